@@ -1,0 +1,54 @@
+"""Every way the server says no. `code` is stable; `status` is the HTTP status that carries it."""
+
+_STATUS = {
+    "unauthorized": 401,
+    "token_expired": 401,
+    "token_revoked": 401,
+    "forbidden": 403,
+    "banned": 403,
+    "unknown_board": 404,
+    "unranked": 404,
+    "not_found": 404,
+    "method_not_allowed": 405,
+    "too_large": 413,
+    "invalid": 422,
+    "rate_limited": 429,
+    "unavailable": 503,
+}
+
+
+class Refusal(Exception):
+    """A request that is not carried out. Codes not listed above conflict with the board's state."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.status = _STATUS.get(code, 409)
+        self.retry_after = 1 if self.status in (429, 503) else None
+
+
+class Invalid(Refusal):
+    """The request is malformed and would be refused whatever the state."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("invalid", message)
+
+
+class Unavailable(Refusal):
+    """Redis or the record cannot answer now. A write may or may not have applied."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__("unavailable", message)
+
+
+class Misconfigured(Exception):
+    """The server must not run like this. The message names the way out."""
+
+
+def quoted(value: object) -> str:
+    """A user's value as it stands in a message: escaped, and cut short."""
+    text = ascii(value) if isinstance(value, str) and not value.isprintable() else repr(value)
+    if not isinstance(value, str):
+        text = str(value)
+    return text if len(text) <= 80 else text[:77] + "..."
