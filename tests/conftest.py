@@ -1,0 +1,32 @@
+import uuid
+
+import pytest
+
+from tests.support.server import Server
+from tests.support.services import Postgres
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """`live serve` with default settings, shared by every test that does not disturb it."""
+    with Server(tmp_path_factory.mktemp("server")) as server:
+        yield server
+
+
+@pytest.fixture
+async def api(server):
+    """An HTTP client of `server` that holds the admin key."""
+    async with server.client() as client:
+        yield client
+
+
+@pytest.fixture
+def board():
+    """The name of a board that does not exist yet."""
+    return f"board-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with Postgres(tmp_path_factory.mktemp("postgres")) as postgres:
+        yield postgres
