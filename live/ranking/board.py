@@ -1,0 +1,108 @@
+"""A board: its rules, where its shards are, and how far its periods have got."""
+
+from functools import cached_property
+
+from msgspec import Struct, structs
+
+from live.errors import Invalid, quoted
+from live.ranking.members import Layout
+from live.ranking.periods import Calendar, Era, Period, window_of
+from live.ranking.times import NEVER, Duration, micros
+from live.wire import BoardInfo, Rules, Scope, Window
+
+
+class Generation(Struct, frozen=True):
+    """One set of a board's keys in Redis. An id is never reused."""
+
+    id: int
+    shards: int
+
+
+class Board(Struct, frozen=True, kw_only=True, dict=True):
+    """Every change makes a new revision, and scripts refuse work that was planned under an old one."""
+
+    name: str
+    id: int
+    revision: int
+    created: int
+    rules: Rules
+    generation: Generation
+    eras: tuple[Era, ...] = ()
+    sealed: dict[Window, int] = {}
+    """Periods that end by this time are final."""
+    archived: dict[Window, int] = {}
+    """Periods that end by this time are in the record only."""
+    frozen_since: int = 0
+    paused_until: int = 0
+    """Writes wait while an update checks that the board is empty."""
+    loading: Generation | None = None
+    """The generation that resharding is filling."""
+    retired: tuple[Generation, ...] = ()
+    """Generations whose keys are yet to be dropped."""
+
+    @cached_property
+    def layout(self) -> Layout:
+        columns = (self.rules, *self.rules.subscores)
+        return Layout([(-1 if column.order == "desc" else 1, column.decimals) for column in columns])
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        return Calendar(self.rules.timezone, self.eras)
+
+    @cached_property
+    def grace(self) -> int:
+        return Duration.parse(self.rules.grace, "grace").length
+
+    @cached_property
+    def shared(self) -> bool:
+        return self.rules.ties == "shared"
+
+    @cached_property
+    def resharding(self) -> bool:
+        return self.rules.shards != self.generation.shards or bool(self.loading or self.retired)
+
+    @cached_property
+    def changes_at(self) -> int:
+        """When a pause runs out or a freeze begins. No write may pass that time under this revision."""
+        freeze = micros(self.rules.freeze_at) if self.rules.freeze_at and not self.frozen_since else NEVER
+        return min(freeze, self.paused_until or NEVER)
+
+    def info(self) -> BoardInfo:
+        return BoardInfo(
+            **structs.asdict(self.rules), board=self.name, frozen=bool(self.frozen_since), resharding=self.resharding
+        )
+
+    def period(self, scope: Scope, now: int) -> Period:
+        window = scope.window or (window_of(scope.period) if scope.period else self.rules.windows[0])
+        if window not in self.rules.windows:
+            field, value = ("window", window) if scope.window else ("period", scope.period)
+            raise Invalid(f"{field} is {quoted(value)}: this board's windows are {', '.join(self.rules.windows)}")
+        if not scope.period:
+            return self.calendar.at(window, now)
+        if window_of(scope.period) != window:
+            raise Invalid(f"period is {quoted(scope.period)}: expected one of the window {window}")
+        return self.calendar.named(scope.period, now)
+
+    def is_final(self, period: Period) -> bool:
+        return period.end <= self.sealed[period.window]
+
+    def is_archived(self, period: Period) -> bool:
+        return period.end <= self.archived[period.window]
+
+    def next_end(self, marks: dict[Window, int]) -> int:
+        """The end of the earliest period that `sealed` or `archived` does not cover yet."""
+        return min(self.calendar.at(window, marks[window]).end for window in self.rules.windows)
+
+    def advanced(self, marks: dict[Window, int], until: int) -> dict[Window, int]:
+        """`sealed` or `archived`, moved on to cover every period that ends by `until`."""
+        starts = {window: self.calendar.at(window, max(until, 0)).start for window in self.rules.windows}
+        return {window: max(marks[window], start) for window, start in starts.items()}
+
+    def next_chore(self, archive_after: int) -> int:
+        """When the janitor next has work here."""
+        if self.resharding:
+            return 0
+        if self.frozen_since:
+            return self.changes_at
+        sealing = self.next_end(self.sealed) + self.grace
+        return min(self.changes_at, sealing, self.next_end(self.archived) + self.grace + archive_after)

@@ -1,0 +1,100 @@
+"""Questions put to one shard of a ranking, and how the shards' answers make one exact page."""
+
+from collections.abc import Sequence
+from heapq import merge
+from itertools import islice
+from typing import Literal, NamedTuple
+
+from live.ranking.members import Row
+
+
+class Near(NamedTuple):
+    """The rows from `before` above an anchor to `after` below it, the anchor's own row included."""
+
+    by: Literal["place", "key", "player"]
+    anchor: int | bytes
+    before: int
+    after: int
+    slide: bool = False
+    """Keep the number of rows at either end of the ranking."""
+
+
+class Part(NamedTuple):
+    """A shard's answer to `Near`. Places count from 0."""
+
+    total: int
+    anchor: int
+    """How many members sort before the anchor; -1 for an unranked player."""
+    start: int
+    members: Sequence[bytes]
+    names: Sequence[bytes]
+    """Empty if the shard has no names."""
+    above: bytes
+    """With shared ties, the result just above the rows, and"""
+    above_tie: int
+    """the place at which that result's tie begins."""
+
+
+class Find(NamedTuple):
+    """Each player's member and name, and with `ranks` how many are ahead of them on this shard."""
+
+    players: tuple[bytes, ...]
+    ranks: bool
+
+
+class Count(NamedTuple):
+    """How many members sort before each key."""
+
+    keys: tuple[bytes, ...]
+
+
+class Groups(NamedTuple):
+    """The names and sizes of the groups after `after`."""
+
+    after: bytes
+    limit: int
+
+
+Question = Near | Find | Count | Groups
+
+
+class Slice(NamedTuple):
+    """Rows at consecutive places of a whole ranking."""
+
+    total: int
+    first: int
+    first_rank: int | None
+    """Only where ties are shared."""
+    rows: list[Row]
+    positions: tuple[int, ...]
+    """How far each shard's feed had got when it answered."""
+
+
+def _rows(part: Part) -> list[Row]:
+    return list(zip(part.members, part.names or [b""] * len(part.members)))
+
+
+def combine(parts: Sequence[Part], positions: tuple[int, ...], start: int, size: int, tie: int) -> Slice:
+    """`size` rows from the place `start`, out of parts that share one anchor and reach far enough.
+
+    `tie` is the length of a result where ties are shared, and otherwise 0.
+    """
+    total = skip = 0
+    for part in parts:
+        total += part.total
+        skip -= part.start
+    skip += start
+    if len(parts) == 1:
+        rows = _rows(parts[0])[skip : skip + size]
+    else:
+        rows = list(islice(merge(*map(_rows, parts)), skip, skip + size))
+    first_rank = None
+    if tie:
+        first_rank = 1 + (sum(_better(part, rows[0][0][:tie]) for part in parts) if rows else start)
+    return Slice(total, start + 1, first_rank, rows, positions)
+
+
+def _better(part: Part, result: bytes) -> int:
+    if part.above == result:
+        return part.above_tie
+    return part.start + sum(member < result for member in part.members)

@@ -1,0 +1,178 @@
+"""Which period of a window a time falls in. A period includes its start and excludes its end."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim
+from msgspec import Struct
+
+from live.errors import Invalid, quoted
+from live.ranking.times import NEVER, Duration, micros, moment
+from live.wire import Season, Window
+
+_NAMES: dict[Window, str] = {
+    "all": "all",
+    "daily": r"\d{4}-\d\d-\d\d",
+    "weekly": r"\d{4}-W\d\d",
+    "monthly": r"\d{4}-\d\d",
+    "season": r"S[1-9]\d{0,9}",
+}
+
+
+class Period(NamedTuple):
+    window: Window
+    name: str
+    start: int
+    end: int
+
+
+ALL_TIME = Period("all", "all", -NEVER, NEVER)
+
+
+class Era(Struct, frozen=True):
+    """A run of seasons under one rule.
+
+    Season `number` starts at `start` and ends at the rule's first boundary after `since`. Ending a
+    season by hand, or changing the rule, starts a new era and leaves past seasons as they were.
+    """
+
+    number: int
+    start: int
+    since: int
+    rule: Season
+
+
+class _Cron:
+    """The times at which a cron expression fires after `since`, worked out as they are needed."""
+
+    def __init__(self, expression: str, zone: ZoneInfo, since: int) -> None:
+        self._coming: Iterator[datetime] = CronSim(expression, moment(since).astimezone(zone))
+        self._known: list[int] = []
+
+    def boundary(self, index: int) -> int:
+        while len(self._known) <= index:
+            fired = next(self._coming, None)
+            if fired is None or micros(fired) >= NEVER:
+                return NEVER
+            self._known.append(micros(fired))
+        return self._known[index]
+
+    def passed(self, at: int) -> int:
+        count = bisect_right(self._known, at)
+        while self.boundary(count) <= at:
+            count += 1
+        return count
+
+
+class _Every:
+    """The times `start` + n × `every` after `since`."""
+
+    def __init__(self, start: datetime, every: str, zone: ZoneInfo, since: int) -> None:
+        self._start = start.astimezone(zone)
+        self._every = Duration.parse(every, "season.every")
+        self._skipped = self._steps(since)
+
+    def _steps(self, at: int) -> int:
+        count = max(0, (at - micros(self._start)) // self._every.length - 2)
+        while self._every.after(self._start, count) <= at:
+            count += 1
+        return count
+
+    def boundary(self, index: int) -> int:
+        steps = self._skipped + index
+        if micros(self._start) + steps * self._every.length >= NEVER:
+            return NEVER
+        return self._every.after(self._start, steps)
+
+    def passed(self, at: int) -> int:
+        return max(0, self._steps(at) - self._skipped)
+
+
+class _ByHand:
+    def boundary(self, index: int) -> int:
+        return NEVER
+
+    def passed(self, at: int) -> int:
+        return 0
+
+
+@lru_cache(maxsize=4096)
+def _schedule(era: Era, zone: ZoneInfo) -> _Cron | _Every | _ByHand:
+    if era.rule.cron:
+        return _Cron(era.rule.cron, zone, era.since)
+    if era.rule.every and era.rule.start:
+        return _Every(era.rule.start, era.rule.every, zone, era.since)
+    return _ByHand()
+
+
+def window_of(name: str) -> Window:
+    for window, pattern in _NAMES.items():
+        if re.fullmatch(pattern, name, re.ASCII):
+            return window
+    raise Invalid(f"period is {quoted(name)}: expected all, or a name like 2027-01-02, 2027-W01, 2027-01 or S3")
+
+
+class Calendar:
+    """A board's periods."""
+
+    def __init__(self, timezone: str, eras: tuple[Era, ...]) -> None:
+        self._zone = ZoneInfo(timezone)
+        self._eras = eras
+        self._recent: dict[Window, Period] = {"all": ALL_TIME}
+
+    def at(self, window: Window, at: int) -> Period:
+        """The period that holds `at`; before the first season starts, that season."""
+        period = self._recent.get(window)
+        if period is None or not period.start <= at < period.end:
+            if window == "season":
+                era = self._eras[max(0, bisect_right(self._eras, at, key=lambda era: era.start) - 1)]
+                period = self._season(era.number + _schedule(era, self._zone).passed(at))
+            else:
+                period = self._dated(window, moment(at).astimezone(self._zone).date())
+                if at >= period.end:  # The clocks went back across midnight.
+                    period = self._dated(window, moment(period.end).astimezone(self._zone).date())
+            self._recent[window] = period
+        return period
+
+    def named(self, name: str, now: int) -> Period:
+        window = window_of(name)
+        if window == "all":
+            return ALL_TIME
+        if window == "season":
+            if int(name[1:]) > int(self.at("season", now).name[1:]) + 1000:
+                raise Invalid(f"period is {quoted(name)}: expected at most 1,000 seasons ahead")
+            return self._season(int(name[1:]))
+        try:
+            day = date.fromisoformat(name + {"daily": "", "weekly": "-1", "monthly": "-01"}[window])
+            if not 1969 <= day.year <= 2200:
+                raise ValueError("the year is out of range")
+        except ValueError as error:
+            raise Invalid(f"period is {quoted(name)}: {error}") from None
+        return self._dated(window, day)
+
+    def _dated(self, window: Window, day: date) -> Period:
+        if window == "daily":
+            name, following = day.isoformat(), day + timedelta(days=1)
+        elif window == "weekly":
+            year, week, weekday = day.isocalendar()
+            day -= timedelta(days=weekday - 1)
+            name, following = f"{year}-W{week:02}", day + timedelta(days=7)
+        else:
+            day = day.replace(day=1)
+            name, following = f"{day:%Y-%m}", (day + timedelta(days=31)).replace(day=1)
+        start, end = (micros(datetime.combine(midnight, time(), self._zone)) for midnight in (day, following))
+        return Period(window, name, start, end)
+
+    def _season(self, number: int) -> Period:
+        place = bisect_right(self._eras, number, key=lambda era: era.number) - 1
+        era, index = self._eras[place], number - self._eras[place].number
+        schedule = _schedule(era, self._zone)
+        end = schedule.boundary(index)
+        if place + 1 < len(self._eras):
+            end = min(end, self._eras[place + 1].start)
+        return Period("season", f"S{number}", schedule.boundary(index - 1) if index else era.start, end)

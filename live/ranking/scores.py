@@ -1,0 +1,37 @@
+"""Scores as whole units of their last decimal, so that no float ever decides a rank."""
+
+from decimal import ROUND_HALF_UP, Context, Decimal
+from typing import Any
+
+from live.errors import Invalid, quoted
+from live.wire import MAX_UNITS, Number
+
+_EXACT = Context(prec=60)
+
+
+def to_units(value: Any, decimals: int, field: str, rounding: str | None = None) -> int:
+    """With `rounding`, the value is a bound rather than a score: any fraction will do."""
+    kind = type(value)
+    if kind is int:
+        units: int = value * 10**decimals
+    elif (kind is Decimal or kind is float) and (exact := Decimal(str(value))).is_finite():
+        if exact and exact.adjusted() > 16:
+            units = MAX_UNITS + 1
+        else:
+            step = Decimal(1).scaleb(-decimals)
+            units = int(exact.quantize(step, rounding or ROUND_HALF_UP, _EXACT).scaleb(decimals))
+            if not decimals and not rounding and units != exact:
+                raise Invalid(f"{field} is {quoted(value)}: expected a whole number, since decimals is 0")
+    else:
+        raise Invalid(f"{field} is {quoted(value)}: expected a number")
+    if abs(units) > MAX_UNITS:
+        raise Invalid(f"{field} is {quoted(value)}: expected at most ±{from_units(MAX_UNITS, decimals)}")
+    return units
+
+
+def from_units(units: int, decimals: int) -> Number:
+    if not decimals:
+        return units
+    if abs(units) < 10**15:  # A float prints up to 15 digits exactly.
+        return units / float(10**decimals)
+    return Decimal(units).scaleb(-decimals)
