@@ -1,0 +1,1 @@
+"""The `live` command, and the processes that it runs."""
