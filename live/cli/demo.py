@@ -1,0 +1,99 @@
+"""A simulated game on the public board `demo`, so that a first look has something to watch.
+
+Every player has a rating that wanders about their own level and is pulled back towards it, and the
+board keeps the latest. No lead can grow out of reach, so the top is as lively after a week as after
+a minute.
+"""
+
+import asyncio
+import logging
+import random
+from dataclasses import dataclass
+
+from live.client import Client, Refusal, Submission
+
+log = logging.getLogger(__name__)
+
+BOARD = "demo"
+TITLE = "Demo Arena"
+PLAYERS = 300
+TICK = 0.4
+"""Seconds between rounds."""
+REGIONS = ("Americas", "Asia", "Europe", "Oceania")
+_FIRST = (
+    "Neon Shadow Turbo Frost Pixel Nova Rogue Cosmic Iron Lucky Silent Hyper Solar Mega Ghost Zen Wild Jade"
+)
+_SECOND = (
+    "Fox Viper Panda Falcon Wizard Otter Ninja Comet Raven Moth Golem Lynx Noodle Knight Yeti Kraken Wasp"
+)
+_STYLES = ("{}{}", "{}{}", "{}{}", "{}_{}", "{}{}{}", "x{}{}x", "The{}{}")
+
+
+@dataclass
+class _Player:
+    id: str
+    name: str
+    region: str
+    level: float
+    rating: float
+
+    def result(self) -> Submission:
+        return Submission(self.id, round(self.rating), name=self.name, groups=[self.region])
+
+
+class Game:
+    def __init__(self, chance: random.Random) -> None:
+        self._chance = chance
+        cast = random.Random(0)  # The same players after a restart.
+        pairs = [(first, second) for first in _FIRST.split() for second in _SECOND.split()]
+        self._players = []
+        for index, pair in enumerate(cast.sample(pairs, PLAYERS)):
+            name = cast.choice(_STYLES).format(*pair, cast.randrange(7, 100))
+            level = 9000 - 25 * index
+            rating = chance.gauss(level, 150)
+            self._players.append(_Player(f"p{index + 1}", name, cast.choice(REGIONS), level, rating))
+
+    def everyone(self) -> list[Submission]:
+        return [player.result() for player in self._players]
+
+    def round(self) -> list[Submission]:
+        """A few players finish a match. The leaders, whom spectators are looking at, play most often."""
+        self._players.sort(key=lambda player: -player.rating)
+        playing = [self._chance.choice(self._players[:reach]) for reach in (6, 25, 100, PLAYERS, PLAYERS)]
+        for player in playing:
+            player.rating += self._chance.gauss(0.1 * (player.level - player.rating), 70)
+        return [player.result() for player in playing]
+
+
+async def play(url: str, key: str) -> None:
+    """Play until cancelled."""
+    game = Game(random.Random())
+    async with Client(url, key, retry_for=5) as client:
+        while True:
+            try:
+                if await _is_taken(client):
+                    log.warning("the demo will not play: the board demo exists and is not its own")
+                    return
+                await _play_on(client, game)
+            except Refusal as refusal:
+                log.warning("the demo is paused", extra={"reason": refusal.message})
+                await asyncio.sleep(5)
+
+
+async def _is_taken(client: Client) -> bool:
+    try:
+        return (await client.board(BOARD)).title != TITLE
+    except Refusal as refusal:
+        if refusal.code == "unknown_board":
+            return False
+        raise
+
+
+async def _play_on(client: Client, game: Game) -> None:
+    # Ids are needed only while a request is being retried, and remembering them costs memory.
+    rules = {"keep": "latest", "windows": ["all", "daily"], "dedupe_for": "PT1M"}
+    await client.put_board(BOARD, title=TITLE, public=True, **rules)
+    await client.submit_many(BOARD, game.everyone())
+    while True:
+        await asyncio.sleep(TICK)
+        await client.submit_many(BOARD, game.round())

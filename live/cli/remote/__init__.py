@@ -1,0 +1,16 @@
+"""The commands that talk to a running server. Each imports what it needs when it runs."""
+
+import typer
+
+from live.cli.remote import boards, files, scores
+
+PANEL = "Use a server"
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(boards.app, name="board", rich_help_panel=PANEL)
+    # Otherwise a negative score would be taken for an option.
+    app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})(scores.submit)
+    app.command(rich_help_panel=PANEL)(scores.top)
+    app.command("import", rich_help_panel=PANEL)(files.import_)
+    app.command(rich_help_panel=PANEL)(files.export)

@@ -1,0 +1,62 @@
+"""Runs a command's work against the server, and turns a refusal into a line of text."""
+
+import asyncio
+import ipaddress
+import os
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from live.cli.remote.display import printable
+from live.client import Client, Invalid, Refusal
+
+T = TypeVar("T")
+
+
+def find_key(url: str, data_dir: Path) -> str | None:
+    """The key in the data dir belongs to the server on this machine, so it is sent nowhere else."""
+    if key := os.environ.get("LIVE_API_KEY", "").strip():
+        return key
+    file = data_dir / "api-key"
+    return file.read_text().strip() if _is_loopback(urlsplit(url).hostname or "") and file.exists() else None
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def run(url: str, data_dir: Path, work: Callable[[Client], Awaitable[T]], retry_for: float = 3) -> T:
+    async def connected(client: Client) -> T:
+        async with client:
+            try:
+                return await work(client)
+            except Refusal as refusal:
+                if not client.token and refusal.code in ("unauthorized", "unknown_board"):
+                    refusal.message += (
+                        "\nNo key was sent: set LIVE_API_KEY, or --data-dir for a server on this machine."
+                    )
+                raise
+
+    with explained():
+        try:
+            client = Client(url, find_key(url, data_dir), retry_for=retry_for)
+        except ValueError as error:
+            raise Invalid(str(error)) from None
+        return asyncio.run(connected(client))
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # Typer ends quietly, as `| head` expects.
+    except (Refusal, OSError) as error:
+        message = error.message if isinstance(error, Refusal) else str(error)
+        sys.exit("Error: " + "\n".join(map(printable, message.split("\n"))))

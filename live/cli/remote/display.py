@@ -1,0 +1,99 @@
+"""What the commands print. Players choose their own names, so none reaches a terminal as it came."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from zoneinfo import ZoneInfo
+
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+from rich.table import Column, Table
+from rich.text import Text
+
+from live.client.codec import encode
+from live.wire import BoardInfo, Entry, Number, Rules, Subscore
+
+# Control characters, line separators, and the marks that reverse the text after them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Unsafe characters become escapes, of the kind that JSON reads back."""
+    return _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1].replace("\x7f", r"\u007f"), text)
+
+
+def console(stderr: bool = False) -> Console:
+    plain = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not plain.is_terminal:
+        plain.width = 4000  # A pipe has no edge to cut names at.
+    return plain
+
+
+def print_json(value: object) -> None:
+    print(printable(encode(value).decode()), flush=True)
+
+
+def progress() -> Progress:
+    screen = console(stderr=True)
+    columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
+    return Progress(*columns, console=screen, disable=not screen.is_terminal, redirect_stdout=False)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def score(value: Number, column: Rules | Subscore) -> str:
+    exact = Decimal(str(value))
+    if column.format == "number":
+        return f"{exact:,.{column.decimals}f}"
+    hours, minutes = divmod(int(abs(exact)) // 60, 60)
+    seconds = abs(exact) % 60
+    lead = f"{hours}:{minutes:02}" if hours else minutes
+    width = 3 + column.decimals if column.decimals else 2
+    return f"{'-' if exact < 0 else ''}{lead}:{seconds:0{width}.{column.decimals}f}"
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]], numbers: Sequence[int] = ()) -> Table:
+    """`numbers` are the indexes of the columns that align right and are never cut short."""
+    columns = [
+        Column(
+            Text(printable(heading)),
+            justify="right" if index in numbers else "left",
+            no_wrap=index in numbers,
+        )
+        for index, heading in enumerate(headings)
+    ]
+    grid = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for row in rows:
+        grid.add_row(*(Text(printable(str(cell)), no_wrap=True) for cell in row))
+    return grid
+
+
+def ranking(board: BoardInfo, entries: Sequence[Entry], marked: str | None = None) -> Table:
+    zone = ZoneInfo(board.timezone)
+    named = any(entry.name for entry in entries)
+    headings = ["#", "Player", *["Name"] * named, "Score", *(column.name for column in board.subscores)]
+    rows = [
+        [
+            entry.rank,
+            entry.player,
+            *[entry.name or ""] * named,
+            score(entry.score, board),
+            *map(score, entry.subscores or [0] * len(board.subscores), board.subscores),
+            f"{entry.at.astimezone(zone):%Y-%m-%d %H:%M:%S}",
+        ]
+        for entry in entries
+    ]
+    grid = table([*headings, f"At ({zone})"], rows, [0, *range(2 + named, len(headings))])
+    for row, entry in zip(grid.rows, entries):
+        if entry.player == marked:
+            row.style = "reverse"
+    return grid
+
+
+def heading(board: BoardInfo, period: str, total: int, *notes: str | None) -> Text:
+    parts = [board.title or board.board, period, count(total, "player"), *filter(None, notes)]
+    return Text(printable(", ".join(parts)), style="bold")

@@ -1,0 +1,57 @@
+"""Streams an export to a file, a pipe or a terminal."""
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from live.cli.remote import display
+from live.client import Client
+from live.client.reads import Scope
+
+
+async def export_file(
+    client: Client, board: str, scope: Scope, file: Path, format: Literal["csv", "jsonl"]
+) -> None:
+    page = await client.top(board, 1, **scope)
+    piped = str(file) == "-"
+    bars = display.progress()
+    bars.disable |= piped and sys.stdout.isatty()
+    with _standard_output() if piped else _whole_or_nothing(file) as write, bars:
+        bar = bars.add_task("Exporting", total=page.total)
+        async for chunk in client.export(board, format, **(scope | Scope(period=page.period))):
+            write(chunk)
+            bars.advance(bar, chunk.count(b"\n"))
+    if not piped:
+        print(display.printable(f"Exported {board} ({page.period}) to {file}."))
+
+
+@contextmanager
+def _standard_output() -> Iterator[Callable[[bytes], object]]:
+    if sys.stdout.isatty():
+        decode = codecs.getincrementaldecoder("utf-8-sig")().decode
+        yield lambda chunk: print(*map(display.printable, re.split("\r?\n", decode(chunk))), sep="\n", end="")
+    else:
+        yield sys.stdout.buffer.write
+    sys.stdout.flush()
+
+
+@contextmanager
+def _whole_or_nothing(file: Path) -> Iterator[Callable[[bytes], object]]:
+    """An export that breaks off leaves no short file, and spares an earlier one."""
+    if file.exists() and not file.is_file():  # A device or a named pipe must not be replaced.
+        with file.open("wb") as stream:
+            yield stream.write
+        return
+    file = file.resolve()
+    partial = file.with_name(f"{file.name}.{os.getpid()}.part")
+    try:
+        with partial.open("xb") as stream:
+            yield stream.write
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,90 @@
+"""`live import` and `live export`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from live.cli.remote.options import (
+    DATA_DIR,
+    URL,
+    Board,
+    DataDir,
+    Format,
+    Group,
+    Period,
+    Url,
+    Window,
+    format_of,
+)
+
+_READING = "Reading the file"
+
+
+def import_(
+    board: Board,
+    file: Annotated[Path, Argument(help="CSV or JSON Lines; - for standard input.", allow_dash=True)],
+    window: Window = None,
+    period: Period = None,
+    group: Group = None,
+    check: Annotated[bool, Option("--check", help="Check the file and write nothing.")] = False,
+    skip_bad: Annotated[bool, Option("--skip-bad", help="Import the good rows and list the bad.")] = False,
+    duplicates: Annotated[
+        Literal["best", "first", "last"] | None, Option(help="Which row counts for a player listed twice.")
+    ] = None,
+    format: Format = None,
+    encoding: Annotated[
+        str, Option(help="Such as cp1252 or utf-16.", show_default="UTF-8", rich_help_panel=_READING)
+    ] = "utf-8-sig",
+    column: Annotated[
+        list[str] | None,
+        Option(help="FIELD=HEADING, such as score=Kills. FIELD= ignores a field.", rich_help_panel=_READING),
+    ] = None,
+    header: Annotated[
+        str | None, Option(help="Headings for a file with none: player,score.", rich_help_panel=_READING)
+    ] = None,
+    decimal_mark: Annotated[
+        Literal["point", "comma"] | None, Option(help="Settles 1.234 and 1,234.", rich_help_panel=_READING)
+    ] = None,
+    dates: Annotated[
+        Literal["day-first", "month-first"] | None,
+        Option(help="Settles 01/02/2024.", rich_help_panel=_READING),
+    ] = None,
+    timezone: Annotated[
+        str | None,
+        Option(help="Of times with no offset.", show_default="the board's", rich_help_panel=_READING),
+    ] = None,
+    url: Url = URL,
+    data_dir: DataDir = DATA_DIR,
+) -> None:
+    """Set results from a file. Checks all of it first, and is safe to run again."""
+    from live.cli.remote.importing import job
+    from live.cli.remote.importing.choices import Choices
+    from live.client.reads import Scope
+
+    choices = Choices(
+        format or format_of(file), encoding, column or [], header, decimal_mark, dates, timezone, duplicates
+    )
+    scope = Scope(window=window, period=period, group=group)
+    job.import_file(url, data_dir, board, scope, file, choices, write=not check, skip_bad=skip_bad)
+
+
+def export(
+    board: Board,
+    file: Annotated[Path, Argument(help="The file to write; - for standard output.", allow_dash=True)] = Path(
+        "-"
+    ),
+    window: Window = None,
+    period: Period = None,
+    group: Group = None,
+    format: Format = None,
+    url: Url = URL,
+    data_dir: DataDir = DATA_DIR,
+) -> None:
+    """Write one snapshot of a ranking as CSV or JSON Lines."""
+    from live.cli.remote.connection import run
+    from live.cli.remote.exporting import export_file
+    from live.client.reads import Scope
+
+    scope = Scope(window=window, period=period, group=group)
+    run(url, data_dir, lambda client: export_file(client, board, scope, file, format or format_of(file)))

@@ -1,0 +1,55 @@
+"""Checked results waiting to be sent. They wait on disk, so memory does not grow with the file."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+Spooled = tuple[int, str, bytes]
+"""A line, its player, and its result as JSON."""
+
+
+class Spool:
+    def __init__(self) -> None:
+        self._db = sqlite3.connect("")  # A temporary file that vanishes however the process ends.
+        self._db.execute("PRAGMA journal_mode = OFF")
+        self._db.execute("CREATE TABLE results (line INTEGER PRIMARY KEY, player TEXT, result BLOB)")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM results").fetchone()[0])
+
+    def fill(self, rows: Iterable[Spooled]) -> None:
+        self._db.execute("DELETE FROM results")
+        self._db.executemany("INSERT INTO results VALUES (?, ?, ?)", rows)
+
+    def repeated(self) -> Iterator[Iterator[Spooled]]:
+        """The rows of each player who has several, in the file's order."""
+        rows = self._db.execute(
+            "SELECT * FROM results "
+            "WHERE player IN (SELECT player FROM results GROUP BY 1 HAVING count(*) > 1) ORDER BY player, line"
+        )
+        return (group for _, group in groupby(rows, itemgetter(1)))
+
+    def keep_least(self, key: Callable[[Spooled], Any]) -> None:
+        """Of each player's rows, drop all but one."""
+        self._db.execute("CREATE TABLE kept (line INTEGER, player TEXT PRIMARY KEY) WITHOUT ROWID")
+        winners = (min(rows, key=key) for rows in self.repeated())
+        self._db.executemany("INSERT INTO kept VALUES (?, ?)", (row[:2] for row in winners))
+        self._db.execute(
+            "DELETE FROM results WHERE line != (SELECT line FROM kept WHERE player = results.player)"
+        )
+
+    def drop(self, line: int) -> None:
+        self._db.execute("DELETE FROM results WHERE line = ?", [line])
+
+    def last(self) -> Spooled | None:
+        row: Spooled | None = self._db.execute("SELECT * FROM results ORDER BY line DESC LIMIT 1").fetchone()
+        return row
+
+    def arrays(self, size: int) -> Iterator[list[tuple[int, bytes]]]:
+        rows = self._db.execute("SELECT line, result FROM results ORDER BY line")
+        return iter(lambda: rows.fetchmany(size), [])

@@ -1,0 +1,108 @@
+"""Scores as people and spreadsheets spell them: 1,234.5, 1.234,5, (7), 1.2E+3, 1:23.456."""
+
+import re
+import unicodedata
+from decimal import Decimal
+
+from live.cli.remote.habit import Habit
+from live.errors import Invalid, quoted
+from live.wire import Rules, Subscore
+
+_MARKS = {".": "point", ",": "comma"}
+_OTHER = {".": ",", ",": "."}
+_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "′": "'", "”": '"'})
+_SIGNED = re.compile(r"[-+] ?(.*)|(.*?) ?-|\((.*)\)", re.DOTALL)
+_DECIMAL = re.compile(r"(?=[.,]?\d)(\d{0,40})(?:([.,])(\d{0,40}))?([eE][-+]?\d{1,3})?")
+_GROUPED = re.compile(r"(?!0)(\d{1,3}([.,' ])(?:\d{2,3}\2){0,9}\d{3})(?:(?!\2)([.,])(\d{1,40}))?")
+_CLOCK = re.compile(r"(?:(\d{1,9}):(?=[0-5]\d:))?(\d{1,9}):([0-5]\d)(?:([.,])(\d{1,9}))?")
+_LAP = re.compile(r"""()(\d{1,9})'([0-5]\d)(?:(?:([.,])|"|'')(\d{1,9}))?(?:"|'')?""")
+_UNITS = re.compile(
+    r"(?=\d)(?:(\d{1,9}) ?h ?)?(?:(\d{1,9}) ?m(?:in)? ?)?(?:(\d{1,9})(?:([.,])(\d{1,9}))? ?s(?:ec)?)?"
+)
+
+
+class Numerals:
+    """Reads one column. `point_is_usual` says that the file is of a kind written with decimal points."""
+
+    def __init__(self, field: str, column: Rules | Subscore, mark: Habit, point_is_usual: bool) -> None:
+        self._field = field
+        self._decimals = column.decimals
+        self._timed = column.format == "time"
+        self._mark = mark
+        self._point_is_usual = point_is_usual
+
+    def read(self, text: str) -> int | Decimal:
+        if text.isdecimal() and len(text) < 40:
+            return int(text)
+        spelt = text.strip()
+        if not spelt.isascii() and not any(char.isdigit() and not char.isdecimal() for char in spelt):
+            spelt = unicodedata.normalize("NFKC", spelt.replace("″", '"')).translate(_TYPOGRAPHY)
+        if (value := self._unsigned(spelt, text)) is not None:
+            return value
+        spelt = spelt.removeprefix("'")
+        signed = _SIGNED.fullmatch(spelt)
+        if (value := self._unsigned(signed[signed.lastindex or 0] if signed else spelt, text)) is not None:
+            return value.copy_negate() if signed and spelt[0] != "+" else value
+        if not spelt:
+            raise Invalid(f"{self._field} is empty")
+        expected = "a time such as 1:23.456, or seconds" if self._timed else "a number"
+        raise Invalid(f"{self._field} is {quoted(text)}: expected {expected}")
+
+    def _unsigned(self, spelt: str, text: str) -> Decimal | None:
+        if found := _DECIMAL.fullmatch(spelt):
+            whole, mark, fraction, exponent = found.groups("")
+            if len(fraction) == 3 and 0 < len(whole) < 4 and whole[0] != "0" and not exponent:
+                if self._is_thousands(mark, text):
+                    return Decimal(whole + fraction)
+            elif fraction:
+                self._mark.shown.add(_MARKS[mark])
+            if exponent.startswith("E+") and int(exponent[1:]) >= 11 and 0 < len(fraction) <= 5:
+                raise Invalid(
+                    f"{self._field} is {quoted(text)}: a spreadsheet has cut off its last digits. "
+                    "Format the column as a number and save it again"
+                )
+            return Decimal(f"{whole or 0}.{fraction}{exponent}")
+        if found := _GROUPED.fullmatch(spelt):
+            whole, separator, mark, fraction = found.groups("")
+            if self._timed and separator in _MARKS and not mark:
+                return None  # 1.23.456 is a mistyped lap time.
+            if mark := mark or _OTHER.get(separator, ""):
+                self._mark.shown.add(_MARKS[mark])
+            return Decimal(f"{whole.replace(separator, '')}.{fraction}")
+        return self._duration(spelt, text)
+
+    def _is_thousands(self, mark: str, text: str) -> bool:
+        """Whether the mark in 1.234 or 1,234 separates thousands."""
+        if self._timed and not self._mark.stated:
+            return False
+
+        def question() -> str:
+            return (
+                f"{self._field} is {quoted(text)}, whose {_MARKS[mark]} could mark decimals or thousands: "
+                "say which marks decimals with --decimal-mark point or comma"
+            )
+
+        fits = self._decimals >= 3 if mark == "." else self._decimals < 3
+        return self._mark.ask(question, plain=self._point_is_usual and fits) != _MARKS[mark]
+
+    def _duration(self, spelt: str, text: str) -> Decimal | None:
+        found = _CLOCK.fullmatch(spelt) or _LAP.fullmatch(spelt) or (self._timed and _UNITS.fullmatch(spelt))
+        if not found:
+            return None
+        hours, minutes, seconds, mark, fraction = found.groups("")
+        if not (self._timed or fraction):
+            raise Invalid(f"{self._field} is {quoted(text)}: expected a number, since its format is not time")
+        if mark:
+            self._mark.shown.add(_MARKS[mark])
+        return Decimal(f"{(int(hours or 0) * 60 + int(minutes or 0)) * 60 + int(seconds or 0)}.{fraction}")
+
+
+def typed(text: str, column: Rules | Subscore, field: str) -> int | Decimal:
+    """A score on the command line, where the decimal mark is a point."""
+    mark = Habit("point", stated=column.format == "number")
+    value = Numerals(field, column, mark, point_is_usual=True).read(text)
+    if "," in text and not mark.shown and mark.stated and column.decimals >= 3:
+        raise Invalid(
+            f"{field} is {quoted(text)}: write it without a comma, and with a point before decimals"
+        )
+    return value

@@ -1,0 +1,33 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+URL = "http://127.0.0.1:8000"
+DATA_DIR = Path("live-data")
+
+Board = Annotated[str, Argument(help="The board's name.")]
+Url = Annotated[str, Option(envvar="LIVE_URL", help="The server.", rich_help_panel="Server")]
+DataDir = Annotated[
+    Path,
+    Option(
+        envvar="LIVE_DATA_DIR",
+        help="Where a server on this machine keeps its key. LIVE_API_KEY overrides it.",
+        rich_help_panel="Server",
+    ),
+]
+Window = Annotated[
+    Literal["all", "daily", "weekly", "monthly", "season"] | None, Option(show_default="the board's first")
+]
+Period = Annotated[
+    str | None, Option(help="Such as 2027-01-02, 2027-W01, 2027-01 or S3.", show_default="the current one")
+]
+Group = Annotated[str | None, Option(help="One group instead of the whole board.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Format = Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the file's name, or else csv")]
+
+
+def format_of(file: Path) -> Literal["csv", "jsonl"]:
+    return "jsonl" if file.suffix.lower() in (".jsonl", ".ndjson", ".json") else "csv"

@@ -1,0 +1,127 @@
+"""`live submit` and `live top`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from live.cli.remote.boards import json_object
+from live.cli.remote.options import DATA_DIR, URL, Board, DataDir, Group, Json, Period, Url, Window
+
+if TYPE_CHECKING:
+    from live.client import Client
+
+
+def submit(
+    board: Board,
+    player: Annotated[str, Argument(help="The player's id.")],
+    score: Annotated[str, Argument(help="A number such as 120 or -2.5, or a time such as 1:23.456.")],
+    name: Annotated[str | None, Option(help="The name to show.")] = None,
+    subscore: Annotated[list[str] | None, Option(help="Once for each of the board's subscores.")] = None,
+    group: Annotated[list[str] | None, Option(help="Once for each group.")] = None,
+    meta: Annotated[str | None, Option(help="A JSON object.")] = None,
+    at: Annotated[str | None, Option(help="An RFC 3339 time.", show_default="now")] = None,
+    id: Annotated[str | None, Option(help="Makes the command safe to repeat.")] = None,
+    json: Json = False,
+    url: Url = URL,
+    data_dir: DataDir = DATA_DIR,
+) -> None:
+    """Submit one score."""
+    from live.cli.remote import display
+    from live.cli.remote.connection import run
+    from live.cli.remote.numerals import typed
+    from live.errors import Invalid
+
+    extra = json_object(meta, "--meta") if meta else None
+
+    async def work(client: "Client") -> None:
+        rules = await client.board(board)
+        if subscore and len(subscore) != len(rules.subscores):
+            raise Invalid(
+                f"{board} has {display.count(len(rules.subscores), 'subscore')}, got {len(subscore)}"
+            )
+        subscores = [
+            typed(text, column, column.name) for text, column in zip(subscore or (), rules.subscores)
+        ]
+        outcome = await client.submit(
+            board,
+            player,
+            typed(score, rules, "score"),
+            name=name,
+            subscores=subscores or None,
+            groups=group,
+            meta=extra,
+            at=at,
+            id=id,
+        )
+        if json:
+            return display.print_json(outcome)
+        line = f"{outcome.status}: {outcome.name or outcome.player}"
+        if outcome.score is not None:
+            line += f" has {display.score(outcome.score, rules)}"
+        print(display.printable(f"{line}, rank {outcome.rank:,}" if outcome.rank else line))
+
+    run(url, data_dir, work)
+
+
+def top(
+    board: Board,
+    limit: Annotated[int, Option("--limit", "-n", min=1, max=1000, help="How many rows.")] = 10,
+    start: Annotated[int, Option(min=1, help="The first place to show.")] = 1,
+    around: Annotated[str | None, Option(help="Show this player and their neighbours instead.")] = None,
+    watch: Annotated[bool, Option("--watch", "-w", help="Keep it up to date until Ctrl-C.")] = False,
+    window: Window = None,
+    period: Period = None,
+    group: Group = None,
+    json: Json = False,
+    url: Url = URL,
+    data_dir: DataDir = DATA_DIR,
+) -> None:
+    """Show a board's ranking, once or live."""
+    from rich.console import Group
+    from rich.live import Live
+
+    from live.cli.remote import display
+    from live.cli.remote.connection import run
+    from live.client import View
+    from live.client.reads import Scope
+    from live.wire import MAX_RADIUS, BoardInfo, Page
+
+    scope = Scope(window=window, period=period, group=group)
+    radius = min(limit // 2, MAX_RADIUS)
+    screen = display.console()
+
+    def draw(rules: BoardInfo, page: Page | View, *notes: str) -> Group:
+        heading = display.heading(rules, page.period, page.total, group and f"group {group}", *notes)
+        return Group(heading, display.ranking(rules, page.entries, around))
+
+    async def once(client: "Client") -> None:
+        if around is None:
+            page = await client.top(board, limit, start=start, **scope)
+        else:
+            page = await client.around(board, around, radius, **scope)
+        if json:
+            return display.print_json(page)
+        screen.print(draw(await client.board(board), page))
+
+    async def follow(client: "Client") -> None:
+        rules = await client.board(board)
+        redrawn = screen.is_terminal and not json
+        live = Live(console=screen, auto_refresh=False)
+        try:
+            async for view in client.watch(
+                board, limit=limit, start=start, around=around, radius=radius, **scope
+            ):
+                frame = draw(
+                    rules, view, "live" if view.connected else "reconnecting", "frozen" * view.frozen
+                )
+                if redrawn:
+                    live.start()
+                    live.update(frame, refresh=True)
+                elif json:
+                    display.print_json(view)
+                else:
+                    screen.print(frame, "")
+        finally:
+            live.stop()
+
+    run(url, data_dir, follow if watch else once)

@@ -1,0 +1,146 @@
+"""The client: its reads, and here its writes."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Self, Unpack
+from urllib.parse import quote
+
+from msgspec import Raw
+
+from live import wire
+from live.client.codec import encode
+from live.client.reads import Player, Reads, Scope
+from live.client.transport import Transport, board_path
+from live.client.writer import Writer
+from live.wire import Number, Submission
+
+
+class Client(Reads):
+    """Talks to one server with the admin key, a token, or neither.
+
+    A request fails after `timeout` seconds of silence. One that fails for a passing reason is tried
+    again for `retry_for` seconds. Whatever is not carried out raises `Refusal`.
+    """
+
+    def __init__(
+        self,
+        url: str = "http://127.0.0.1:8000",
+        token: str | None = None,
+        *,
+        timeout: float = 30,
+        retry_for: float = 30,
+    ) -> None:
+        super().__init__(Transport(url, token, timeout, retry_for))
+        self._writer = Writer(self._transport)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        await self.close(flush=kind is None or issubclass(kind, Exception))
+
+    async def close(self, *, flush: bool = True) -> None:
+        """Wait for the submissions under way, unless `flush` is false, and end every watch."""
+        try:
+            if flush:
+                await self._writer.flush()
+        finally:
+            await self._writer.abandon()
+            await self._transport.close()
+
+    @property
+    def token(self) -> str | None:
+        """Assign a fresh token before the old one runs out, and watches carry on with it."""
+        return self._transport.token
+
+    @token.setter
+    def token(self, token: str | None) -> None:
+        self._transport.token = token
+
+    async def submit(
+        self,
+        board: str,
+        player: Player,
+        score: Number,
+        *,
+        name: str | None = None,
+        subscores: Sequence[Number] | None = None,
+        groups: Sequence[str] | None = None,
+        meta: dict[str, Any] | None = None,
+        at: datetime | str | None = None,
+        id: str | int | None = None,
+    ) -> wire.Outcome:
+        """Returns once the score is durable. Concurrent calls share requests and apply in the order made."""
+        return await self._writer.submit(
+            board, Submission(player, score, name, subscores, groups, meta, at, id)
+        )
+
+    async def submit_many(
+        self, board: str, submissions: Iterable[Submission | Mapping[str, Any]], *, results: bool = False
+    ) -> wire.Receipt:
+        """Submit any number, in order. The receipt lists those refused, malformed ones too."""
+        items = (item if isinstance(item, Submission) else Submission(**item) for item in submissions)
+        return await self._writer.submit_many(board, items, results)
+
+    async def set_results(
+        self, board: str, results: Iterable[Submission | Mapping[str, Any] | Raw], **scope: Unpack[Scope]
+    ) -> wire.Receipt:
+        """Set results outright in one period, whatever the board keeps."""
+        return await self._writer.set_results(board, results, scope)
+
+    async def put_board(self, board: str, /, **rules: Any) -> wire.BoardInfo:
+        """Create the board, or change the given fields of `wire.Rules`."""
+        try:
+            return await self._transport.call(wire.BoardInfo, "PUT", board_path(board), body=rules)
+        finally:
+            self._writer.forget(board)
+
+    async def delete_board(self, board: str) -> None:
+        await self._transport.call(dict, "DELETE", board_path(board))
+        self._writer.forget(board)
+
+    async def end_season(self, board: str, season: str) -> wire.PeriodInfo:
+        path = board_path(board, "/seasons")
+        return await self._transport.call(wire.PeriodInfo, "POST", path, body={"end": season})
+
+    async def remove_player(self, board: str, player: Player, group: str | None = None) -> int:
+        """Take the player off the board, or out of one group. Returns how many entries went."""
+        path, query = board_path(board, "/players"), {"player": player, "group": group}
+        return (await self._transport.call(dict[str, int], "DELETE", path, query))["removed"]
+
+    async def erase_player(self, player: Player) -> int:
+        """Erase the player everywhere. Returns how many boards held them."""
+        answer = await self._transport.call(dict[str, int], "DELETE", "/v1/players", {"player": player})
+        return answer["boards"]
+
+    async def create_token(
+        self,
+        role: wire.Role,
+        boards: Iterable[str],
+        *,
+        player: Player | None = None,
+        groups: list[str] | None = None,
+        ttl: float | str = 3600,
+        name: str | None = None,
+    ) -> wire.Token:
+        body = wire.TokenRequest(role, list(boards), player, groups, ttl, name)
+        return await self._transport.call(wire.Token, "POST", "/v1/tokens", body=body)
+
+    async def tokens(self) -> list[wire.Link]:
+        """The named tokens still in force."""
+        return (await self._transport.call(dict[str, list[wire.Link]], "GET", "/v1/tokens"))["tokens"]
+
+    async def revoke_token(self, id: str) -> None:
+        await self._transport.call(dict, "DELETE", f"/v1/tokens/{quote(id, safe='')}")
+
+    async def guest(self, secret: str) -> wire.Guest:
+        return await self._transport.call(wire.Guest, "POST", "/v1/guests", body={"secret": secret})
+
+    async def session(self) -> wire.Session:
+        return await self._transport.call(wire.Session, "GET", "/v1/session")
+
+    async def request(self, method: str, path: str, body: object = None, **query: object) -> Any:
+        """Any other route, answered as plain JSON. Only a GET is tried again."""
+        if method == "GET":
+            return await self._transport.call(object, method, path, query)
+        return await self._transport.once(object, method, path, query, None if body is None else encode(body))

@@ -1,0 +1,173 @@
+"""The half of the client that only reads."""
+
+from collections.abc import AsyncGenerator, Iterable, Sequence
+from typing import Any, Literal, TypedDict, TypeVar, Unpack
+
+from live import wire
+from live.client import views
+from live.client.transport import NETWORK_ERRORS, Transport, board_path
+from live.errors import Refusal
+from live.wire import MAX_PAGE, Number, Page
+
+T = TypeVar("T")
+Player = str | int
+
+
+class Scope(TypedDict, total=False):
+    """Which of a board's rankings. By default, the whole board in its first window's current period."""
+
+    window: wire.Window | None
+    period: str | None
+    group: str | None
+    audience: Literal["public"] | None
+
+
+class Reads:
+    def __init__(self, transport: Transport) -> None:
+        self._transport = transport
+
+    async def _get(self, kind: type[T], board: str, route: str, **query: object) -> T:
+        return await self._transport.call(kind, "GET", board_path(board, route), query)
+
+    async def board(self, board: str) -> wire.BoardInfo:
+        return await self._get(wire.BoardInfo, board, "")
+
+    async def boards(self) -> list[wire.BoardInfo]:
+        """Every board that the caller may read."""
+        boards, after = [], None
+        while True:
+            page = await self._transport.call(wire.BoardList, "GET", "/v1/boards", {"after": after})
+            boards += page.boards
+            if not (after := page.next):
+                return boards
+
+    async def top(
+        self,
+        board: str,
+        limit: int = 100,
+        *,
+        start: int | None = None,
+        after: str | None = None,
+        min_score: Number | None = None,
+        max_score: Number | None = None,
+        **scope: Unpack[Scope],
+    ) -> Page:
+        bounds = {"start": start, "after": after, "min_score": min_score, "max_score": max_score}
+        return await self._get(Page, board, "/top", limit=limit, **bounds, **scope)
+
+    async def entries(self, board: str, **scope: Unpack[Scope]) -> AsyncGenerator[wire.Entry, None]:
+        """The whole ranking, page by page. Each player who does not move meanwhile comes exactly once."""
+        after = None
+        while True:
+            page = await self.top(board, MAX_PAGE, after=after, **scope)
+            for entry in page.entries:
+                yield entry
+            if not (after := page.next):
+                return
+            scope["period"] = page.period
+
+    async def rank(self, board: str, player: Player, **scope: Unpack[Scope]) -> wire.Standing | None:
+        """None if the player has no score."""
+        try:
+            return await self._get(wire.Standing, board, "/rank", player=player, **scope)
+        except Refusal as refusal:
+            if refusal.code == "unranked":
+                return None
+            raise
+
+    async def rank_of_score(
+        self, board: str, score: Number, subscores: Sequence[Number] = (), **scope: Unpack[Scope]
+    ) -> wire.Prospect:
+        """Where a new player with this score would stand."""
+        return await self._get(
+            wire.Prospect, board, "/rank", score=score, subscores=[*subscores] or None, **scope
+        )
+
+    async def around(self, board: str, player: Player, radius: int = 5, **scope: Unpack[Scope]) -> Page:
+        return await self._get(Page, board, "/around", player=player, radius=radius, **scope)
+
+    async def friends(self, board: str, players: Iterable[Player], **scope: Unpack[Scope]) -> Page:
+        body = {"players": list(players)}
+        return await self._transport.call(Page, "POST", board_path(board, "/friends"), scope, body)
+
+    async def search(self, board: str, q: str, limit: int = 20, **scope: Unpack[Scope]) -> Page:
+        return await self._get(Page, board, "/search", q=q, limit=limit, **scope)
+
+    async def history(
+        self,
+        board: str,
+        player: Player,
+        limit: int = 100,
+        *,
+        after: str | None = None,
+        **scope: Unpack[Scope],
+    ) -> wire.History:
+        return await self._get(
+            wire.History, board, "/history", player=player, limit=limit, after=after, **scope
+        )
+
+    async def histogram(
+        self,
+        board: str,
+        buckets: int = 20,
+        *,
+        min_score: Number | None = None,
+        max_score: Number | None = None,
+        **scope: Unpack[Scope],
+    ) -> wire.Histogram:
+        bounds = {"min_score": min_score, "max_score": max_score}
+        return await self._get(wire.Histogram, board, "/histogram", buckets=buckets, **bounds, **scope)
+
+    async def groups(
+        self, board: str, limit: int = 100, *, after: str | None = None, **scope: Unpack[Scope]
+    ) -> wire.GroupList:
+        return await self._get(wire.GroupList, board, "/groups", limit=limit, after=after, **scope)
+
+    async def periods(
+        self, board: str, window: wire.Window | None = None, limit: int = 100
+    ) -> wire.PeriodList:
+        return await self._get(wire.PeriodList, board, "/periods", window=window, limit=limit)
+
+    async def standings(
+        self, player: Player, boards: Iterable[str], **scope: Unpack[Scope]
+    ) -> dict[str, wire.Standing | None]:
+        """One player on several boards."""
+        query = {"player": player, "boards": list(boards), **scope}
+        return (await self._transport.call(wire.PlayerStandings, "GET", "/v1/players", query)).boards
+
+    async def export(
+        self, board: str, format: Literal["csv", "jsonl"] = "csv", **scope: Unpack[Scope]
+    ) -> AsyncGenerator[bytes, None]:
+        """One snapshot of the ranking, in chunks. Raises `Unavailable` if it breaks off."""
+        transport, path, query = self._transport, board_path(board, "/export"), {"format": format, **scope}
+        async with await transport.retrying(lambda: transport.open("GET", path, query, None)) as response:
+            try:
+                async for chunk in response.content.iter_any():
+                    yield chunk
+            except NETWORK_ERRORS as error:
+                raise transport.unreachable(error) from error
+
+    async def export_player(self, player: Player) -> dict[str, Any]:
+        """All that the server holds on the player."""
+        return await self._transport.call(dict[str, Any], "GET", "/v1/players/export", {"player": player})
+
+    def watch(
+        self,
+        board: str,
+        *,
+        limit: int = 100,
+        start: int | None = None,
+        around: Player | None = None,
+        radius: int = 5,
+        friends: Iterable[Player] | None = None,
+        **scope: Unpack[Scope],
+    ) -> AsyncGenerator[views.View, None]:
+        """The view now and after each change: the top, the rows `around` a player, or `friends`."""
+        view: dict[str, object] = {"view": "top", "limit": limit, "start": start}
+        if around is not None and friends is not None:
+            raise TypeError("watch takes `around` or `friends`, not both")
+        if around is not None:
+            view = {"view": "around", "player": around, "radius": radius}
+        elif friends is not None:
+            view = {"view": "friends", "players": list(friends)}
+        return views.watch(self._transport, {"board": board, **view, **scope})

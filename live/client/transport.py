@@ -1,0 +1,157 @@
+"""Requests to one server: credentials, refusals, and trying again."""
+
+import asyncio
+import math
+import random
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from decimal import Decimal
+from typing import TypeVar
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from live.client.codec import decode, encode
+from live.errors import Invalid, Refusal, Unavailable, quoted
+from live.wire import BOARD_NAME, Failure
+
+T = TypeVar("T")
+Query = Mapping[str, object]
+
+NO_QUERY: Query = {}
+NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
+
+
+def board_path(board: str, route: str = "") -> str:
+    if not re.fullmatch(BOARD_NAME, board):
+        raise Invalid(
+            f"board is {quoted(board)}: expected 1 to 64 of A-Z a-z 0-9 _ . : -, a letter or digit first"
+        )
+    return f"/v1/boards/{board}{route}"
+
+
+def pause(failures: int, retry_after: float | None = None) -> float:
+    """Seconds to wait: at least what the server asked, and random so that clients do not return together."""
+    return (retry_after or 0) + random.uniform(0.05, min(0.1 * 2.0 ** min(failures, 10), 5))
+
+
+class Transport:
+    def __init__(self, url: str, token: str | None, timeout: float, retry_for: float) -> None:
+        self.url = URL(url)
+        if self.url.scheme not in ("http", "https") or not self.url.host:
+            raise ValueError("the server's URL must start with http:// or https:// and name a host")
+        self.token = token
+        self.timeout = timeout
+        self.retry_for = retry_for
+        self.closed = False
+        self._session: aiohttp.ClientSession | None = None
+
+    @property
+    def session(self) -> aiohttp.ClientSession:
+        if self.closed:
+            raise RuntimeError("the client is closed")
+        if self._session is None:
+            # No limit on connections, or open views would leave none for requests.
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                timeout=aiohttp.ClientTimeout(sock_connect=self.timeout, sock_read=self.timeout),
+                cookie_jar=aiohttp.DummyCookieJar(),
+            )
+        return self._session
+
+    async def close(self) -> None:
+        self.closed = True
+        if self._session is not None:
+            await self._session.close()
+
+    async def call(
+        self, kind: type[T], method: str, path: str, query: Query = NO_QUERY, body: object = None
+    ) -> T:
+        """Make a request that is safe to repeat."""
+        data = None if body is None else encode(body)
+        return await self.retrying(lambda: self.once(kind, method, path, query, data))
+
+    async def retrying(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        deadline = time.monotonic() + self.retry_for
+        failures = 0
+        while True:
+            try:
+                return await attempt()
+            except Refusal as refusal:
+                wait = pause(failures, refusal.retry_after)
+                if refusal.retry_after is None or time.monotonic() + wait > deadline:
+                    raise
+            failures += 1
+            await asyncio.sleep(wait)
+
+    async def once(self, kind: type[T], method: str, path: str, query: Query, data: bytes | None) -> T:
+        async with await self.open(method, path, query, data) as response:
+            try:
+                answer: T = decode(await response.read(), kind)
+            except NETWORK_ERRORS as error:
+                raise self.unreachable(error) from error
+            except msgspec.DecodeError as error:
+                raise self._stranger(response) from error
+        return answer
+
+    async def open(self, method: str, path: str, query: Query, data: bytes | None) -> aiohttp.ClientResponse:
+        """A successful response whose body is still to be read."""
+        headers = {"Content-Type": "application/json"}
+        if self.token:
+            headers["Authorization"] = f"Bearer {self.token}"
+        try:
+            response = await self.session.request(
+                method, self.locate(path, query), data=data, headers=headers, allow_redirects=False
+            )
+            if response.status < 300:
+                return response
+            raise self._refusal(response, await response.read())
+        except NETWORK_ERRORS as error:
+            raise self.unreachable(error) from error
+
+    def locate(self, path: str, query: Query = NO_QUERY) -> URL:
+        """`path` is already percent-encoded. The server's URL may have a path of its own."""
+        url = self.url.with_path(self.url.raw_path.rstrip("/") + path, encoded=True)
+        return url.with_query({key: _text(value) for key, value in query.items() if value is not None})
+
+    def unreachable(self, error: Exception) -> Refusal:
+        reason = str(error) or type(error).__name__
+        return refused("unavailable", f"no answer from {self.url.origin()}: {reason}", 0)
+
+    def _refusal(self, response: aiohttp.ClientResponse, body: bytes) -> Refusal:
+        try:
+            reason = decode(body, Failure).error
+            refusal = refused(reason.code, reason.message)
+        except msgspec.DecodeError:
+            refusal = self._stranger(response)
+        asked = response.headers.get("Retry-After", "")
+        if refusal.retry_after is not None and asked.isdecimal():
+            refusal.retry_after = int(asked)
+        return refusal
+
+    def _stranger(self, response: aiohttp.ClientResponse) -> Refusal:
+        """An answer that is not the API's: a proxy's, usually."""
+        codes = {413: "too_large", 429: "rate_limited"}
+        code = "unavailable" if response.status >= 500 else codes.get(response.status, "bad_answer")
+        message = f"{self.url.origin()} answered HTTP {response.status}, but not as a live server does"
+        refusal = refused(code, message)
+        refusal.status = response.status
+        return refusal
+
+
+def refused(code: str, message: str, retry_after: float | None = None) -> Refusal:
+    kind = {"invalid": Invalid, "unavailable": Unavailable}.get(code)
+    refusal = kind(message) if kind else Refusal(code, message)
+    if retry_after is not None:
+        refusal.retry_after = math.ceil(retry_after)
+    return refusal
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list | tuple):
+        return ",".join(map(_text, value))
+    return format(value, "f") if isinstance(value, Decimal) else str(value)

@@ -1,0 +1,151 @@
+"""Follows a view over a socket: applies its diffs, and subscribes again whenever the socket is lost."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+import aiohttp
+from msgspec import Struct, structs
+
+from live.client.codec import decode, encode
+from live.client.transport import NETWORK_ERRORS, Transport, pause, refused
+from live.errors import Refusal
+from live.wire import Entry
+
+
+class View(Struct, frozen=True):
+    """A view at one moment. Later changes make a new one."""
+
+    period: str
+    total: int
+    entries: list[Entry]
+    first: int = 1
+    """The place of the first entry."""
+    ends_at: datetime | None = None
+    frozen: bool = False
+    connected: bool = True
+    """False while the client is reconnecting; the entries are then the last it knew."""
+
+
+class _Message(Struct):
+    type: str
+    period: str = ""
+    first: int | None = None
+    first_rank: int | None = None
+    total: int | None = None
+    ends_at: datetime | None = None
+    frozen: bool = False
+    rows: list[Entry] = []
+    remove: list[str] = []
+    put: list[Entry] = []
+    code: str = ""
+    message: str = ""
+    retry_after: float | None = None
+
+
+class _Follower:
+    """The newest state of one view. A reader slower than the server skips states and never falls behind."""
+
+    def __init__(self) -> None:
+        self.changed = asyncio.Event()
+        self.connected = False
+        self._state = _Message("")
+
+    def receive(self, message: _Message) -> None:
+        if message.type == "snapshot":
+            self._state = message
+        elif message.type == "diff":
+            state = self._state
+            gone = {*message.remove, *(row.player for row in message.put)}
+            state.rows = [row for row in state.rows if row.player not in gone]
+            for row in message.put:
+                state.rows.insert(row.index or 0, row)
+            for field in ("first", "first_rank", "total"):
+                if (value := getattr(message, field)) is not None:
+                    setattr(state, field, value)
+        else:
+            return
+        self.connected = True
+        self.changed.set()
+
+    def lose(self) -> None:
+        if self.connected:
+            self.connected = False
+            self.changed.set()
+
+    def view(self) -> View:
+        state, first = self._state, self._state.first or 1
+        entries: list[Entry] = []
+        for place, row in enumerate(state.rows, first):
+            rank: int | None = place
+            if state.first_rank is not None:
+                if not entries:
+                    rank = state.first_rank
+                elif (row.score, row.subscores) == (entries[-1].score, entries[-1].subscores):
+                    rank = entries[-1].rank
+            entries.append(structs.replace(row, rank=rank, index=None))
+        total = state.total or 0
+        return View(state.period, total, entries, first, state.ends_at, state.frozen, self.connected)
+
+
+async def watch(transport: Transport, subscription: Mapping[str, object]) -> AsyncGenerator[View, None]:
+    follower = _Follower()
+    task = asyncio.create_task(_follow(transport, subscription, follower))
+    task.add_done_callback(lambda _: follower.changed.set())
+    try:
+        while not task.done():
+            await follower.changed.wait()
+            follower.changed.clear()
+            if not task.done():
+                yield follower.view()
+        task.result()
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)
+
+
+async def _follow(transport: Transport, subscription: Mapping[str, object], follower: _Follower) -> None:
+    """Gives up only on a refusal that will stand, or on a server that has never answered."""
+    loop = asyncio.get_running_loop()
+    deadline = loop.time() + transport.retry_for
+    failures = 0
+    while not transport.closed:
+        token = transport.token
+        try:
+            await _listen(transport, subscription, follower.receive)
+        except Refusal as refusal:
+            if transport.closed:
+                return
+            if follower.connected:
+                failures, deadline = 0, float("inf")
+            renewed = refusal.status == 401 and transport.token != token
+            wait = pause(failures, refusal.retry_after)
+            if (refusal.retry_after is None and not renewed) or loop.time() + wait > deadline:
+                raise
+            follower.lose()
+            failures += 1
+            await asyncio.sleep(wait)
+
+
+async def _listen(
+    transport: Transport, subscription: Mapping[str, object], receive: Callable[[_Message], None]
+) -> None:
+    """Pass on one socket's messages until it fails."""
+    requests: list[dict[str, Any]] = [{"op": "auth", "token": transport.token}] if transport.token else []
+    requests.append({"op": "subscribe"} | {k: v for k, v in subscription.items() if v is not None})
+    try:
+        url = transport.locate("/v1/ws")
+        async with transport.session.ws_connect(url, heartbeat=transport.timeout / 2) as socket:
+            for request in requests:
+                await socket.send_frame(encode(request), aiohttp.WSMsgType.TEXT)
+            async for frame in socket:
+                if frame.type is not aiohttp.WSMsgType.TEXT:
+                    break
+                message = decode(frame.data.encode(), _Message)
+                if message.type == "error":
+                    raise refused(message.code, message.message, message.retry_after)
+                receive(message)
+            raise aiohttp.ServerDisconnectedError(f"the socket closed with code {socket.close_code}")
+    except NETWORK_ERRORS as error:
+        raise transport.unreachable(error) from error
