@@ -1,0 +1,75 @@
+// The console's first screen: the boards within reach, and a form for a new one.
+
+import { boardPath } from "../shared/address.js";
+import { el } from "../shared/dom.js";
+import { titleOf } from "../shared/format.js";
+import { randomId } from "../client.js";
+import { field, form, input, list, panel } from "./controls.js";
+import { NEW_BOARD, settingsFields } from "./settings.js";
+
+const deskAddress = (board) => `host?${new URLSearchParams({ board })}`;
+
+const reaches = (patterns, name) =>
+  patterns.some((pattern) =>
+    pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
+  );
+
+function slugOf(title) {
+  const words = title
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .match(/[a-z0-9]+/g);
+  return words?.join("-").slice(0, 40) ?? `board-${randomId().slice(0, 4)}`;
+}
+
+function creationForm({ client, session }) {
+  const settings = settingsFields(NEW_BOARD);
+  const name = input({
+    required: true,
+    pattern: "[A-Za-z0-9][A-Za-z0-9_.:\\-]{0,63}",
+    autocapitalize: "off",
+  });
+  const [pattern] = reaches(session.boards, "") ? ["*"] : session.boards;
+  const suggest = () => (name.value = pattern.replace(/\*$/, slugOf(settings.title.value)));
+  settings.title.addEventListener("input", suggest);
+  name.oninput = () => settings.title.removeEventListener("input", suggest);
+
+  async function create() {
+    const body = { ...NEW_BOARD, ...settings.changes() };
+    // PUT would quietly change a board of the same name.
+    const existing = await client.request("GET", boardPath(name.value)).catch((error) => {
+      if (error.code !== "unknown_board") throw error;
+    });
+    if (existing) throw new Error(`A board is already called “${name.value}”. Choose another short name.`);
+    await client.request("PUT", boardPath(name.value), { body });
+    location.assign(`${deskAddress(name.value)}&tab=players`);
+  }
+
+  const [title, ...others] = settings.elements;
+  const hint = "Used in links: letters, digits and dashes.";
+  return form("Create board", create, title, field("Short name", name, hint), others);
+}
+
+export async function boardsScreen(account) {
+  const { client, session, isHost } = account;
+  const boards = [];
+  for (let after; after !== null;) {
+    const page = await client.request("GET", "/v1/boards", { query: { after } });
+    boards.push(...page.boards.filter(({ board }) => reaches(session.boards, board)));
+    after = boards.length < 1000 ? page.next : null;
+  }
+  if (!isHost && boards.length === 1) location.replace(deskAddress(boards[0].board));
+  const link = (board) => el("a.choice", { href: deskAddress(board.board) }, el("bdi", {}, titleOf(board)));
+  const links = list((board) => el("li", {}, link(board)), "No boards yet.");
+  links.show(boards);
+  return [
+    el("h1", {}, "Host console"),
+    el(
+      "div.columns",
+      {},
+      panel("Your boards", links.element),
+      isHost && panel("New board", creationForm(account)),
+    ),
+  ];
+}

@@ -1,0 +1,79 @@
+// The console: signs in, then shows the list of boards or the desk of one.
+
+import { Client } from "../client.js";
+import { option, tokenIn } from "../shared/address.js";
+import { byId, el, fill, setText } from "../shared/dom.js";
+import { isLasting } from "../shared/story.js";
+import "../shared/theme.js";
+import { boardsScreen } from "./boards.js";
+import { field, form, input } from "./controls.js";
+import { currentToken, forget, remember } from "./credential.js";
+import { deskScreen } from "./desk-screen.js";
+
+const TRY_AGAIN_AFTER = 2000;
+const REFUSALS = {
+  token_expired: "This link has expired. Ask the host for a new one.",
+  token_revoked: "The host has revoked this link.",
+  unauthorized: "That link or key is not valid on this server.",
+};
+
+const explain = (error) => REFUSALS[error.code] ?? error.message;
+
+async function signIn(token) {
+  if (!/^[ -~]+$/.test(token)) throw new Error(REFUSALS.unauthorized);
+  const client = new Client({ token });
+  const session = await client.request("GET", "/v1/session");
+  if (!["admin", "host", "submitter"].includes(session.role)) {
+    throw new Error("This link is for watching. The console needs a host's or a scorekeeper's link.");
+  }
+  const isHost = session.role !== "submitter";
+  const signOut = (error) => {
+    client.close();
+    signInScreen(explain(error));
+  };
+  const account = { client, session, isHost, signOut };
+  const screen = option("board") ? deskScreen(account, option("board")) : await boardsScreen(account);
+  remember(token);
+  setText(byId("who"), session.name || (isHost ? "Host" : "Scorekeeper"));
+  byId("sign-out").hidden = false;
+  fill(byId("screen"), screen);
+}
+
+function signInScreen(problem) {
+  const box = input({ type: "password", required: true });
+  const hint =
+    "The server prints a link when it is started with --event. Scorekeepers get theirs from the host.";
+  const submit = async () => {
+    const text = box.value.trim();
+    await signIn(tokenIn(text.slice(text.indexOf("#"))) ?? text).catch((error) => {
+      throw new Error(explain(error));
+    });
+  };
+  const sheet = form("Sign in", submit, field("Your link, or the admin key", box, hint));
+  forget();
+  setText(sheet.querySelector(".problem"), problem ?? "");
+  setText(byId("who"), "");
+  byId("sign-out").hidden = true;
+  fill(byId("screen"), el("div.narrow.stack", {}, el("h1", {}, "Host console"), el("div.panel", {}, sheet)));
+}
+
+async function start(token) {
+  try {
+    await signIn(token);
+  } catch (error) {
+    if (isLasting(error)) return signInScreen(explain(error));
+    fill(byId("screen"), el("p.empty", { role: "status" }, "Waiting for the server…"));
+    setTimeout(start, TRY_AGAIN_AFTER, token);
+  }
+}
+
+byId("sign-out").onclick = () => {
+  forget();
+  location.assign("host");
+};
+// Opening another link in this tab changes only the fragment, which by itself loads nothing.
+addEventListener("hashchange", () => tokenIn(location.hash) && location.reload());
+
+const token = currentToken();
+if (token) start(token);
+else signInScreen();

@@ -1,0 +1,81 @@
+// The overlay tab: choose a look, see it live, and take its address or its launcher to OBS.
+
+import { el, fill, select } from "../shared/dom.js";
+import { button, download, field, input, panel } from "./controls.js";
+import { launcher } from "./launcher.js";
+import { copyField, makeToken, publicRoot, withToken } from "./sharing.js";
+
+const LAYOUTS = { tower: "Tower", ticker: "Ticker", player: "One player" };
+const USUAL = { tower: { rows: 10, page: 0 }, ticker: { rows: 4, page: 8 }, player: {} };
+const ADVICE =
+  "In OBS, add a Browser source of 1920 × 1080 with this address. If OBS may start before the server, " +
+  "download the launcher instead, and choose it as the source's “Local file”.";
+
+/** A private board's overlay needs a token, and it must not be the host's. One serves until the page is left. */
+let viewerToken;
+
+export function overlayTab(desk) {
+  const controls = {
+    layout: select(Object.entries(LAYOUTS), "tower"),
+    side: select(Object.entries({ left: "Left", right: "Right" }), "left"),
+    rows: input({ type: "number", min: 1, max: 40, value: USUAL.tower.rows }),
+    page: input({ type: "number", min: 0, value: USUAL.tower.page }),
+    player: select([]),
+    accent: input({ type: "color", value: "#2ee6c5" }),
+  };
+  const fields = {
+    layout: field("Layout", controls.layout),
+    side: field("Side", controls.side),
+    rows: field("Rows", controls.rows),
+    page: field("Seconds a page (0: top only)", controls.page),
+    player: field("Player", controls.player),
+    accent: field("Accent colour", controls.accent),
+  };
+  const address = copyField("Overlay address");
+  const screen = el("div.screen");
+  const output = el("div.stack", {}, screen, address.element, el("p.muted", {}, ADVICE));
+  const authorize = button("Make a link for this private board", async () => {
+    ({ token: viewerToken } = await makeToken(desk, "viewer", "Overlay"));
+    update();
+  });
+
+  function update() {
+    const layout = controls.layout.value;
+    const unused = { tower: ["player"], ticker: ["player", "side"], player: ["rows", "page"] }[layout];
+    const query = new URLSearchParams();
+    for (const [name, { value }] of Object.entries(controls)) {
+      fields[name].hidden = unused.includes(name);
+      if (value && !fields[name].hidden) query.set(name, name === "accent" ? value.slice(1) : value);
+    }
+    const token = desk.board.public ? null : viewerToken;
+    const path = withToken(`overlay/${encodeURIComponent(desk.board.board)}?${query}`, token);
+    output.hidden = !desk.board.public && !token;
+    authorize.hidden = !output.hidden;
+    address.box.value = publicRoot(desk) + path;
+    fill(screen, !output.hidden && el("iframe", { src: path, title: "Preview of the overlay" }));
+  }
+
+  controls.layout.onchange = () => {
+    for (const [name, value] of Object.entries(USUAL[controls.layout.value])) controls[name].value = value;
+  };
+  desk.onRefresh(() => {
+    if (controls.player.length === desk.roster.length + 1) return;
+    const choices = [
+      ["", "Whoever leads"],
+      ...desk.roster.map(({ player, name }) => [player, name || player]),
+    ];
+    fill(controls.player, [...select(choices, controls.player.value).options]);
+  });
+  // The preview is a full-size picture scaled down, so it shows what a stream would.
+  new ResizeObserver(() => screen.style.setProperty("--scale", screen.clientWidth / 1920)).observe(screen);
+  const save = () =>
+    download(`${desk.board.board}-overlay.html`, launcher(address.box.value, publicRoot(desk)));
+  output.append(button("Download launcher", save));
+  update();
+  return panel(
+    "Stream overlay",
+    el("div.pairs", { onchange: update }, Object.values(fields)),
+    authorize,
+    output,
+  );
+}

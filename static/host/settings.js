@@ -1,0 +1,120 @@
+// A board's settings in a host's words, for making a board and for changing one.
+
+import { el, select } from "../shared/dom.js";
+import { titleOf } from "../shared/format.js";
+import { button, checkbox, field, form, input, panel, toast } from "./controls.js";
+import { scoreField } from "./score-field.js";
+
+/** Ties are shared, so that the order in which scorekeepers type decides no prize. */
+export const NEW_BOARD = {
+  title: "",
+  public: true,
+  format: "number",
+  order: "desc",
+  keep: "best",
+  decimals: 0,
+  ties: "shared",
+};
+
+const CHOICES = {
+  format: ["Scores are", { number: "Points", time: "Times" }],
+  order: ["The winner has", { desc: "The highest", asc: "The lowest" }],
+  keep: ["With several scores", { best: "The best counts", sum: "They add up", latest: "The latest counts" }],
+  decimals: ["Decimals", ["None", "0.1", "0.01", "0.001", "0.0001", "0.00001", "0.000001"]],
+};
+const TIMES = { opens_at: "Opens at", closes_at: "Closes at", freeze_at: "Freezes at" };
+const SCORE_LIMITS = {
+  min: "Hold a score below",
+  max: "Hold a score above",
+  max_gain: "Hold a jump of more than",
+};
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
+
+function timeInput(time) {
+  const local = time && new Date(Date.parse(time) - new Date(time).getTimezoneOffset() * 60_000);
+  return input({ type: "datetime-local", value: local?.toISOString().slice(0, 16) });
+}
+
+/** `changes()` gives only what the host has altered, so saving undoes nobody else's change. */
+export function settingsFields(board) {
+  const title = input({ value: board.title, required: board === NEW_BOARD, dir: "auto" });
+  const isPublic = input({ type: "checkbox", checked: board.public });
+  const menus = mapValues(CHOICES, ([, choices], key) => select(Object.entries(choices), String(board[key])));
+  const column = () => ({ format: menus.format.value, decimals: Number(menus.decimals.value) });
+  const times = mapValues(TIMES, (_, key) => timeInput(board[key]));
+  const limits = mapValues(SCORE_LIMITS, (label, key) =>
+    scoreField(label, column, { value: board.limits?.[key], optional: true }),
+  );
+  const [attempts, perMinute] = [board.max_attempts, board.limits?.per_minute].map((value) =>
+    input({ type: "number", min: 1, value }),
+  );
+  menus.format.onchange = () => {
+    [menus.order.value, menus.decimals.value] = menus.format.value === "time" ? ["asc", 3] : ["desc", 0];
+  };
+
+  function read() {
+    const allLimits = {
+      ...mapValues(limits, ({ read }) => read()),
+      per_minute: Number(perMinute.value) || null,
+    };
+    return {
+      title: title.value.trim(),
+      public: isPublic.checked,
+      ...mapValues(menus, ({ value }) => value),
+      ...column(),
+      ...mapValues(times, ({ value }) => (value ? new Date(value).toISOString() : null)),
+      max_attempts: Number(attempts.value) || null,
+      limits: Object.fromEntries(Object.entries(allLimits).filter(([, limit]) => limit !== null)),
+    };
+  }
+
+  const before = read();
+  const changed = ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]);
+  const pairs = (...fields) => el("div.pairs", {}, fields.flat());
+  const fold = (summary, ...children) => el("details", {}, el("summary", {}, summary), children);
+  return {
+    title,
+    changes: () => Object.fromEntries(Object.entries(read()).filter(changed)),
+    elements: [
+      field("Title", title),
+      pairs(Object.entries(menus).map(([key, menu]) => field(CHOICES[key][0], menu))),
+      checkbox("Anyone with the address may watch", isPublic),
+      fold(
+        "Clock and attempts",
+        pairs(
+          Object.entries(times).map(([key, box]) => field(TIMES[key], box)),
+          field("Attempts for each player", attempts),
+        ),
+      ),
+      fold(
+        "Hold unlikely scores for review",
+        pairs(
+          Object.values(limits).map(({ element }) => element),
+          field("Hold after this many a minute", perMinute),
+        ),
+      ),
+    ],
+  };
+}
+
+export function settingsTab(desk) {
+  const settings = settingsFields(desk.board);
+
+  async function save() {
+    await desk.call("PUT", "", { body: settings.changes() });
+    toast("Settings saved.");
+  }
+
+  async function remove() {
+    if (!confirm(`Delete “${titleOf(desk.board)}” and all its scores? This cannot be undone.`)) return;
+    await desk.call("DELETE", "");
+    location.assign("host");
+  }
+
+  return [
+    panel("Settings", form("Save settings", save, settings.elements)),
+    panel("When it is all over", button("Delete this board", remove, { class: "danger" })),
+  ];
+}

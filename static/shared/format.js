@@ -1,0 +1,59 @@
+// How scores, durations and players are shown. A column is a board, or one of its subscores.
+
+const numberFormats = [];
+const twoDigits = (number) => String(number).padStart(2, "0");
+
+export function formatNumber(value, decimals = 0) {
+  numberFormats[decimals] ??= new Intl.NumberFormat(undefined, {
+    minimumFractionDigits: decimals,
+    maximumFractionDigits: decimals,
+  });
+  return numberFormats[decimals].format(value || 0);
+}
+
+/** Seconds as 0:07.5, 1:23.456 or 1:02:03. */
+export function formatTime(value, decimals = 0) {
+  const [whole, fraction] = Math.abs(value).toFixed(decimals).split(".");
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const head = hours ? `${hours}:${twoDigits(minutes)}` : minutes;
+  return `${value < 0 ? "-" : ""}${head}:${twoDigits(whole % 60)}${fraction ? `.${fraction}` : ""}`;
+}
+
+export function formatScore(value, { format, decimals }) {
+  return (format === "time" ? formatTime : formatNumber)(value, decimals);
+}
+
+/** The distance between two scores; a time under a minute goes without its "0:". */
+export function formatGap(a, b, column) {
+  return formatScore(Math.abs(a - b), column).replace(/^0:0?/, "");
+}
+
+export function formatCountdown(milliseconds) {
+  const seconds = Math.max(0, Math.ceil(milliseconds / 1000));
+  const days = Math.floor(seconds / 86400);
+  return days ? `${days}d ${Math.floor((seconds % 86400) / 3600)}h` : formatTime(seconds);
+}
+
+export const timeOfDay = (time) => new Date(time).toLocaleTimeString(undefined, { timeStyle: "short" });
+
+export const dateAndTime = (time) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const counted = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+export const titleOf = (board) => board.title || board.board;
+
+/** A hue that stays with a player on every page. */
+export function hueOf(player) {
+  let hash = 0;
+  for (const character of player) hash = Math.imul(hash ^ character.codePointAt(0), 0x9e3779b1) >>> 1;
+  return hash % 360;
+}
+
+/** Which places a view holds: "11–20 of 57". */
+export function formatPlaces({ first, total, entries }) {
+  const last = first + entries.length - 1;
+  if (!entries.length) return "No scores yet";
+  if (entries.length >= total) return counted(total, "player");
+  return `${formatNumber(first)}–${formatNumber(last)} of ${formatNumber(Math.max(total, last))}`;
+}

@@ -1,0 +1,121 @@
+// One player's row: its cells, and how it moves when their place or score changes.
+
+import { el, setText } from "./dom.js";
+import { formatGap, formatNumber, formatScore, hueOf } from "./format.js";
+
+const GLIDE = { duration: 650, easing: "cubic-bezier(0.25, 0.9, 0.3, 1)" };
+const FLASH = { duration: 1200, easing: "ease-out", pseudoElement: "::after" };
+const COUNT_FOR = 600;
+const MARK_FOR = 5000;
+const MEDALS = { 1: "gold", 2: "silver", 3: "bronze" };
+
+const cell = (selector, attributes, ...children) =>
+  el(selector, { role: "cell", ...attributes }, ...children);
+
+export class Row {
+  /** Where it stands in the list, from 0. */
+  index = null;
+  #board;
+  #entry = null;
+  #cells;
+  #glide = null;
+  #flash = null;
+  #count = null;
+  #shownScore;
+  #placesGained = 0;
+  #unmark;
+
+  constructor(player, board, onPick) {
+    this.#board = board;
+    const cells = (this.#cells = {
+      rank: el("span"),
+      move: cell("span.move"),
+      name: el("bdi"),
+      subscores: board.subscores.map(({ name }) => cell("span.subscore", { "data-label": name })),
+      gap: cell("span.gap"),
+      score: cell("span.score"),
+    });
+    const pick = onPick && el("button", { type: "button", onclick: () => onPick(this.#entry) }, cells.name);
+    this.element = el(
+      "div.row",
+      { role: "row", "data-player": player },
+      cell("span.rank", {}, cells.rank),
+      cell("span.name", {}, pick || cells.name),
+      cells.move,
+      el("span.details", {}, cells.subscores.length ? cells.subscores : cells.gap),
+      cells.score,
+    );
+    this.element.style.setProperty("--hue", hueOf(player));
+  }
+
+  /** Shows an entry. `leader` is the best score, if known; `animated` counts up to a new score. */
+  show(entry, { leader, animated }) {
+    const [before, cells, board] = [this.#entry, this.#cells, this.#board];
+    this.#entry = entry;
+    setText(cells.name, entry.name || entry.player);
+    board.subscores.forEach((column, i) =>
+      setText(cells.subscores[i], formatScore(entry.subscores?.[i] ?? 0, column)),
+    );
+    const behind = leader !== undefined && leader !== entry.score;
+    const sign = board.order === "asc" ? "+" : "−";
+    setText(cells.gap, behind ? sign + formatGap(entry.score, leader, board) : "");
+    if (entry.rank !== before?.rank) this.#showRank(entry.rank, before?.rank);
+    if (entry.score === before?.score) return;
+    this.#count = animated && before ? { from: this.#shownScore, since: performance.now() } : null;
+    if (!this.#count) this.#showScore(entry.score);
+    else if (this.#flash?.playState !== "running")
+      this.#flash = this.element.animate({ opacity: [1, 0] }, FLASH);
+  }
+
+  /** Takes one step of the count, and says whether more are to come. */
+  count(now) {
+    if (!this.#count) return false;
+    const { from, since } = this.#count;
+    const left = Math.min(1, Math.max(0, 1 - (now - since) / COUNT_FOR));
+    this.#showScore(this.#entry.score + (from - this.#entry.score) * left ** 2);
+    if (!left) this.#count = null;
+    return left > 0;
+  }
+
+  /** Glides in from `distance` rows away, or from wherever an unfinished glide has got to. */
+  glide(distance, axis) {
+    const progress = this.#glide?.animation.effect.getComputedTiming().progress ?? 1;
+    const from = distance + (this.#glide?.from ?? 0) * (1 - progress);
+    this.settle();
+    const frames = { transform: [`translate${axis}(${from * 100}%)`, "none"] };
+    this.#glide = { from, animation: this.element.animate(frames, GLIDE) };
+  }
+
+  settle() {
+    this.#glide?.animation.cancel();
+    this.#glide = null;
+  }
+
+  appear(delay) {
+    this.element.animate({ opacity: [0, 1] }, { duration: 350, delay, fill: "backwards" });
+  }
+
+  #showScore(score) {
+    this.#shownScore = score;
+    setText(this.#cells.score, formatScore(score, this.#board));
+  }
+
+  #showRank(rank, before) {
+    setText(this.#cells.rank, formatNumber(rank));
+    if (MEDALS[rank]) this.element.dataset.medal = MEDALS[rank];
+    else delete this.element.dataset.medal;
+    if (before === undefined) return;
+    // Moves in one direction add up for as long as the mark shows.
+    const gained = before - rank;
+    this.#mark(gained * this.#placesGained > 0 ? this.#placesGained + gained : gained);
+    clearTimeout(this.#unmark);
+    this.#unmark = setTimeout(() => this.#mark(0), MARK_FOR);
+  }
+
+  #mark(gained) {
+    const [arrow, direction] = gained > 0 ? ["▲", "up"] : ["▼", "down"];
+    this.#placesGained = gained;
+    setText(this.#cells.move, gained ? arrow + formatNumber(Math.abs(gained)) : "");
+    if (gained && this.element.dataset.move !== direction) this.element.dataset.move = direction;
+  }
+}
