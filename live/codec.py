@@ -12,7 +12,8 @@ from live.errors import Invalid, quoted
 
 T = TypeVar("T")
 
-to_json = msgspec.json.Encoder(decimal_format="number").encode
+_json = msgspec.json.Encoder(decimal_format="number")
+to_json, to_json_lines = _json.encode, _json.encode_lines
 _to_msgpack = msgspec.msgpack.Encoder(decimal_format="number").encode
 
 

@@ -1,10 +1,11 @@
 """Keeps users' text from being run as a formula when a CSV is opened in a spreadsheet."""
 
-_RISKY = ("=", "+", "-", "@", "\t", "\r", "\n", "'")
+_RISKY = ("=", "+", "-", "@", "'")
 
 
 def guard(text: str) -> str:
-    return "'" + text if text.startswith(_RISKY) or text.lstrip().startswith(_RISKY) else text
+    """Space at either end is guarded too, since an import trims what people type."""
+    return "'" + text if text.startswith(_RISKY) or text != text.strip() else text
 
 
 def unguard(text: str) -> str:

@@ -5,6 +5,7 @@ from functools import cached_property
 from msgspec import Struct, structs
 
 from live.errors import Invalid, quoted
+from live.ranking.items import Address
 from live.ranking.members import Layout
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.times import NEVER, Duration, micros
@@ -72,6 +73,15 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             **structs.asdict(self.rules), board=self.name, frozen=bool(self.frozen_since), resharding=self.resharding
         )
 
+    def rank_key(self, member: bytes) -> bytes:
+        """Those who rank higher than a member are those who sort before this."""
+        return member[: self.layout.result] if self.shared else member
+
+    def stored_as(self, address: Address) -> tuple[int, int]:
+        """The ids under which the record holds a ranking's names and its entries."""
+        names = -self.id if address.public else self.id
+        return names, self.id if self.is_archived(self.calendar.named(address.period)) else names
+
     def period(self, scope: Scope, now: int) -> Period:
         window = scope.window or (window_of(scope.period) if scope.period else self.rules.windows[0])
         if window not in self.rules.windows:
@@ -81,7 +91,9 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             return self.calendar.at(window, now)
         if window_of(scope.period) != window:
             raise Invalid(f"period is {quoted(scope.period)}: expected one of the window {window}")
-        return self.calendar.named(scope.period, now)
+        if window == "season" and int(scope.period[1:]) > int(self.calendar.at(window, now).name[1:]) + 1000:
+            raise Invalid(f"period is {quoted(scope.period)}: expected at most 1,000 seasons ahead")
+        return self.calendar.named(scope.period)
 
     def is_final(self, period: Period) -> bool:
         return period.end <= self.sealed[period.window]

@@ -53,6 +53,10 @@ class Layout:
         """The part of a member that decides its place."""
         return member[: self.head] + self.player(member)
 
+    def stored(self, member: bytes) -> bytes:
+        """A member without its player, as the hash of results holds it."""
+        return member[: self.head] + member[len(self.key(member)) :]
+
     def units(self, member: bytes, column: int = 0) -> int:
         return (_from_bytes(member[WIDTH * column : WIDTH * (column + 1)]) - OFFSET) * self.columns[column][0]
 

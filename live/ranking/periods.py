@@ -139,13 +139,11 @@ class Calendar:
             self._recent[window] = period
         return period
 
-    def named(self, name: str, now: int) -> Period:
+    def named(self, name: str) -> Period:
         window = window_of(name)
         if window == "all":
             return ALL_TIME
         if window == "season":
-            if int(name[1:]) > int(self.at("season", now).name[1:]) + 1000:
-                raise Invalid(f"period is {quoted(name)}: expected at most 1,000 seasons ahead")
             return self._season(int(name[1:]))
         try:
             day = date.fromisoformat(name + {"daily": "", "weekly": "-1", "monthly": "-01"}[window])

@@ -1,0 +1,179 @@
+"""The way to Redis, a single server or a cluster: commands and scripts go to the node that holds their key."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+from hashlib import sha1
+from importlib.resources import files
+from typing import Any
+
+import msgpack
+from redis.asyncio import ConnectionPool, RedisCluster
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+from redis.exceptions import (
+    AskError,
+    ClusterDownError,
+    NoScriptError,
+    OutOfMemoryError,
+    RedisClusterException,
+    RedisError,
+    ResponseError,
+    TryAgainError,
+)
+
+from live.clock import SECOND, Clock
+from live.errors import Unavailable
+from live.lanes import Shared, Tasks
+from live.store.link import Link
+
+Node = tuple[str, int] | None
+"""None is the server that the URL names."""
+Argument = str | bytes | int
+
+# Lua's cmsgpack knows only the old string type, and uses it for any bytes.
+pack: Callable[[Any], bytes] = msgpack.Packer(use_bin_type=False).pack
+
+
+def unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data, raw=True, use_list=False)
+
+
+class Stale(Exception):
+    """The work was planned under another revision of the board. Nothing was done."""
+
+
+class Unanswered(Unavailable):
+    """The connection failed, so the command may or may not have run."""
+
+
+class Script:
+    def __init__(self, name: str, *includes: str) -> None:
+        folder = files("live.store") / "lua"
+        shebang, body = (folder / f"{name}.lua").read_text().split("\n", 1)
+        shared = [(folder / f"{include}.lua").read_text() for include in ("partition", *includes)]
+        self.source = "\n".join([shebang, *shared, body]).encode()
+        self.sha = sha1(self.source).hexdigest()
+
+
+_REFUSALS = {
+    "CLOSED": "Redis is being checked against the record, or rebuilt from it",
+    "BEHIND": "The record is not keeping up",
+}
+
+
+class Store:
+    def __init__(self, url: str) -> None:
+        self.tasks = Tasks()
+        self._url = url
+        self._options: dict[str, Any] = {"protocol": 2, "retry": Retry(NoBackoff(), 0), "driver_info": None}
+        self._pool = ConnectionPool.from_url(url, socket_timeout=None, **self._options)
+        self._cluster: RedisCluster | None = None
+        self._clustered: bool | None = None
+        self._links: dict[Node, Link] = {}
+        self._shared: Shared[None] = Shared(self.tasks)
+
+    async def close(self) -> None:
+        await self.tasks.cancel()
+        if self._cluster:
+            await self._cluster.aclose()
+
+    def link(self, node: Node, on_message: Callable[[bytes, bytes], None] | None = None) -> Link:
+        """A new link to a node."""
+        address = {"host": node[0], "port": node[1]} if node else {}
+        connection = self._pool.connection_class(**self._pool.connection_kwargs | address)
+        return Link(connection, self.tasks, on_message)
+
+    def _send(self, node: Node, command: str, *args: Argument) -> asyncio.Future[Any]:
+        link = self._links.get(node)
+        if link is None or not link.alive:
+            link = self._links[node] = self.link(node)
+        return link.send(command, *args)
+
+    async def node(self, key: str) -> Node:
+        if self._clustered is None:
+            await self.look_again()
+        if self._cluster is None:
+            return None
+        try:
+            node = self._cluster.get_node_from_key(key)
+        except (RedisError, RedisClusterException) as error:
+            await self.look_again()
+            raise Unavailable(f"The Redis cluster cannot serve this: {error}") from None
+        return node.host, int(node.port)
+
+    async def nodes(self) -> list[Node]:
+        await self.look_again()
+        return [(node.host, int(node.port)) for node in self._cluster.get_primaries()] if self._cluster else [None]
+
+    async def look_again(self) -> None:
+        """Learn whether this is a cluster, and which node now holds which slots."""
+        await self._shared.ask("topology", self._discover)
+
+    async def _discover(self) -> None:
+        try:
+            if self._clustered is None:
+                if b"cluster_enabled:1" in await self._send(None, "INFO", "cluster"):
+                    self._cluster = self._cluster or RedisCluster.from_url(
+                        self._url, socket_timeout=2, socket_connect_timeout=2, **self._options
+                    )
+                    await self._cluster.initialize()
+                self._clustered = self._cluster is not None
+            elif self._cluster:
+                await self._cluster.nodes_manager.initialize()
+        except (RedisError, RedisClusterException, OSError) as error:
+            raise Unavailable(f"Redis cannot be reached: {error}") from None
+
+    async def on(self, node: Node, command: str, *args: Argument) -> Any:
+        try:
+            return await self._send(node, command, *args)
+        except (NoScriptError, AskError, TryAgainError):
+            raise
+        except OutOfMemoryError:
+            raise Unavailable("Redis is out of memory") from None
+        except RedisError as error:
+            refused = isinstance(error, ResponseError)
+            if refused and str(error).startswith("STALE"):
+                raise Stale from None
+            if self._cluster and (not refused or isinstance(error, ClusterDownError)):
+                with suppress(Unavailable):
+                    await self.look_again()
+            if refused:
+                raise Unavailable(_REFUSALS.get(str(error).partition(" ")[0], f"Redis refused: {error}")) from None
+            raise Unanswered(f"Redis cannot be reached: {error}") from None
+
+    async def command(self, key: str, command: str, *args: Argument) -> Any:
+        """Run a command on the node that holds `key`, waiting briefly for a slot that is moving."""
+        for pause in 0, 0.02, 0.1, 0.4:
+            try:
+                return await self.on(None if self._clustered is False else await self.node(key), command, *args)
+            except (AskError, TryAgainError):  # MovedError is an AskError.
+                await asyncio.sleep(pause)
+                await self.look_again()
+        raise Unavailable("A slot of the Redis cluster is moving")
+
+    async def run(self, script: Script, keys: Sequence[str], *args: Argument) -> Any:
+        try:
+            return await self.command(keys[0], "EVALSHA", script.sha, len(keys), *keys, *args)
+        except NoScriptError:
+            return await self.command(keys[0], "EVAL", script.source, len(keys), *keys, *args)
+
+    async def info(self, node: Node, *sections: str) -> dict[str, str]:
+        lines = (await self.on(node, "INFO", *sections)).decode().splitlines()
+        return dict(line.split(":", 1) for line in lines if ":" in line)
+
+    async def scan(self) -> AsyncIterator[str]:
+        """Every key of ours."""
+        for node in await self.nodes():
+            cursor = None
+            while cursor != b"0":
+                cursor, keys = await self.on(node, "SCAN", cursor or 0, "MATCH", "live:*", "COUNT", 1000)
+                for key in keys:
+                    yield key.decode()
+
+    async def set_clock(self, clock: Clock) -> None:
+        node = await self.node("live:clock")
+        asked = time.time_ns()
+        seconds, micros = await self.on(node, "TIME")
+        clock.correct(int(seconds) * SECOND + int(micros), asked, time.time_ns())

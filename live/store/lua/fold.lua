@@ -1,0 +1,93 @@
+-- What one submission does to one stored result. See live/ranking/members.py for the bytes;
+-- a stored result is a member without its group and player. Strings are never compared for
+-- order here, because Lua's `<` follows the locale.
+local floor, sub, pack = math.floor, string.sub, struct.pack
+local MAX_UNITS = 2 ^ 53 - 1
+
+local function bytes(number)
+  local high = floor(number / 4294967296)
+  return pack('>I3I4', high + 8388608, number - high * 4294967296)
+end
+
+local function number_at(result, position)
+  local high, low = struct.unpack('>I3I4', result, position)
+  return (high - 8388608) * 4294967296 + low
+end
+
+local function time_of(result, subscores)
+  return number_at(result, 8 + 7 * #subscores)
+end
+
+local function build(score, subscores, at, meta, newest)
+  local result = bytes(score)
+  for i = 1, #subscores do result = result .. bytes(subscores[i]) end
+  if newest then return result .. bytes(at) .. '\0\1' .. bytes(newest) .. (meta or '') end
+  return meta and result .. bytes(at) .. '\0' .. meta or result .. bytes(at)
+end
+
+-- The hidden time of a result, if it has one, and its meta.
+local function tail_of(result, subscores)
+  local tail = sub(result, 16 + 7 * #subscores)
+  if sub(tail, 1, 1) == '\1' then return number_at(tail, 2), #tail > 8 and sub(tail, 9) or nil end
+  return nil, tail ~= '' and tail or nil
+end
+
+-- Negative if the submission beats the result, 0 if they are tied.
+local function compare(result, score, subscores)
+  local difference = score - number_at(result, 1)
+  for i = 1, #subscores do
+    if difference ~= 0 then break end
+    difference = subscores[i] - number_at(result, 1 + 7 * i)
+  end
+  return difference
+end
+
+-- Each takes the stored result, or false, and returns the one that stands; nil is an overflow.
+local folds = {}
+
+function folds.best(old, at, score, subscores, meta)
+  if old then
+    local difference = compare(old, score, subscores)
+    if difference > 0 or (difference == 0 and at >= time_of(old, subscores)) then return old end
+  end
+  return build(score, subscores, at, meta)
+end
+
+-- The hidden time is the newest `at` that repeated the result, which a late submission must not beat.
+function folds.latest(old, at, score, subscores, meta)
+  if old then
+    local reached = time_of(old, subscores)
+    local newest, old_meta = tail_of(old, subscores)
+    if at < (newest or reached) then return old end
+    if compare(old, score, subscores) == 0 then
+      return build(score, subscores, reached, old_meta, at > reached and at or nil)
+    end
+  end
+  return build(score, subscores, at, meta)
+end
+
+-- A hidden time marks a sum of nothing but zeros, whose time gives way to any real amount's.
+function folds.sum(old, at, score, subscores, meta)
+  local zero = score == 0
+  for i = 1, #subscores do zero = zero and subscores[i] == 0 end
+  if not old then return build(score, subscores, at, meta, zero and at or nil) end
+  if zero then return old end
+  local reached = time_of(old, subscores)
+  local only_zeros, old_meta = tail_of(old, subscores)
+  if at < reached and not only_zeros then at, meta = reached, old_meta end
+  local total, totals = score + number_at(old, 1), {}
+  if math.abs(total) > MAX_UNITS then return nil end
+  for i = 1, #subscores do
+    totals[i] = subscores[i] + number_at(old, 1 + 7 * i)
+    if math.abs(totals[i]) > MAX_UNITS then return nil end
+  end
+  return build(total, totals, at, meta)
+end
+
+function folds.with_time(_, at, score, subscores, meta)
+  return build(score, subscores, at, meta)
+end
+
+function folds.keep_time(old, at, score, subscores, meta)
+  return build(score, subscores, old and time_of(old, subscores) or at, meta)
+end

@@ -1,0 +1,92 @@
+"""Waiting until a log entry is in the record.
+
+An entry is known by its random token, not by its number: a Redis that was rolled back gives the
+same numbers to other entries.
+"""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from live import metrics
+from live.errors import Unavailable
+from live.store.connection import Store
+from live.store.keys import Partition
+from live.store.subscriber import Subscriber
+
+TOKEN = 8
+"""Bytes in a token."""
+_PATIENCE = 5.0
+_POLL = 0.1
+
+Callback = Callable[[Unavailable | None], None]
+
+
+class Receipts:
+    def __init__(self, store: Store, subscriber: Subscriber) -> None:
+        self._store = store
+        self._subscriber = subscriber
+        self._listening: set[Partition] = set()
+        self._waiting: dict[bytes, tuple[Partition, float, list[Callback]]] = {}
+        self._early: deque[bytes] = deque(maxlen=64)
+        """The last announcements: one can overtake the reply of the script that it is about."""
+        self._polling = False
+
+    def when_recorded(self, partition: Partition, token: bytes, callback: Callback) -> None:
+        """An empty token stands for a log with nothing unrecorded."""
+        if not token or token in b"".join(self._early):
+            callback(None)
+            return
+        self._waiting.setdefault(token, (partition, time.monotonic(), []))[2].append(callback)
+        if not self._polling:
+            self._polling = True
+            self._store.tasks.spawn(self._poll())
+
+    async def listen(self, partition: Partition) -> None:
+        """Call before writing to a partition."""
+        if partition not in self._listening:
+            self._listening.add(partition)
+            lost = partial(self._listening.discard, partition)
+            try:
+                await self._subscriber.subscribe(partition.receipts, self._announced, lost)
+            except Unavailable:
+                lost()
+
+    async def recorded(self, partition: Partition, token: bytes) -> None:
+        done: asyncio.Queue[Unavailable | None] = asyncio.Queue()
+        self.when_recorded(partition, token, done.put_nowait)
+        if error := await done.get():
+            raise error
+
+    def _announced(self, tokens: bytes) -> None:
+        self._early.append(tokens)
+        self._settle(tokens)
+
+    def _settle(self, tokens: bytes) -> None:
+        for start in range(0, len(tokens), TOKEN):
+            if waiting := self._waiting.pop(tokens[start : start + TOKEN], None):
+                metrics.RECORDER_LAG.observe(time.monotonic() - waiting[1])
+                for callback in waiting[2]:
+                    callback(None)
+
+    async def _poll(self) -> None:
+        """Announcements can be lost, and the record can be down."""
+        while self._waiting:
+            await asyncio.sleep(_POLL)
+            now = time.monotonic()
+            late = {partition for partition, since, _ in self._waiting.values() if now - since > _POLL}
+            await asyncio.gather(*map(self._look_up, late))
+            for token, (_, since, callbacks) in list(self._waiting.items()):
+                if now - since > _PATIENCE:
+                    del self._waiting[token]
+                    for callback in callbacks:
+                        callback(Unavailable("The record has not confirmed this write; send it again"))
+        self._polling = False
+
+    async def _look_up(self, partition: Partition) -> None:
+        with suppress(Unavailable):
+            key = partition.receipts
+            self._settle(b"".join(await self._store.command(key, "LRANGE", key, 0, -1)))

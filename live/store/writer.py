@@ -1,0 +1,196 @@
+"""Flushes items to shards. Writes gather while a flush is in flight, and are answered once it is recorded."""
+
+import asyncio
+import os
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import count, groupby
+from typing import Any, NamedTuple
+
+from live import metrics
+from live.clock import Clock
+from live.errors import Unavailable
+from live.lanes import Lanes, fail, resolve
+from live.ranking.board import Board
+from live.ranking.items import Address, Item, Target, debounce
+from live.ranking.members import group_prefix
+from live.ranking.submissions import limits_in_units
+from live.ranking.times import Duration
+from live.store.connection import Script, Stale, Store, Unanswered, pack, unpack
+from live.store.keys import FACTS, Partition, Shard
+from live.store.receipts import TOKEN, Receipts
+
+_WRITE = Script("write", "fold")
+_ENTRIES_PER_FLUSH = 500
+"""Keeps a script to about 5 ms when every item changes something."""
+_MOST_QUEUED = 1_000_000
+
+
+class Result(NamedTuple):
+    """What the script made of an item. Only items that ask for an answer get more than a status."""
+
+    status: str
+    member: bytes = b""
+    name: bytes = b""
+    ahead: int = 0
+    """How many on this shard rank higher than `member` after the flush."""
+    latest: bytes = b""
+    """The player's member after the flush."""
+
+
+STALE = Result("stale")
+"""The board has changed. The item was not applied and must be planned again."""
+
+Results = dict[int, Result]
+"""By the item's index. One that went through and asked for no answer is left out."""
+
+
+class Terms:
+    """What the write script and the recorder need to know of one revision of a board."""
+
+    def __init__(self, board: Board) -> None:
+        rules, layout = board.rules, board.layout
+        self.for_record = pack((board.id, layout.columns, board.frozen_since))
+        self.for_script = _pack_each(
+            board.revision,
+            rules.keep,
+            layout.sign,
+            layout.head,
+            board.shared,
+            Duration.parse(rules.dedupe_for, "dedupe_for").length,
+            rules.max_attempts or 0,
+            limits_in_units(rules)[2],
+            rules.limits.per_minute or 0,
+        )
+
+
+class _Write(NamedTuple):
+    terms: Terms
+    items: list[Item]
+    debounced: bool
+    results: Results
+    future: asyncio.Future[Results]
+
+
+class Writer:
+    def __init__(self, store: Store, receipts: Receipts, clock: Clock, linger: float) -> None:
+        self._store = store
+        self._receipts = receipts
+        self._clock = clock
+        self._lanes = Lanes(self._flush_all, store.tasks, linger)
+        self._memo = "memo:" + os.urandom(6).hex()
+        self._numbers = count(1)
+        self._epochs: dict[Partition, bytes] = {}
+        self._queued = 0
+
+    def write(self, terms: Terms, shard: Shard, items: list[Item], debounced: bool = False) -> asyncio.Future[Results]:
+        """Items apply in order. If `debounced`, they are bare submissions to one target of a `best` board."""
+        future: asyncio.Future[Results] = asyncio.get_running_loop().create_future()
+        if self._queued > _MOST_QUEUED:
+            fail([future], Unavailable("Too many submissions are waiting"))
+        else:
+            self._queued += len(items)
+            self._lanes.add(shard, _Write(terms, items, debounced, {}, future))
+        return future
+
+    async def _flush_all(self, shard: Shard, writes: list[_Write]) -> None:
+        try:
+            await self._receipts.listen(shard.partition)
+            for (terms, target), run in groupby(writes, _kind):
+                await self._flush_run(terms, shard, list(run), target is not None)
+        except Exception as error:
+            fail((write.future for write in writes), error)
+        finally:
+            self._queued -= sum(len(write.items) for write in writes)
+
+    async def _flush_run(self, terms: Terms, shard: Shard, writes: list[_Write], debounced: bool) -> None:
+        batches = [write.items for write in writes]
+        items = debounce(batches) if debounced else [item for batch in batches for item in batch]
+        results: Results = {}
+        tokens: set[bytes] = set()
+        for start, stop in _chunks(items):
+            try:
+                token, outcomes = await self._flush(terms, shard, items[start:stop])
+            except Stale:
+                results |= dict.fromkeys(range(start, len(items)), STALE)
+                break
+            # Each flush has a token of its own, since Redis may go back in time between two of them.
+            tokens.add(token)
+            for index, status, *answer in outcomes:
+                results[start + index] = Result(status.decode(), *answer)
+        if debounced and results:
+            by_player = {items[index][0]: result for index, result in results.items()}
+            for write in writes:
+                write.results.update((i, by_player[item[0]]) for i, item in enumerate(write.items) if item[0] in by_player)
+        elif results:
+            owners = [(write.results, index) for write in writes for index in range(len(write.items))]
+            for index, result in results.items():
+                owner, own_index = owners[index]
+                owner[own_index] = result
+        tokens = tokens or {b""}
+        for token in list(tokens):
+            self._receipts.when_recorded(shard.partition, token, partial(_answer, writes, tokens, token))
+
+    async def _flush(self, terms: Terms, shard: Shard, items: list[Item]) -> tuple[bytes, Any]:
+        tables, body = _encode(items, self._clock.now())
+        partition, prefix = shard.partition, shard.prefix
+        keys = [*partition.log_keys, shard.state, prefix + self._memo, *[prefix + fact for fact in FACTS]]
+        for table in tables:
+            keys += shard.table(table)
+        arguments = next(self._numbers), os.urandom(TOKEN), shard.feed, terms.for_record, terms.for_script, body
+        began, doubt = time.perf_counter(), None
+        for _ in range(4):
+            try:
+                epoch, *reply = await self._store.run(_WRITE, keys, self._epochs.get(partition, b""), *arguments)
+            except Unanswered as error:
+                if time.perf_counter() - began > 5:
+                    raise
+                doubt = error
+                continue
+            if reply:
+                metrics.FLUSH_TIME.observe(time.perf_counter() - began)
+                metrics.FLUSHED.inc(len(items))
+                return reply[0], unpack(reply[1])
+            self._epochs[partition] = epoch
+            if doubt:  # A rebuild keeps a flush that was recorded, but not the memo that says so.
+                break
+        raise doubt or Unavailable("Redis is being rebuilt from the record")
+
+
+def _kind(write: _Write) -> tuple[Terms, Target | None]:
+    return write.terms, write.items[0][1] if write.debounced else None
+
+
+def _answer(writes: list[_Write], tokens: set[bytes], token: bytes, error: Unavailable | None) -> None:
+    tokens.remove(token)
+    if error:
+        fail((write.future for write in writes), error)
+    elif not tokens:
+        for write in writes:
+            resolve(write.future, write.results)
+
+
+def _chunks(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
+    start = 0
+    while start < len(items):
+        widest = max(len(target.addresses) for target in {item[1] for item in items[start : start + _ENTRIES_PER_FLUSH]})
+        stop = start + max(1, _ENTRIES_PER_FLUSH // max(1, widest))
+        yield start, stop
+        start = stop
+
+
+def _encode(items: list[Item], now: int) -> tuple[list[str], bytes]:
+    tables: dict[str, int] = {}
+
+    def ranking(address: Address) -> tuple[int, bytes]:
+        return tables.setdefault(address.table, len(tables) + 1), group_prefix(address.group)
+
+    numbers = {target: number for number, target in enumerate({item[1]: None for item in items}, 1)}
+    targets = [([*map(ranking, target.addresses)], target.shown and ranking(target.shown)) for target in numbers]
+    numbered = [(player, numbers[target], at, score, extras) for player, target, at, score, extras in items]
+    return list(tables), _pack_each(now, list(tables), targets, numbered)
+
+
+def _pack_each(*values: Any) -> bytes:
+    return b"".join(map(pack, values))
