@@ -10,7 +10,7 @@ import logging
 import random
 from dataclasses import dataclass
 
-from live.client import Client, Refusal, Submission
+from live.client import Client, LiveError, Submission
 
 log = logging.getLogger(__name__)
 
@@ -75,16 +75,16 @@ async def play(url: str, key: str) -> None:
                     log.warning("the demo will not play: the board demo exists and is not its own")
                     return
                 await _play_on(client, game)
-            except Refusal as refusal:
-                log.warning("the demo is paused", extra={"reason": refusal.message})
+            except LiveError as error:
+                log.warning("the demo is paused", extra={"reason": error.message})
                 await asyncio.sleep(5)
 
 
 async def _is_taken(client: Client) -> bool:
     try:
         return (await client.board(BOARD)).title != TITLE
-    except Refusal as refusal:
-        if refusal.code == "unknown_board":
+    except LiveError as error:
+        if error.code == "unknown_board":
             return False
         raise
 

@@ -19,7 +19,7 @@ class Client(Reads):
     """Talks to one server with the admin key, a token, or neither.
 
     A request fails after `timeout` seconds of silence. One that fails for a passing reason is tried
-    again for `retry_for` seconds. Whatever is not carried out raises `Refusal`.
+    again for `retry_for` seconds. Whatever is not carried out raises `LiveError`.
     """
 
     def __init__(

@@ -5,8 +5,8 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
 from live import wire
 from live.client import views
+from live.client.errors import LiveError
 from live.client.transport import NETWORK_ERRORS, Transport, board_path
-from live.errors import Refusal
 from live.wire import MAX_PAGE, Number, Page
 
 T = TypeVar("T")
@@ -70,8 +70,8 @@ class Reads:
         """None if the player has no score."""
         try:
             return await self._get(wire.Standing, board, "/rank", player=player, **scope)
-        except Refusal as refusal:
-            if refusal.code == "unranked":
+        except LiveError as error:
+            if error.code == "unranked":
                 return None
             raise
 
@@ -138,7 +138,7 @@ class Reads:
     async def export(
         self, board: str, format: Literal["csv", "jsonl"] = "csv", **scope: Unpack[Scope]
     ) -> AsyncGenerator[bytes, None]:
-        """One snapshot of the ranking, in chunks. Raises `Unavailable` if it breaks off."""
+        """One snapshot of the ranking, in chunks. Raises `unavailable` if it breaks off."""
         transport, path, query = self._transport, board_path(board, "/export"), {"format": format, **scope}
         async with await transport.retrying(lambda: transport.open("GET", path, query, None)) as response:
             try:

@@ -1,7 +1,6 @@
 """Requests to one server: credentials, refusals, and trying again."""
 
 import asyncio
-import math
 import random
 import re
 import time
@@ -14,7 +13,7 @@ import msgspec
 from yarl import URL
 
 from live.client.codec import decode, encode
-from live.errors import Invalid, Refusal, Unavailable, quoted
+from live.client.errors import LiveError
 from live.wire import BOARD_NAME, Failure
 
 T = TypeVar("T")
@@ -22,12 +21,13 @@ Query = Mapping[str, object]
 
 NO_QUERY: Query = {}
 NETWORK_ERRORS = (aiohttp.ClientError, TimeoutError)
+_CODES = {413: "too_large", 429: "rate_limited"}
 
 
 def board_path(board: str, route: str = "") -> str:
     if not re.fullmatch(BOARD_NAME, board):
-        raise Invalid(
-            f"board is {quoted(board)}: expected 1 to 64 of A-Z a-z 0-9 _ . : -, a letter or digit first"
+        raise LiveError(
+            "invalid", f"board is {board!r}: expected 1 to 64 of A-Z a-z 0-9 _ . : -, a letter or digit first"
         )
     return f"/v1/boards/{board}{route}"
 
@@ -79,9 +79,9 @@ class Transport:
         while True:
             try:
                 return await attempt()
-            except Refusal as refusal:
-                wait = pause(failures, refusal.retry_after)
-                if refusal.retry_after is None or time.monotonic() + wait > deadline:
+            except LiveError as error:
+                wait = pause(failures, error.retry_after)
+                if error.retry_after is None or time.monotonic() + wait > deadline:
                     raise
             failures += 1
             await asyncio.sleep(wait)
@@ -93,7 +93,7 @@ class Transport:
             except NETWORK_ERRORS as error:
                 raise self.unreachable(error) from error
             except msgspec.DecodeError as error:
-                raise self._stranger(response) from error
+                raise self._refusal(response, b"") from error
         return answer
 
     async def open(self, method: str, path: str, query: Query, data: bytes | None) -> aiohttp.ClientResponse:
@@ -116,37 +116,21 @@ class Transport:
         url = self.url.with_path(self.url.raw_path.rstrip("/") + path, encoded=True)
         return url.with_query({key: _text(value) for key, value in query.items() if value is not None})
 
-    def unreachable(self, error: Exception) -> Refusal:
+    def unreachable(self, error: Exception) -> LiveError:
         reason = str(error) or type(error).__name__
-        return refused("unavailable", f"no answer from {self.url.origin()}: {reason}", 0)
+        return LiveError("unavailable", f"no answer from {self.url.origin()}: {reason}", 0)
 
-    def _refusal(self, response: aiohttp.ClientResponse, body: bytes) -> Refusal:
+    def _refusal(self, response: aiohttp.ClientResponse, body: bytes) -> LiveError:
+        """The API's own error, or the nearest to what something else, a proxy usually, answered."""
+        status, asked = response.status, response.headers.get("Retry-After", "")
+        retry_after = (int(asked) if asked.isdecimal() else 0) if status == 429 or status >= 500 else None
         try:
-            reason = decode(body, Failure).error
-            refusal = refused(reason.code, reason.message)
+            problem = decode(body, Failure).error
         except msgspec.DecodeError:
-            refusal = self._stranger(response)
-        asked = response.headers.get("Retry-After", "")
-        if refusal.retry_after is not None and asked.isdecimal():
-            refusal.retry_after = int(asked)
-        return refusal
-
-    def _stranger(self, response: aiohttp.ClientResponse) -> Refusal:
-        """An answer that is not the API's: a proxy's, usually."""
-        codes = {413: "too_large", 429: "rate_limited"}
-        code = "unavailable" if response.status >= 500 else codes.get(response.status, "bad_answer")
-        message = f"{self.url.origin()} answered HTTP {response.status}, but not as a live server does"
-        refusal = refused(code, message)
-        refusal.status = response.status
-        return refusal
-
-
-def refused(code: str, message: str, retry_after: float | None = None) -> Refusal:
-    kind = {"invalid": Invalid, "unavailable": Unavailable}.get(code)
-    refusal = kind(message) if kind else Refusal(code, message)
-    if retry_after is not None:
-        refusal.retry_after = math.ceil(retry_after)
-    return refusal
+            code = "unavailable" if status >= 500 else _CODES.get(status, "bad_answer")
+            message = f"{self.url.origin()} answered HTTP {status}, but not as a live server does"
+            return LiveError(code, message, retry_after)
+        return LiveError(problem.code, problem.message, retry_after)
 
 
 def _text(value: object) -> str:

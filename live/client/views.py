@@ -9,8 +9,8 @@ import aiohttp
 from msgspec import Struct, structs
 
 from live.client.codec import decode, encode
-from live.client.transport import NETWORK_ERRORS, Transport, pause, refused
-from live.errors import Refusal
+from live.client.errors import LiveError
+from live.client.transport import NETWORK_ERRORS, Transport, pause
 from live.wire import Entry
 
 
@@ -114,14 +114,14 @@ async def _follow(transport: Transport, subscription: Mapping[str, object], foll
         token = transport.token
         try:
             await _listen(transport, subscription, follower.receive)
-        except Refusal as refusal:
+        except LiveError as error:
             if transport.closed:
                 return
             if follower.connected:
                 failures, deadline = 0, float("inf")
-            renewed = refusal.status == 401 and transport.token != token
-            wait = pause(failures, refusal.retry_after)
-            if (refusal.retry_after is None and not renewed) or loop.time() + wait > deadline:
+            renewed = error.code.startswith("token_") and transport.token != token
+            wait = pause(failures, error.retry_after)
+            if (error.retry_after is None and not renewed) or loop.time() + wait > deadline:
                 raise
             follower.lose()
             failures += 1
@@ -142,9 +142,9 @@ async def _listen(
             async for frame in socket:
                 if frame.type is not aiohttp.WSMsgType.TEXT:
                     break
-                message = decode(frame.data.encode(), _Message)
+                message = decode(frame.data, _Message)
                 if message.type == "error":
-                    raise refused(message.code, message.message, message.retry_after)
+                    raise LiveError(message.code, message.message, message.retry_after)
                 receive(message)
             raise aiohttp.ServerDisconnectedError(f"the socket closed with code {socket.close_code}")
     except NETWORK_ERRORS as error:

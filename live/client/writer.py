@@ -12,8 +12,8 @@ from typing import Any
 from msgspec import structs
 
 from live.client.codec import encode
-from live.client.transport import Query, Transport, board_path, refused
-from live.errors import Refusal
+from live.client.errors import LiveError
+from live.client.transport import Query, Transport, board_path
 from live.wire import BoardInfo, Limits, Outcome, Receipt, Rejection, Submission
 
 ARRAY = 5000
@@ -87,7 +87,8 @@ class Writer:
         try:
             while waiting:
                 taken = [waiting.popleft() for _ in range(min(len(waiting), ARRAY))]
-                await self._answer(board, [pair for pair in taken if not pair[1].cancelled()])
+                if calls := [pair for pair in taken if not pair[1].cancelled()]:
+                    await self._answer(board, calls)
         finally:
             del self._waiting[board]
 
@@ -98,7 +99,7 @@ class Writer:
             async for start, receipt in self._scores(board, True, [submission for submission, _ in calls]):
                 for rejection in receipt.rejected:
                     if not (future := futures[start + rejection.index]).done():
-                        future.set_exception(refused(rejection.code, rejection.message))
+                        future.set_exception(LiveError(rejection.code, rejection.message))
                 for index, outcome in enumerate(receipt.results or (), start):
                     if not futures[index].done():
                         futures[index].set_result(outcome)
@@ -126,15 +127,15 @@ class Writer:
             if in_doubt:
                 self.forget(board)
                 if not await self._is_harmless(board):
-                    raise Refusal(
+                    raise LiveError(
                         "conflict",
                         f"the answer was lost and the rules of {board} have changed, so a retry could count "
                         "twice: the score may or may not have counted",
                     )
             try:
                 return await self._transport.once(Receipt, "POST", path, query, data)
-            except Refusal as refusal:
-                in_doubt |= bare and refusal.code == "unavailable"
+            except LiveError as error:
+                in_doubt |= bare and error.code == "unavailable"
                 raise
 
         return await self._transport.retrying(attempt)
@@ -157,23 +158,23 @@ def _with_ids(submissions: list[Submission]) -> list[Submission]:
     ]
 
 
-async def _parts(send: Send, items: list[Any], start: int = 0) -> Parts:
+async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = False) -> Parts:
     """An array with a malformed item is refused whole, so it is halved until that item stands alone."""
-    if not items:
-        return
     try:
         receipt = await send(items)
-    except Refusal as refusal:
-        if refusal.code not in ("invalid", "too_large", "forbidden"):
+    except LiveError as error:
+        if error.code not in ("invalid", "too_large", "forbidden"):
             raise
+        if not halved:
+            await send([])  # Raises if the fault is the request's, such as its token, and no item's.
         if len(items) > 1:
             half = len(items) // 2
             for offset, part in ((0, items[:half]), (half, items[half:])):
-                async for answered in _parts(send, part, start + offset):
+                async for answered in _parts(send, part, start + offset, halved=True):
                     yield answered
             return
-        outcome = Outcome("rejected", str(getattr(items[0], "player", "")), code=refusal.code)
-        receipt = Receipt(0, [Rejection(0, refusal.code, refusal.message)], [outcome])
+        outcome = Outcome("rejected", str(getattr(items[0], "player", "")), code=error.code)
+        receipt = Receipt(0, [Rejection(0, error.code, error.message)], [outcome])
     yield start, receipt
 
 

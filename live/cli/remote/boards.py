@@ -51,7 +51,7 @@ def set_(
 def show(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
     """Show a board's fields."""
     from live.cli.remote.connection import run
-    from live.cli.remote.display import print_json
+    from live.cli.remote.text import print_json
 
     (print_json if json else _describe)(run(url, data_dir, lambda client: client.board(board)))
 
@@ -59,12 +59,12 @@ def show(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir = D
 @app.command("list")
 def list_(json: Json = False, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
     """List the boards."""
-    from live.cli.remote import display
+    from live.cli.remote import display, text
     from live.cli.remote.connection import run
 
     boards = run(url, data_dir, lambda client: client.boards())
     if json:
-        return display.print_json(boards)
+        return text.print_json(boards)
     rows = [
         (b.board, b.title, b.keep, b.order, ",".join(b.windows), "yes" if b.public else "no") for b in boards
     ]
@@ -91,12 +91,12 @@ def delete(
 @app.command()
 def periods(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
     """List a board's periods and their states."""
-    from live.cli.remote import display
+    from live.cli.remote import display, text
     from live.cli.remote.connection import run
 
     found = run(url, data_dir, lambda client: client.periods(board)).periods
     if json:
-        return display.print_json(found)
+        return text.print_json(found)
     rows = [(p.window, p.period, p.state, p.starts_at or "", p.ends_at or "") for p in found]
     display.console().print(display.table(["Window", "Period", "State", "Starts", "Ends"], rows))
 
@@ -127,7 +127,7 @@ def json_object(text: str, option: str) -> dict[str, Any]:
 
 def _describe(board: object) -> None:
     """One line for each field that is set."""
-    from live.cli.remote.display import printable
+    from live.cli.remote.text import printable
     from live.client.codec import encode
 
     fields = json.loads(encode(board))

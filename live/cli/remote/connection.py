@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from live.cli.remote.display import printable
-from live.client import Client, Invalid, Refusal
+from live.cli.remote.text import printable
+from live.client import Client, LiveError
+from live.errors import Invalid
 
 T = TypeVar("T")
 
@@ -36,9 +37,9 @@ def run(url: str, data_dir: Path, work: Callable[[Client], Awaitable[T]], retry_
         async with client:
             try:
                 return await work(client)
-            except Refusal as refusal:
-                if not client.token and refusal.code in ("unauthorized", "unknown_board"):
-                    refusal.message += (
+            except LiveError as error:
+                if not client.token and error.code in ("unauthorized", "unknown_board"):
+                    error.message += (
                         "\nNo key was sent: set LIVE_API_KEY, or --data-dir for a server on this machine."
                     )
                 raise
@@ -57,6 +58,7 @@ def explained() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # Typer ends quietly, as `| head` expects.
-    except (Refusal, OSError) as error:
-        message = error.message if isinstance(error, Refusal) else str(error)
-        sys.exit("Error: " + "\n".join(map(printable, message.split("\n"))))
+    except (LiveError, Invalid, OSError) as error:
+        message = str(error) if isinstance(error, OSError) else error.message
+        print(*map(printable, f"Error: {message}".split("\n")), sep="\n", file=sys.stderr)
+        sys.exit(1)

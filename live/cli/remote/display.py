@@ -1,9 +1,6 @@
-"""What the commands print. Players choose their own names, so none reaches a terminal as it came."""
+"""Tables and progress bars."""
 
-import json
-import re
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
 from zoneinfo import ZoneInfo
 
 from rich import box
@@ -12,16 +9,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from live.client.codec import encode
-from live.wire import BoardInfo, Entry, Number, Rules, Subscore
-
-# Control characters, line separators, and the marks that reverse the text after them.
-_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def printable(text: str) -> str:
-    """Unsafe characters become escapes, of the kind that JSON reads back."""
-    return _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1].replace("\x7f", r"\u007f"), text)
+from live.cli.remote.text import count, printable, score
+from live.wire import BoardInfo, Entry
 
 
 def console(stderr: bool = False) -> Console:
@@ -31,29 +20,10 @@ def console(stderr: bool = False) -> Console:
     return plain
 
 
-def print_json(value: object) -> None:
-    print(printable(encode(value).decode()), flush=True)
-
-
 def progress() -> Progress:
     screen = console(stderr=True)
     columns = (TextColumn("{task.description}"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn())
     return Progress(*columns, console=screen, disable=not screen.is_terminal, redirect_stdout=False)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def score(value: Number, column: Rules | Subscore) -> str:
-    exact = Decimal(str(value))
-    if column.format == "number":
-        return f"{exact:,.{column.decimals}f}"
-    hours, minutes = divmod(int(abs(exact)) // 60, 60)
-    seconds = abs(exact) % 60
-    lead = f"{hours}:{minutes:02}" if hours else minutes
-    width = 3 + column.decimals if column.decimals else 2
-    return f"{'-' if exact < 0 else ''}{lead}:{seconds:0{width}.{column.decimals}f}"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], numbers: Sequence[int] = ()) -> Table:

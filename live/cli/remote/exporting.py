@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from live.cli.remote import display
+from live.cli.remote.text import printable, say
 from live.client import Client
 from live.client.reads import Scope
 
@@ -27,14 +28,14 @@ async def export_file(
             write(chunk)
             bars.advance(bar, chunk.count(b"\n"))
     if not piped:
-        print(display.printable(f"Exported {board} ({page.period}) to {file}."))
+        say(f"Exported {board} ({page.period}) to {file}.")
 
 
 @contextmanager
 def _standard_output() -> Iterator[Callable[[bytes], object]]:
     if sys.stdout.isatty():
         decode = codecs.getincrementaldecoder("utf-8-sig")().decode
-        yield lambda chunk: print(*map(display.printable, re.split("\r?\n", decode(chunk))), sep="\n", end="")
+        yield lambda chunk: print(*map(printable, re.split("\r?\n", decode(chunk))), sep="\n", end="")
     else:
         yield sys.stdout.buffer.write
     sys.stdout.flush()

@@ -12,6 +12,7 @@ _MARKS = {".": "point", ",": "comma"}
 _OTHER = {".": ",", ",": "."}
 _TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "′": "'", "”": '"'})
 _SIGNED = re.compile(r"[-+] ?(.*)|(.*?) ?-|\((.*)\)", re.DOTALL)
+_PLAIN = re.compile(r"-?(?![1-9]\d?\d?\.\d{3}$)\d{1,20}\.\d{1,20}")  # Not 1.234, which may be thousands.
 _DECIMAL = re.compile(r"(?=[.,]?\d)(\d{0,40})(?:([.,])(\d{0,40}))?([eE][-+]?\d{1,3})?")
 _GROUPED = re.compile(r"(?!0)(\d{1,3}([.,' ])(?:\d{2,3}\2){0,9}\d{3})(?:(?!\2)([.,])(\d{1,40}))?")
 _CLOCK = re.compile(r"(?:(\d{1,9}):(?=[0-5]\d:))?(\d{1,9}):([0-5]\d)(?:([.,])(\d{1,9}))?")
@@ -34,6 +35,9 @@ class Numerals:
     def read(self, text: str) -> int | Decimal:
         if text.isdecimal() and len(text) < 40:
             return int(text)
+        if _PLAIN.fullmatch(text):
+            self._mark.shown.add("point")
+            return Decimal(text)
         spelt = text.strip()
         if not spelt.isascii() and not any(char.isdigit() and not char.isdecimal() for char in spelt):
             spelt = unicodedata.normalize("NFKC", spelt.replace("″", '"')).translate(_TYPOGRAPHY)

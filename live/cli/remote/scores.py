@@ -26,7 +26,7 @@ def submit(
     data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Submit one score."""
-    from live.cli.remote import display
+    from live.cli.remote import text
     from live.cli.remote.connection import run
     from live.cli.remote.numerals import typed
     from live.errors import Invalid
@@ -36,11 +36,10 @@ def submit(
     async def work(client: "Client") -> None:
         rules = await client.board(board)
         if subscore and len(subscore) != len(rules.subscores):
-            raise Invalid(
-                f"{board} has {display.count(len(rules.subscores), 'subscore')}, got {len(subscore)}"
-            )
+            expected = text.count(len(rules.subscores), "subscore")
+            raise Invalid(f"{board} has {expected}, got {len(subscore)}")
         subscores = [
-            typed(text, column, column.name) for text, column in zip(subscore or (), rules.subscores)
+            typed(spelt, column, column.name) for spelt, column in zip(subscore or (), rules.subscores)
         ]
         outcome = await client.submit(
             board,
@@ -54,11 +53,11 @@ def submit(
             id=id,
         )
         if json:
-            return display.print_json(outcome)
+            return text.print_json(outcome)
         line = f"{outcome.status}: {outcome.name or outcome.player}"
         if outcome.score is not None:
-            line += f" has {display.score(outcome.score, rules)}"
-        print(display.printable(f"{line}, rank {outcome.rank:,}" if outcome.rank else line))
+            line += f" has {text.score(outcome.score, rules)}"
+        text.say(f"{line}, rank {outcome.rank:,}" if outcome.rank else line)
 
     run(url, data_dir, work)
 
@@ -80,7 +79,7 @@ def top(
     from rich.console import Group
     from rich.live import Live
 
-    from live.cli.remote import display
+    from live.cli.remote import display, text
     from live.cli.remote.connection import run
     from live.client import View
     from live.client.reads import Scope
@@ -100,7 +99,7 @@ def top(
         else:
             page = await client.around(board, around, radius, **scope)
         if json:
-            return display.print_json(page)
+            return text.print_json(page)
         screen.print(draw(await client.board(board), page))
 
     async def follow(client: "Client") -> None:
@@ -118,7 +117,7 @@ def top(
                     live.start()
                     live.update(frame, refresh=True)
                 elif json:
-                    display.print_json(view)
+                    text.print_json(view)
                 else:
                     screen.print(frame, "")
         finally:

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
-from decimal import Decimal
 from itertools import islice
 from typing import Any, TextIO
 
 from live import codec
-from live.cli.remote.display import count
 from live.cli.remote.habit import Habit
 from live.cli.remote.importing.choices import Choices
 from live.cli.remote.importing.headings import Headings
 from live.cli.remote.importing.results import Destination, Results
 from live.cli.remote.importing.sources import JsonLines, Table
 from live.cli.remote.importing.spool import Spool, Spooled
+from live.cli.remote.text import count
 from live.errors import Invalid, quoted
-from live.wire import Rules, Submission
+from live.ranking.scores import to_units
+from live.wire import Rules, Submission, Subscore
 
 LISTED = 20
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average")
@@ -136,7 +136,9 @@ class Check:
 def _standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
     """Sorts as the board does."""
     result: Submission = codec.decode(row[2], Submission, False)
-    orders = [rules.order, *(column.order for column in rules.subscores)]
-    values = zip([result.score, *(result.subscores or [0] * len(rules.subscores))], orders)
-    signed = [Decimal(value) * (-1 if order == "desc" else 1) for value, order in values]
+    columns: list[Rules | Subscore] = [rules, *rules.subscores]
+    signed = [
+        to_units(value, column.decimals, "score") * (-1 if column.order == "desc" else 1)
+        for value, column in zip([result.score, *(result.subscores or [0] * len(rules.subscores))], columns)
+    ]
     return *signed, datetime.fromisoformat(result.at), row[0]

@@ -15,15 +15,15 @@ from msgspec import Raw
 
 from live.cli.remote import display
 from live.cli.remote.connection import explained, run
-from live.cli.remote.display import count
 from live.cli.remote.importing.check import Check, Problems
 from live.cli.remote.importing.choices import Choices
 from live.cli.remote.importing.results import Destination
 from live.cli.remote.importing.spool import Spool
-from live.client import Client, Invalid, Refusal
+from live.cli.remote.text import count, printable, say
+from live.client import Client, LiveError
 from live.client.reads import Scope
 from live.client.writer import ARRAY
-from live.errors import quoted
+from live.errors import Invalid, quoted
 from live.wire import MAX_PAGE
 
 IN_FLIGHT = 3
@@ -53,11 +53,11 @@ def import_file(
             )
             bars.update(bar, completed=status.st_size)
         _warn(*check.notes)
-        if check.questions or (check.bad.total and not skip_bad):
-            hint = [f"Fix {count(check.bad.total, 'bad row')}, or add --skip-bad."] * bool(
-                check.bad.total and not skip_bad
-            )
-            raise Invalid("\n".join(["nothing was imported.", *check.questions, *check.bad.lines(), *hint]))
+        obstacles = check.questions
+        if check.bad.total and not skip_bad:
+            obstacles += [*check.bad.lines(), f"Fix {count(check.bad.total, 'bad row')}, or add --skip-bad."]
+        if obstacles:
+            raise Invalid("\n".join(["nothing was imported.", *obstacles]))
         if check.bad.total:
             _warn(f"Skipped {count(check.bad.total, 'bad row')}:", *check.bad.lines())
         results = count(len(spool), "result")
@@ -65,14 +65,12 @@ def import_file(
         if write:
             pinned = scope | Scope(period=to.period)  # An import that runs past midnight fills one period.
             run(url, data_dir, lambda client: _send(client, board, pinned, spool), PATIENCE)
-        print(
-            display.printable(f"{'Imported' if write else 'Would import'} {results} into {board} ({place}).")
-        )
+        say(f"{'Imported' if write else 'Would import'} {results} into {board} ({place}).")
 
 
 def _warn(*lines: str) -> None:
     for line in lines:
-        print(display.printable(line), file=sys.stderr)
+        print(printable(line), file=sys.stderr)
 
 
 async def _look(client: Client, board: str, scope: Scope) -> Destination:
@@ -109,8 +107,9 @@ def _opened(file: Path, encoding: str) -> Iterator[TextIO]:
             yield text
         except UnicodeError as error:
             raise Invalid(
-                f"the file is not {encoding.removesuffix('-sig').upper()} text ({error}).\nSave it as CSV UTF-8, "
-                "or name its encoding: --encoding cp1252 for Excel's plain CSV, utf-16 for its Unicode Text."
+                f"the file is not {encoding.removesuffix('-sig').upper()} text ({error}).\n"
+                "Save it as CSV UTF-8, or name its encoding: "
+                "--encoding cp1252 for Excel's plain CSV, utf-16 for its Unicode Text."
             ) from None
 
 
@@ -131,7 +130,7 @@ async def _send(client: Client, board: str, scope: Scope, spool: Spool) -> None:
             async with asyncio.TaskGroup() as senders:
                 for _ in range(IN_FLIGHT):
                     senders.create_task(sender())
-        except* Refusal as failures:
+        except* LiveError as failures:
             reason = failures.exceptions[0]
             raise Invalid(
                 f"{reason}\nPart of the file may be imported. It is safe to run this again."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass
 from datetime import datetime
+from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -38,15 +39,16 @@ class _Score:
     def __init__(self, field: str, column: Rules | Subscore, mark: Habit, point_is_usual: bool) -> None:
         self._field = field
         self._decimals = column.decimals
+        self._taken = (int, Decimal) if column.decimals else (int,)
         self._most = MAX_UNITS // 10**column.decimals
         self._spelt = Numerals(field, column, mark, point_is_usual).read
 
     def read(self, cell: Any) -> Number:
-        value = self._spelt(cell) if type(cell) is str else cell
-        if type(value) is int and abs(value) <= self._most:
-            return value
+        value: Number | None = self._spelt(cell) if type(cell) is str else cell
         if value is None:
             raise Invalid(f"{self._field} is empty")
+        if type(value) in self._taken and -self._most <= value <= self._most:
+            return value  # The server rounds it.
         return from_units(to_units(value, self._decimals, self._field), self._decimals)
 
 
@@ -76,7 +78,6 @@ class Results:
         self._banned = to.banned
         self._now = micros(to.now)
         self._saved = max(0, min(saved, self._now))
-        self._typed_in = source.typed_in
         self._is_csv = isinstance(source, Table)
 
     def read(self, line: int, columns: Columns, cells: list[Any]) -> Submission:
@@ -84,7 +85,7 @@ class Results:
         player = fields.identifier("" if player is None else player)
         if player in self._banned:
             raise Invalid(f"player {quoted(player)} is banned from this board")
-        if "E+" in player and self._typed_in and _SHORTENED_ID.fullmatch(player):
+        if "E+" in player and self._is_csv and _SHORTENED_ID.fullmatch(cells[columns.player]):
             raise Invalid(
                 f"player is {quoted(player)}: a spreadsheet has cut off this id's last digits. "
                 "Load the column as text and save it again"
@@ -94,9 +95,7 @@ class Results:
             result.name = fields.text(self._text(name), "name", MAX_NAME) or None
         if self._subscores or columns.subscores >= 0:
             result.subscores = self._read_subscores(columns, cells)
-        if (at := cells[columns.at]) not in ("", None) and (
-            at := f"{at} {cells[columns.clock] or ''}".strip()
-        ):
+        if at := f"{cells[columns.at] or ''} {cells[columns.clock] or ''}".strip():
             result.at = moment(fields.time(self.dates.read(at), self._now))
         else:
             # The same file always gives the same times, and equal results rank in the file's order.
@@ -112,7 +111,7 @@ class Results:
     def _text(self, cell: Any) -> Any:
         if not self._is_csv:
             return cell
-        if cell.startswith("'") and (bare := unguard(cell)) != cell:
+        if cell[:1] == "'" and (bare := unguard(cell)) != cell:
             return bare
         return cell.strip()
 

@@ -56,8 +56,8 @@ class Table:
         if first.lstrip().startswith("{"):
             raise Invalid("the file looks like JSON Lines, not CSV: add --format jsonl")
         raise Invalid(
-            f"found no headings such as player and score; the file starts with {quoted(first.strip())}.\n{_MISSING}, "
-            "or if it has none, add --header player,score"
+            f"found no headings such as player and score; the file starts with {quoted(first.strip())}.\n"
+            f"{_MISSING}, or if it has none, add --header player,score"
         )
 
     def __iter__(self) -> Iterator[Row]:

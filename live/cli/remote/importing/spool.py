@@ -29,8 +29,8 @@ class Spool:
     def repeated(self) -> Iterator[Iterator[Spooled]]:
         """The rows of each player who has several, in the file's order."""
         rows = self._db.execute(
-            "SELECT * FROM results "
-            "WHERE player IN (SELECT player FROM results GROUP BY 1 HAVING count(*) > 1) ORDER BY player, line"
+            "SELECT * FROM results WHERE player IN "
+            "(SELECT player FROM results GROUP BY 1 HAVING count(*) > 1) ORDER BY player, line"
         )
         return (group for _, group in groupby(rows, itemgetter(1)))
 

@@ -1,0 +1,39 @@
+"""Lines of output. Players choose their own names, so none reaches a terminal as it came."""
+
+import json
+import re
+from decimal import Decimal
+
+from live.client.codec import encode
+from live.wire import Number, Rules, Subscore
+
+# Control characters, line separators, and the marks that reverse the text after them.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Unsafe characters become escapes, of the kind that JSON reads back."""
+    return _UNSAFE.sub(lambda found: json.dumps(found[0])[1:-1].replace("\x7f", r"\u007f"), text)
+
+
+def say(line: str) -> None:
+    print(printable(line), flush=True)
+
+
+def print_json(value: object) -> None:
+    say(encode(value).decode())
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def score(value: Number, column: Rules | Subscore) -> str:
+    exact = Decimal(str(value))
+    if column.format == "number":
+        return f"{exact:,.{column.decimals}f}"
+    hours, minutes = divmod(int(abs(exact)) // 60, 60)
+    seconds = abs(exact) % 60
+    lead = f"{hours}:{minutes:02}" if hours else minutes
+    width = 3 + column.decimals if column.decimals else 2
+    return f"{'-' if exact < 0 else ''}{lead}:{seconds:0{width}.{column.decimals}f}"

@@ -1,0 +1,86 @@
+import csv
+import json
+import random
+from pathlib import Path
+from subprocess import PIPE
+
+import pytest
+
+from live.cli.remote.importing import job
+
+FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1"]
+AWKWARD = [
+    *FORMULAS,
+    "'",
+    "'=1",
+    "'t Hooft",
+    " a ",
+    'say "hi", x;y',
+    "two\r\nlines",
+    "a\u2028b",
+    "007",
+    "مرحبا",
+]
+AWKWARD += ["7.65612E+16", "```", "Total"]
+RULES = {"decimals": 3, "subscores": [{"name": "name", "order": "asc"}, {"name": "=laps", "decimals": 6}]}
+
+
+def fill(http, board, rules, items):
+    http.put(f"/v1/boards/{board}", json=rules).raise_for_status()
+    assert http.post(f"/v1/boards/{board}/scores", json=items).json()["accepted"] == len(items)
+
+
+@pytest.mark.parametrize("file", ["board.csv", "board.jsonl"])
+def test_export_then_import_gives_the_same_board(live, http, board, file, monkeypatch):
+    monkeypatch.setattr(job, "ARRAY", 40)
+    chance = random.Random(1)
+    tied = [
+        {"player": f"p{chance.random()}", "score": chance.choice([1.234, -0.5, 1000])} for _ in range(300)
+    ]
+    awkward = [
+        {"player": text, "name": text, "score": -7, "subscores": [0, 0.000001], "meta": {text: [1.5, None]}}
+        for text in AWKWARD
+    ]
+    fill(http, board, RULES, tied + awkward)
+    live(f"submit {board} most 9007199254740.991")
+    http.put(f"/v1/boards/{board}-copy", json=RULES)
+    live(f"export {board} {file}")
+    for _ in range(2):
+        assert live(f"import {board}-copy {file}") == f"Imported 320 results into {board}-copy (all).\n"
+        assert live.entries(f"{board}-copy") == live.entries(board)
+
+
+def test_no_exported_cell_is_a_formula(live, http, board):
+    fill(http, board, {}, [{"player": text, "name": text, "score": -1} for text in FORMULAS])
+    live(f"export {board} board.csv")
+    with open("board.csv", encoding="utf-8-sig", newline="") as file:
+        rows = [(row["player"], row["name"], row["score"]) for row in csv.DictReader(file)]
+    assert rows == [(f"'{text}", f"'{text}", "-1") for text in FORMULAS]
+
+
+def test_an_export_is_piped_into_an_import(live, http, board):
+    fill(http, board, {}, [{"player": player, "score": 1} for player in "cab"])
+    live(f"board set {board}-copy")
+    with (
+        live.start(f"export {board}", stdout=PIPE) as export,
+        live.start(f"import {board}-copy -", stdin=export.stdout) as import_,
+    ):
+        assert (import_.wait(60), export.wait(60)) == (0, 0)
+    assert live.entries(f"{board}-copy") == live.entries(board)
+
+
+def test_one_window_and_group_is_exported_and_imported_alone(live, http, board):
+    items = [{"player": "a", "score": 1, "groups": ["eu"]}, {"player": "b", "score": 2}]
+    fill(http, board, {"windows": ["all", "season"]}, items)
+    live(f"export {board} eu.jsonl --window season --group eu")
+    assert json.loads(Path("eu.jsonl").read_text())["player"] == "a"
+    live(f"import {board} eu.jsonl --window season --group cup")
+    assert live.scores(board, "--window season --group cup") == [("a", 1)]
+    assert live.scores(board, "--group cup") == []
+
+
+def test_a_failed_export_spares_the_earlier_file(live, board):
+    live(f"board set {board} --public")
+    Path("board.csv").write_text("earlier")
+    assert "LIVE_API_KEY" in live.fails(f"export {board} board.csv", LIVE_DATA_DIR="elsewhere")
+    assert {file.name: file.read_text() for file in Path().iterdir()} == {"board.csv": "earlier"}
