@@ -1,0 +1,1 @@
+"""The benchmark: live beside its peers, on loopback. Start it with bench/run."""

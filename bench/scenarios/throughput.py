@@ -1,0 +1,181 @@
+"""Closed-loop throughput: submissions, single and in arrays, and reads."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from bench.boards import ARRAY, ARRAY_CONNECTIONS, CODECS, Batch, Board, Plan, player_id
+from bench.load import Run, Wrong, expect
+from bench.report import Measure
+from bench.rig import Rig
+from bench.systems import System, Usage
+
+CONNECTIONS = 64
+HOT_PLAYERS = 10_000
+HOT_CHANGES = 10
+"""How many submissions in an array over the hot players change a score."""
+
+# Requests are built before a run, for at most these rates. A faster server finishes early.
+MOST_SINGLES = 20_000
+MOST_ARRAYS = 120
+MOST_HOT_ARRAYS = 2000
+
+
+@dataclass
+class Work:
+    done: int
+    """Submissions or reads."""
+    seconds: float
+    usage: Usage
+    changed: int | None = None
+
+    @property
+    def rate(self) -> float:
+        return self.done / self.seconds
+
+    def __str__(self) -> str:
+        share = "" if self.changed is None else f"{self.changed / self.done:.1%} changed a score. "
+        return f"{share}{self.usage}"
+
+
+async def acknowledge(board: Board, batches: list[Batch], run: Run) -> int:
+    """Brings the model up to date, checks the board against it, and returns how many scores changed."""
+    changed = board.apply(batches[: run.count])
+    await board.check(batches[: run.count : math.ceil(run.count / 20)])
+    return changed
+
+
+async def send_singles(
+    system: System, board: Board, seconds: float, skewed: bool = False, encoding: str = "json"
+) -> Work:
+    batches = Plan(board).batches(math.ceil(MOST_SINGLES * seconds), 1, skewed=skewed)
+    requests = [board.single(batch, encoding) for batch in batches]
+    with system.metered() as usage:
+        run = await board.http.closed_loop(requests, CONNECTIONS, seconds)
+    for number, body in run.samples.items():
+        entry, [(index, score)] = CODECS[encoding].decode(body), batches[number]
+        if entry["player"] != player_id(index) or entry["score"] < score or entry["rank"] < 1:
+            raise Wrong(f"{score} for {player_id(index)} was answered with {entry}")
+    return Work(run.count, run.seconds, usage, await acknowledge(board, batches, run))
+
+
+async def send_arrays(
+    system: System,
+    board: Board,
+    seconds: float,
+    skewed: bool = False,
+    encoding: str = "json",
+    changing: float = 0.5,
+) -> Work:
+    batches = Plan(board).batches(math.ceil(MOST_ARRAYS * seconds), ARRAY, changing, skewed)
+    requests = [board.array(batch, encoding) for batch in batches]
+    return await _arrays(system, board, seconds, batches, requests, encoding)
+
+
+async def send_hot_arrays(system: System, board: Board, seconds: float) -> Work:
+    """Too many to build ahead: each is one of 100 arrays that change nothing, with a few gains spliced in."""
+
+    def hot(count: int) -> list[int]:
+        return board.random.choices(players, k=count)
+
+    def requests() -> Iterator[bytes]:
+        for stale, fresh in zip(itertools.cycle(stales), freshes):
+            yield board.http.request("POST", f"{board.path}/scores", b"%b,%b" % (stale[:-1], fresh[1:]))
+
+    plan = Plan(board)
+    players = board.random.sample(range(board.shape.players), min(HOT_PLAYERS, board.shape.players))
+    stales = [msgspec.json.encode(board.items(plan.batch(hot(ARRAY - HOT_CHANGES), 0))) for _ in range(100)]
+    gains = [plan.batch(hot(HOT_CHANGES), 1) for _ in range(math.ceil(MOST_HOT_ARRAYS * seconds))]
+    freshes = [msgspec.json.encode(board.items(batch)) for batch in gains]
+    return await _arrays(system, board, seconds, gains, requests(), "json")
+
+
+async def _arrays(
+    system: System,
+    board: Board,
+    seconds: float,
+    batches: list[Batch],
+    requests: Iterable[bytes],
+    encoding: str,
+) -> Work:
+    with system.metered() as usage:
+        run = await board.http.closed_loop(requests, ARRAY_CONNECTIONS, seconds)
+    for body in run.samples.values():
+        expect("accepted", CODECS[encoding].decode(body)["accepted"], ARRAY)
+    return Work(run.count * ARRAY, run.seconds, usage, await acknowledge(board, batches, run))
+
+
+async def send_reads(
+    system: System,
+    requests: Iterable[bytes],
+    check: Callable[[Any], None],
+    seconds: float,
+    encoding: str = "json",
+) -> Work:
+    with system.metered() as usage:
+        run = await system.http.closed_loop(requests, CONNECTIONS, seconds)
+    for body in run.samples.values():
+        check(CODECS[encoding].decode(body))
+    return Work(run.count, run.seconds, usage)
+
+
+async def time_reads(
+    rig: Rig,
+    system: System,
+    name: str,
+    requests: Iterable[bytes],
+    check: Callable[[Any], None],
+    schedule: list[float],
+    goal: float | None = None,
+) -> None:
+    """Records the median and p99 of reads on a schedule."""
+    with system.metered() as usage:
+        run = await system.http.open_loop(requests, schedule)
+    for body in run.samples.values():
+        check(msgspec.json.decode(body))
+    rig.record(Measure(f"{name}, median", "ms"), system, run.latency(0.5), usage)
+    rig.record(Measure(f"{name}, p99", "ms", goal=goal), system, run.latency(0.99), f"{run.count:,} reads")
+
+
+async def submit(rig: Rig) -> None:
+    """Single submissions, each answered with its rank."""
+    measure = Measure("Single submissions answered with a rank", "/s", {"recipe": 2})
+    for system in rig.contenders():
+        work = await send_singles(system, await system.board(rig.shape), rig.options.seconds)
+        rig.record(measure, system, work.rate, work)
+
+
+async def reads(rig: Rig) -> None:
+    """Rank, around and top-100 reads."""
+    for system in rig.contenders():
+        board = await system.board(rig.shape)
+        top = itertools.repeat(board.http.request("GET", f"{board.path}/top?limit=100"))
+        kinds: list[tuple[str, float, Iterable[bytes], Callable[[Any], None]]] = [
+            ("Rank reads", 2.5, board.reads("rank"), board.check_rank),
+            ("Around reads", 3, board.reads("around"), partial(board.check_page, rows=11)),
+            ("Top-100 reads", 5, top, partial(board.check_page, rows=100)),
+        ]
+        for name, target, requests, check in kinds:
+            work = await send_reads(system, requests, check, rig.options.seconds)
+            rig.record(Measure(name, "/s", {"recipe": target}), system, work.rate, work)
+
+
+async def hot(rig: Rig) -> None:
+    """Arrays over 10,000 hot players, where few submissions change a score."""
+    measure = Measure("Submissions in arrays, over hot players", "/s", {"recipe": 2.5}, goal=1_000_000)
+    for system in rig.contenders():
+        work = await send_hot_arrays(system, await system.board(rig.shape), rig.options.seconds)
+        rig.record(measure, system, work.rate, work)
+
+
+async def arrays(rig: Rig) -> None:
+    """Arrays over all players, where half the submissions change a score."""
+    measure = Measure("Submissions in arrays, over all players", "/s", {"recipe": 0.2}, goal=100_000)
+    for system in rig.contenders():
+        work = await send_arrays(system, await system.board(rig.shape), 2.5 * rig.options.seconds)
+        rig.record(measure, system, work.rate, work)

@@ -1,0 +1,151 @@
+"""The servers under test, and what their processes cost. The accounting is Linux's."""
+
+import itertools
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import httpx
+
+from bench.boards import Board, Shape
+from bench.load import HOST, Http, expect
+from tests.support.process import Process, running
+from tests.support.server import Server
+from tests.support.services import Redis
+
+_board_numbers = itertools.count(1)
+
+
+def say(message: str) -> None:
+    print(time.strftime("%H:%M:%S"), message, file=sys.stderr, flush=True)
+
+
+def cpu_seconds(pids: list[int]) -> dict[int, float]:
+    """User and system time of each process, over all its threads."""
+    used = {}
+    for pid in pids:
+        with suppress(OSError):  # PostgreSQL ends processes as it likes.
+            used[pid] = time.clock_gettime(~pid << 3 | 2)  # The id that clock_getcpuclockid(3) returns.
+    return used
+
+
+def memory_kib(pid: int, kind: str = "VmRSS") -> int:
+    return int(Path(f"/proc/{pid}/status").read_text().partition(f"{kind}:")[2].split()[0])
+
+
+def family(pid: int) -> list[int]:
+    return [pid, *(child for child, (parent, _) in running().items() if parent == pid)]
+
+
+class Peer(Process):
+    """A server other than live, which is ready once it answers /readyz."""
+
+    def __init__(self, folder: Path, port: int, command: list[object], **env: str) -> None:
+        self.port = port
+        super().__init__(folder / "server.log", command, env=os.environ | env)
+
+    def ready(self) -> bool:
+        with suppress(httpx.TransportError):
+            return httpx.get(f"http://{HOST}:{self.port}/readyz", verify=False, trust_env=False).is_success
+        return False
+
+
+@dataclass
+class Usage:
+    seconds: float = 0
+    cpu: dict[str, float] = field(default_factory=dict)
+    """Seconds, by part of the system."""
+    generator: float = 0
+    refusals: int = 0
+
+    def __str__(self) -> str:
+        parts = self.cpu | {"load generator": self.generator}
+        shares = ", ".join(f"{part} {cpu / self.seconds:.0%}" for part, cpu in parts.items())
+        return f"CPU: {shares}" + (f". {self.refusals:,} answers were 503" if self.refusals else "")
+
+
+@dataclass
+class System:
+    name: str
+    server: Server | Peer
+    redis: list[Redis] = field(default_factory=list)
+    stores: dict[str, Callable[[], list[int]]] = field(default_factory=dict)
+    """How to find the processes of Redis and PostgreSQL."""
+    profiles: Path | None = None
+    boards: dict[Shape, Board] = field(default_factory=dict)
+
+    @cached_property
+    def http(self) -> Http:
+        return Http(self.server.port, self.server.key if isinstance(self.server, Server) else "")
+
+    def parts(self) -> dict[str, list[int]]:
+        """Pids by part. The worker is the one process that holds the clients' connections."""
+        own = {"worker": [self.server.pid]}
+        if isinstance(self.server, Server):
+            children = self.server.children()
+            own = {"worker": children["worker"], "recorder": children["recorder"]}
+        return own | {name: pids() for name, pids in self.stores.items()}
+
+    def worker_kib(self) -> int:
+        return memory_kib(self.parts()["worker"][0])
+
+    async def restart(self) -> None:
+        """A worker that has run before reuses memory that it has freed, which would hide a socket's cost."""
+        self.server.stop()
+        self.server.start()
+        for board in self.boards.values():  # Waits for the new recorder too.
+            await self.http.closed_loop([board.single([(0, 0)])], 1)
+
+    async def empty_board(self, shape: Shape) -> Board:
+        """Its model has the scores already, and the caller loads them."""
+        self.boards[shape] = Board(self.http, f"board{next(_board_numbers)}", shape)
+        await self.boards[shape].create()
+        return self.boards[shape]
+
+    async def board(self, shape: Shape) -> Board:
+        """Loads a board of this shape, unless an earlier scenario has."""
+        if shape not in self.boards:
+            run = await (await self.empty_board(shape)).fill()
+            say(f"{self.name}: loaded {shape.players:,} players in {run.seconds:.1f} s")
+        return self.boards[shape]
+
+    @contextmanager
+    def metered(self) -> Iterator[Usage]:
+        """Fills in the usage when the block ends."""
+        parts, usage, refusals = self.parts(), Usage(), self.http.refusals
+        with self._profiled(parts):
+            before = {pid: cpu for pids in parts.values() for pid, cpu in cpu_seconds(pids).items()}
+            started, own = time.perf_counter(), time.process_time()
+            yield usage
+            usage.seconds, usage.generator = time.perf_counter() - started, time.process_time() - own
+            usage.refusals, now = self.http.refusals - refusals, self.parts()
+            for part, pids in now.items():
+                usage.cpu[part] = sum(cpu - before.get(pid, 0) for pid, cpu in cpu_seconds(pids).items())
+        for part in parts.keys() - self.stores.keys():
+            expect(f"the {part}'s pid, unless it has crashed", now[part], parts[part])
+
+    @contextmanager
+    def _profiled(self, parts: dict[str, list[int]]) -> Iterator[None]:
+        spies = []
+        if self.profiles:
+            self.profiles.mkdir(parents=True, exist_ok=True)
+            for part in ("worker", "recorder"):
+                file = self.profiles / f"{time.strftime('%H%M%S')}-{part}.txt"
+                spy = [Path(sys.executable).with_name("py-spy"), "record", "--nonblocking", "--format=raw"]
+                spies.append(
+                    subprocess.Popen([*spy, f"-p{parts[part][0]}", "-o", file], stdout=subprocess.DEVNULL)
+                )
+                say(f"profiling into {file}")
+        try:
+            yield
+        finally:
+            for process in spies:
+                process.send_signal(signal.SIGINT)
+                process.wait()
