@@ -57,10 +57,11 @@ class View:
 class Watcher:
     """`messages` holds all that arrived; `socket` is the connection, with its `close_code`."""
 
-    def __init__(self, ws_url, token=None, msgpack=False):
+    def __init__(self, ws_url, token=None, msgpack=False, **connect_options):
         self.ws_url = ws_url
         self.token = token
         self.binary = msgpack
+        self._options = {"max_size": None, "proxy": None, **connect_options}
         self.messages = []
         self._refs = itertools.count(1)
         self._waiting = {}
@@ -68,7 +69,7 @@ class Watcher:
 
     async def __aenter__(self):
         subprotocols = ["live.v1.msgpack"] if self.binary else None
-        self.socket = await connect(self.ws_url, subprotocols=subprotocols, max_size=None, proxy=None)
+        self.socket = await connect(self.ws_url, subprotocols=subprotocols, **self._options)
         self._reader = asyncio.create_task(self._read())
         try:
             if self.token:

@@ -1,0 +1,114 @@
+"""Ways to ask a server how it stands, and to wait out the 503s that a fault may bring."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import subprocess
+import time
+from collections import Counter
+
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.server import LIVE
+from tests.support.waiting import until
+
+PATIENCE = 60
+"""Seconds that a server has to recover, on a busy machine."""
+
+
+def answer_of(response):
+    """The body of a 200, or None for a proper 503. Anything else fails the test."""
+    if response.status_code == 503:
+        assert int(response.headers["Retry-After"]) >= 1
+        assert response.json()["error"]["code"] == "unavailable"
+        return None
+    assert response.status_code == 200, f"{response.request.url}: {response.status_code} {response.text}"
+    return response.json()
+
+
+async def insist(api, method, path, json=None, **params):
+    """Sends a request until it is answered with a 200."""
+
+    async def attempt():
+        return answer_of(await api.request(method, path, json=json, params=params))
+
+    return await until(attempt, PATIENCE)
+
+
+async def subscribe(watcher, **request):
+    """Subscribes until the answer is a snapshot."""
+
+    async def attempt():
+        view = await watcher.subscribe(**request)
+        assert not view.error or view.error["code"] == "unavailable", view.error
+        return not view.error and view
+
+    return await until(attempt, PATIENCE)
+
+
+async def fresh_read(api, board, view, **fields):
+    """The HTTP read that matches a `subscribe` message."""
+    if view == "friends":
+        body = {"players": fields.pop("players")}
+        return await insist(api, "POST", f"/v1/boards/{board}/friends", body, **fields)
+    return await insist(api, "GET", f"/v1/boards/{board}/{view}", **fields)
+
+
+async def converge(api, current_view, request):
+    """Waits, with no further write, until `current_view()` equals a fresh read."""
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        page = await fresh_read(api, **request)
+        view = current_view()
+        seen, read = view and (view.period, _places(view.entries)), (page["period"], _places(page["entries"]))
+        if seen == read:
+            return
+        assert time.monotonic() < deadline, f"{request} stays at\n{seen}\nbut a read gives\n{read}"
+        await asyncio.sleep(0.05)
+
+
+def _places(entries):
+    return [{key: entry[key] for key in entry if key != "global_rank"} for entry in entries]
+
+
+async def verify(server):
+    command = [LIVE, "verify", "--data-dir", server.data_dir]
+    result = await asyncio.to_thread(
+        subprocess.run, command, env=server.env, capture_output=True, text=True, timeout=2 * PATIENCE
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def backlog(redis):
+    """How many flushes wait in Redis for the record."""
+    return sum(redis.call("LLEN", log) for log in redis.call("KEYS", "live:*:log"))
+
+
+def linked(replica):
+    return replica.call("INFO", "replication").get("master_link_status") == "up"
+
+
+async def metrics(api):
+    """Each sample's value by name, added up over its labels."""
+    values = Counter()
+    for family in text_string_to_metric_families((await api.get("/metrics")).raise_for_status().text):
+        for sample in family.samples:
+            values[sample.name] += sample.value
+    return values
+
+
+@contextlib.contextmanager
+def stopped(*pids):
+    """These processes keep their connections, and do nothing."""
+    try:
+        _signal(pids, signal.SIGSTOP)
+        yield
+    finally:
+        _signal(pids, signal.SIGCONT)
+
+
+def _signal(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)

@@ -1,0 +1,86 @@
+"""kill -9 of each process of a server with default settings: a private Redis and SQLite."""
+
+import asyncio
+import os
+import signal
+from datetime import UTC, datetime
+
+import pytest
+
+from tests.faults.ledger import PLAYERS
+from tests.faults.load import under_load
+from tests.faults.probes import PATIENCE, insist
+from tests.support.server import Server
+from tests.support.waiting import until
+
+VICTIMS = ["worker", "recorder", "redis", "everything"]
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("kills"), "--workers", 2, env={"LIVE_ARCHIVE_AFTER": 1}) as server:
+        yield server
+
+
+async def kill(server, victim, rng):
+    """Returns once the victim has been replaced."""
+    if victim == "everything":
+        await asyncio.to_thread(server.kill)
+        await asyncio.to_thread(server.start)
+        return
+    pids = server.children()[victim]
+    pid = rng.choice(pids)
+    os.kill(pid, signal.SIGKILL)
+    await until(lambda: len(set(server.children()[victim]) - {pid}) == len(pids), PATIENCE)
+
+
+@pytest.mark.parametrize("victim", VICTIMS)
+async def test_a_kill_loses_and_doubles_nothing(server, rng, victim):
+    async with under_load(server, rng, workers_die=victim in ("worker", "everything"), shards=3):
+        await kill(server, victim, rng)
+
+
+async def test_a_kill_at_a_periods_end_leaves_each_score_in_one_season(server, rng):
+    season = {"start": datetime.now(UTC).isoformat(), "every": "PT2S"}
+    # A score that waits out a whole grace is late, and skips its season.
+    async with under_load(server, rng, workers_die=True, season=season, grace="PT1M", shards=2) as load:
+        for victim in ("recorder", "everything"):
+            ends_at = datetime.fromisoformat((await load.periods("season"))[0]["ends_at"])
+            await asyncio.sleep((ends_at - datetime.now(UTC)).total_seconds() + rng.uniform(-0.05, 0.02))
+            await kill(server, victim, rng)
+            await load.progress()
+        await insist(load.api, "PUT", load.path, {"season": {}})
+        assert len(await load.periods("season")) >= 3
+
+
+async def test_a_kill_as_a_season_turns_final_changes_no_final_standings(server, rng):
+    async with under_load(server, rng, workers_die=True, grace="PT1S", shards=2) as load:
+        paid = {}
+        for season, victim in (("S1", "recorder"), ("S2", "redis")):
+
+            async def final(season=season):
+                periods = await load.periods("season")
+                return any((each["period"], each["state"]) == (season, "final") for each in periods)
+
+            await insist(load.api, "POST", f"{load.path}/seasons", {"end": season})
+            await until(final, PATIENCE)
+            paid[season] = await load.standings(period=season)
+            await kill(server, victim, rng)
+            await load.progress()
+            assert await final()
+        assert {season: await load.standings(period=season) for season in paid} == paid
+        assert len(paid["S1"]) == len(PLAYERS)
+
+
+@pytest.mark.parametrize("victim", ["recorder", "redis"])
+async def test_a_kill_during_resharding_loses_and_doubles_nothing(server, rng, victim):
+    async with under_load(server, rng, shards=2) as load:
+
+        async def resharded():
+            return not (await insist(load.api, "GET", load.path))["resharding"]
+
+        assert (await insist(load.api, "PUT", load.path, {"shards": 24}))["resharding"]
+        await load.refusal("array")
+        await kill(server, victim, rng)
+        await until(resharded, PATIENCE)
+        assert (await insist(load.api, "GET", load.path))["shards"] == 24

@@ -1,0 +1,200 @@
+"""static/client.js, imported by a game's page on another origin."""
+
+import asyncio
+import random
+
+import pytest
+
+from tests.pages.browser import ON_ONE_LOOP, TIMEOUT, becomes
+from tests.support.waiting import until
+
+pytestmark = ON_ONE_LOOP
+
+START = """async ([origin, options]) => {
+    window.live = await import(`${origin}/static/client.js`);
+    window.client = new live.Client({ token: window.freshToken, ...options });
+    Object.assign(window, { views: {}, stops: {}, errors: [], statuses: [] });
+    client.addEventListener("status", () => statuses.push(client.status));
+}"""
+
+
+class Game:
+    def __init__(self, page, board):
+        self.run = page.evaluate
+        self.board = board
+
+    async def watch(self, name, **query):
+        await self.run(
+            """([name, query]) => {
+                stops[name] = client.watch(query, view => views[name] = view, e => errors.push(e.code));
+            }""",
+            [name, {"board": self.board} | query],
+        )
+
+    async def sees(self, name, scores):
+        script = "name => views[name]?.entries.map(entry => [entry.player, entry.score])"
+        await becomes(lambda: self.run(script, name), [list(pair) for pair in scores.items()])
+
+    async def hears(self, code):
+        await becomes(lambda: self.run("code => errors.includes(code)", code), True)
+
+
+@pytest.fixture
+def start_game(visit, server, network, board):
+    async def start(fresh_token=None, **options):
+        # The game's page comes from the server's own port, and the client from the proxy's: another origin.
+        page = await visit(f"{server.url}/healthz")
+        if fresh_token:
+            await page.expose_function("freshToken", fresh_token)
+        await page.evaluate(START, [network.origin, options])
+        return Game(page, board)
+
+    return start
+
+
+async def test_a_diff_drops_rows_then_inserts_in_order_and_keeps_what_it_omits(start_game):
+    game = await start_game()
+    view = {"first": 5, "total": 9, "rows": [{"player": player, "score": 1} for player in "abcd"]}
+    put = [{"index": 0, "player": "d", "score": 3}, {"index": 2, "player": "e", "score": 1}]
+    diff = {"first": 4, "remove": ["b"], "put": put}
+    after, untouched = await game.run("([view, diff]) => [live.applyDiff(view, diff), view]", [view, diff])
+    assert [row["player"] for row in after["rows"]] == ["d", "a", "e", "c"]
+    assert (after["first"], after["total"], after["rows"][0]) == (4, 9, {"player": "d", "score": 3})
+    assert untouched == view
+
+
+@pytest.mark.parametrize("ties", ["earliest", "shared"])
+async def test_views_equal_fresh_reads_after_every_burst_of_changes(start_game, arena, ties):
+    await arena.create(keep="latest", ties=ties)
+    game, chance = await start_game(), random.Random(1)
+    await game.watch("top", limit=8)
+    await game.watch("page", limit=5, start=7)
+    await game.watch("around", view="around", player="p3", radius=2)
+    for _ in range(8):
+        await arena.score(**{f"p{chance.randrange(20)}": chance.randrange(6) for _ in range(12)})
+        await arena.call("DELETE", "/players", player=f"p{chance.randrange(20)}")
+        reads = {
+            "top": await arena.call("GET", "/top", limit=8),
+            "page": await arena.call("GET", "/top", limit=5, start=7),
+            "around": await arena.call("GET", "/around", player="p3", radius=2),
+        }
+        script = "Object.fromEntries(Object.entries(views).map(([name, view]) => [name, view.entries]))"
+        await becomes(lambda s=script: game.run(s), {name: read["entries"] for name, read in reads.items()})
+
+
+async def test_after_a_cut_it_signs_in_and_subscribes_again(start_game, arena, network):
+    await arena.create(public=False)
+    await arena.score(a=1, b=2)
+    game = await start_game(token=(await arena.token("viewer"))["token"])
+    await game.watch("top")
+    await game.watch("friends", view="friends", players=["a"])
+    await game.sees("friends", {"a": 1})
+    network.cut()
+    await arena.score(a=3)
+    await game.sees("top", {"a": 3, "b": 2})
+    await becomes(lambda: game.run("statuses"), ["live", "reconnecting", "live"])
+    await arena.score(a=4)
+    await game.sees("friends", {"a": 4})
+
+
+async def test_a_connection_that_goes_silent_is_replaced(start_game, arena, network):
+    await arena.create()
+    game = await start_game(heartbeat=700)
+    await game.watch("top")
+    await game.sees("top", {})
+    network.swallow()
+    await arena.score(a=1)
+    await game.sees("top", {"a": 1})
+    assert "reconnecting" in await game.run("statuses")
+
+
+async def test_clients_cut_off_together_choose_different_waits(start_game, arena, network):
+    await arena.create()
+    game = await start_game()
+    await game.run(
+        """board => Promise.all(Array.from({ length: 8 }, () =>
+            new Promise(resolve => new live.Client().watch({ board }, resolve))))""",
+        arena.name,
+    )
+    await game.run("() => { window.waits = []; window.setTimeout = (_, wait) => waits.push(wait); }")
+    network.cut()
+    await becomes(lambda: game.run("new Set(waits).size"), 8)
+
+
+async def test_stopping_one_of_two_equal_watches_leaves_the_other(start_game, arena):
+    await arena.create()
+    game = await start_game()
+    await game.watch("stopped")
+    await game.watch("kept")
+    await game.sees("kept", {})
+    await game.run("stops.stopped()")
+    await arena.score(a=1)
+    await game.sees("kept", {"a": 1})
+    await game.sees("stopped", {})
+
+
+async def test_a_watch_waits_for_its_board_and_outlives_its_deletion(start_game, arena):
+    game = await start_game()
+    await game.watch("top")
+    await game.hears("unknown_board")
+    await arena.create()
+    await arena.score(a=100)
+    await game.sees("top", {"a": 100})
+    await game.run("errors.length = 0")
+    await arena.call("DELETE")
+    await game.hears("unknown_board")
+    await arena.create()
+    await arena.score(b=1)
+    await game.sees("top", {"b": 1})
+
+
+async def test_a_score_whose_answer_is_lost_counts_once(start_game, arena, network):
+    await arena.create(keep="sum", player_submit=True)
+    game = await start_game(token=(await arena.token("player", player="a"))["token"])
+    network.drop_reply(b'"score":10')
+    answer = await game.run("board => client.submit(board, { player: 'a', score: 10 })", arena.name)
+    assert (network.dropped, answer["status"], answer["score"]) == (1, "duplicate", 10)
+
+
+async def test_a_refusal_carries_the_servers_code_and_message(start_game, arena):
+    await arena.create()
+    game = await start_game(token=(await arena.token("submitter"))["token"])
+    code, message = await game.run(
+        "board => client.submit(board, { player: 'a', score: 1.5 }).catch(e => [e.code, e.message])",
+        arena.name,
+    )
+    assert code == "invalid"
+    assert "decimals" in message
+
+
+async def test_a_token_function_is_asked_again_before_expiry_and_after_revocation(start_game, arena, api):
+    await arena.create(public=False)
+    issued = []
+
+    async def fresh_token():
+        issued.append(await arena.token("viewer", ttl=3600 if issued else 3))
+        return issued[-1]["token"]
+
+    game = await start_game(fresh_token)
+    await game.watch("top")
+    await until(lambda: len(issued) == 2, TIMEOUT)
+    await arena.score(a=1)
+    await game.sees("top", {"a": 1})
+    await api.delete(f"/v1/tokens/{issued[1]['id']}")
+    await until(lambda: len(issued) == 3, TIMEOUT)
+    await arena.score(a=2)
+    await game.sees("top", {"a": 2})
+
+
+async def test_closing_frees_the_socket(start_game, arena):
+    async def viewers():
+        await asyncio.sleep(0.1)
+        return (await arena.call("GET", "/status"))["viewers"]
+
+    await arena.create()
+    game = await start_game()
+    await game.watch("top")
+    await becomes(viewers, 1)
+    await game.run("client.close()")
+    await becomes(viewers, 0)
+    assert await game.run("statuses") == ["live", "closed"]
