@@ -1,10 +1,12 @@
-"""Checks that each kind of read of one ranking agrees with a game's model."""
+"""Checks that each kind of read and view agrees with a game's model."""
 
 import json
+from itertools import pairwise
 
 import pytest
 
-from tests.api.games import PLAYERS, timed
+from tests.api.caller import eventually
+from tests.api.games import GROUPS, PLAYERS, timed
 
 
 async def check_every_read(board, game, period="all", group=None):
@@ -59,7 +61,7 @@ async def _distribution(board, game, expected, where, query):
         buckets = (await board.get("histogram", buckets=game.pick(1, 4, 20), **bounds, **query))["buckets"]
         values = [entry["score"] for entry in expected if not bounds or -2 <= entry["score"] <= 3]
         assert sum(bucket["count"] for bucket in buckets) == len(values)
-        assert all(lower["max"] < higher["min"] for lower, higher in zip(buckets, buckets[1:], strict=False))
+        assert all(lower["max"] < higher["min"] for lower, higher in pairwise(buckets))
         for bucket in buckets:
             assert bucket["count"] == sum(bucket["min"] <= value <= bucket["max"] for value in values)
 
@@ -76,3 +78,40 @@ async def _listings(board, game, expected, where, query):
     if where["group"] is None:
         pages = await board.pages("groups", limit=2, **query)
         assert [group for page in pages for group in page["groups"]] == game.model.groups(where["period"])
+
+
+class Audience:
+    """Views of every kind on one board, each with the entries that the model says it should hold."""
+
+    def __init__(self, board, game):
+        self.board, self.game, self.views = board, game, []
+
+    async def join(self, socket, count):
+        for _ in range(count):
+            fields, expected = self._any_view()
+            view = await socket.subscribe(board=self.board.name, **fields)
+            assert view.error is None
+            self.views.append((view, expected))
+
+    async def check(self):
+        for view, expected in self.views:
+            await eventually(lambda view=view: timed(view.entries), expected())
+
+    def _any_view(self):
+        pick, model = self.game.pick, self.game.model
+        where = {"period": pick("all", "all", *self.game.days), "group": pick(None, None, *GROUPS[:2])}
+        start, limit = pick(1, 1, 2, 9, 30), pick(1, 3, 10, 100)
+        player, radius = pick(*PLAYERS), pick(0, 1, 2, 5)
+        friends = self.game.random.sample(PLAYERS, 6)
+
+        top = (
+            {"view": "top", "start": start, "limit": limit},
+            lambda: model.entries(**where)[start - 1 :][:limit],
+        )
+        near = (
+            {"view": "around", "player": player, "radius": radius},
+            lambda: model.around(player, radius, **where),
+        )
+        among = {"view": "friends", "players": friends}, lambda: model.entries(among=friends, **where)
+        fields, expected = pick(top, near, near, among)
+        return fields | where | {"diffs": pick(True, True, True, False)}, expected

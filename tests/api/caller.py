@@ -1,7 +1,9 @@
 """The HTTP API in few words. Every answer that passes through here is held to the contract's error shape."""
 
+import asyncio
+import json
 import uuid
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -37,9 +39,12 @@ class Caller:
     def __init__(self, http, url, token, shards=1):
         self.http, self.url, self.token, self.shards = http, url, token, shards
 
+    @property
+    def headers(self):
+        return {"Authorization": f"Bearer {self.token}"} if self.token else {}
+
     async def request(self, method, path, *, headers=None, **options):
-        credential = {"Authorization": f"Bearer {self.token}"} if self.token else {}
-        headers = credential | (headers or {})
+        headers = self.headers | (headers or {})
         response = await self.http.request(method, self.url + path, headers=headers, **options)
         if response.is_error:
             raise Refused(response)
@@ -57,6 +62,12 @@ class Caller:
 
     async def delete(self, path, /, **query):
         return await self.call("DELETE", path, **query)
+
+    async def grant(self, role, *boards, **claims):
+        """A caller who holds a new token."""
+        return self.using(
+            (await self.post("/v1/tokens", {"role": role, "boards": boards, **claims}))["token"]
+        )
 
     def using(self, token):
         return Caller(self.http, self.url, token, self.shards)
@@ -116,10 +127,47 @@ class Board:
     async def periods(self, window):
         return {period["period"]: period for period in (await self.get("periods", window=window))["periods"]}
 
+    async def reaches(self, state, window, period):
+        async def read():
+            return (await self.periods(window))[period]["state"]
+
+        await eventually(read, state)
+
     async def seen_by(self, role, **claims):
         """The same board through a new token of this role."""
-        made = await self.caller.post("/v1/tokens", {"role": role, "boards": [self.name], **claims})
-        return self.using(made["token"])
+        return Board(await self.caller.grant(role, self.name, **claims), self.name)
+
+    @asynccontextmanager
+    async def watch(self, view="top", **fields):
+        async with self.caller.socket() as socket:
+            yield await socket.subscribe(board=self.name, view=view, **fields)
+
+    @asynccontextmanager
+    async def feed(self, **query):
+        """A list that the Server-Sent Events are added to, from the first `state` on."""
+        caller, events = self.caller, []
+
+        async def read(response):
+            name = None
+            async for line in response.aiter_lines():
+                field, _, value = line.partition(":")
+                if field == "event":
+                    name = value.strip()
+                elif field == "data":
+                    events.append(json.loads(value))
+                    assert events[-1]["event"] == name
+
+        url = f"{caller.url}{self.path}/events"
+        async with caller.http.stream("GET", url, params=query, headers=caller.headers) as response:
+            assert response.headers["Content-Type"].startswith("text/event-stream")
+            reader = asyncio.create_task(read(response))
+            try:
+                await until(lambda: events)
+                yield events
+            finally:
+                reader.cancel()
+                with suppress(asyncio.CancelledError):
+                    await reader
 
     def using(self, token):
         return Board(self.caller.using(token), self.name)

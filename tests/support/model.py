@@ -98,9 +98,9 @@ class Model:
             if new.at < old.newest:
                 return old
             return Result(old.columns, old.at, old.meta, new.at) if new.columns == old.columns else new
-        newest = max(filter(None, (old.newest, new.newest)), default=None)
+        last = new if new.newest and new.newest >= (old.newest or new.newest) else old
         total = tuple(a + b for a, b in zip(old.columns, new.columns))
-        return Result(total, newest or old.at, new.meta if new.newest else old.meta, newest)
+        return Result(total, last.at, last.meta, last.newest)
 
     def _rounded(self, score, subscores):
         numbers = [score, *(subscores or [0] * (len(self.columns) - 1))]
