@@ -17,7 +17,7 @@ PLAYERS = ODD_PLAYERS + [f"p{n}" for n in range(27)]
 
 
 class Game:
-    def __init__(self, seed):
+    def __init__(self, seed, now=None):
         self.random = random.Random(seed)
         keep, order, ties = RULES[seed % len(RULES)]
         subscores = [
@@ -34,7 +34,7 @@ class Game:
             "grace": "P30D",
         }
         self.model = Model(**self.fields)
-        today = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0)
+        today = (now or datetime.now(UTC)).replace(hour=0, minute=0, second=0, microsecond=0)
         self.midnight = today - timedelta(days=2)
         self.days = [(self.midnight - timedelta(days=n)).date().isoformat() for n in (0, 1)]
 

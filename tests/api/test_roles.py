@@ -1,0 +1,174 @@
+"""Every route and socket op against every kind of caller."""
+
+import json
+import re
+
+import pytest
+
+from tests.api.caller import unique
+
+LADDER = ["anyone", "viewer", "player", "submitter", "host", "admin"]
+SCORE = {"player": "A", "score": 1}
+PLAYER = "?player=A"
+
+# The least role that may call it, and its query or its body.
+ON_A_BOARD = {
+    "GET ": ("anyone", ""),
+    "GET /top": ("anyone", ""),
+    "GET /rank": ("anyone", PLAYER),
+    "GET /around": ("anyone", PLAYER),
+    "POST /friends": ("anyone", {"players": ["A"]}),
+    "GET /search": ("anyone", "?q=A"),
+    "GET /history": ("anyone", PLAYER),
+    "GET /histogram": ("anyone", ""),
+    "GET /groups": ("anyone", ""),
+    "GET /periods": ("anyone", ""),
+    "GET /events": ("anyone", ""),
+    "GET /export": ("viewer", ""),
+    "POST /scores": ("player", SCORE),
+    "GET /players": ("submitter", ""),
+    "GET /log": ("submitter", ""),
+    "POST /log/{id}/undo": ("submitter", ""),
+    "PUT ": ("host", {"title": "Cup"}),
+    "POST /results": ("host", [SCORE]),
+    "POST /seasons": ("host", {"end": "S1"}),
+    "GET /held": ("host", ""),
+    "POST /held/{id}": ("host", {"decision": "reject"}),
+    "POST /corrections": ("host", SCORE),
+    "POST /players": ("host", [{"player": "A", "name": "Ada"}]),
+    "POST /bans": ("host", {"player": "B"}),
+    "DELETE /bans": ("host", "?player=B"),
+    "POST /freeze": ("host", ""),
+    "POST /reveal": ("host", {}),
+    "POST /thaw": ("host", ""),
+    "GET /status": ("host", ""),
+    "DELETE /players": ("host", PLAYER),
+    "DELETE ": ("host", ""),
+}
+ELSEWHERE = {
+    "GET /healthz": ("anyone", ""),
+    "GET /readyz": ("anyone", ""),
+    "GET /v1/boards": ("anyone", ""),
+    "GET /v1/players": ("anyone", PLAYER + "&boards={board}"),
+    "POST /v1/guests": ("anyone", {"secret": "sixteen letters or more"}),
+    "GET /v1/session": ("viewer", ""),
+    "POST /v1/scores": ("player", [SCORE | {"board": "{board}"}]),
+    "POST /v1/tokens": ("host", {"role": "viewer", "boards": ["{board}"], "ttl": 60}),
+    "GET /v1/tokens": ("host", ""),
+    "DELETE /v1/tokens/{id}": ("host", ""),
+    "POST /v1/qr": ("host", {"text": "https://scores.example/host"}),
+    "GET /metrics": ("admin", ""),
+    "GET /v1/players/export": ("admin", "?player=nobody"),
+    "DELETE /v1/players": ("admin", "?player=nobody"),
+}
+BOARD_ROUTES = {route.replace(" ", " /v1/boards/{board}"): rule for route, rule in ON_A_BOARD.items()}
+ROUTES = ELSEWHERE | BOARD_ROUTES
+OPS = [
+    ("anyone", {"op": "subscribe", "view": "top"}),
+    ("anyone", {"op": "subscribe", "view": "around", "player": "A"}),
+    ("anyone", {"op": "subscribe", "view": "friends", "players": ["A"]}),
+    ("anyone", {"op": "subscribe", "view": "events"}),
+    ("player", {"op": "submit", "scores": [SCORE]}),
+]
+
+
+async def attempt(caller, route, board, id="0" * 22):
+    """The status, and the body of a refusal with the board's name taken out."""
+    method, path = route.split(" ")
+    _, extra = ROUTES[route]
+    query, body = (
+        (extra, None) if isinstance(extra, str) else ("", json.dumps(extra).replace("{board}", board))
+    )
+    url = caller.url + (path + query).format(board=board, id=id)
+    async with caller.http.stream(method, url, content=body, headers=caller.headers) as answer:
+        return answer.status_code, (await answer.aread()).decode().replace(
+            board, ""
+        ) if answer.is_error else ""
+
+
+async def ids_for(board, caller):
+    """For each route that takes an id, one that the caller could act on if their role allowed it."""
+    await board.submit("cheat", 99)
+    author = board.using(caller.token) if caller.role == "submitter" else board
+    logged = await author.post("scores", {"player": "typo", "score": 1}, log=True)
+    token = await board.caller.post("/v1/tokens", {"role": "viewer", "boards": [board.name], "name": "Guest"})
+    return {
+        "/log/": logged["log_id"],
+        "/held/": (await board.get("held"))["held"][0]["id"],
+        "/tokens/": token["id"],
+    }
+
+
+async def caller_of(role, admin, board):
+    if role in ("anyone", "admin"):
+        caller = admin.using(admin.token if role == "admin" else None)
+    else:
+        caller = await admin.grant(role, board.name, **{"player": "A"} if role == "player" else {})
+    caller.role = role
+    return caller
+
+
+async def test_the_walk_leaves_out_no_route(admin):
+    paths = (await admin.using(None).get("/openapi.json"))["paths"]
+    described = {f"{method.upper()} {path}" for path, methods in paths.items() for method in methods}
+    assert {re.sub(r"\{(?!board)\w+\}", "{id}", route) for route in described} == set(ROUTES)
+
+
+@pytest.mark.parametrize("role", LADDER)
+async def test_a_role_may_do_what_it_is_meant_to_and_no_more(admin, role):
+    board = await admin.create(public=True, player_submit=True, windows=["all", "season"], limits={"max": 9})
+    await board.submit("A", 1)
+    caller = await caller_of(role, admin, board)
+    ids = await ids_for(board, caller)
+
+    def expected(least):
+        return 200 if LADDER.index(role) >= LADDER.index(least) else 401 if role == "anyone" else 403
+
+    async with caller.socket() as socket:
+        for least, message in [("anyone", {"op": "ping"}), *OPS]:
+            answer = await socket.request(
+                **message | ({} if message["op"] == "ping" else {"board": board.name})
+            )
+            assert answer.get("code") == {401: "unauthorized", 403: "forbidden"}.get(expected(least)), message
+    statuses = {}
+    for route in ROUTES:
+        id = next((id for part, id in ids.items() if part in route), None)
+        statuses[route], _ = await attempt(caller, route, board.name, id)
+    assert statuses == {route: expected(least) for route, (least, _) in ROUTES.items()}
+
+
+@pytest.mark.parametrize("outsider", ["anyone", "guest", "viewer", "player", "submitter", "host"])
+async def test_to_an_outsider_a_private_board_is_one_that_does_not_exist(admin, outsider):
+    board, missing = await admin.create(player_submit=True), unique("board")
+    await board.submit("A", 0)
+    if outsider == "guest":
+        caller = admin.using((await admin.post("/v1/guests", {"secret": unique("secret")}))["token"])
+    else:
+        caller = await caller_of(outsider, admin, await admin.create())
+    for route in [*BOARD_ROUTES, "POST /v1/scores", "GET /v1/players"]:
+        status, body = await attempt(caller, route, board.name)
+        assert status in (401, 403, 404), route
+        assert (status, body) == await attempt(caller, route, missing), route
+    async with caller.socket() as socket:
+        for _, message in OPS:
+            codes = {(await socket.request(board=name, **message))["code"] for name in (board.name, missing)}
+            assert codes in ({"unknown_board"}, {"unauthorized"}, {"forbidden"}), message
+    assert await board.scores() == [("A", 0)]
+
+
+async def test_a_host_of_another_board_is_only_a_spectator_on_a_public_one(admin):
+    board = await admin.create(public=True, player_submit=True)
+    await board.submit("A", 0)
+    host = await admin.grant("host", "elsewhere")
+    statuses = {route: (await attempt(host, route, board.name))[0] for route in BOARD_ROUTES}
+    del statuses["GET /v1/boards/{board}/export"]
+    assert statuses == {route: 200 if ROUTES[route][0] == "anyone" else 403 for route in statuses}
+
+
+async def test_a_wrong_key_opens_nothing(admin):
+    board = await admin.create(public=True)
+    caller = admin.using(admin.token[:-1])
+    for route in ROUTES.keys() - {"GET /healthz", "GET /readyz", "POST /v1/guests"}:
+        assert (await attempt(caller, route, board.name))[0] == 401, route
+    async with admin.using(None).socket() as socket:
+        assert (await socket.request(op="auth", token=caller.token))["code"] == "unauthorized"
