@@ -46,6 +46,10 @@ class Misconfigured(Exception):
     """The server must not run like this. The message names the way out."""
 
 
+def unknown_board(name: str) -> Refusal:
+    return Refusal("unknown_board", f"board is {quoted(name)}: there is no such board, or it is private")
+
+
 def quoted(value: object) -> str:
     """A user's value as it stands in a message: escaped, and cut short."""
     text = ascii(value) if isinstance(value, str) and not value.isprintable() else repr(value)

@@ -1,11 +1,13 @@
 """Keeps users' text from being run as a formula when a CSV is opened in a spreadsheet."""
 
-_RISKY = ("=", "+", "-", "@", "'")
+import re
+
+# An import trims space at either end, and refuses an id that looks as if a spreadsheet had shortened it.
+_RISKY = re.compile(r"^[=+\-@'\s]|\s$|^[\d.,]+E\+\d+$")
 
 
 def guard(text: str) -> str:
-    """Space at either end is guarded too, since an import trims what people type."""
-    return "'" + text if text.startswith(_RISKY) or text != text.strip() else text
+    return "'" + text if _RISKY.search(text) else text
 
 
 def unguard(text: str) -> str:

@@ -34,12 +34,13 @@ if TYPE_CHECKING:
     # The server writes a Decimal, as a JSON number, where a float would lose digits.
     Number = int | float | Decimal
 else:
-    Number = int | float
+    Number = Annotated[Any, _takes("number")]
 
 Order = Literal["desc", "asc"]
 Format = Literal["number", "time"]
 Window = Literal["all", "daily", "weekly", "monthly", "season"]
 Role = Literal["viewer", "player", "submitter", "host"]
+Audience = Literal["public"] | None
 Time = Annotated[datetime, Meta(tz=True)]
 Decimals = Annotated[int, Meta(ge=0, le=6)]
 Count = Annotated[int, Meta(ge=1, le=10**9)]
@@ -261,7 +262,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     window: Window | None = None
     period: str | None = None
     group: str | None = None
-    audience: Literal["public"] | None = None
+    audience: Audience = None
 
 
 class TokenRequest(Request):

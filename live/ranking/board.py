@@ -1,5 +1,6 @@
 """A board: its rules, where its shards are, and how far its periods have got."""
 
+import secrets
 from functools import cached_property
 
 from msgspec import Struct, structs
@@ -17,6 +18,10 @@ class Generation(Struct, frozen=True):
 
     id: int
     shards: int
+
+    @classmethod
+    def new(cls, shards: int) -> "Generation":
+        return cls(secrets.randbits(62) + 1, shards)
 
 
 class Board(Struct, frozen=True, kw_only=True, dict=True):
@@ -94,6 +99,9 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         if window == "season" and int(scope.period[1:]) > int(self.calendar.at(window, now).name[1:]) + 1000:
             raise Invalid(f"period is {quoted(scope.period)}: expected at most 1,000 seasons ahead")
         return self.calendar.named(scope.period)
+
+    def can_change(self, address: Address) -> bool:
+        return not self.is_final(self.calendar.named(address.period))
 
     def is_final(self, period: Period) -> bool:
         return period.end <= self.sealed[period.window]

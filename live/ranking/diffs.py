@@ -27,11 +27,12 @@ def diff(layout: Layout, old: Sequence[Row], new: Sequence[Row]) -> dict[str, An
 
 
 class Churn:
-    """The members that left and entered one table."""
+    """The members that left and entered one table, and the players whose names changed."""
 
-    __slots__ = ("_added", "_removed")
+    __slots__ = ("_added", "_removed", "renamed")
 
-    def __init__(self, removed: list[bytes], added: list[bytes]) -> None:
+    def __init__(self, removed: list[bytes], added: list[bytes], renamed: set[bytes]) -> None:
+        self.renamed = renamed
         self._removed = [*sorted(filter(None, removed)), _END]
         self._added = [*sorted(filter(None, added)), _END]
 

@@ -1,5 +1,6 @@
 """Checks on the fields that users send, each returning the value in the one form used inside."""
 
+import re
 from datetime import datetime
 from decimal import Decimal
 from typing import Any
@@ -9,7 +10,9 @@ import msgspec
 from live import codec
 from live.errors import Invalid, quoted
 from live.ranking.times import micros
-from live.wire import MAX_AHEAD, MAX_GROUPS, MAX_ID, MAX_META, MAX_META_DEPTH, Time
+from live.wire import BOARD_NAME, MAX_AHEAD, MAX_GROUPS, MAX_ID, MAX_META, MAX_META_DEPTH, Time
+
+_BOARD_NAME = re.compile(BOARD_NAME)
 
 
 def unset(value: Any) -> bool:
@@ -34,6 +37,17 @@ def identifier(value: Any, field: str = "player") -> str:
     if value == "":
         raise Invalid(f"{field} is empty: expected 1 to {MAX_ID} bytes of text")
     return text(value, field, MAX_ID)
+
+
+def players(values: list[Any]) -> tuple[bytes, ...]:
+    return tuple(sorted({identifier(value, "players").encode() for value in values}))
+
+
+def board_name(value: Any) -> str:
+    if type(value) is not str or not _BOARD_NAME.fullmatch(value):
+        expected = "1 to 64 of A-Z a-z 0-9 _ . : - that start with a letter or digit"
+        raise Invalid(f"board is {quoted(value)}: expected {expected}")
+    return value
 
 
 def groups(value: Any) -> tuple[str, ...]:

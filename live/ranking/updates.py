@@ -13,7 +13,7 @@ from live import codec
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
-from live.ranking.board import Board
+from live.ranking.board import Board, Generation
 from live.ranking.periods import Era, Period
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import NEVER, Duration, micros, moment
@@ -22,6 +22,12 @@ from live.wire import MAX_NAME, Rules, Season
 _CLEARABLE = {"title", "opens_at", "closes_at", "max_attempts", "freeze_at", "limits"}
 _COLUMNS = {"rank", "player", "name", "score", "at", "meta"}
 _timezones = cache(available_timezones)
+
+
+def created(name: str, rules: Rules, now: int) -> Board:
+    generation = Generation.new(rules.shards)
+    board = Board(name=name, id=generation.id, revision=0, created=now, rules=rules, generation=generation)
+    return with_rules(board, rules, now, empty=True)
 
 
 def patched(rules: Rules, patch: dict[str, Any], now: int) -> Rules:
@@ -98,6 +104,8 @@ def with_rules(board: Board, rules: Rules, now: int, empty: bool) -> Board:
     """The board under new rules. An `empty` board starts its periods afresh."""
     if rules.shards > 1 and board.frozen_since:
         raise Refusal("conflict", f"shards is {rules.shards}: thaw the board first")
+    if rules.freeze_at and board.resharding:
+        raise Refusal("conflict", "freeze_at cannot be set until the board has been resharded")
     kept = () if empty else board.rules.windows
     eras = board.eras
     if "season" not in kept:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from live.ranking.board import Board
+from live.ranking.board import Board, Generation
 from live.record.database import Transaction
 
 _CHUNK = 5000
@@ -51,6 +51,11 @@ def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> 
 
 def documents(db: Transaction) -> list[bytes]:
     return [row[0].encode() for row in db.rows("SELECT document FROM boards WHERE deleted = 0")]
+
+
+def generation(db: Transaction, board: int) -> Generation | None:
+    document = db.value("SELECT document FROM boards WHERE id = ? AND deleted = 0", board)
+    return _decode(document).generation if document else None
 
 
 def due(db: Transaction, now: int, homes: range) -> list[Due]:

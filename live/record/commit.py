@@ -100,8 +100,9 @@ class _Changes:
         if step == b"freeze":
             for table, columns in _COPIED.items():
                 copy = f"SELECT -board, {columns} FROM {table} WHERE board = ?"
-                archived = "" if table != "entries" else " AND archived = 0"
-                db.run(f"INSERT INTO {table} (board, {columns}) {copy}{archived}", board.id)
+                if table != "players":
+                    copy += f" AND period IN (SELECT period FROM periods WHERE board = {board.id} AND archived = 0)"
+                db.run(f"INSERT INTO {table} (board, {columns}) {copy}", board.id)
         elif step == b"thaw":
             for table in (*_COPIED, "trail"):
                 db.run(f"DELETE FROM {table} WHERE board = ?", -board.id)

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import threading
-from collections.abc import AsyncIterator, Callable, Generator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
@@ -148,10 +148,10 @@ class Record:
     async def write(self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs) -> T:
         return await self._in_thread(True, lambda transaction: job(transaction, *args, **kw))
 
-    async def stream(self, sql: str, *parameters: object, size: int = 2000) -> AsyncIterator[list[Any]]:
+    async def stream(self, sql: str, *parameters: object, size: int = 2000) -> AsyncGenerator[list[Any], None]:
         """The rows of one query, from one snapshot. The next batch is fetched while this one is used."""
 
-        def fetch() -> Generator[list[Any]]:
+        def fetch() -> Generator[list[Any], None, None]:
             with self.transaction(write=False) as transaction:
                 yield from transaction.batches(sql, parameters, size)
 

@@ -52,9 +52,14 @@ class Documents:
         await self._settle(first, board.revision, "check")
         await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in others))
 
-    async def retire(self, board_name: str, generation: Generation) -> None:
+    async def adopt(self, board: Board, generation: Generation) -> None:
+        """Log that a generation is loaded, so that a Redis which loses some of it is noticed."""
+        loaded = shards_in(board.name, generation)
+        await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in loaded))
+
+    async def retire(self, board: Board, generation: Generation) -> None:
         """Shut every reader and writer out of a generation."""
-        retiring = shards_in(board_name, generation)
+        retiring = shards_in(board.name, generation)
         await asyncio.gather(*(self._settle(shard, NEVER, "retire") for shard in retiring))
 
     async def put_token(self, kind: str, token_id: str, document: bytes, expires: int) -> None:

@@ -57,10 +57,15 @@ class Partition:
 
 
 partitions = [Partition(number, tag) for number, tag in enumerate(_tags())]
+_by_prefix = {partition.prefix: partition for partition in partitions}
 CONTROL = partitions[0]
 """Holds the tokens' documents."""
 RECORDERS = "live:recorders"
 OWNER = "live:record"
+
+
+def partition_of(key: str) -> Partition | None:
+    return _by_prefix.get(key[: key.find("}:") + 2])
 
 
 def home(board_name: str) -> Partition:
@@ -81,6 +86,10 @@ class Shard:
         self.prefix = f"{self.partition.prefix}{generation.id:x}:"
         self.state = self.prefix + "state"
         self.feed = f"{self.partition.prefix}feed:{generation.id:x}"
+
+    @property
+    def viewers(self) -> str:
+        return self.prefix + "viewers"
 
     def table(self, name: str) -> tuple[str, str]:
         return f"{self.prefix}{name}:order", f"{self.prefix}{name}:results"

@@ -1,0 +1,1 @@
+"""The operations, whichever interface calls them."""

@@ -1,0 +1,62 @@
+"""What an operation is given: who is calling and, if it is about one board, a revision of that board."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Concatenate, ParamSpec, TypeVar
+
+from live.ranking import fields
+from live.ranking.items import Address
+from live.record.database import Transaction
+from live.service.backend import Backend
+from live.service.callers import HOST, Caller
+from live.service.catalog import Known
+from live.service.gate import Gate
+from live.service.rankings import Ranking
+from live.wire import Scope
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Call:
+    __slots__ = ("address", "backend", "caller", "gate")
+
+    def __init__(self, backend: Backend, gate: Gate, caller: Caller, address: str) -> None:
+        self.backend = backend
+        self.gate = gate
+        self.caller = caller
+        self.address = address
+
+
+class Access:
+    """Exists only if the caller may read the board. Whatever uses it may raise Stale."""
+
+    __slots__ = ("backend", "board", "caller", "known", "level")
+
+    def __init__(self, backend: Backend, caller: Caller, known: Known) -> None:
+        self.backend = backend
+        self.caller = caller
+        self.known = known
+        self.board = known.board
+        self.level = caller.level_on(known.board)
+
+    def sees_copy(self, audience: str | None = None) -> bool:
+        """Whether the caller reads the public copy of a frozen board."""
+        return bool(self.board.frozen_since) and (self.level < HOST or audience == "public")
+
+    def ranking(self, scope: Scope) -> Ranking:
+        period = self.board.period(scope, self.backend.clock.now())
+        group = fields.identifier(scope.group, "group") if scope.group else ""
+        return Ranking(self.backend, self.known, period, Address(period.name, group, self.sees_copy(scope.audience)))
+
+    @asynccontextmanager
+    async def reading_record(self) -> AsyncIterator[None]:
+        """The record has no revision to check, so the board's is checked around the read."""
+        if self.board.frozen_since:
+            await self.backend.catalog.settle(self.known)
+        yield
+        await self.backend.reader.position(self.board, self.known.shards[0])
+
+    async def recorded(self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs) -> T:
+        async with self.reading_record():
+            return await self.backend.record.read(job, *args, **kw)

@@ -1,0 +1,58 @@
+"""Who is asking, and what their role lets them do on a board."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from live.errors import Refusal, quoted, unknown_board
+from live.ranking.board import Board
+from live.ranking.times import NEVER
+
+ROLES = ("anonymous", "viewer", "player", "submitter", "host", "admin")
+ANYONE, VIEWER, PLAYER, SUBMITTER, HOST, ADMIN = range(len(ROLES))
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    level: int
+    boards: Sequence[str] = ()
+    id: str = ""
+    name: str | None = None
+    player: str | None = None
+    groups: Sequence[str] = ()
+    guest: bool = False
+    expires: int = NEVER
+    made_by: Sequence[str] = ()
+    """The tokens whose revocation ends this one too."""
+
+    @property
+    def role(self) -> str:
+        return ROLES[self.level]
+
+    def covers(self, pattern: str) -> bool:
+        """Whether the credential reaches a board, or every board that a pattern does."""
+        return self.level == ADMIN or any(
+            pattern.startswith(own[:-1]) if own.endswith("*") else pattern == own for own in self.boards
+        )
+
+    def require(self, level: int, board: str | None = None) -> None:
+        """Decided without looking at the board, so that the answer tells nothing about it."""
+        if level == ANYONE or self.level == ADMIN:
+            return
+        if self.level == ANYONE:
+            raise Refusal("unauthorized", "This needs a key or a token: send Authorization: Bearer …")
+        if self.level < level:
+            raise Refusal("forbidden", f"role is {quoted(self.role)}: this needs at least {ROLES[level]}")
+        if board is not None and not self.covers(board):
+            raise Refusal("forbidden", f"board is {quoted(board)}: the token does not reach it")
+
+    def level_on(self, board: Board) -> int:
+        """Raises if the caller may not even read the board."""
+        if self.level == ADMIN or (self.covers(board.name) and (board.rules.guests or not self.guest)):
+            return self.level
+        if not board.rules.public:
+            raise unknown_board(board.name)
+        return ANYONE
+
+
+ANONYMOUS = Caller(ANYONE)
+OWNER = Caller(ADMIN, ("*",), "admin")
