@@ -40,7 +40,9 @@ async def contents(
     for start in range(0, len(generations), _BOARDS_PER_QUERY):
         chunk = generations[start : start + _BOARDS_PER_QUERY]
         ids = ", ".join(f"{board.id}, {-board.id}" for board, _ in chunk)
-        places = {board.id: (board.layout.head, shards_in(board.name, generation)) for board, generation in chunk}
+        places = {
+            board.id: (board.layout.head, shards_in(board.name, generation)) for board, generation in chunk
+        }
         for sql, convert in (
             (
                 f"""SELECT e.board, e.period, e.grp, e.player, e.member FROM periods p CROSS JOIN entries e
@@ -49,7 +51,10 @@ async def contents(
             ),
             (f"SELECT board, player, name, banned, attempts FROM players WHERE board IN ({ids})", _players),
             (f"SELECT board, player, id FROM held WHERE board IN ({ids})", _held),
-            (f"SELECT board, route, digest, expires FROM seen WHERE board IN ({ids}) AND expires > {now}", _seen),
+            (
+                f"SELECT board, route, digest, expires FROM seen WHERE board IN ({ids}) AND expires > {now}",
+                _seen,
+            ),
         ):
             async with aclosing(record.stream(sql)) as batches:
                 async for rows in batches:
@@ -69,7 +74,10 @@ _Found = defaultdict[tuple[Shard, str, str], list[Any]]
 def _entries(found: _Found, head: int, shards: Sequence[Shard], rows: Iterable[Any]) -> None:
     for (board, period), own in groupby(rows, itemgetter(0, 1)):
         whole, grouped = (
-            [(found[shard, "ZADD", f"{table}:order"], found[shard, "HSET", f"{table}:results"]) for shard in shards]
+            [
+                (found[shard, "ZADD", f"{table}:order"], found[shard, "HSET", f"{table}:results"])
+                for shard in shards
+            ]
             for table in (Address(period, group, board < 0).table for group in ("", "any"))
         )
         for _, _, group, name, member in own:

@@ -70,7 +70,11 @@ class Janitor:
 
     async def _file(self, board: Board, stored: Sequence[boards.Stored]) -> None:
         for period in stored:
-            if self._files and period.filed < period.version and board.is_final(board.calendar.named(period.name)):
+            if (
+                self._files
+                and period.filed < period.version
+                and board.is_final(board.calendar.named(period.name))
+            ):
                 await self._files.write(board, period.name)
                 await self._record.write(boards.note, board.id, period.name, "filed", period.version)
 
@@ -78,8 +82,12 @@ class Janitor:
         """The rows are indexed first, then reads turn to them, and only then do the keys go."""
         board = known.board
         aged = board.advanced(board.archived, self._backend.clock.now() - board.grace - self._archive_after)
-        after = replace(board, archived={window: min(end, board.sealed[window]) for window, end in aged.items()})
-        leaving = [p.name for p in stored if not p.archived and after.is_archived(board.calendar.named(p.name))]
+        after = replace(
+            board, archived={window: min(end, board.sealed[window]) for window, end in aged.items()}
+        )
+        leaving = [
+            p.name for p in stored if not p.archived and after.is_archived(board.calendar.named(p.name))
+        ]
         for period in leaving:
             await self._sweep("entries", (board.id, period), "UPDATE entries SET archived = 1 WHERE")
         if after != board:

@@ -74,7 +74,9 @@ class _Keeper:
         names = sorted({self._name, *await present(store, RECORDERS)})
         place = names.index(self._name)
         if not self._may_evict:
-            self._recorder.take(range(place * PARTITIONS // len(names), (place + 1) * PARTITIONS // len(names)))
+            self._recorder.take(
+                range(place * PARTITIONS // len(names), (place + 1) * PARTITIONS // len(names))
+            )
 
     async def _watch(self) -> None:
         """A partition that may have lost keys to eviction is shut, and rebuilt once Redis is safe again."""
@@ -87,7 +89,9 @@ class _Keeper:
             self._recorder.take(range(0))
             await asyncio.gather(*map(self._log.shut, partitions))
             raise
-        if not self._may_evict and any(count > self._evicted.get(node, count) for node, count in evicted.items()):
+        if not self._may_evict and any(
+            count > self._evicted.get(node, count) for node, count in evicted.items()
+        ):
             await asyncio.gather(*map(self._log.shut, partitions))
         self._evicted, self._may_evict = evicted, False
 

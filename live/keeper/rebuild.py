@@ -21,7 +21,9 @@ logger = logging.getLogger(__name__)
 async def rebuild(backend: Backend, log: Log, lost: Mapping[Partition, marks.Mark]) -> None:
     """They stay closed until they are whole. A new epoch fences out all that was under way."""
     began, record = time.monotonic(), backend.record
-    begun = await record.write(marks.begin_epochs, [(partition.number, mark) for partition, mark in lost.items()])
+    begun = await record.write(
+        marks.begin_epochs, [(partition.number, mark) for partition, mark in lost.items()]
+    )
     terms = {partition: begun[partition.number].epoch for partition in lost}
     await asyncio.gather(*(log.begin_epoch(p, terms[p], begun[p.number].token) for p in lost))
 

@@ -95,7 +95,9 @@ class Recorder:
         while True:
             wake.clear()
             if partition not in self._listening:
-                await self._backend.subscriber.subscribe(partition.wake, lambda _: wake.set(), partial(self._deaf, partition))
+                await self._backend.subscriber.subscribe(
+                    partition.wake, lambda _: wake.set(), partial(self._deaf, partition)
+                )
                 self._listening.add(partition)
             visit = await self._log.drain(partition, mark, 0)
             if visit.status != "ok":
@@ -113,7 +115,9 @@ class Recorder:
         self._wakes[partition].set()
 
     async def _mark(self, partition: Partition) -> Mark:
-        return (await self._marks.ask("marks", partial(self._backend.record.read, marks.read)))[partition.number]
+        return (await self._marks.ask("marks", partial(self._backend.record.read, marks.read)))[
+            partition.number
+        ]
 
     async def _mend(self, partition: Partition, visit: Visit) -> None:
         """Judge the partition by a mark that was read after its node was seen."""
@@ -130,9 +134,13 @@ class Recorder:
     async def _commit(self, _: None, jobs: list[tuple[Batch, asyncio.Future[None]]]) -> None:
         backend, batches = self._backend, [batch for batch, _ in jobs]
         archive_after = int(backend.settings.archive_after * SECOND)
-        metrics.RECORDED.inc(await _settle(jobs, backend.record.write(commit, batches, backend.clock, archive_after)) or 0)
+        metrics.RECORDED.inc(
+            await _settle(jobs, backend.record.write(commit, batches, backend.clock, archive_after)) or 0
+        )
 
-    async def _rebuild(self, _: None, jobs: list[tuple[tuple[Partition, Mark], asyncio.Future[None]]]) -> None:
+    async def _rebuild(
+        self, _: None, jobs: list[tuple[tuple[Partition, Mark], asyncio.Future[None]]]
+    ) -> None:
         if lost := dict(job for job, waiter in jobs if not waiter.done()):
             await _settle(jobs, rebuild(self._backend, self._log, lost))
 

@@ -23,7 +23,9 @@ async def reshard(backend: Backend, log: Log, known: Known) -> Known:
         known = await catalog.put(known, replace(board, loading=new, retired=abandoned))
         await _fill(backend, log, known.board, new)
         abandoned = (*abandoned, board.generation)
-        known = await catalog.put(known, replace(known.board, generation=new, loading=None, retired=abandoned))
+        known = await catalog.put(
+            known, replace(known.board, generation=new, loading=None, retired=abandoned)
+        )
     elif board.loading:
         known = await catalog.put(known, replace(board, loading=None, retired=abandoned))
     await catalog.settle(known)
@@ -42,12 +44,16 @@ async def _fill(backend: Backend, log: Log, board: Board, generation: Generation
 async def drop(backend: Backend, board: Board, generations: Iterable[Generation]) -> None:
     for generation in generations:
         await backend.documents.retire(board, generation)
-        stored = [p for copy in (board.id, -board.id) for p in await backend.record.read(boards.periods, copy)]
+        stored = [
+            p for copy in (board.id, -board.id) for p in await backend.record.read(boards.periods, copy)
+        ]
         periods = {period.name for period in stored if not period.archived}
         await unlink(backend, shards_in(board.name, generation), periods, (*FACTS, "viewers"))
 
 
-async def unlink(backend: Backend, shards: Iterable[Shard], periods: Iterable[str], facts: Iterable[str] = ()) -> None:
+async def unlink(
+    backend: Backend, shards: Iterable[Shard], periods: Iterable[str], facts: Iterable[str] = ()
+) -> None:
     for shard in shards:
         keys = [key for period in periods for public in (False, True) for key in shard.tables(period, public)]
         if keys := keys + [shard.prefix + fact for fact in facts]:

@@ -68,7 +68,9 @@ async def _differences(backend: Backend, board: Board | None, keys: Iterable[str
                 pairs = [*zip(flat[1::2], flat[::2])] if command == "ZADD" else [*zip(flat[::2], flat[1::2])]
                 lookup = "ZMSCORE" if command == "ZADD" else "HMGET"
                 values = await store.command(key, lookup, key, *(field for field, _ in pairs))
-                found.update((key, *pair, "the record") for pair, value in zip(pairs, values) if pair[1] != value)
+                found.update(
+                    (key, *pair, "the record") for pair, value in zip(pairs, values) if pair[1] != value
+                )
                 recorded[key].update(map(hash, pairs))
     for key in keys:
         async for pair in _pairs(store, key):

@@ -75,7 +75,10 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def info(self) -> BoardInfo:
         return BoardInfo(
-            **structs.asdict(self.rules), board=self.name, frozen=bool(self.frozen_since), resharding=self.resharding
+            **structs.asdict(self.rules),
+            board=self.name,
+            frozen=bool(self.frozen_since),
+            resharding=self.resharding,
         )
 
     def rank_key(self, member: bytes) -> bytes:
@@ -91,7 +94,9 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         window = scope.window or (window_of(scope.period) if scope.period else self.rules.windows[0])
         if window not in self.rules.windows:
             field, value = ("window", window) if scope.window else ("period", scope.period)
-            raise Invalid(f"{field} is {quoted(value)}: this board's windows are {', '.join(self.rules.windows)}")
+            raise Invalid(
+                f"{field} is {quoted(value)}: this board's windows are {', '.join(self.rules.windows)}"
+            )
         if not scope.period:
             return self.calendar.at(window, now)
         if window_of(scope.period) != window:

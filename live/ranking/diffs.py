@@ -19,7 +19,11 @@ def diff(layout: Layout, old: Sequence[Row], new: Sequence[Row]) -> dict[str, An
             entry = layout.entry(*row)
             before = left.pop(layout.player(row[0]), None)
             # A member can change in a part that nobody sees.
-            if before is None or not before[0].startswith(row[0][: layout.head]) or layout.entry(*before) != entry:
+            if (
+                before is None
+                or not before[0].startswith(row[0][: layout.head])
+                or layout.entry(*before) != entry
+            ):
                 entry.index = index
                 put.append(entry)
     changes = {"remove": [player.decode() for player in left], "put": put}

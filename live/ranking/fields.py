@@ -60,9 +60,13 @@ def time(value: Any, now: int) -> int:
     try:
         at = micros(value if isinstance(value, datetime) else msgspec.convert(value, Time))
     except msgspec.ValidationError:
-        raise Invalid(f"at is {quoted(value)}: expected an RFC 3339 time such as 2027-01-02T10:00:00Z") from None
+        raise Invalid(
+            f"at is {quoted(value)}: expected an RFC 3339 time such as 2027-01-02T10:00:00Z"
+        ) from None
     if not 0 <= at <= now + MAX_AHEAD * 10**6:
-        raise Invalid(f"at is {quoted(value)}: expected a time from 1970 to {MAX_AHEAD // 60} minutes from now")
+        raise Invalid(
+            f"at is {quoted(value)}: expected a time from 1970 to {MAX_AHEAD // 60} minutes from now"
+        )
     return at
 
 

@@ -114,7 +114,9 @@ def window_of(name: str) -> Window:
     for window, pattern in _NAMES.items():
         if re.fullmatch(pattern, name, re.ASCII):
             return window
-    raise Invalid(f"period is {quoted(name)}: expected all, or a name like 2027-01-02, 2027-W01, 2027-01 or S3")
+    raise Invalid(
+        f"period is {quoted(name)}: expected all, or a name like 2027-01-02, 2027-W01, 2027-01 or S3"
+    )
 
 
 class Calendar:

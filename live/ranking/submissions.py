@@ -75,7 +75,9 @@ class Intake:
             board = self.board
             periods = [board.calendar.at(window, at) for window in board.rules.windows]
             begun = [period for period in periods if period.start <= at]
-            taking = [period for period in begun if now < period.end + board.grace and not board.is_final(period)]
+            taking = [
+                period for period in begun if now < period.end + board.grace and not board.is_final(period)
+            ]
             shown = periods[0] if periods[0] in taking else board.calendar.at(periods[0].window, now)
             self._target = Target((Address(period.name) for period in taking), Address(shown.name))
             self._whole = len(taking) == len(begun)
@@ -120,7 +122,9 @@ class Intake:
             return [0] * len(columns)
         if type(values) is not list or len(values) != len(columns):
             raise Invalid(f"subscores is {quoted(values)}: expected an array of {len(columns)} numbers")
-        return [sign * to_units(value, decimals, "subscores") for value, (sign, decimals) in zip(values, columns)]
+        return [
+            sign * to_units(value, decimals, "subscores") for value, (sign, decimals) in zip(values, columns)
+        ]
 
     def submission(self, submission: Submission, stamp: int, now: int) -> Item:
         player, at, score, extras = self.result(submission, stamp, now)

@@ -45,7 +45,9 @@ class Duration(NamedTuple):
             raise Invalid(f"{field} is {quoted(text)}: expected an ISO 8601 duration such as PT5M or P28D")
         years, months, weeks, days, hours, minutes, seconds = (Decimal(part or 0) for part in match.groups())
         duration = cls(
-            int(12 * years + months), int(7 * weeks + days), int(((hours * 60 + minutes) * 60 + seconds) * 10**6)
+            int(12 * years + months),
+            int(7 * weeks + days),
+            int(((hours * 60 + minutes) * 60 + seconds) * 10**6),
         )
         if duration.length > 3660 * DAY:
             raise Invalid(f"{field} is {quoted(text)}: expected at most 10 years")

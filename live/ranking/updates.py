@@ -32,7 +32,9 @@ def created(name: str, rules: Rules, now: int) -> Board:
 
 def patched(rules: Rules, patch: dict[str, Any], now: int) -> Rules:
     """`rules` with the fields of a PUT, checked."""
-    kept = {key: value for key, value in msgspec.to_builtins(rules).items() if key not in _CLEARABLE & set(patch)}
+    kept = {
+        key: value for key, value in msgspec.to_builtins(rules).items() if key not in _CLEARABLE & set(patch)
+    }
     unknown = {key: value for key, value in patch.items() if key not in Rules.__struct_fields__}
     new = codec.convert(kept | codec.tidy(patch) | unknown, Rules)
     if new.season.every and not new.season.start:
@@ -49,7 +51,9 @@ def _check(rules: Rules) -> None:
         raise Invalid(f"timezone is {quoted(rules.timezone)}: expected an IANA name such as Europe/Berlin")
     if len(set(rules.windows)) < len(rules.windows):
         raise Invalid(f"windows is {list(rules.windows)}: expected each window once")
-    names = [fields.text(subscore.name, "subscores.name", MAX_NAME).casefold() for subscore in rules.subscores]
+    names = [
+        fields.text(subscore.name, "subscores.name", MAX_NAME).casefold() for subscore in rules.subscores
+    ]
     if len(set(names) - _COLUMNS) < len(names):
         raise Invalid(f"subscores are named {names}: expected distinct names other than {sorted(_COLUMNS)}")
     for field, time in (
@@ -66,7 +70,9 @@ def _check(rules: Rules) -> None:
         raise Refusal("conflict", f"shards is {rules.shards}: only a board with one shard can have freeze_at")
     least, most, gain = limits_in_units(rules)
     if least > most or gain < 0:
-        raise Invalid(f"limits is {codec.to_json(rules.limits).decode()}: expected min ≤ max and max_gain ≥ 0")
+        raise Invalid(
+            f"limits is {codec.to_json(rules.limits).decode()}: expected min ≤ max and max_gain ≥ 0"
+        )
     _check_season(rules.season)
 
 

@@ -70,4 +70,12 @@ class _Archive:
         members = [row[0] for row in self._db.rows(sql, *self._ranking, stop - first, first)]
         above = members.pop(0)[: self._board.layout.result] if start else b""
         names = [self._name(self._board.layout.player(member)) for member in members]
-        return total, place, start, members, names, above, self.ahead_of([above])[0] if self._board.shared else 0
+        return (
+            total,
+            place,
+            start,
+            members,
+            names,
+            above,
+            self.ahead_of([above])[0] if self._board.shared else 0,
+        )

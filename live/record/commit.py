@@ -160,7 +160,9 @@ class _Changes:
         db.run(f"DELETE FROM entries WHERE {_ENTRY}", board, period, player, group)
         db.run("UPDATE periods SET version = version + 1 WHERE board = ? AND period = ?", board, period)
         db.run("UPDATE boards SET due = 0, nudges = nudges + 1 WHERE id = ?", board)
-        self._trail.append((board, player, self._clock.stamp(), period, group, None, None, b"", self._frozen_since))
+        self._trail.append(
+            (board, player, self._clock.stamp(), period, group, None, None, b"", self._frozen_since)
+        )
 
     def _seen(self, player: str, digest: bytes, expires: int) -> None:
         self._put(_SEEN, self._board, digest, crc32(player.encode()), expires)
@@ -177,7 +179,9 @@ class _Changes:
         row = *map(bytes.decode, text), replay, msgpack.packb(changes), int(held), self._frozen_since
         self._put(_ACTIONS, self._board, line_id.decode(), player, *row, self._clock.stamp())
         for undone in undoes:
-            self.write().run("UPDATE actions SET undone = 1 WHERE board = ? AND id = ?", self._board, undone.decode())
+            self.write().run(
+                "UPDATE actions SET undone = 1 WHERE board = ? AND id = ?", self._board, undone.decode()
+            )
 
     def _attempts(self, player: str, attempts: int) -> None:
         self._put(_ATTEMPTS, self._board, player, attempts)
@@ -194,4 +198,6 @@ class _Changes:
     def _erase(self, player: str) -> None:
         db = self.write()
         for table in "trail", "players", "held", "actions":
-            db.run(f"DELETE FROM {table} WHERE board IN (?, ?) AND player = ?", self._board, -self._board, player)
+            db.run(
+                f"DELETE FROM {table} WHERE board IN (?, ?) AND player = ?", self._board, -self._board, player
+            )

@@ -148,7 +148,9 @@ class Record:
     async def write(self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs) -> T:
         return await self._in_thread(True, lambda transaction: job(transaction, *args, **kw))
 
-    async def stream(self, sql: str, *parameters: object, size: int = 2000) -> AsyncGenerator[list[Any], None]:
+    async def stream(
+        self, sql: str, *parameters: object, size: int = 2000
+    ) -> AsyncGenerator[list[Any], None]:
         """The rows of one query, from one snapshot. The next batch is fetched while this one is used."""
 
         def fetch() -> Generator[list[Any], None, None]:

@@ -28,9 +28,13 @@ async def export(record: Record, board: Board, address: Address, form: Format, f
         subscores = (guard(subscore.name) for subscore in board.rules.subscores)
         file.write("\ufeff".encode() + _csv([("rank", "player", "name", "score", *subscores, "at", "meta")]))
     place, rank, above = 1, 1, b"\xff"
-    async for rows in record.stream(_RANKING, *board.stored_as(address), address.period, address.group, size=500):
+    async for rows in record.stream(
+        _RANKING, *board.stored_as(address), address.period, address.group, size=500
+    ):
         rank = rank if rows[0][0].startswith(above) else place
-        entries = board.layout.ranked([(m, name.encode()) for m, name in rows], place, rank if board.shared else None)
+        entries = board.layout.ranked(
+            [(m, name.encode()) for m, name in rows], place, rank if board.shared else None
+        )
         place, rank, above = place + len(rows), entries[-1].rank or 0, rows[-1][0][: board.layout.result]
         file.write(_csv([*map(_cells, entries)]) if form == "csv" else codec.to_json_lines(entries))
         await asyncio.sleep(0)

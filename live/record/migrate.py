@@ -17,7 +17,9 @@ def migrate(record: Record) -> None:
     try:
         with record.engine.begin() as connection:
             # Servers that start together take turns.
-            connection.exec_driver_sql("SELECT pg_advisory_xact_lock(1)" if record.postgres else "BEGIN IMMEDIATE")
+            connection.exec_driver_sql(
+                "SELECT pg_advisory_xact_lock(1)" if record.postgres else "BEGIN IMMEDIATE"
+            )
             config.attributes["connection"] = connection
             command.upgrade(config, "head")
     except OperationalError as error:

@@ -105,7 +105,10 @@ def undecided(db: Transaction, board: int) -> set[str]:
 
 
 def lines(db: Transaction, board: int, where: str, *values: object) -> list[Line]:
-    return [Line(*row) for row in db.rows(f"SELECT {_LINE} FROM actions WHERE board = ? AND {where}", board, *values)]
+    return [
+        Line(*row)
+        for row in db.rows(f"SELECT {_LINE} FROM actions WHERE board = ? AND {where}", board, *values)
+    ]
 
 
 def lines_of(db: Transaction, board: int, player: str) -> list[Line]:
@@ -121,7 +124,9 @@ def hidden(db: Transaction, board: int, period: str, group: str) -> list[str]:
         WHERE one.board = ? AND one.period = ? AND one.grp = ? AND one.archived = 0 AND ({})"""
     placed = db.rows(sql.format("other.member IS NULL OR other.member <> one.member"), -board, period, group)
     unplaced = db.rows(sql.format("other.member IS NULL"), board, period, group)
-    return [row[0] for rows in (unplaced, placed) for row in sorted(rows, key=lambda row: row[1], reverse=True)]
+    return [
+        row[0] for rows in (unplaced, placed) for row in sorted(rows, key=lambda row: row[1], reverse=True)
+    ]
 
 
 def truths(db: Transaction, board: int, players: Sequence[str]) -> list[tuple[dict[Address, bytes], str]]:

@@ -47,7 +47,9 @@ class Access:
     def ranking(self, scope: Scope) -> Ranking:
         period = self.board.period(scope, self.backend.clock.now())
         group = fields.identifier(scope.group, "group") if scope.group else ""
-        return Ranking(self.backend, self.known, period, Address(period.name, group, self.sees_copy(scope.audience)))
+        return Ranking(
+            self.backend, self.known, period, Address(period.name, group, self.sees_copy(scope.audience))
+        )
 
     @asynccontextmanager
     async def reading_record(self) -> AsyncIterator[None]:
@@ -57,6 +59,8 @@ class Access:
         yield
         await self.backend.reader.position(self.board, self.known.shards[0])
 
-    async def recorded(self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs) -> T:
+    async def recorded(
+        self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs
+    ) -> T:
         async with self.reading_record():
             return await self.backend.record.read(job, *args, **kw)

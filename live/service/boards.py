@@ -59,7 +59,9 @@ async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> Known:
             return await catalog.put(known, updates.with_rules(known.board, rules, now, empty=True), "afresh")
         await catalog.resume(known)
     state = "is frozen" if board.frozen_since else "holds scores"
-    raise Refusal("conflict", f"{field} is {quoted(patch.get(field))}: that cannot change while the board {state}")
+    raise Refusal(
+        "conflict", f"{field} is {quoted(patch.get(field))}: that cannot change while the board {state}"
+    )
 
 
 async def get(access: Access) -> BoardInfo:

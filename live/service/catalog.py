@@ -112,7 +112,9 @@ class Catalog:
     def settle(self, known: Known) -> Awaitable[None]:
         return self._settling.ask(known, partial(self._documents.settle, known.board))
 
-    async def put(self, old: Known | None, board: Board, step: str = "", periods: Iterable[str] = ()) -> Known:
+    async def put(
+        self, old: Known | None, board: Board, step: str = "", periods: Iterable[str] = ()
+    ) -> Known:
         """Make a new revision. Once this returns it is recorded, and nothing is done under an older one."""
         board = replace(board, revision=max(board.revision + 1, self._clock.now()))
         document = await self._documents.put_board(old.document if old else b"", board, step, periods)

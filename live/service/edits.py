@@ -24,10 +24,14 @@ class Edit(NamedTuple):
     """Submissions to fold into `result`."""
 
 
-def edited(player: str, edits: Mapping[Address, Edit], extras: Callable[[], dict[str, Any]] = dict) -> list[Item]:
+def edited(
+    player: str, edits: Mapping[Address, Edit], extras: Callable[[], dict[str, Any]] = dict
+) -> list[Item]:
     """At least one item, and more if the player is in too many rankings for one script."""
     addresses = list(edits)
-    chunks = [addresses[i : i + _RANKINGS_PER_ITEM] for i in range(0, len(addresses) or 1, _RANKINGS_PER_ITEM)]
+    chunks = [
+        addresses[i : i + _RANKINGS_PER_ITEM] for i in range(0, len(addresses) or 1, _RANKINGS_PER_ITEM)
+    ]
     return [order(player, Target(chunk), edits=[edits[a] for a in chunk], **extras()) for chunk in chunks]
 
 
@@ -39,9 +43,14 @@ async def apply(access: Access, items: Sequence[Item]) -> list[Result]:
     for index, item in enumerate(items):
         routes.setdefault(shard_of(item[0].encode(), len(known.shards)), []).append(index)
     written = await asyncio.gather(
-        *(writer.write(known.terms, known.shards[shard], [items[i] for i in own]) for shard, own in routes.items())
+        *(
+            writer.write(known.terms, known.shards[shard], [items[i] for i in own])
+            for shard, own in routes.items()
+        )
     )
-    results = {own[place]: result for own, found in zip(routes.values(), written) for place, result in found.items()}
+    results = {
+        own[place]: result for own, found in zip(routes.values(), written) for place, result in found.items()
+    }
     if STALE in results.values():
         raise Stale
     return [results.get(index, _DONE) for index in range(len(items))]

@@ -86,7 +86,9 @@ async def reveal(access: Access, query: Scope, body: RevealRequest) -> Revealed:
         while waiting := wanted[len(steps) :]:
             batch = waiting[: 1 if len(waiting) <= _ONE_BY_ONE else min(_BATCH, len(waiting) - _ONE_BY_ONE)]
             before = await _find(ranking, batch)
-            batch = [player for player in batch if player not in before or before[player].rank > (body.until or 0)]
+            batch = [
+                player for player in batch if player not in before or before[player].rank > (body.until or 0)
+            ]
             if not batch:
                 break
             steps += await _take_steps(access, ranking, batch, before)
@@ -105,7 +107,9 @@ async def _find(ranking: Ranking, wanted: Sequence[str]) -> dict[str, Found]:
     return {ranking.board.layout.player(row.member).decode(): row for row in found}
 
 
-async def _take_steps(access: Access, ranking: Ranking, batch: list[str], before: dict[str, Found]) -> list[Step]:
+async def _take_steps(
+    access: Access, ranking: Ranking, batch: list[str], before: dict[str, Found]
+) -> list[Step]:
     for _ in range(5):  # A conflict means that a score came in since the record was read.
         if all(result.status != "conflict" for result in await apply(access, await _copies(access, batch))):
             break
@@ -113,10 +117,16 @@ async def _take_steps(access: Access, ranking: Ranking, batch: list[str], before
         raise Refusal("conflict", "The results are changing too fast to reveal: close the event first")
     after, entry = await _find(ranking, batch), access.board.layout.entry
     steps = [
-        Step(player, before[player].rank if player in before else None, entry(*after[player]) if player in after else None)
+        Step(
+            player,
+            before[player].rank if player in before else None,
+            entry(*after[player]) if player in after else None,
+        )
         for player in batch
     ]
-    await apply(access, [order(step.player, notice=(*ranking.address[:2], codec.to_json(step))) for step in steps])
+    await apply(
+        access, [order(step.player, notice=(*ranking.address[:2], codec.to_json(step))) for step in steps]
+    )
     return steps
 
 

@@ -73,14 +73,18 @@ class Gate:
         if hmac.compare_digest(credential, self._key):
             return OWNER
         caller = self._read(credential)
-        await self.refresh()
-        self.check(caller)
+        await self.confirm(caller)
         return caller
+
+    async def confirm(self, caller: Caller) -> None:
+        if caller is not OWNER:
+            await self.refresh()
+            self.check(caller)
 
     def check(self, caller: Caller) -> None:
         if caller.expires <= self._backend.clock.now():
             raise Refusal("token_expired", "The token has expired")
-        if caller is not OWNER and not self._revoked.isdisjoint((caller.id, *caller.made_by)):
+        if not self._revoked.isdisjoint((caller.id, *caller.made_by)):
             raise Refusal("token_revoked", "The token has been revoked")
 
     async def refresh(self) -> None:
@@ -110,7 +114,9 @@ class Gate:
             return Caller(
                 ROLES.index(claims.role),
                 tuple(claims.boards),
-                sha256(token).hexdigest()[:24] if claims.jti is None else fields.identifier(claims.jti, "jti"),
+                sha256(token).hexdigest()[:24]
+                if claims.jti is None
+                else fields.identifier(claims.jti, "jti"),
                 claims.name and fields.text(claims.name, "name", 512),
                 fields.identifier(claims.sub, "sub") if claims.role == "player" else None,
                 tuple(fields.identifier(group, "groups") for group in claims.groups or ()),
@@ -121,4 +127,6 @@ class Gate:
         except (msgspec.ValidationError, Refusal) as error:
             raise Refusal("unauthorized", f"The token's claims are not valid: {error}") from None
         except (jwt.InvalidTokenError, UnicodeError):
-            raise Refusal("unauthorized", "The credential is neither the admin key nor a valid token") from None
+            raise Refusal(
+                "unauthorized", "The credential is neither the admin key nor a valid token"
+            ) from None

@@ -49,7 +49,9 @@ class HeldQuery(Struct):
 async def listed(access: Access, query: HeldQuery) -> HeldList:
     """Undecided submissions, oldest first."""
     board = access.board.id
-    found = await access.recorded(players.held, board, "id > ? ORDER BY id LIMIT ?", query.after, query.limit + 1)
+    found = await access.recorded(
+        players.held, board, "id > ? ORDER BY id LIMIT ?", query.after, query.limit + 1
+    )
     page = [HeldScore.of(held) for held in found[: query.limit]]
     total = await access.recorded(players.held_count, board)
     return HeldList(page, total, page[-1].id if len(found) > query.limit else None)

@@ -58,7 +58,17 @@ class LogLine(Struct, omit_defaults=True):
     def of(cls, line: players.Line, reader: Caller) -> "LogLine":
         at, mine, given = moment(int(line.id[:14], 16)), line.credential == reader.id, details(line)
         shown = given.get("score"), given.get("subscores"), given.get("name")
-        return cls(line.id, line.action, line.player, line.actor, at, mine, bool(line.undone), bool(line.held), *shown)
+        return cls(
+            line.id,
+            line.action,
+            line.player,
+            line.actor,
+            at,
+            mine,
+            bool(line.undone),
+            bool(line.held),
+            *shown,
+        )
 
 
 class Log(Struct):

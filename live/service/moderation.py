@@ -46,7 +46,10 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
     alike = [
         other
         for other, member in entries.items()
-        if current and member.startswith(current[: layout.head]) and not other.public and board.can_change(other)
+        if current
+        and member.startswith(current[: layout.head])
+        and not other.public
+        and board.can_change(other)
     ]
     item = player, Target(dict.fromkeys([address, *alike[:400]]), address), at, score, extras
     assert extras is not None
@@ -103,7 +106,10 @@ async def roster(access: Access, query: RosterQuery) -> Roster:
     """The players who have a name, a ban or counted attempts."""
     board = -access.board.id if access.sees_copy() else access.board.id
     rows = await access.recorded(players.roster, board, query.after, query.limit + 1, query.banned)
-    page = [Rostered(player, name or None, bool(banned), tries) for player, name, banned, tries in rows[: query.limit]]
+    page = [
+        Rostered(player, name or None, bool(banned), tries)
+        for player, name, banned, tries in rows[: query.limit]
+    ]
     return Roster(page, page[-1].player if len(rows) > query.limit else None)
 
 

@@ -32,14 +32,18 @@ async def outcomes(access: Access, answered: Sequence[tuple[Item, Result]]) -> l
             entry, key = board.layout.entry(result.member, result.name), board.rank_key(result.member)
             # A later item of the same flush may have put the player ahead of themself.
             rank = result.ahead + 1 - (b"" < result.latest < key) if ranked else None
-            outcome = Outcome(status, player, entry.score, entry.at, rank, entry.name, entry.subscores, entry.meta)
+            outcome = Outcome(
+                status, player, entry.score, entry.at, rank, entry.name, entry.subscores, entry.meta
+            )
             if ranked and target.shown and len(access.known.shards) > 1:
                 unfinished.setdefault(target.shown, []).append((outcome, key))
         if extras and "log" in extras and status != "duplicate":
             outcome.log_id = extras["log"][0]
         told.append(outcome)
     for address, waiting in unfinished.items():
-        await access.backend.catalog.use(board.name, partial(_add_other_shards, access.backend, address, waiting))
+        await access.backend.catalog.use(
+            board.name, partial(_add_other_shards, access.backend, address, waiting)
+        )
     return told
 
 

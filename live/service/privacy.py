@@ -66,14 +66,18 @@ async def erase(call: Call, query: PlayerQuery) -> Erased:
     return Erased(len(await _on_their_boards(call, fields.identifier(query.player), _erase)))
 
 
-async def _on_their_boards(call: Call, player: str, job: Callable[[str, Access], Awaitable[T]]) -> dict[str, T]:
+async def _on_their_boards(
+    call: Call, player: str, job: Callable[[str, Access], Awaitable[T]]
+) -> dict[str, T]:
     backend, done, at_once = call.backend, {}, asyncio.Semaphore(16)
     own = partial(job, player)
 
     async def on(name: str) -> None:
         try:
             async with at_once:
-                done[name] = await backend.catalog.use(name, lambda known: own(Access(backend, call.caller, known)))
+                done[name] = await backend.catalog.use(
+                    name, lambda known: own(Access(backend, call.caller, known))
+                )
         except Refusal as error:
             if error.code != "unknown_board":  # A deleted board takes its rows along.
                 raise
@@ -95,7 +99,9 @@ async def _holdings(player: str, access: Access) -> Holdings:
         for period, group, recorded_at, result in await read(players.trail, board.id, player)
     ]
     held = [*map(HeldScore.of, await read(players.held, board.id, "player = ? ORDER BY id", player))]
-    lines = [LogLine.of(line, access.caller) for line in await access.recorded(players.lines_of, board.id, player)]
+    lines = [
+        LogLine.of(line, access.caller) for line in await access.recorded(players.lines_of, board.id, player)
+    ]
     return Holdings(name or None, bool(banned), attempts, entries, changes, held, lines)
 
 

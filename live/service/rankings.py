@@ -29,7 +29,18 @@ class Found(NamedTuple):
 
 
 class Ranking:
-    __slots__ = ("_backend", "_tables", "_tie", "address", "archived", "board", "known", "period", "prefix", "shards")
+    __slots__ = (
+        "_backend",
+        "_tables",
+        "_tie",
+        "address",
+        "archived",
+        "board",
+        "known",
+        "period",
+        "prefix",
+        "shards",
+    )
 
     def __init__(self, backend: Backend, known: Known, period: Period, address: Address) -> None:
         self._backend = backend
@@ -152,12 +163,15 @@ class Ranking:
         homed = [(shard, found) for (shard, _), answer in zip(asked, answers) for found in answer[2]]
         total, counts = await self.counts([self.board.rank_key(found.member) for _, found in homed])
         return total, sorted(
-            found._replace(rank=found.rank + sum(ahead) - ahead[shard]) for (shard, found), ahead in zip(homed, counts)
+            found._replace(rank=found.rank + sum(ahead) - ahead[shard])
+            for (shard, found), ahead in zip(homed, counts)
         )
 
     async def among(self, players: Sequence[bytes]) -> Slice:
         """The players as a ranking of their own."""
-        answers = await asyncio.gather(*(self._find(*asked, False) for asked in enumerate(self._by_shard(players))))
+        answers = await asyncio.gather(
+            *(self._find(*asked, False) for asked in enumerate(self._by_shard(players)))
+        )
         rows = sorted((member, name) for _, _, found in answers for member, name, _ in found)
         return Slice(len(rows), 1, 1 if self._tie else None, rows, tuple(answer[0] for answer in answers))
 

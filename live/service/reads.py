@@ -35,7 +35,9 @@ class Bounded(Scope, frozen=True, kw_only=True):
         def units(value: Decimal | None, field: str, rounding: str) -> int | None:
             return None if value is None else to_units(value, board.rules.decimals, field, rounding)
 
-        return units(self.min_score, "min_score", ROUND_CEILING), units(self.max_score, "max_score", ROUND_FLOOR)
+        return units(self.min_score, "min_score", ROUND_CEILING), units(
+            self.max_score, "max_score", ROUND_FLOOR
+        )
 
 
 class TopQuery(Bounded, frozen=True, kw_only=True):
@@ -65,7 +67,11 @@ async def top(access: Access, query: TopQuery) -> Page:
     rows = rows[: query.limit]
     page = _page(ranking, found._replace(rows=rows))
     if more and rows:
-        page.next = urlsafe_b64encode(page.period.encode() + b"\0" + board.layout.key(rows[-1][0])).decode().strip("=")
+        page.next = (
+            urlsafe_b64encode(page.period.encode() + b"\0" + board.layout.key(rows[-1][0]))
+            .decode()
+            .strip("=")
+        )
     return page
 
 
@@ -113,7 +119,9 @@ async def _standing(access: Access, scope: Scope, player: str) -> wire.Standing 
     member, name, place = found[0]
     entry = access.board.layout.entry(member, name, None if own else place)
     percentile = None if own else _percentile(place, total)
-    return wire.Standing(*astuple(entry), period=ranking.period.name, total=total, percentile=percentile, frozen=own)
+    return wire.Standing(
+        *astuple(entry), period=ranking.period.name, total=total, percentile=percentile, frozen=own
+    )
 
 
 def _percentile(rank: int, total: int) -> float:
@@ -125,7 +133,9 @@ async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
     try:
         given = query.subscores and [Decimal(part) for part in query.subscores.split(",")]
     except InvalidOperation:
-        raise Invalid(f"subscores is {quoted(query.subscores)}: expected numbers with commas between") from None
+        raise Invalid(
+            f"subscores is {quoted(query.subscores)}: expected numbers with commas between"
+        ) from None
     units = to_units(query.score, layout.decimals, "score")
     result = pack([layout.sign * units, *access.known.intake.subscores(given)])
     total, (ahead,) = await ranking.counts([access.board.rank_key(result + LAST)])
@@ -202,9 +212,13 @@ async def history(access: Access, query: HistoryQuery) -> wire.History:
     """How a player's result has changed, newest first."""
     board, address, player = access.board, access.ranking(query).address, fields.identifier(query.player)
     hide = board.frozen_since if address.public else 0
-    rows = await access.recorded(players.history, board.id, address, player, query.after, query.limit + 1, hide)
+    rows = await access.recorded(
+        players.history, board.id, address, player, query.after, query.limit + 1, hide
+    )
     following = str(rows[-2][0]) if len(rows) > query.limit else None
-    return wire.History(address.period, player, [change(board, *row) for row in rows[: query.limit]], following)
+    return wire.History(
+        address.period, player, [change(board, *row) for row in rows[: query.limit]], following
+    )
 
 
 def change(board: Board, recorded_at: int, result: bytes) -> wire.Change:
@@ -233,7 +247,9 @@ async def histogram(access: Access, query: HistogramQuery) -> wire.Histogram:
     edges = [least + span * index // max(1, count) for index in range(count + 1)]
     total, ahead = await ranking.counts([pack([edge if layout.sign > 0 else 1 - edge]) for edge in edges])
     buckets = [
-        wire.Bucket(from_units(low, layout.decimals), from_units(high - 1, layout.decimals), abs(sum(a) - sum(b)))
+        wire.Bucket(
+            from_units(low, layout.decimals), from_units(high - 1, layout.decimals), abs(sum(a) - sum(b))
+        )
         for low, high, a, b in zip(edges, edges[1:], ahead, ahead[1:])
     ]
     return wire.Histogram(ranking.period.name, total, buckets)

@@ -39,7 +39,9 @@ async def catch_up(backend: Backend, known: Known) -> Known:
 
 async def check_freezable(backend: Backend, board: Board) -> None:
     if board.rules.shards > 1 or board.resharding:
-        raise Refusal("conflict", f"shards is {board.rules.shards}: only a board with one shard can be frozen")
+        raise Refusal(
+            "conflict", f"shards is {board.rules.shards}: only a board with one shard can be frozen"
+        )
     if await backend.record.read(boards.size, board.id, MOST_FROZEN + 1) > MOST_FROZEN:
         raise Refusal("conflict", f"Only a board with at most {MOST_FROZEN:,} entries can be frozen")
 
@@ -62,7 +64,11 @@ async def thaw(backend: Backend, known: Known) -> Known:
 async def seal(backend: Backend, known: Known) -> Known:
     """Make final the periods that are past their grace and wait for nothing."""
     board = known.board
-    if board.frozen_since or board.paused_until or backend.clock.now() < board.next_end(board.sealed) + board.grace:
+    if (
+        board.frozen_since
+        or board.paused_until
+        or backend.clock.now() < board.next_end(board.sealed) + board.grace
+    ):
         return known
     sealed = await _sealable(backend, board)
     if sealed == board.sealed:

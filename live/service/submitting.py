@@ -39,7 +39,9 @@ def read_array(data: bytes, binary: bool) -> list[Any]:
     if not plain:
         submissions = codec.decode(data, list[Submission], binary)
     if len(submissions) > MAX_ARRAY:
-        raise Refusal("too_large", f"The array has {len(submissions):,} items: expected at most {MAX_ARRAY:,}")
+        raise Refusal(
+            "too_large", f"The array has {len(submissions):,} items: expected at most {MAX_ARRAY:,}"
+        )
     return submissions
 
 
@@ -148,7 +150,9 @@ class Batch:
         for plan in plans:
             known = plan.access.known
             for shard, part in _by_shard(plan, len(known.shards)).items():
-                written = self._backend.writer.write(known.terms, known.shards[shard], part.items, part.debounced)
+                written = self._backend.writer.write(
+                    known.terms, known.shards[shard], part.items, part.debounced
+                )
                 self._flights.append((part, written))
 
     async def receipt(self) -> Receipt:
@@ -209,7 +213,9 @@ class Batch:
                 if type(submission) is Bare:
                     submission = Submission(submission.player, submission.score)
                 if not fields.unset(submission.board) and submission.board != known.board.name:
-                    raise Invalid(f"board is {quoted(submission.board)}: expected {known.board.name}, or none")
+                    raise Invalid(
+                        f"board is {quoted(submission.board)}: expected {known.board.name}, or none"
+                    )
                 if scope:
                     item = intake.outright(submission, scope.period, scope.address.group, stamp, now)
                 else:

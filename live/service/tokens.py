@@ -34,7 +34,9 @@ async def create(call: Call, body: wire.TokenRequest) -> wire.Token:
         raise Invalid(f"player is {quoted(body.player)}: expected one for the role player, and for no other")
     for pattern in body.boards:
         if not caller.covers(pattern):
-            raise Refusal("forbidden", f"boards has {quoted(pattern)}: your own token does not reach that far")
+            raise Refusal(
+                "forbidden", f"boards has {quoted(pattern)}: your own token does not reach that far"
+            )
     expires = min(-(-(call.backend.clock.now() + int(length)) // SECOND), caller.expires // SECOND)
     name, token_id = body.name and fields.text(body.name, "name", wire.MAX_NAME), secrets.token_hex(12)
     claims = Claims(
@@ -89,7 +91,9 @@ async def session(call: Call) -> wire.Session:
     caller = call.caller
     own_id = None if caller.level == ADMIN else caller.id
     where = call.backend.settings.public_url
-    return wire.Session(caller.role, [*caller.boards], caller.name, caller.player, own_id, bound(caller.expires), where)
+    return wire.Session(
+        caller.role, [*caller.boards], caller.name, caller.player, own_id, bound(caller.expires), where
+    )
 
 
 class Device(wire.Request):

@@ -32,7 +32,9 @@ async def undo(access: Access, id: str) -> Undone:
         if access.level < HOST and line.credential != access.caller.id:
             raise Refusal("forbidden", f"id is {quoted(id)}: only a host can undo another's entry")
         if line.action not in _SCORES:
-            raise Refusal("conflict", f"id is {quoted(id)}: only a score can be undone, and this is {line.action}")
+            raise Refusal(
+                "conflict", f"id is {quoted(id)}: only a score can be undone, and this is {line.action}"
+            )
         if line.undone:
             return Undone(True)
         results = await apply(access, await _undoing(access, line))
@@ -76,4 +78,6 @@ def _without(mistake: Line, lines: Sequence[Line], address: Address) -> Edit:
 
 
 def _changed(line: Line) -> Refusal:
-    return Refusal("conflict", f"The result of {quoted(line.player)} has been changed since: correct it instead")
+    return Refusal(
+        "conflict", f"The result of {quoted(line.player)} has been changed since: correct it instead"
+    )

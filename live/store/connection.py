@@ -105,7 +105,11 @@ class Store:
 
     async def nodes(self) -> list[Node]:
         await self.look_again()
-        return [(node.host, int(node.port)) for node in self._cluster.get_primaries()] if self._cluster else [None]
+        return (
+            [(node.host, int(node.port)) for node in self._cluster.get_primaries()]
+            if self._cluster
+            else [None]
+        )
 
     async def look_again(self) -> None:
         """Learn whether this is a cluster, and which node now holds which slots."""
@@ -140,14 +144,18 @@ class Store:
                 with suppress(Unavailable):
                     await self.look_again()
             if refused:
-                raise Unavailable(_REFUSALS.get(str(error).partition(" ")[0], f"Redis refused: {error}")) from None
+                raise Unavailable(
+                    _REFUSALS.get(str(error).partition(" ")[0], f"Redis refused: {error}")
+                ) from None
             raise Unanswered(f"Redis cannot be reached: {error}") from None
 
     async def command(self, key: str, command: str, *args: Argument) -> Any:
         """Run a command on the node that holds `key`, waiting briefly for a slot that is moving."""
         for pause in 0, 0.02, 0.1, 0.4:
             try:
-                return await self.on(None if self._clustered is False else await self.node(key), command, *args)
+                return await self.on(
+                    None if self._clustered is False else await self.node(key), command, *args
+                )
             except (AskError, TryAgainError):  # MovedError is an AskError.
                 await asyncio.sleep(pause)
                 await self.look_again()

@@ -10,6 +10,8 @@ async def evictions(store: Store, nodes: list[Node]) -> dict[Node, int]:
     for node in nodes:
         info = await store.info(node, "memory", "stats")
         if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
-            raise Misconfigured(f"Redis may evict scores: its maxmemory-policy is {policy}; set it to noeviction")
+            raise Misconfigured(
+                f"Redis may evict scores: its maxmemory-policy is {policy}; set it to noeviction"
+            )
         counts[node] = int(info.get("evicted_keys", 0))
     return counts

@@ -82,7 +82,9 @@ class Shard:
 
     def __init__(self, board_name: str, generation: Generation, index: int) -> None:
         self.index = index
-        self.partition = partitions[(home(board_name).number + index * PARTITIONS // generation.shards) % PARTITIONS]
+        self.partition = partitions[
+            (home(board_name).number + index * PARTITIONS // generation.shards) % PARTITIONS
+        ]
         self.prefix = f"{self.partition.prefix}{generation.id:x}:"
         self.state = self.prefix + "state"
         self.feed = f"{self.partition.prefix}feed:{generation.id:x}"

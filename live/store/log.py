@@ -27,7 +27,9 @@ class Log:
         self._store = store
         self._identity = identity
 
-    async def drain(self, partition: Partition, mark: tuple[int, int, bytes], term: int, node: bytes = b"") -> Visit:
+    async def drain(
+        self, partition: Partition, mark: tuple[int, int, bytes], term: int, node: bytes = b""
+    ) -> Visit:
         keys = [*partition.log_keys, partition.receipts]
         status, *found = await self._store.run(_DRAIN, keys, self._identity, LAYOUT, *mark, term, node)
         return Visit("ok", b"", *found) if status == b"ok" else Visit(status.decode(), *found)
@@ -51,5 +53,7 @@ class Log:
 
     async def load(self, partition: Partition, term: int, steps: Sequence[Step]) -> None:
         keys = {partition.head: 1}
-        numbered = [(command, keys.setdefault(key, len(keys) + 1), arguments) for command, key, arguments in steps]
+        numbered = [
+            (command, keys.setdefault(key, len(keys) + 1), arguments) for command, key, arguments in steps
+        ]
         await self._store.run(_LOAD, list(keys), term, pack(numbered))

@@ -11,6 +11,7 @@ from live.store.keys import Shard
 
 _READ = Script("read")
 _ROWS_PER_CALL = 2000
+TERM_SHIFT = 53
 
 Answer = tuple[int, Any]
 """The position of the shard's feed, and what `read.lua` says."""
@@ -18,7 +19,7 @@ Answer = tuple[int, Any]
 
 def position(term: int, offset: int) -> int:
     """A place in a shard's feed. Each check of its partition begins a later term."""
-    return term << 53 | offset
+    return term << TERM_SHIFT | offset
 
 
 class Table(NamedTuple):
@@ -63,7 +64,9 @@ class Reader:
                 while questions and rows < _ROWS_PER_CALL:
                     batch.append(questions.pop())
                     rows += _rows(batch[-1][2])
-                term, offset, answers = unpack(await self._store.run(_READ, table.keys, table.header + pack(batch)))
+                term, offset, answers = unpack(
+                    await self._store.run(_READ, table.keys, table.header + pack(batch))
+                )
                 at = position(term, offset)
                 for question, answer in zip(batch, answers):
                     for future in askers[question]:

@@ -27,7 +27,9 @@ class Subscriber:
         self._links: dict[Node, Link] = {}
         self._subscriptions: dict[bytes, Subscription] = {}
 
-    async def subscribe(self, channel: str, on_message: Callable[[bytes], None], on_loss: Callable[[], None]) -> None:
+    async def subscribe(
+        self, channel: str, on_message: Callable[[bytes], None], on_loss: Callable[[], None]
+    ) -> None:
         """Return once Redis has confirmed it. After `on_loss` the subscription is over."""
         node = await self._store.node(channel)
         link = self._links.get(node)

@@ -84,7 +84,9 @@ class Writer:
         self._epochs: dict[Partition, bytes] = {}
         self._queued = 0
 
-    def write(self, terms: Terms, shard: Shard, items: list[Item], debounced: bool = False) -> asyncio.Future[Results]:
+    def write(
+        self, terms: Terms, shard: Shard, items: list[Item], debounced: bool = False
+    ) -> asyncio.Future[Results]:
         """Items apply in order. If `debounced`, they are bare submissions to one target of a `best` board."""
         future: asyncio.Future[Results] = asyncio.get_running_loop().create_future()
         if self._queued > _MOST_QUEUED:
@@ -122,7 +124,9 @@ class Writer:
         if debounced and results:
             by_player = {items[index][0]: result for index, result in results.items()}
             for write in writes:
-                write.results.update((i, by_player[item[0]]) for i, item in enumerate(write.items) if item[0] in by_player)
+                write.results.update(
+                    (i, by_player[item[0]]) for i, item in enumerate(write.items) if item[0] in by_player
+                )
         elif results:
             owners = [(write.results, index) for write in writes for index in range(len(write.items))]
             for index, result in results.items():
@@ -138,11 +142,20 @@ class Writer:
         keys = [*partition.log_keys, shard.state, prefix + self._memo, *[prefix + fact for fact in FACTS]]
         for table in tables:
             keys += shard.table(table)
-        arguments = next(self._numbers), os.urandom(TOKEN), shard.feed, terms.for_record, terms.for_script, body
+        arguments = (
+            next(self._numbers),
+            os.urandom(TOKEN),
+            shard.feed,
+            terms.for_record,
+            terms.for_script,
+            body,
+        )
         began, doubt = time.perf_counter(), None
         for _ in range(4):
             try:
-                epoch, *reply = await self._store.run(_WRITE, keys, self._epochs.get(partition, b""), *arguments)
+                epoch, *reply = await self._store.run(
+                    _WRITE, keys, self._epochs.get(partition, b""), *arguments
+                )
             except Unanswered as error:
                 if time.perf_counter() - began > 5:
                     raise
@@ -174,7 +187,10 @@ def _answer(writes: list[_Write], tokens: set[bytes], token: bytes, error: Unava
 def _chunks(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
     start = 0
     while start < len(items):
-        widest = max(len(target.addresses) for target in {item[1] for item in items[start : start + _ENTRIES_PER_FLUSH]})
+        widest = max(
+            len(target.addresses)
+            for target in {item[1] for item in items[start : start + _ENTRIES_PER_FLUSH]}
+        )
         stop = start + max(1, _ENTRIES_PER_FLUSH // max(1, widest))
         yield start, stop
         start = stop
@@ -187,7 +203,9 @@ def _encode(items: list[Item], now: int) -> tuple[list[str], bytes]:
         return tables.setdefault(address.table, len(tables) + 1), group_prefix(address.group)
 
     numbers = {target: number for number, target in enumerate({item[1]: None for item in items}, 1)}
-    targets = [([*map(ranking, target.addresses)], target.shown and ranking(target.shown)) for target in numbers]
+    targets = [
+        ([*map(ranking, target.addresses)], target.shown and ranking(target.shown)) for target in numbers
+    ]
     numbered = [(player, numbers[target], at, score, extras) for player, target, at, score, extras in items]
     return list(tables), _pack_each(now, list(tables), targets, numbered)
 

@@ -102,6 +102,8 @@ def upgrade() -> None:
     )
     for statement in script.replace("1e6)", "1e6)" if postgres else "1e6, 'unixepoch')").split(";\n"):
         connection.exec_driver_sql(statement)
-    connection.exec_driver_sql(f"INSERT INTO identity VALUES ('{secrets.token_hex(8)}', '{secrets.token_hex()}')")
+    connection.exec_driver_sql(
+        f"INSERT INTO identity VALUES ('{secrets.token_hex(8)}', '{secrets.token_hex()}')"
+    )
     marks = ", ".join(f"({number}, 0, 0, '')" for number in range(256))
     connection.exec_driver_sql(f"INSERT INTO partitions VALUES {marks}")

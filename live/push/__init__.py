@@ -1,0 +1,1 @@
+"""Which peers watch which views, and keeping those views current."""

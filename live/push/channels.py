@@ -1,0 +1,182 @@
+"""The views of one board on this worker, and the sweep that brings them up to its feed."""
+
+import asyncio
+import time
+from collections import Counter
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from live.errors import Unavailable
+from live.push.events import Events
+from live.push.feed import News
+from live.push.listener import Listener
+from live.push.peers import Peer
+from live.push.views import BURST, TICK, Key, View
+from live.ranking.times import NEVER
+from live.service.catalog import Known
+from live.store.connection import Stale
+from live.store.presence import announce
+
+if TYPE_CHECKING:
+    from live.push.hub import Hub
+
+_VIEWERS_LAPSE = 20
+
+
+class Channel:
+    def __init__(self, hub: "Hub", known: Known) -> None:
+        self.backend = hub.backend
+        self.name = known.board.name
+        self.known = known
+        self.views: dict[Key, View] = {}
+        self.until = NEVER
+        """The earliest `until` of its views."""
+        self.pushes = 0
+        self._hub = hub
+        self._peers: Counter[Peer] = Counter()
+        self._by_player: dict[bytes, list[View]] = {}
+        self._listener = Listener(self.backend, known, self._hear, self._wake)
+        self._sweeping = self._behind = False
+        self._swept: tuple[int, ...] = ()
+        self._announced = 0, 0.0
+        self._following = self.backend.tasks.spawn(self._follow())
+
+    def join(self, peer: Peer, key: Key, ref: object, diffs: bool) -> None:
+        view = self.views.get(key)
+        if view is None:
+            view = self.views[key] = key.kind(self, key, next(self._hub.numbers), self.known.board.id)
+            for player in key.subject.players:
+                self._by_player.setdefault(player, []).append(view)
+        if view.number not in peer.views:
+            peer.views[view.number] = view
+            self._peers[peer] += 1
+        view.join(peer, ref, diffs)
+
+    def leave(self, view: View, peer: Peer) -> None:
+        view.leave(peer)
+        del peer.views[view.number]
+        self._peers[peer] -= 1
+        if not self._peers[peer]:
+            del self._peers[peer]
+        if not view.members:
+            del self.views[view.key]
+            for player in view.key.subject.players:
+                self._by_player[player].remove(view)
+                if not self._by_player[player]:
+                    del self._by_player[player]
+        if not self.views:
+            self._following.cancel()
+            self._listener.close()
+            self._hub.forget(self)
+            self.backend.tasks.spawn(self._announce())
+
+    def turn(self, now: int) -> None:
+        """Have the views whose period has ended read again."""
+        for view in self.views.values():
+            if view.until <= now:
+                view.until = NEVER
+                view.touch()
+        self.until = min((view.until for view in self.views.values()), default=NEVER)
+
+    def was_read(self, view: View) -> None:
+        self.until = min(self.until, view.until)
+        if view.members and any(at < heard for at, heard in zip(view.positions, self._listener.feed.heard)):
+            self._wake()
+
+    def _hear(self, shard: int, news: News) -> None:
+        """A view of a player who has just changed does not wait for the sweep."""
+        by_player = self._by_player
+        for table, players, _, _ in news.tables if by_player else ():
+            for player in by_player.keys() & players:
+                for view in by_player[player]:
+                    if view.busy or view.table == table.decode():
+                        view.touch()
+        for view in self.views.values() if news.reveals else ():
+            if isinstance(view, Events):
+                for reveal in news.reveals:
+                    view.hear_reveal(*reveal)
+        self._wake()
+
+    def _wake(self) -> None:
+        self._behind = True
+        if not self._sweeping:
+            self._sweeping = True
+            self.backend.tasks.spawn(self._keep_sweeping())
+
+    async def _keep_sweeping(self) -> None:
+        """At once when idle. Under load it rests as long as it worked, which leaves half the time to requests."""
+        try:
+            while self._behind:
+                self._behind, began = False, time.thread_time()
+                await self._sweep()
+                await asyncio.sleep(max(TICK, time.thread_time() - began))
+        finally:
+            self._sweeping = False
+
+    async def _sweep(self) -> None:
+        listener, work = self._listener, 0
+        feed, heard = listener.feed, tuple(listener.feed.heard)
+        plans: dict[tuple[str, tuple[int, ...]], Any] = {}
+        for view in list(self.views.values()):
+            ranking = view.ranking
+            if view.busy or not ranking or not view.members:
+                continue
+            if (
+                ranking.board.revision < listener.revision
+                or ranking.board.generation.id != listener.generation.id
+            ):
+                view.touch()
+            elif not ranking.archived:
+                plan = plans.get((view.table, view.positions))
+                if plan is None:
+                    reached = tuple(map(max, view.positions, heard))
+                    plan = plans[view.table, view.positions] = (
+                        feed.churn(view.table, view.positions, heard),
+                        reached,
+                    )
+                    work += 16
+                if plan[0] is None:
+                    view.touch()
+                elif view.positions != plan[1]:
+                    view.positions = plan[1]
+                    work += 2 * view.advance(plan[0])
+            work += 1
+            if work >= BURST:
+                work = 0
+                await asyncio.sleep(0)
+        if len(self._swept) == len(heard):  # A read that is under way may still land behind this sweep.
+            feed.forget(self._swept)
+        self._swept = heard
+
+    async def _follow(self) -> None:
+        while True:
+            with suppress(Unavailable):
+                try:
+                    await self._listener.poll(self.known, len(self.views))
+                except Stale:
+                    await self._revise()
+                    continue
+            await self._announce()
+            await asyncio.sleep(TICK if self._listener.reading else self._hub.poll_interval)
+
+    async def _revise(self) -> None:
+        known = await self.backend.catalog.recover(self.known, time.monotonic() + 1)
+        if known and known.board.id == self.known.board.id:
+            self.known = known
+            if known.board.generation != self._listener.generation:
+                self._listener.close()
+                self._listener, self._swept = Listener(self.backend, known, self._hear, self._wake), ()
+        for view in self.views.values():
+            if not view.ranking or view.ranking.known is not known:
+                view.touch()
+        await asyncio.sleep(0 if known is self.known else TICK)
+
+    async def _announce(self) -> None:
+        count, now = len(self._peers), time.monotonic()
+        if count != self._announced[0] or now - self._announced[1] > _VIEWERS_LAPSE / 2:
+            with suppress(Unavailable):
+                name = f"{self._hub.name}{id(self):x}"
+                await announce(
+                    self.backend.store, self.known.shards[0].viewers, name, count, count and _VIEWERS_LAPSE
+                )
+                self._announced = count, now

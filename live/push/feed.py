@@ -1,0 +1,69 @@
+"""What has been heard of a board's feed, which pub/sub may drop from at any point."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+from live.ranking.diffs import Churn
+from live.store.connection import unpack
+from live.store.reader import position
+
+
+class News(NamedTuple):
+    """One message. `write.lua` makes its parts."""
+
+    start: int
+    end: int
+    revision: int
+    tables: Any
+    renamed: Any
+    renamed_in_public: Any
+    reveals: Any
+
+    @classmethod
+    def read(cls, message: bytes) -> "News":
+        term, start, end, revision, parts = unpack(message)
+        return cls(position(term, start), position(term, end), revision, *parts)
+
+
+class Feed:
+    """For each shard, every message from `floor` to `heard`. A view older than the floor must be read again."""
+
+    def __init__(self, shards: int) -> None:
+        self.floor = [0] * shards
+        self.heard = [0] * shards
+        self._messages: list[deque[News]] = [deque() for _ in range(shards)]
+
+    def add(self, shard: int, news: News) -> None:
+        self._messages[shard].append(news)
+        self.heard[shard] = news.end
+
+    def skip_to(self, shard: int, at: int) -> None:
+        self._messages[shard].clear()
+        self.floor[shard] = self.heard[shard] = at
+
+    def forget(self, positions: tuple[int, ...]) -> None:
+        for shard, (messages, at) in enumerate(zip(self._messages, positions)):
+            while messages and messages[0].end <= at:
+                self.floor[shard] = messages.popleft().end
+
+    def churn(self, table: str, since: tuple[int, ...], until: tuple[int, ...]) -> Churn | None:
+        """What happened to a table between two positions, unless some of it was missed."""
+        name, public = table.encode(), table.startswith("~")
+        removed: list[bytes] = []
+        added: list[bytes] = []
+        renamed: set[bytes] = set()
+        for messages, floor, start, end in zip(self._messages, self.floor, since, until):
+            if start < floor:
+                return None
+            for news in reversed(messages):
+                if news.end <= start:
+                    break
+                if news.end <= end:
+                    for changed, _, olds, news_members in news.tables:
+                        if changed == name:
+                            removed += olds
+                            added += news_members
+                    renamed.update(
+                        player for player, _ in (news.renamed_in_public if public else news.renamed)
+                    )
+        return Churn(removed, added, renamed)

@@ -1,0 +1,125 @@
+"""All that is watched on this worker."""
+
+import asyncio
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+
+from msgspec.structs import replace
+
+from live import metrics
+from live.errors import Refusal, Unavailable
+from live.push.channels import Channel
+from live.push.peers import Peer
+from live.push.subjects import Subject
+from live.push.views import Key, View
+from live.service.access import Access
+from live.service.backend import Backend
+from live.service.callers import ADMIN, ANYONE, HOST, Caller
+from live.service.catalog import Known
+from live.service.gate import Gate
+from live.wire import MAX_VIEWS, Scope
+
+_POLLS_PER_SECOND = 1000
+
+
+class Hub:
+    def __init__(self, backend: Backend, gate: Gate) -> None:
+        self.backend = backend
+        self.name = os.urandom(6).hex()
+        self.numbers = count(1)
+        self.poll_interval = 0.5
+        self._gate = gate
+        self._peers: set[Peer] = set()
+        self._channels: dict[int, Channel] = {}
+        backend.tasks.spawn(self._keep_time())
+        backend.tasks.spawn(self._check_tokens())
+
+    @property
+    def full(self) -> bool:
+        return len(self._peers) >= self.backend.settings.max_sockets
+
+    @contextmanager
+    def connected(self, peer: Peer) -> Iterator[None]:
+        self._peers.add(peer)
+        metrics.SOCKETS.inc()
+        try:
+            yield
+        finally:
+            metrics.SOCKETS.dec()
+            self._peers.remove(peer)
+            for view in list(peer.views.values()):
+                view.channel.leave(view, peer)
+
+    async def subscribe(
+        self,
+        peer: Peer,
+        board: str,
+        kind: type[View],
+        subject: Subject,
+        scope: Scope,
+        ref: object,
+        diffs: bool = True,
+    ) -> None:
+        """Returns once the peer is in line for its first snapshot."""
+
+        async def join(known: Known) -> None:
+            access = Access(self.backend, peer.caller, known)
+            access.ranking(scope)
+            channel = self._channels.get(known.board.id)
+            if channel is None:  # The cache may still hold a deleted board of this name.
+                await self.backend.reader.position(known.board, known.shards[0])
+                channel = self._channels.get(known.board.id)
+            key = Key(kind, subject, scope if access.level >= HOST else replace(scope, audience="public"))
+            if len(peer.views) >= MAX_VIEWS and all(
+                view.key != key or view.channel is not channel for view in peer.views.values()
+            ):
+                raise Refusal("too_large", f"A socket can hold at most {MAX_VIEWS} views")
+            if channel is None:
+                channel = self._channels[known.board.id] = Channel(self, known)
+            channel.join(peer, key, ref, diffs)
+
+        await self.backend.catalog.use(board, join)
+
+    def become(self, peer: Peer, caller: Caller) -> None:
+        """A new credential ends the views that it does not allow."""
+        peer.caller = caller
+        for view in list(peer.views.values()):
+            try:
+                view.check(peer, view.ranking.known if view.ranking else view.channel.known)
+            except Refusal as error:
+                view.end([peer], error)
+
+    def forget(self, channel: Channel) -> None:
+        metrics.PUSHES.inc(channel.pushes)
+        del self._channels[channel.known.board.id]
+
+    async def _keep_time(self) -> None:
+        while True:
+            await asyncio.sleep(0.1)
+            now, views, shards, pushes = self.backend.clock.now(), 0, 0, 0
+            for channel in self._channels.values():
+                if channel.until <= now:
+                    channel.turn(now)
+                views, shards = views + len(channel.views), shards + len(channel.known.shards)
+                pushes, channel.pushes = pushes + channel.pushes, 0
+            metrics.VIEWS.set(views)
+            metrics.PUSHES.inc(pushes)
+            self.poll_interval = max(0.5, shards / _POLLS_PER_SECOND)
+
+    async def _check_tokens(self) -> None:
+        while True:
+            await asyncio.sleep(0.4)
+            holders = [peer for peer in self._peers if ANYONE < peer.caller.level < ADMIN and peer.views]
+            if holders:
+                with suppress(Unavailable):
+                    await self._gate.refresh()
+            for checked, peer in enumerate(holders, 1):
+                try:
+                    self._gate.check(peer.caller)
+                except Refusal as error:
+                    for view in list(peer.views.values()):
+                        view.end([peer], error)
+                if not checked % 1000:
+                    await asyncio.sleep(0)

@@ -1,0 +1,92 @@
+"""Keeps a board's feed whole: subscribes, checks each message's place, and polls for a lost last one."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+
+from live import metrics
+from live.push.feed import Feed, News
+from live.service.backend import Backend
+from live.service.catalog import Known
+from live.store.reader import TERM_SHIFT
+
+_FLAT_BUDGET, _BUDGET_PER_READ = 20_000, 2_000
+"""Changes a second that cost less to hear than it costs to read the views again and again."""
+
+
+class Listener:
+    """Of one generation of a board."""
+
+    def __init__(
+        self, backend: Backend, known: Known, on_news: Callable[[int, News], None], on_gap: Callable[[], None]
+    ) -> None:
+        self.generation = known.board.generation
+        self.feed = Feed(len(known.shards))
+        self.reading = False
+        """Whether the feed outweighs the views, so that they are read instead."""
+        self.revision = 0
+        """The newest that the feed has told of."""
+        self._backend = backend
+        self._shards = known.shards
+        self._on_news = on_news
+        self._on_gap = on_gap
+        self._subscribed: set[int] = set()
+        self._polled = [0] * len(known.shards)
+        self._weighed = time.monotonic(), self._polled
+
+    def close(self) -> None:
+        self._subscribed.clear()
+        for shard in self._shards:
+            self._backend.subscriber.unsubscribe(shard.feed)
+
+    async def poll(self, known: Known, views: int) -> None:
+        backend, heard = self._backend, self.feed.heard
+        for shard, at in enumerate(self._polled):
+            if heard[shard] < at:  # What the last poll saw has had time enough to arrive.
+                backend.subscriber.distrust(self._shards[shard].feed)
+                self._skip(shard, at)
+        deaf = {shard.index for shard in self._shards} - self._subscribed
+        if not self.reading:
+            await asyncio.gather(*map(self._subscribe, deaf))
+        self._polled = await asyncio.gather(
+            *(backend.reader.position(known.board, shard) for shard in self._shards)
+        )
+        for shard, at in enumerate(self._polled):
+            if heard[shard] < at and (shard in deaf or at >> TERM_SHIFT != heard[shard] >> TERM_SHIFT):
+                self._skip(shard, at)
+        self._weigh(views, may_read=not known.board.frozen_since)
+
+    async def _subscribe(self, shard: int) -> None:
+        lost = partial(self._subscribed.discard, shard)
+        await self._backend.subscriber.subscribe(self._shards[shard].feed, partial(self._hear, shard), lost)
+        self._subscribed.add(shard)
+
+    def _hear(self, shard: int, message: bytes) -> None:
+        news = News.read(message)
+        if news.start > self.feed.heard[shard]:
+            self._skip(shard, news.start)
+        if news.start == self.feed.heard[shard]:
+            self.feed.add(shard, news)
+            self.revision = max(self.revision, news.revision)
+        self._on_news(shard, news)
+
+    def _skip(self, shard: int, at: int) -> None:
+        if self.feed.heard[shard] and not self.reading:
+            metrics.RESYNCS.inc()
+        self.feed.skip_to(shard, at)
+        self.revision = 0
+        self._on_gap()
+
+    def _weigh(self, views: int, may_read: bool) -> None:
+        """Positions count work, so two of them give a rate. The steps of a reveal come only by the feed."""
+        now, (then, earlier) = time.monotonic(), self._weighed
+        if now - then >= 0.4:
+            self._weighed = now, self._polled
+            work = sum(
+                at - was for at, was in zip(self._polled, earlier) if at >> TERM_SHIFT == was >> TERM_SHIFT
+            )
+            budget = _FLAT_BUDGET + _BUDGET_PER_READ * views * len(self._shards)
+            self.reading = may_read and work / (now - then) > (budget / 2 if self.reading else budget)
+            if self.reading:
+                self.close()

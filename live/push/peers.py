@@ -1,0 +1,96 @@
+"""A socket or an event feed, as the views see it, and a message in the forms that peers take."""
+
+from collections.abc import Callable
+from struct import Struct
+from typing import TYPE_CHECKING, Any
+
+from live import codec, metrics
+from live.errors import Refusal
+from live.service.callers import Caller
+
+if TYPE_CHECKING:
+    from live.push.views import View
+
+JSON, MSGPACK, JSON_FRAME, MSGPACK_FRAME, SERVER_SENT = range(5)
+_MOST_BUFFERED = 16 * 2**20
+_SHORT, _MEDIUM, _LONG = Struct("!BB").pack, Struct("!BBH").pack, Struct("!BBQ").pack
+
+
+class Message(dict[int, bytes]):
+    """Encoded once for each form, however many peers get it. A function stands for what it would return."""
+
+    __slots__ = ("content",)
+
+    def __init__(self, content: dict[str, Any] | Callable[[], dict[str, Any]]) -> None:
+        self.content = content
+
+    def __missing__(self, form: int) -> bytes:
+        content = self.content = self.content if isinstance(self.content, dict) else self.content()
+        if form == SERVER_SENT:
+            fields = {field: value for field, value in content.items() if field not in ("type", "view")}
+            data = b"event: %b\ndata: %b\n\n" % (
+                content.get("event", "error").encode(),
+                codec.to_json(fields),
+            )
+        else:
+            data = codec.to_msgpack(content) if form & 1 else codec.to_json(content)
+            if form >= JSON_FRAME:  # A final, unmasked WebSocket frame (RFC 6455, section 5.2).
+                first, size = 0x82 if form & 1 else 0x81, len(data)
+                data = (
+                    _SHORT(first, size)
+                    if size < 126
+                    else _MEDIUM(first, 126, size)
+                    if size < 65536
+                    else _LONG(first, 127, size)
+                ) + data
+        self[form] = data
+        return data
+
+
+class Peer:
+    """A stalled peer is skipped, and gets snapshots once it has drained: nothing is queued for it."""
+
+    __slots__ = ("abort", "buffered", "caller", "form", "on_end", "stalled", "views", "write")
+
+    def __init__(
+        self,
+        caller: Caller,
+        form: int,
+        write: Callable[[bytes], None],
+        buffered: Callable[[], int],
+        abort: Callable[[], None],
+    ) -> None:
+        self.caller = caller
+        self.form = form
+        self.write = write
+        self.buffered = buffered
+        self.abort = abort
+        self.on_end: Callable[[], None] | None = None
+        """Called when the server has ended one of its views."""
+        self.stalled = False
+        self.views: dict[int, View] = {}
+
+    def tell(self, message: Message) -> None:
+        """Send what must not be skipped."""
+        if self.stalled and self.buffered() > _MOST_BUFFERED:
+            metrics.DROPS.labels("slow").inc()
+            self.abort()
+            return
+        try:
+            self.write(message[self.form])
+        except RuntimeError:  # The connection has failed, which its handler is about to hear.
+            self.stalled = True
+
+    def answer(self, ref: object, kind: str, **fields: Any) -> None:
+        self.tell(Message({"type": kind, **fields} if ref is None else {"type": kind, "ref": ref, **fields}))
+
+    def refuse(self, ref: object, refusal: Refusal, **fields: Any) -> None:
+        metrics.REFUSALS.labels(refusal.code).inc()
+        if refusal.retry_after:
+            fields["retry_after"] = refusal.retry_after
+        self.answer(ref, "error", code=refusal.code, message=refusal.message, **fields)
+
+    def drained(self) -> None:
+        self.stalled = False
+        for view in self.views.values():
+            view.catch_up(self)

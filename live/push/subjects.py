@@ -1,0 +1,59 @@
+"""What a view can be of: how it is read, and which changes leave its rows as they are."""
+
+from collections.abc import Awaitable
+from typing import NamedTuple
+
+from live.ranking.members import LAST
+from live.ranking.pages import Slice
+from live.service.rankings import Ranking
+
+Bounds = tuple[bytes, bytes] | None
+"""Members that come or go outside these only shift the rows. None if only the named players matter."""
+
+
+def _last(found: Slice) -> bytes:
+    return found.rows[-1][0] if found.rows and found.first + len(found.rows) <= found.total else LAST
+
+
+class Top(NamedTuple):
+    start: int
+    limit: int
+
+    @property
+    def players(self) -> tuple[bytes, ...]:
+        return ()
+
+    def read(self, ranking: Ranking) -> Awaitable[Slice]:
+        return ranking.from_place(self.start - 1, self.limit)
+
+    def bounds(self, found: Slice) -> Bounds:
+        return b"", found.rows[-1][0] if len(found.rows) == self.limit else LAST
+
+
+class Around(NamedTuple):
+    player: bytes
+    radius: int
+
+    @property
+    def players(self) -> tuple[bytes, ...]:
+        return (self.player,)
+
+    def read(self, ranking: Ranking) -> Awaitable[Slice]:
+        return ranking.around(self.player, self.radius)
+
+    def bounds(self, found: Slice) -> Bounds:
+        """At either end of the ranking the rows may have slid, so there the view has no bound."""
+        return (found.rows[0][0] if found.first > 1 else b"", _last(found)) if found.rows else None
+
+
+class Friends(NamedTuple):
+    players: tuple[bytes, ...]
+
+    def read(self, ranking: Ranking) -> Awaitable[Slice]:
+        return ranking.among(self.players)
+
+    def bounds(self, found: Slice) -> Bounds:
+        return None
+
+
+Subject = Top | Around | Friends

@@ -1,0 +1,84 @@
+"""/openapi.json, made from the routes and the types in their operations' signatures."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from live import codec
+from live.service.callers import ANYONE, ROLES
+from live.web.endpoints import Endpoint
+from live.wire import BOARD_NAME, Failure
+
+_DATA = ("application/json", "application/msgpack")
+_PATH_SCHEMAS = {
+    "board": {"type": "string", "pattern": f"^{BOARD_NAME}$"},
+    "id": {"type": "string", "minLength": 1},
+}
+
+
+@cache
+def document(endpoints: Sequence[Endpoint]) -> bytes:
+    kinds = [
+        Failure,
+        *(kind for e in endpoints for kind in (e.query, e.body, None if e.media else e.returns) if kind),
+    ]
+    found, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    schemas = {id(kind): schema for kind, schema in zip(kinds, found)}
+
+    def content(kind: Any) -> dict[str, Any]:
+        return {"content": {media: {"schema": schemas[id(kind)]} for media in _DATA}}
+
+    paths: dict[str, dict[str, Any]] = {}
+    for endpoint in endpoints:
+        parameters = [
+            {"name": name, "in": "path", "required": True, "schema": _PATH_SCHEMAS[name]}
+            for name in re.findall(r"\{(\w+)\}", endpoint.path)
+        ]
+        if endpoint.query:
+            query = components[schemas[id(endpoint.query)]["$ref"].rpartition("/")[2]]
+            parameters += [
+                {
+                    "name": name,
+                    "in": "query",
+                    "required": name in query["required"],
+                    "schema": _not_null(schema),
+                }
+                for name, schema in query["properties"].items()
+            ]
+        answer = (
+            {"content": {media: {} for media in endpoint.media}}
+            if endpoint.media
+            else content(endpoint.returns)
+        )
+        operation = paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = {
+            "operationId": f"{endpoint.operation.__module__.rpartition('.')[2]}_{endpoint.operation.__name__}",
+            "summary": endpoint.operation.__doc__,
+            "description": f"Least role: {ROLES[endpoint.needs]}.",
+            "security": [{"bearer": []}, *([{}] if endpoint.needs == ANYONE else [])],
+            "parameters": parameters,
+            "responses": {
+                "200": {"description": "Done", **answer},
+                "default": {"description": "Refused", **content(Failure)},
+            },
+        }
+        if endpoint.body:
+            operation["requestBody"] = {"required": True, **content(endpoint.body)}
+    schemes = {"bearer": {"type": "http", "scheme": "bearer"}}
+    return codec.to_json(
+        {
+            "openapi": "3.1.0",
+            "info": {"title": "live", "version": version("live")},
+            "paths": paths,
+            "components": {"schemas": components, "securitySchemes": schemes},
+        }
+    )
+
+
+def _not_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """A query says null by leaving the parameter out."""
+    found: dict[str, Any] = next((one for one in schema.get("anyOf", ()) if one != {"type": "null"}), schema)
+    return found

@@ -1,0 +1,68 @@
+"""A board's events as Server-Sent Events."""
+
+import asyncio
+from typing import NamedTuple
+
+from starlette.types import Receive, Send
+from starlette.types import Scope as Request
+
+from live import metrics
+from live.errors import Unavailable
+from live.push.events import TOP_TEN, Events
+from live.push.hub import Hub
+from live.push.peers import SERVER_SENT
+from live.service.access import Call
+from live.service.callers import Caller
+from live.web.outbox import Outbox
+from live.web.transport import ENDLESS
+from live.wire import Scope
+
+_HEARTBEAT = 15
+_HEADERS = [(b"content-type", b"text/event-stream"), (b"x-accel-buffering", b"no")]
+
+
+class EventStream(NamedTuple):
+    caller: Caller
+    board: str
+    scope: Scope
+
+    async def serve(self, hub: Hub, request: Request, receive: Receive, send: Send) -> None:
+        """Raises a Refusal only before it has sent anything."""
+        if hub.full:
+            metrics.DROPS.labels("full").inc()
+            raise Unavailable("The server has too many sockets")
+        outbox = Outbox(
+            self.caller,
+            SERVER_SENT,
+            lambda data: send({"type": "http.response.body", "body": data, "more_body": True}),
+        )
+        peer = outbox.peer
+        peer.on_end = outbox.finish
+
+        async def until_disconnected() -> None:
+            while (await receive())["type"] != "http.disconnect":
+                pass
+
+        with hub.connected(peer):
+            await hub.subscribe(peer, self.board, Events, TOP_TEN, self.scope, None)
+            request[ENDLESS] = True
+            await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
+            jobs = asyncio.create_task(outbox.run()), asyncio.create_task(until_disconnected())
+            try:
+                while not (await asyncio.wait(jobs, timeout=_HEARTBEAT, return_when=asyncio.FIRST_COMPLETED))[
+                    0
+                ]:
+                    peer.write(b":\n\n")
+            finally:
+                for job in jobs:
+                    job.cancel()
+        await send({"type": "http.response.body"})
+
+
+async def events(call: Call, board: str, query: Scope) -> EventStream:
+    """The board's public story: its state, then each new leader, entry to the top 10, freeze and reveal."""
+    return EventStream(
+        call.caller,
+        board,
+        Scope(window=query.window, period=query.period, group=query.group, audience="public"),
+    )

@@ -1,0 +1,99 @@
+"""uvicorn's protocols, extended to drop clients that stop reading and to let views write frames directly."""
+
+import asyncio
+from typing import Any
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.http11 import Request
+
+from live import metrics
+from live.push.peers import Peer
+from live.web.outbox import STALL_PATIENCE
+
+DIRECT = "live.direct"
+"""The ASGI extension under which a socket's protocol offers itself."""
+ENDLESS = "live.endless"
+"""Marks the scope of a response that would never finish by itself."""
+
+
+class _Impatient(asyncio.Protocol):
+    """`close` waits for a flush that may never come; only `abort` frees the socket."""
+
+    transport: asyncio.Transport
+    _stall: asyncio.TimerHandle | None = None
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        self._check_progress(None)
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        self._stop_checking()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._stop_checking()
+
+    def _check_progress(self, before: int | None) -> None:
+        size = self.transport.get_write_buffer_size()
+        if before is None or size < before:
+            self._stall = asyncio.get_running_loop().call_later(STALL_PATIENCE, self._check_progress, size)
+        else:
+            metrics.DROPS.labels("slow").inc()
+            self.transport.abort()
+
+    def _stop_checking(self) -> None:
+        if self._stall:
+            self._stall.cancel()
+
+
+class Http(_Impatient, HttpToolsProtocol):
+    def shutdown(self) -> None:
+        super().shutdown()
+        if self.cycle and ENDLESS in self.cycle.scope:
+            self.transport.abort()
+
+
+class Socket(_Impatient, WebSocketsSansIOProtocol):
+    peer: Peer | None = None
+
+    def handle_connect(self, event: Request) -> None:
+        super().handle_connect(event)
+        if not self.close_sent:
+            extensions: dict[str, Any] = self.scope["extensions"]
+            extensions[DIRECT] = self
+
+    def attach(self, peer: Peer) -> None:
+        """Call after accepting. Also lets go of the handshake, which is a fifth of a socket's memory."""
+        self.peer = peer
+        self.scope["headers"] = ()
+        del self.request, self.response
+
+    def pause_writing(self) -> None:
+        super().pause_writing()
+        if self.peer:
+            self.peer.stalled = True
+
+    def resume_writing(self) -> None:
+        super().resume_writing()
+        if self.peer:
+            self.peer.drained()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        if self.peer:
+            self.peer.stalled, self.peer = True, None
+            self.scope["extensions"].clear()
+
+    def keepalive_timeout(self) -> None:
+        metrics.DROPS.labels("silent").inc()
+        self.transport.abort()
+
+    def shutdown(self) -> None:
+        """Let the handler answer the writes in flight, and then close."""
+        if self.peer and not self.close_sent:
+            self.close_timeout = 1
+            self.queue.put_nowait({"type": "websocket.disconnect", "code": 1012})
+        else:
+            super().shutdown()
