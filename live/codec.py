@@ -41,7 +41,7 @@ def decode(data: bytes, kind: Any, binary: bool) -> Any:
         except msgspec.ValidationError as error:
             raise _explain(error, decoder(Any, binary)(data)) from None
     except (msgspec.DecodeError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
-        cause = {RecursionError: "it is nested too deeply"}.get(type(error), error)
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise Invalid(f"Expected {'MessagePack' if binary else 'JSON'}, but {cause}") from None
 
 

@@ -66,13 +66,13 @@ class Subscore(Struct, forbid_unknown_fields=True, frozen=True):
     format: Format = "number"
 
 
-class Season(Request, frozen=True):
+class Season(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
     start: Time | None = None
     every: str | None = None
     cron: Annotated[str, Meta(max_length=200)] | None = None
 
 
-class Limits(Request, frozen=True):
+class Limits(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
     min: int | float | None = None
     max: int | float | None = None
     max_gain: int | float | None = None

@@ -10,7 +10,7 @@ from live.ranking.items import Address
 from live.ranking.members import Layout
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.times import NEVER, Duration, micros
-from live.wire import BoardInfo, Rules, Scope, Window
+from live.wire import BoardInfo, Rules, Scope, Subscore, Window
 
 
 class Generation(Struct, frozen=True):
@@ -48,7 +48,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def layout(self) -> Layout:
-        columns = (self.rules, *self.rules.subscores)
+        columns: tuple[Rules | Subscore, ...] = (self.rules, *self.rules.subscores)
         return Layout([(-1 if column.order == "desc" else 1, column.decimals) for column in columns])
 
     @cached_property

@@ -95,7 +95,7 @@ async def listed(call: Call, query: ListQuery) -> wire.BoardList:
     return wire.BoardList(page, page[-1].board if len(found) > query.limit else None)
 
 
-class PeriodsQuery(Struct):
+class PeriodsQuery(Struct, frozen=True):
     window: Window | None = None
     limit: Limit = 100
     audience: wire.Audience = None

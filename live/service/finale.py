@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from live import codec
 from live.errors import Refusal
-from live.ranking.items import Item, order
+from live.ranking.items import Address, Item, order
 from live.record import players
 from live.service import stages
 from live.service.access import Access
@@ -134,7 +134,7 @@ async def _copies(access: Access, batch: list[str]) -> list[Item]:
     """Items that make the players' public entries the same as their true ones."""
     board, items = access.board, []
     for player, (entries, name) in zip(batch, await access.recorded(players.truths, board.id, batch)):
-        edits = {}
+        edits: dict[Address, Edit] = {}
         for address in {address._replace(public=False) for address in entries}:
             if not board.is_archived(board.calendar.named(address.period)):
                 result = board.layout.stored(entries[address]) if address in entries else b""

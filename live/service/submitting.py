@@ -105,7 +105,7 @@ class Batch:
         self._single = single
         self._outright = outright
         self._stamp = call.backend.clock.stamp(len(submissions))
-        self._pending = {board: range(len(submissions))} if board else self._by_board()
+        self._pending: dict[str, Sequence[int]] = {board: range(len(submissions))} if board else self._by_board()
         self._flights: list[tuple[_Plan, asyncio.Future[Results]]] = []
         self._begun = False
         """Once anything may have applied, a refusal concerns only its own items."""

@@ -81,7 +81,7 @@ class Store:
 
     def link(self, node: Node, on_message: Callable[[bytes, bytes], None] | None = None) -> Link:
         """A new link to a node."""
-        address = {"host": node[0], "port": node[1]} if node else {}
+        address: dict[str, Any] = {"host": node[0], "port": node[1]} if node else {}
         connection = self._pool.connection_class(**self._pool.connection_kwargs | address)
         return Link(connection, self.tasks, on_message)
 
@@ -101,6 +101,7 @@ class Store:
         except (RedisError, RedisClusterException) as error:
             await self.look_again()
             raise Unavailable(f"The Redis cluster cannot serve this: {error}") from None
+        assert node
         return node.host, int(node.port)
 
     async def nodes(self) -> list[Node]:

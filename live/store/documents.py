@@ -3,7 +3,6 @@
 import asyncio
 import os
 from collections.abc import Iterable
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -17,7 +16,7 @@ from live.store.receipts import TOKEN, Receipts
 
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
 
-decode_board = partial(msgspec.json.decode, type=Board)
+decode_board = msgspec.json.Decoder(Board).decode
 
 
 class Documents:

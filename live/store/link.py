@@ -41,7 +41,7 @@ class Link:
     def send(self, command: str, *args: str | bytes | int) -> asyncio.Future[Any]:
         future = self._future()
         self._waiting.append((command, future))
-        self._outgoing.append(pack_command((command, *args)))
+        self._outgoing.append(pack_command((command, *args)))  # type: ignore[arg-type]
         self._sendable.set()
         return future
 

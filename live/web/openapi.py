@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from importlib.metadata import version
-from typing import Any
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
 
 import msgspec
 
@@ -22,15 +23,15 @@ _PATH_SCHEMAS = {
 
 @cache
 def document(endpoints: Sequence[Endpoint]) -> bytes:
-    kinds = [
-        Failure,
-        *(kind for e in endpoints for kind in (e.query, e.body, None if e.media else e.returns) if kind),
-    ]
+    used = [Failure, *(kind for e in endpoints for kind in (e.query, e.body, not e.media and e.returns))]
+    kinds = [one for kind in used if kind for one in _alternatives(kind)]
     found, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
-    schemas = {id(kind): schema for kind, schema in zip(kinds, found)}
+    schemas = dict(zip(map(id, kinds), found))
 
     def content(kind: Any) -> dict[str, Any]:
-        return {"content": {media: {"schema": schemas[id(kind)]} for media in _DATA}}
+        options = [schemas[id(one)] for one in _alternatives(kind)]
+        schema = options[0] if len(options) == 1 else {"anyOf": options}
+        return {"content": {media: {"schema": schema} for media in _DATA}}
 
     paths: dict[str, dict[str, Any]] = {}
     for endpoint in endpoints:
@@ -54,8 +55,9 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
             if endpoint.media
             else content(endpoint.returns)
         )
+        module = endpoint.operation.__module__.rpartition(".")[2]
         operation = paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = {
-            "operationId": f"{endpoint.operation.__module__.rpartition('.')[2]}_{endpoint.operation.__name__}",
+            "operationId": f"{module}_{endpoint.operation.__name__}",
             "summary": endpoint.operation.__doc__,
             "description": f"Least role: {ROLES[endpoint.needs]}.",
             "security": [{"bearer": []}, *([{}] if endpoint.needs == ANYONE else [])],
@@ -76,6 +78,10 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
             "components": {"schemas": components, "securitySchemes": schemes},
         }
     )
+
+
+def _alternatives(kind: Any) -> tuple[Any, ...]:
+    return get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
 
 
 def _not_null(schema: dict[str, Any]) -> dict[str, Any]:
