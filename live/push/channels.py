@@ -11,7 +11,8 @@ from live.push.events import Events
 from live.push.feed import News
 from live.push.listener import Listener
 from live.push.peers import Peer
-from live.push.views import BURST, TICK, Key, View
+from live.push.views import TICK, Key, View
+from live.push.watchers import BURST
 from live.ranking.times import NEVER
 from live.service.catalog import Known
 from live.store.connection import Stale
@@ -44,7 +45,7 @@ class Channel:
     def join(self, peer: Peer, key: Key, ref: object, diffs: bool) -> None:
         view = self.views.get(key)
         if view is None:
-            view = self.views[key] = key.kind(self, key, next(self._hub.numbers), self.known.board.id)
+            view = self.views[key] = key.kind(self, key, next(self._hub.numbers))
             for player in key.subject.players:
                 self._by_player.setdefault(player, []).append(view)
         if view.number not in peer.views:
@@ -53,12 +54,12 @@ class Channel:
         view.join(peer, ref, diffs)
 
     def leave(self, view: View, peer: Peer) -> None:
-        view.leave(peer)
+        view.watchers.remove(peer)
         del peer.views[view.number]
         self._peers[peer] -= 1
         if not self._peers[peer]:
             del self._peers[peer]
-        if not view.members:
+        if not view.watchers.members:
             del self.views[view.key]
             for player in view.key.subject.players:
                 self._by_player[player].remove(view)
@@ -80,7 +81,9 @@ class Channel:
 
     def was_read(self, view: View) -> None:
         self.until = min(self.until, view.until)
-        if view.members and any(at < heard for at, heard in zip(view.positions, self._listener.feed.heard)):
+        if view.watchers.members and any(
+            at < heard for at, heard in zip(view.positions, self._listener.feed.heard)
+        ):
             self._wake()
 
     def _hear(self, shard: int, news: News) -> None:
@@ -104,7 +107,7 @@ class Channel:
             self.backend.tasks.spawn(self._keep_sweeping())
 
     async def _keep_sweeping(self) -> None:
-        """At once when idle. Under load it rests as long as it worked, which leaves half the time to requests."""
+        """At once when idle. Under load it rests as long as it worked, to leave time for requests."""
         try:
             while self._behind:
                 self._behind, began = False, time.thread_time()
@@ -119,7 +122,7 @@ class Channel:
         plans: dict[tuple[str, tuple[int, ...]], Any] = {}
         for view in list(self.views.values()):
             ranking = view.ranking
-            if view.busy or not ranking or not view.members:
+            if view.busy or not ranking or not view.watchers.members:
                 continue
             if (
                 ranking.board.revision < listener.revision

@@ -26,7 +26,7 @@ class News(NamedTuple):
 
 
 class Feed:
-    """For each shard, every message from `floor` to `heard`. A view older than the floor must be read again."""
+    """For each shard, every message from `floor` to `heard`. An older view must be read again."""
 
     def __init__(self, shards: int) -> None:
         self.floor = [0] * shards

@@ -86,10 +86,7 @@ class Hub:
         """A new credential ends the views that it does not allow."""
         peer.caller = caller
         for view in list(peer.views.values()):
-            try:
-                view.check(peer, view.ranking.known if view.ranking else view.channel.known)
-            except Refusal as error:
-                view.end([peer], error)
+            view.admit([peer], view.ranking.known if view.ranking else view.channel.known)
 
     def forget(self, channel: Channel) -> None:
         metrics.PUSHES.inc(channel.pushes)

@@ -43,7 +43,7 @@ def order(player: str, target: Target = NOWHERE, **extras: Any) -> Item:
 
 
 def debounce(batches: Iterable[list[Item]]) -> list[Item]:
-    """Each player's best, and of equals the first. Only for bare submissions to one target of a `best` board."""
+    """Each player's best, and of equals the first. For bare submissions to one target, keeping `best`."""
     best: dict[str, Item] = {}
     keep = best.setdefault
     for items in batches:

@@ -86,7 +86,8 @@ class _Changes:
     def board(self, document: bytes, step: bytes, home: int) -> None:
         board, db = msgspec.json.decode(document, type=Board), self.write()
         db.run(
-            """INSERT INTO boards (id, name, home, public, decimals, document, due) VALUES (?, ?, ?, ?, ?, ?, ?)
+            """INSERT INTO boards (id, name, home, public, decimals, document, due)
+            VALUES (?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (id) DO UPDATE SET public = excluded.public, decimals = excluded.decimals,
                 document = excluded.document, due = 0, nudges = boards.nudges + 1""",
             board.id,
@@ -98,10 +99,11 @@ class _Changes:
             board.next_chore(self._archive_after),
         )
         if step == b"freeze":
+            in_redis = f"SELECT period FROM periods WHERE board = {board.id} AND archived = 0"
             for table, columns in _COPIED.items():
                 copy = f"SELECT -board, {columns} FROM {table} WHERE board = ?"
                 if table != "players":
-                    copy += f" AND period IN (SELECT period FROM periods WHERE board = {board.id} AND archived = 0)"
+                    copy += f" AND period IN ({in_redis})"
                 db.run(f"INSERT INTO {table} (board, {columns}) {copy}", board.id)
         elif step == b"thaw":
             for table in (*_COPIED, "trail"):

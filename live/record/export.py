@@ -17,7 +17,8 @@ from live.wire import Entry, Number
 Format = Literal["csv", "jsonl"]
 
 _RANKING = """
-    SELECT e.member, coalesce(p.name, '') FROM entries e LEFT JOIN players p ON p.board = ? AND p.player = e.player
+    SELECT e.member, coalesce(p.name, '') FROM entries e
+    LEFT JOIN players p ON p.board = ? AND p.player = e.player
     WHERE e.board = ? AND e.period = ? AND e.grp = ? ORDER BY e.member
 """
 

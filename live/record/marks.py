@@ -1,4 +1,4 @@
-"""What ties the record to one Redis: its identity, its recorders, and how far it holds each partition's log."""
+"""What ties the record to one Redis: its identity, its recorders, and how far it holds each log."""
 
 import os
 import time

@@ -62,8 +62,8 @@ def boards_of(db: Transaction, player: str) -> list[str]:
 
 
 def trail(db: Transaction, board: int, player: str) -> list[tuple[str, str, int, bytes]]:
-    sql = "SELECT period, grp, recorded_at, result FROM trail WHERE board = ? AND player = ? ORDER BY recorded_at"
-    return db.rows(sql, board, player)
+    sql = "SELECT period, grp, recorded_at, result FROM trail WHERE board = ? AND player = ?"
+    return db.rows(sql + " ORDER BY recorded_at", board, player)
 
 
 def history(

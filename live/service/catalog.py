@@ -1,4 +1,4 @@
-"""The boards that this process knows. Scripts refuse work under an old revision, so the cache cannot mislead."""
+"""The boards that this process knows. The cache is safe because scripts refuse an old revision."""
 
 import asyncio
 import time
@@ -123,7 +123,7 @@ class Catalog:
         return known
 
     async def pause(self, known: Known) -> Known:
-        """Make writers wait, so that the record tells all there is. The next revision should end the pause."""
+        """Make writers wait, so that the record tells all there is. The next revision ends the pause."""
         return await self.put(known, replace(known.board, paused_until=self._clock.now() + _PAUSE))
 
     async def resume(self, known: Known) -> Known:

@@ -1,4 +1,4 @@
-"""The steps that a board takes as time passes or a host says so: freezing, thawing, and periods turning final."""
+"""The steps that a board takes by the clock or on a host's word: freezing, thawing and sealing periods."""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,4 @@
-"""Submissions, from a request to their answer: checked as a whole, split over shards, planned again if stale."""
+"""Submissions, from request to answer: checked as a whole, split over shards, planned again if stale."""
 
 import asyncio
 import time
@@ -105,7 +105,9 @@ class Batch:
         self._single = single
         self._outright = outright
         self._stamp = call.backend.clock.stamp(len(submissions))
-        self._pending: dict[str, Sequence[int]] = {board: range(len(submissions))} if board else self._by_board()
+        self._pending: dict[str, Sequence[int]] = (
+            {board: range(len(submissions))} if board else self._by_board()
+        )
         self._flights: list[tuple[_Plan, asyncio.Future[Results]]] = []
         self._begun = False
         """Once anything may have applied, a refusal concerns only its own items."""
@@ -200,9 +202,9 @@ class Batch:
         if not intake.is_current(self._stamp, now):
             self._stamp = self._backend.clock.stamp(len(submissions))
         plain = trusted and not (self._detailed or self._log or self._outright)
-        if plain and indexes and len(indexes) == len(submissions) and type(submissions[0]) is Bare:
-            if items := intake.bare(submissions, self._stamp, now):
-                return _Plan(access, indexes, items, intake.debounces)
+        bare = plain and len(indexes) == len(submissions) > 0 and type(submissions[0]) is Bare
+        if bare and (items := intake.bare(submissions, self._stamp, now)):
+            return _Plan(access, indexes, items, intake.debounces)
         scope = self._outright and access.ranking(self._outright)
         if not indexes:
             await self._backend.reader.position(known.board, known.shards[0])

@@ -1,4 +1,4 @@
-"""The way to Redis, a single server or a cluster: commands and scripts go to the node that holds their key."""
+"""The way to Redis, one server or a cluster: a command or script goes to the node that holds its key."""
 
 import asyncio
 import time

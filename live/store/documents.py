@@ -34,7 +34,7 @@ class Documents:
     ) -> bytes:
         """Returns the new document, or raises Stale unless `expected` still stands.
 
-        The `step` 'freeze' makes the public copy of `periods`, 'thaw' drops it, and 'afresh' clears the trail.
+        The `step` 'freeze' makes the public copy of `periods`, 'thaw' drops it, 'afresh' clears the trail.
         """
         shard, document = shards(board)[0], msgspec.json.encode(board)
         pairs = [(shard.prefix + "names", shard.prefix + "~names")] if step else []

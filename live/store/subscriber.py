@@ -1,4 +1,4 @@
-"""Sharded pub/sub, with one link for each node. Whoever listens is told when they may have missed something."""
+"""Sharded pub/sub, with one link for each node. A listener is told when it may have missed something."""
 
 import asyncio
 from collections.abc import Callable

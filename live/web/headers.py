@@ -19,7 +19,7 @@ class Headers:
                 self.accepts_binary = b"msgpack" in value
             elif proxy_hops and name == b"x-forwarded-for":
                 forwarded += value.split(b",")
-        # Each trusted proxy appends the address that it saw. Whatever stands before those is the client's own say.
+        # Each trusted proxy appends the address that it saw. What stands before those may be forged.
         if forwarded:
             self.address = forwarded[-proxy_hops:][0].strip().decode("latin-1")
         else:

@@ -35,8 +35,8 @@ CREATE TABLE periods (
 
 -- `grp` is empty for the whole board. ORDER BY member is the ranking.
 CREATE TABLE entries (
-    board {int}, period {text}, player {text}, grp {text}, score {int}, at {int}, member {bytes}, archived {zero},
-    PRIMARY KEY (board, period, player, grp)
+    board {int}, period {text}, player {text}, grp {text}, score {int}, at {int}, member {bytes},
+    archived {zero}, PRIMARY KEY (board, period, player, grp)
 ) {keyed};
 CREATE INDEX archived_entries ON entries (board, period, grp, member) WHERE archived = 1;
 
@@ -56,7 +56,9 @@ CREATE INDEX players_by_name ON players (board, name_key) WHERE name_key > '';
 CREATE INDEX players_by_id ON players (board, id_key) WHERE id_key > '';
 
 -- Digests of submission ids. `route` is the checksum that picks the player's shard.
-CREATE TABLE seen (board {int}, digest {bytes}, route {int}, expires {int}, PRIMARY KEY (board, digest)) {keyed};
+CREATE TABLE seen (
+    board {int}, digest {bytes}, route {int}, expires {int}, PRIMARY KEY (board, digest)
+) {keyed};
 
 CREATE TABLE held (
     board {int}, id {text}, player {text}, reason {text}, submission {text}, periods {text},
@@ -75,9 +77,11 @@ CREATE INDEX actions_by_player ON actions (board, player);
 CREATE TABLE tokens (kind {text}, id {text}, document {text}, expires {int}, PRIMARY KEY (kind, id)) {keyed};
 
 CREATE VIEW standings AS
-SELECT b.name AS board, e.period, e.grp, e.player, p.name, e.score / {unit} AS score, {time}(e.at / 1e6) AS at,
+SELECT b.name AS board, e.period, e.grp, e.player, p.name, e.score / {unit} AS score,
+    {time}(e.at / 1e6) AS at,
     row_number() OVER (PARTITION BY b.name, e.period, e.grp ORDER BY e.member) AS place
-FROM boards b JOIN entries e ON e.board = b.id LEFT JOIN players p ON p.board = e.board AND p.player = e.player
+FROM boards b JOIN entries e ON e.board = b.id
+LEFT JOIN players p ON p.board = e.board AND p.player = e.player
 WHERE b.deleted = 0;
 
 CREATE VIEW changes AS
