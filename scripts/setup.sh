@@ -49,14 +49,18 @@ find_python() {
   return 1
 }
 
-# need_python [EXTRA]: the virtual environment, with live and the pinned versions of what it needs.
-need_python() {
+need_venv() {
   if ! "$venv/bin/python" -c 'import pip' 2>/dev/null; then
     find_python || provide Python "python3 python3-venv" python
     find_python || fail "live needs Python 3.11 or later. Install it and run this again."
     say "Creating the Python environment in $venv"
     "$python" -m venv --clear "$venv"
   fi
+}
+
+# need_python [EXTRA]: the virtual environment, with live and the pinned versions of what it needs.
+need_python() {
+  need_venv
   stamp=$venv/installed${1:+-$1}
   wanted=$(echo "$root" | cat - "$root/pyproject.toml" "$root/constraints.txt" | cksum)
   if [ "$(cat "$stamp" 2>/dev/null)" != "$wanted" ]; then

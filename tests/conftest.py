@@ -30,3 +30,14 @@ def board():
 def postgres(tmp_path_factory):
     with Postgres(tmp_path_factory.mktemp("postgres")) as postgres:
         yield postgres
+
+
+def pytest_collection_modifyitems(items):
+    """Suites with long files go first, so that parallel runs end on short ones and finish together."""
+    slow = ["faults", "pages", "ops", "bench", "api"]
+
+    def place(item):
+        suite = item.path.parent.name
+        return slow.index(suite) if suite in slow else len(slow)
+
+    items.sort(key=place)
