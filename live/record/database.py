@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
+from zlib import crc32
 
 import sqlalchemy
 from sqlalchemy.exc import SQLAlchemyError
@@ -22,6 +23,12 @@ _SQLITE_SETUP = """
     PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;
     PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 20000; PRAGMA journal_size_limit = 134217728
 """
+_POSTGRES_OPTIONS = {
+    "application_name": "live",
+    "client_encoding": "utf8",
+    "connect_timeout": 5,
+    "tcp_user_timeout": 15_000,
+}
 _POSTGRES_SETUP = """
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
@@ -77,7 +84,7 @@ class Transaction:
         if not (self._postgres and len(rows) >= 64):
             marks = ", ".join("?" * len(bulk.columns.split()))
             return self.run_each(bulk.insert(f"VALUES ({marks})"), rows)
-        stage = f"stage_{bulk.table}_{len(bulk.columns)}"
+        stage = f"stage_{bulk.table}_{crc32(bulk.columns.encode()):x}"
         self.run(
             f"CREATE TEMPORARY TABLE IF NOT EXISTS {stage} AS SELECT {bulk.columns} FROM {bulk.table} LIMIT 0"
         )
@@ -95,7 +102,7 @@ class Record:
             self.engine = sqlalchemy.create_engine(
                 "postgresql+psycopg:" + url.partition(":")[2],
                 pool_pre_ping=True,
-                connect_args={"connect_timeout": 5, "tcp_user_timeout": 15_000, "client_encoding": "utf8"},
+                connect_args=_POSTGRES_OPTIONS,
             )
         else:
             self.engine = sqlalchemy.create_engine(
@@ -105,6 +112,7 @@ class Record:
             )
         sqlalchemy.event.listen(self.engine, "connect", self._set_up)
         self._threads = ThreadPoolExecutor(4, "record")
+        self._streams = asyncio.Semaphore(4)  # More would leave no connections in the pool for short reads.
         # SQLite has one writer at a time, and would make the others poll for their turn.
         self._turn = nullcontext() if self.postgres else threading.Lock()
 
@@ -157,16 +165,17 @@ class Record:
             with self.transaction(write=False) as transaction:
                 yield from transaction.batches(sql, parameters, size)
 
-        batches, thread, loop = fetch(), ThreadPoolExecutor(1, "stream"), asyncio.get_running_loop()
-        coming = loop.run_in_executor(thread, next, batches, None)
-        try:
-            while batch := await coming:
-                coming = loop.run_in_executor(thread, next, batches, None)
-                yield batch
-        finally:
-            coming.cancel()
-            thread.submit(batches.close)
-            thread.shutdown(wait=False)
+        async with self._streams:
+            batches, thread, loop = fetch(), ThreadPoolExecutor(1, "stream"), asyncio.get_running_loop()
+            coming = loop.run_in_executor(thread, next, batches, None)
+            try:
+                while batch := await coming:
+                    coming = loop.run_in_executor(thread, next, batches, None)
+                    yield batch
+            finally:
+                coming.cancel()
+                thread.submit(batches.close)
+                thread.shutdown(wait=False)
 
     def backup(self, path: Path) -> None:
         """Copy an SQLite record, which may be in use."""

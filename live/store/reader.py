@@ -31,7 +31,7 @@ class Table(NamedTuple):
     @classmethod
     def of(cls, board: Board, shard: Shard, name: str) -> "Table":
         names = shard.prefix + ("~names" if name.startswith("~") else "names")
-        header = b"".join(map(pack, (board.revision, board.layout.head, board.shared)))
+        header = b"".join(map(pack, (board.revision, shard.index == 0, board.layout.head, board.shared)))
         return cls((shard.partition.head, shard.state, *shard.table(name), names), header)
 
 

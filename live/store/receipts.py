@@ -79,14 +79,24 @@ class Receipts:
             now = time.monotonic()
             late = {partition for partition, since, _ in self._waiting.values() if now - since > _POLL}
             await asyncio.gather(*map(self._look_up, late))
-            for token, (_, since, callbacks) in list(self._waiting.items()):
-                if now - since > _PATIENCE:
-                    del self._waiting[token]
-                    for callback in callbacks:
-                        callback(Unavailable("The record has not confirmed this write; send it again"))
+            self._give_up(
+                [token for token, (_, since, _) in self._waiting.items() if now - since > _PATIENCE]
+            )
         self._polling = False
 
     async def _look_up(self, partition: Partition) -> None:
+        """A token leaves the log and enters the receipts in one step, so one that is in neither is lost."""
+        asked = [token for token, waiting in self._waiting.items() if waiting[0] is partition]
         with suppress(Unavailable):
-            key = partition.receipts
-            self._settle(b"".join(await self._store.command(key, "LRANGE", key, 0, -1)))
+            logged, recorded = [
+                b"".join(await self._store.command(key, "LRANGE", key, 0, -1))
+                for key in (partition.log_keys[2], partition.receipts)
+            ]
+            self._settle(recorded)
+            self._give_up([token for token in asked if token not in logged])
+
+    def _give_up(self, tokens: list[bytes]) -> None:
+        for token in tokens:
+            if waiting := self._waiting.pop(token, None):
+                for callback in waiting[2]:
+                    callback(Unavailable("The record has not confirmed this write; send it again"))

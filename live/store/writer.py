@@ -142,20 +142,15 @@ class Writer:
         keys = [*partition.log_keys, shard.state, prefix + self._memo, *[prefix + fact for fact in FACTS]]
         for table in tables:
             keys += shard.table(table)
-        arguments = (
-            next(self._numbers),
-            os.urandom(TOKEN),
-            shard.feed,
-            terms.for_record,
-            terms.for_script,
-            body,
-        )
-        began, doubt = time.perf_counter(), None
+        number, arguments = next(self._numbers), (shard.feed, terms.for_record, terms.for_script, body)
+        epoch, began, doubt = self._epochs.get(partition, b""), time.perf_counter(), None
         for _ in range(4):
             try:
                 epoch, *reply = await self._store.run(
-                    _WRITE, keys, self._epochs.get(partition, b""), *arguments
+                    _WRITE, keys, epoch, number, os.urandom(TOKEN), *arguments
                 )
+            except Stale as stale:
+                raise doubt or stale from None
             except Unanswered as error:
                 if time.perf_counter() - began > 5:
                     raise

@@ -3,13 +3,15 @@
 --
 -- KEYS: head, state, order, results, names. Returns {term, feed position, answers}.
 local STATE, ORDER, RESULTS, NAMES = unpack(KEYS, 2, 5)
-local revision, width, shared, questions = cmsgpack.unpack(ARGV[1])
+local revision, is_first, width, shared, questions = cmsgpack.unpack(ARGV[1])
 local sub, find, min, max = string.sub, string.find, math.min, math.max
 
 local head = open_head()
 if not head then return redis.error_reply('CLOSED') end
 local state = call('HMGET', STATE, 'revision', 'position')
-if not state[1] or tonumber(state[1]) > revision then return redis.error_reply('STALE') end
+-- The first shard changes with the board's document. The others may be a moment behind it.
+local current = tonumber(state[1])
+if not current or current > revision or (is_first and current < revision) then return redis.error_reply('STALE') end
 local named = call('EXISTS', NAMES) == 1
 
 local function member(player, result)
