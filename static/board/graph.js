@@ -4,6 +4,7 @@ import { el, fill, nameOf, svg } from "../shared/dom.js";
 import { dateAndTime, formatScore, hueOf, timeOfDay } from "../shared/format.js";
 
 const DAY = 86_400_000;
+const MOST_STEPS = 40;
 
 /** Maps `from`..`to` onto 0..100. */
 const scale = (from, to) => (value) => (from === to ? 50 : ((value - from) / (to - from)) * 100);
@@ -22,6 +23,13 @@ function crop(lines) {
   return { start, end, lines: lines.map((line) => ({ ...line, points: cut(line.points) })) };
 }
 
+/** A line with more steps than the eye can follow keeps its first point and the last in each slice of time. */
+function thin(points, x) {
+  if (points.length <= MOST_STEPS) return points;
+  const slice = (point) => point && Math.floor((x(point.time) * MOST_STEPS) / 100);
+  return points.filter((point, i) => !i || slice(point) !== slice(points[i + 1]));
+}
+
 export function drawGraph(element, all, board) {
   if (!all.length) return fill(element);
   const { start, end, lines } = crop(all);
@@ -31,7 +39,7 @@ export function drawGraph(element, all, board) {
   const [x, y] = [scale(start, end), scale(best, worst)];
 
   const paths = lines.map(({ entry, points }, place) => {
-    const steps = points.map(({ time, score }, i) => {
+    const steps = thin(points, x).map(({ time, score }, i) => {
       const [left, top] = [Math.max(0, x(time)) * 0.88, y(score)].map((value) => value.toFixed(2));
       return i ? `H${left}V${top}` : `M${left} ${top}`;
     });

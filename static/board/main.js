@@ -1,7 +1,7 @@
 // The spectator board. The address is its whole state: a control changes the address, and the page follows.
 
 import { Client } from "../client.js";
-import { addressWith, flag, option, publicScope, tokenIn } from "../shared/address.js";
+import { addressWith, flag, option, publicScope, reloadOnNewToken, tokenIn } from "../shared/address.js";
 import { startClocks } from "../shared/clock.js";
 import { showConnection } from "../shared/connection.js";
 import { byId, setText } from "../shared/dom.js";
@@ -56,7 +56,7 @@ function watch(next) {
   };
   stops = [
     watchStory(client, scope, { onBoard: showBoard, onEvent: showEvent, onError: showError }),
-    client.watch({ ...scope, view: "top", limit: inKiosk ? 10 : 100 }, showTop, showError),
+    client.watch({ ...scope, view: "top", limit: 100 }, showTop, showError),
   ];
   if (inKiosk) {
     kiosk = new Kiosk(client, scope, standings, showRows);
@@ -116,6 +116,7 @@ startSearch(
   ({ player }) => go({ player }),
 );
 addEventListener("popstate", route);
+reloadOnNewToken();
 addEventListener("resize", adaptToWidth);
 adaptToWidth();
 route();

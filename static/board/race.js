@@ -1,8 +1,10 @@
 // The panels beside the standings: the leader, the graph of the top 10, and the feed of lead changes.
 
-import { byId, el, fill, nameOf } from "../shared/dom.js";
+import { byId, el, fill, nameOf, setText } from "../shared/dom.js";
 import { formatGap, formatScore, timeOfDay } from "../shared/format.js";
+import { PAINT_EVERY } from "../shared/standings.js";
 import { serverNow } from "../shared/story.js";
+import { throttled } from "../shared/throttle.js";
 import { drawGraph } from "./graph.js";
 import { Histories } from "./histories.js";
 
@@ -16,15 +18,17 @@ export class Race {
   #scope;
   #view = null;
   #histories;
-  #leader;
-  #drawing = null;
+  /** `{entry, previous, time}`, newest first. */
+  #leads = [];
+  #drawnFeed = "";
+  #scheduleLeader = throttled(() => this.#canDraw() && this.#drawLeader(), PAINT_EVERY);
+  #scheduleStory = throttled(() => this.#canDraw() && this.#drawStory(), DRAW_EVERY);
 
   constructor(client) {
     this.#client = client;
     const unfold = () => (byId("race").open = wide.matches);
     wide.addEventListener("change", unfold);
     unfold();
-    new ResizeObserver(() => this.#schedule()).observe(byId("graph"));
     byId("race").ontoggle = () => this.#schedule();
     document.addEventListener("visibilitychange", () => this.#schedule());
   }
@@ -37,7 +41,7 @@ export class Race {
   }
 
   reset(scope) {
-    [this.#scope, this.#view, this.#leader] = [scope, null, undefined];
+    [this.#scope, this.#view, this.#leads, this.#drawnFeed] = [scope, null, [], ""];
     this.#forgetHistories();
     fill(byId("feed"));
     fill(byId("graph"));
@@ -47,62 +51,63 @@ export class Race {
   show(view) {
     if (view.period !== this.#view?.period) this.#forgetHistories();
     this.#view = view;
-    this.#showLeader();
     this.#schedule();
   }
 
   hear({ event, entry, previous, entries }) {
-    if (event === "leader") this.#announce(entry, "takes the lead", previous);
-    if (event === "state" && entries[0] && entries[0].player !== this.#leader)
-      this.#announce(entries[0], "leads");
+    if (event === "state" && !entries.length) this.#leads = [];
+    const leader = { leader: entry, state: entries?.[0] }[event];
+    if (!leader || leader.player === this.#leads[0]?.entry.player) return;
+    this.#leads = [{ entry: leader, previous, time: serverNow() }, ...this.#leads].slice(0, FEED_LENGTH);
+    this.#schedule();
   }
 
   #forgetHistories() {
-    this.#histories = new Histories(this.#client, this.#scope, () => this.#schedule());
+    this.#histories = new Histories(this.#client, this.#scope, this.#scheduleStory);
   }
 
-  #announce(entry, verb, previous) {
-    this.#leader = entry.player;
-    const words = [
-      el("strong", {}, nameOf(entry)),
-      ` ${verb}`,
-      ...(previous ? [" from ", nameOf(previous)] : []),
-    ];
-    const score = el("b", {}, formatScore(entry.score, this.#board));
-    byId("feed").prepend(el("li", {}, el("time", {}, timeOfDay(serverNow())), el("span", {}, words), score));
-    byId("feed").children[FEED_LENGTH]?.remove();
-  }
-
-  #showLeader() {
-    const [first, second] = this.#view.entries;
-    byId("leader").hidden = !first || !this.#board;
-    if (byId("leader").hidden) return;
-    const margin =
-      second && second.score !== first.score && `by ${formatGap(first.score, second.score, this.#board)}`;
-    const texts = [
-      second?.rank === 1 ? "Joint leader" : ["Leader", margin].filter(Boolean).join(" "),
-      first.name || first.player,
-      formatScore(first.score, this.#board),
-    ];
-    if (byId("leader").textContent === texts.join("")) return;
-    fill(byId("leader"), el("h2", {}, texts[0]), el("strong", {}, nameOf(first)), el("b", {}, texts[2]));
-  }
-
-  /** Draws at once when idle, and then at most once a second. */
   #schedule() {
-    if (this.#drawing) return void (this.#drawing.again = true);
-    this.#drawing = { again: false };
-    this.#draw();
-    setTimeout(() => {
-      const { again } = this.#drawing;
-      this.#drawing = null;
-      if (again) this.#schedule();
-    }, DRAW_EVERY);
+    this.#scheduleLeader();
+    this.#scheduleStory();
   }
 
-  #draw() {
-    if (!this.#board || !this.#view || !byId("race").open || document.hidden) return;
-    this.#showLeader();
+  #canDraw() {
+    return this.#board && this.#view && byId("race").open && !document.hidden;
+  }
+
+  #drawLeader() {
+    const [first, second] = this.#view.entries;
+    byId("leader").hidden = !first;
+    if (!first) return;
+    const ahead = second && second.score !== first.score;
+    const margin = ahead ? ` by ${formatGap(first.score, second.score, this.#board)}` : "";
+    setText(byId("leader-margin"), second?.rank === 1 ? "Joint leader" : `Leader${margin}`);
+    setText(byId("leader-name"), first.name || first.player);
+    setText(byId("leader-score"), formatScore(first.score, this.#board));
+  }
+
+  #drawStory() {
     drawGraph(byId("graph"), this.#histories.of(this.#view.entries.slice(0, 10)), this.#board);
+    this.#drawFeed();
+  }
+
+  /** Names come from the view, so one that the host changes or bans leaves the feed too. */
+  #drawFeed() {
+    const inView = (entry) => this.#view.entries.find(({ player }) => player === entry?.player);
+    const lines = this.#leads
+      .filter(({ entry }) => inView(entry))
+      .map(({ entry, previous, time }) =>
+        el(
+          "li",
+          {},
+          el("time", {}, timeOfDay(time)),
+          el("strong", {}, nameOf(inView(entry))),
+          el("span", {}, inView(previous) ? [" passes ", nameOf(inView(previous))] : " leads"),
+          el("b", {}, formatScore(entry.score, this.#board)),
+        ),
+      );
+    const text = lines.map((line) => line.textContent).join();
+    if (text !== this.#drawnFeed) fill(byId("feed"), lines);
+    this.#drawnFeed = text;
   }
 }

@@ -10,7 +10,7 @@ const VERBS = {
   score: "entered",
   undo: "undone",
   correct: "corrected",
-  rename: "renamed",
+  rename: "named",
   ban: "banned",
   unban: "unbanned",
   remove: "removed",
@@ -29,13 +29,8 @@ export function logPanel(desk) {
       toast(score, " for ", nameOf(line), " undone.");
     };
     const who = line.mine ? "you" : el("bdi", {}, line.by);
-    const note = el(
-      "small.muted",
-      {},
-      `${VERBS[line.action] ?? line.action} by `,
-      who,
-      ` at ${timeOfDay(line.at)}`,
-    );
+    const words = [`${VERBS[line.action] ?? line.action} by `, who, ` at ${timeOfDay(line.at)}`];
+    const note = el("small.muted", {}, words, line.held && ", held for review");
     return el(
       "li",
       { "data-action": line.action },

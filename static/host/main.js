@@ -1,7 +1,7 @@
 // The console: signs in, then shows the list of boards or the desk of one.
 
 import { Client } from "../client.js";
-import { option, tokenIn } from "../shared/address.js";
+import { option, reloadOnNewToken, tokenIn } from "../shared/address.js";
 import { byId, el, fill, setText } from "../shared/dom.js";
 import { isLasting } from "../shared/story.js";
 import "../shared/theme.js";
@@ -71,8 +71,7 @@ byId("sign-out").onclick = () => {
   forget();
   location.assign("host");
 };
-// Opening another link in this tab changes only the fragment, which by itself loads nothing.
-addEventListener("hashchange", () => tokenIn(location.hash) && location.reload());
+reloadOnNewToken();
 
 const token = currentToken();
 if (token) start(token);

@@ -1,11 +1,11 @@
 // The stream overlay. It and all that it imports must run in Chromium 103, the browser of OBS up to 30.
 
 import { Client } from "../client.js";
-import { numberOption, option, publicScope, tokenIn } from "../shared/address.js";
+import { numberOption, option, publicScope, reloadOnNewToken, tokenIn } from "../shared/address.js";
 import { startClocks } from "../shared/clock.js";
 import { showConnection } from "../shared/connection.js";
 import { byId, setText } from "../shared/dom.js";
-import { formatNumber, formatPlaces, titleOf } from "../shared/format.js";
+import { counted, formatPlaces, titleOf } from "../shared/format.js";
 import { Pager } from "../shared/pager.js";
 import { spotlight } from "../shared/reveal.js";
 import { Standings } from "../shared/standings.js";
@@ -45,7 +45,7 @@ function showPage(view) {
 function showPlayer(view) {
   const entries = view.entries.filter((entry) => !player || entry.player === player);
   standings.show({ ...view, entries });
-  setText(byId("places"), entries.length ? `of ${formatNumber(view.total)}` : "No score yet");
+  setText(byId("places"), entries.length ? counted(view.total, "player") : "No score yet");
 }
 
 function watchRows() {
@@ -58,6 +58,7 @@ function watchRows() {
 }
 
 dress();
+reloadOnNewToken();
 showConnection(client, byId("connection"));
 const pager = watchRows();
 watchStory(client, scope, {

@@ -21,6 +21,11 @@ export function addressWith(changes) {
 
 export const tokenIn = (fragment) => new URLSearchParams(fragment.slice(1)).get("token") || undefined;
 
+/** Opening another link in the same tab may change only the fragment, which by itself loads nothing. */
+export function reloadOnNewToken() {
+  addEventListener("hashchange", () => tokenIn(location.hash) && location.reload());
+}
+
 /** The ranking that a spectator page or an overlay shows: the audience's, whoever's browser it is in. */
 export function publicScope() {
   const board = decodeURIComponent(location.pathname.split("/").pop());

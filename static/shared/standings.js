@@ -6,8 +6,9 @@
 import { el, fill, reducedMotion } from "./dom.js";
 import { formatNumber, formatScore } from "./format.js";
 import { Row } from "./row.js";
+import { throttled } from "./throttle.js";
 
-const PAINT_EVERY = 250;
+export const PAINT_EVERY = 250;
 const COUNT_EVERY = 45;
 
 const heading = (selector, text) => el(selector, { role: "columnheader" }, text);
@@ -21,8 +22,7 @@ export class Standings {
   #board = null;
   #columns = "";
   #view = null;
-  #paintedAt = -Infinity;
-  #painting = null;
+  #schedule = throttled(() => this.#board && this.#view && this.#paint(this.#view.entries), PAINT_EVERY);
   #counting = null;
 
   /** `onPick` makes each name a button. `axis` is "X" for rows that stand side by side. */
@@ -100,17 +100,6 @@ export class Standings {
   #dropRows() {
     this.#rows.clear();
     this.#body.replaceChildren();
-  }
-
-  #schedule() {
-    this.#painting ??= setTimeout(
-      () => {
-        this.#painting = null;
-        this.#paintedAt = performance.now();
-        if (this.#board && this.#view) this.#paint(this.#view.entries);
-      },
-      this.#paintedAt + PAINT_EVERY - performance.now(),
-    );
   }
 
   #paint(entries) {

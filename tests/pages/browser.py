@@ -129,9 +129,10 @@ async def misplaced(page):
             for (const row of document.querySelectorAll(".row")) {
                 const [outer, rank, name, score] = [row, ...row.querySelectorAll(".rank, bdi, .score")]
                     .map((element) => element.getBoundingClientRect());
-                const edges = [0, outer.left, rank.right, name.left, name.right, score.left, score.right,
-                    outer.right, innerWidth];
-                const inOrder = edges.every((edge, i) => !i || edge >= edges[i - 1] - 1);
+                const lines = score.top >= name.bottom - 1 ? [[name], [score]] : [[name, score]];
+                const inOrder = lines.every((cells) =>
+                    [0, outer.left, rank.right, ...cells.flatMap(cell => [cell.left, cell.right]), outer.right,
+                        innerWidth].every((edge, i, edges) => !i || edge >= edges[i - 1] - 1));
                 const cell = row.querySelector(".score");
                 if (outer.width && (!inOrder || name.height > outer.height || cell.scrollWidth > cell.clientWidth))
                     faults.push(row.textContent);

@@ -214,7 +214,7 @@ async def test_the_graph_starts_from_history_and_lead_changes_join_the_feed(visi
     await expect(page.locator("#graph path")).to_have_count(10)
     await expect(page.locator('#graph path[data-player="p1"]')).to_have_attribute("d", re.compile("V.*V"))
     await arena.score(p12=400)
-    await expect(page.locator("#feed li").first).to_contain_text("p12 takes the lead from p1")
+    await expect(page.locator("#feed li").first).to_contain_text("p12 passes p1")
     await expect(page.locator("#graph li").first).to_have_text("p12")
 
 
