@@ -42,12 +42,11 @@ def order(player: str, target: Target = NOWHERE, **extras: Any) -> Item:
     return player, target, 0, 0, {"edits": (), **extras}
 
 
-def debounce(batches: Iterable[list[Item]]) -> list[Item]:
+def debounce(items: Iterable[Item]) -> list[Item]:
     """Each player's best, and of equals the first. For bare submissions to one target, keeping `best`."""
     best: dict[str, Item] = {}
     keep = best.setdefault
-    for items in batches:
-        for item in items:
-            if item[3] < keep(item[0], item)[3]:
-                best[item[0]] = item
+    for item in items:
+        if item[3] < keep(item[0], item)[3]:
+            best[item[0]] = item
     return list(best.values())

@@ -142,9 +142,12 @@ async def unban(access: Access, query: PlayerQuery) -> Ban:
     lines = await access.recorded(players.lines_of, board.id, player)
     bans = [line for line in lines if line.action == "ban" and not line.undone]
     edits: dict[Address, Edit] = {}
-    for line in bans:
+    for line in lines:
+        if line.action == "remove":
+            group = journal.details(line).get("group")
+            edits = {address: edit for address, edit in edits.items() if group not in (None, address.group)}
         same_freeze = line.frozen_since == board.frozen_since
-        for address, (result, _) in line.changes.items():
+        for address, (result, _) in line.changes.items() if line in bans else ():
             if result and board.can_change(address) and (same_freeze or not address.public):
                 edits[address] = Edit(result)
                 if board.frozen_since and not same_freeze:
@@ -167,8 +170,9 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
     """Take a player off the board, in every period and group, or in one group."""
     player = fields.identifier(query.player)
     removed = await take_off(access, player, query.group)
-    if removed:
-        await apply(access, [order(player, log=journal.line(access, player, "remove"))])
+    _, banned, _ = await access.recorded(players.facts, access.board.id, player)
+    if removed or banned:  # The line also keeps an unban from bringing the entries back.
+        await apply(access, [order(player, log=journal.line(access, player, "remove", group=query.group))])
     return Removed(removed)
 
 

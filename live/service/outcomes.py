@@ -9,6 +9,7 @@ from live.ranking.items import Address, Item
 from live.ranking.submissions import REFUSALS
 from live.service.access import Access
 from live.service.backend import Backend
+from live.service.callers import SUBMITTER
 from live.service.catalog import Known
 from live.service.rankings import Ranking
 from live.store.keys import shard_of
@@ -28,7 +29,9 @@ async def outcomes(access: Access, answered: Sequence[tuple[Item, Result]]) -> l
     for (player, target, _, _, extras), result in answered:
         status: Any = result.status
         outcome = Outcome(status, player)
-        if result.member:
+        if not ranked and access.level == SUBMITTER:  # Only the player may learn of a frozen result.
+            outcome.status = "applied" if status == "unchanged" else status
+        elif result.member:
             entry, key = board.layout.entry(result.member, result.name), board.rank_key(result.member)
             # A later item of the same flush may have put the player ahead of themself.
             rank = result.ahead + 1 - (b"" < result.latest < key) if ranked else None

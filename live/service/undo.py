@@ -38,7 +38,7 @@ async def undo(access: Access, id: str) -> Undone:
         if line.undone:
             return Undone(True)
         results = await apply(access, await _undoing(access, line))
-        if all(result.status == "applied" for result in results):
+        if all(result.status in ("applied", "duplicate") for result in results):
             return Undone(True)
     raise _changed(line)
 
@@ -58,6 +58,7 @@ async def _undoing(access: Access, line: Line) -> list[Item]:
         raise Refusal("period_final", f"id is {quoted(line.id)}: the periods of that score are final")
     shown = {field: journal.details(line).get(field) for field in ("score", "subscores")}
     extras = {"log": journal.line(access, line.player, "undo", undone, **shown), "refund": True}
+    extras["id"] = b"undo " + line.id.encode()  # Of several at once, only the first counts.
     return edited(line.player, edits, extras.copy)
 
 

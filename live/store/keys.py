@@ -9,7 +9,7 @@ There are 256 partitions, each under one hash tag, `live:{tag}:`.
 
 A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>:`.
 
-    state               hash   the board's revision, and the position of the feed
+    state               hash   the board's revision, the position of the feed, how often a host overruled
     <table>:order       zset   members, all with the score 0
     <table>:results     hash   group prefix and player → the member without those two
     names, ~names, bans, attempts, rates     hashes by player

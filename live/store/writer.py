@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
 from itertools import count, groupby
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from live.ranking.items import Address, Item, Target, debounce
 from live.ranking.members import group_prefix
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import Duration
+from live.store.bests import Bests
 from live.store.connection import Script, Stale, Store, Unanswered, pack, unpack
 from live.store.keys import FACTS, Partition, Shard
 from live.store.receipts import TOKEN, Receipts
@@ -82,6 +83,7 @@ class Writer:
         self._memo = "memo:" + os.urandom(6).hex()
         self._numbers = count(1)
         self._epochs: dict[Partition, bytes] = {}
+        self._bests = Bests()
         self._queued = 0
 
     def write(
@@ -100,41 +102,71 @@ class Writer:
         try:
             await self._receipts.listen(shard.partition)
             for (terms, target), run in groupby(writes, _kind):
-                await self._flush_run(terms, shard, list(run), target is not None)
+                await self._flush_run(terms, shard, list(run), target)
         except Exception as error:
             fail((write.future for write in writes), error)
         finally:
             self._queued -= sum(len(write.items) for write in writes)
 
-    async def _flush_run(self, terms: Terms, shard: Shard, writes: list[_Write], debounced: bool) -> None:
-        batches = [write.items for write in writes]
-        items = debounce(batches) if debounced else [item for batch in batches for item in batch]
-        results: Results = {}
+    async def _flush_run(
+        self, terms: Terms, shard: Shard, writes: list[_Write], debounced: Target | None
+    ) -> None:
+        # Each flush has a token of its own, since Redis may go back in time between two of them.
         tokens: set[bytes] = set()
-        for start, stop in _chunks(items):
-            try:
-                token, outcomes = await self._flush(terms, shard, items[start:stop])
-            except Stale:
-                results |= dict.fromkeys(range(start, len(items)), STALE)
-                break
-            # Each flush has a token of its own, since Redis may go back in time between two of them.
-            tokens.add(token)
-            for index, status, *answer in outcomes:
-                results[start + index] = Result(status.decode(), *answer)
-        if debounced and results:
-            by_player = {items[index][0]: result for index, result in results.items()}
-            for write in writes:
-                write.results.update(
-                    (i, by_player[item[0]]) for i, item in enumerate(write.items) if item[0] in by_player
-                )
-        elif results:
-            owners = [(write.results, index) for write in writes for index in range(len(write.items))]
+        if debounced:
+            await self._flush_bests(terms, shard, writes, (terms, shard, debounced.addresses), tokens)
+        else:
+            results, _ = await self._flush_items(
+                terms, shard, [i for write in writes for i in write.items], tokens
+            )
+            owners = (
+                [(write.results, i) for write in writes for i in range(len(write.items))] if results else []
+            )
             for index, result in results.items():
                 owner, own_index = owners[index]
                 owner[own_index] = result
         tokens = tokens or {b""}
         for token in list(tokens):
             self._receipts.when_recorded(shard.partition, token, partial(_answer, writes, tokens, token))
+
+    async def _flush_bests(
+        self, terms: Terms, shard: Shard, writes: list[_Write], ranking: Hashable, tokens: set[bytes]
+    ) -> None:
+        while True:
+            assumed, news = self._bests.news(ranking, (write.items for write in writes))
+            items = debounce(news)
+            results, marks = await self._flush_items(terms, shard, items, tokens)
+            if assumed is None or marks == {assumed}:
+                break
+            self._bests.forget(ranking)
+        if len(marks) == 1:
+            self._bests.learn(
+                ranking, *marks, [i for n, i in enumerate(items) if n not in results] if results else items
+            )
+        if results:
+            by_player = {items[index][0]: result for index, result in results.items()}
+            for write in writes:
+                write.results.update(
+                    (n, by_player[i[0]]) for n, i in enumerate(write.items) if i[0] in by_player
+                )
+
+    async def _flush_items(
+        self, terms: Terms, shard: Shard, items: list[Item], tokens: set[bytes]
+    ) -> tuple[Results, set[object]]:
+        """Flushes at least once. Also returns the marks of `bests.py`."""
+        results: Results = {}
+        marks = set()
+        for start, stop in _chunks(items):
+            try:
+                token, (outcomes, mark) = await self._flush(terms, shard, items[start:stop])
+            except Stale:
+                results |= dict.fromkeys(range(start, len(items)), STALE)
+                break
+            tokens.add(token)
+            marks.add(mark)
+            for index, status, *answer in outcomes:
+                results[start + index] = Result(status.decode(), *answer)
+        return results, marks
 
     async def _flush(self, terms: Terms, shard: Shard, items: list[Item]) -> tuple[bytes, Any]:
         tables, body = _encode(items, self._clock.now())
@@ -181,11 +213,9 @@ def _answer(writes: list[_Write], tokens: set[bytes], token: bytes, error: Unava
 
 def _chunks(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
     start = 0
-    while start < len(items):
-        widest = max(
-            len(target.addresses)
-            for target in {item[1] for item in items[start : start + _ENTRIES_PER_FLUSH]}
-        )
+    while start < max(1, len(items)):
+        targets = {item[1] for item in items[start : start + _ENTRIES_PER_FLUSH]}
+        widest = max((len(target.addresses) for target in targets), default=1)
         stop = start + max(1, _ENTRIES_PER_FLUSH // max(1, widest))
         yield start, stop
         start = stop

@@ -42,7 +42,7 @@ _PREFLIGHT = {
 
 def create_app(settings: Settings, clock: Clock | None = None) -> ASGIApp:
     """`settings` must come from `live.startup.prepare`, and a recorder must be running."""
-    return _App(settings, clock).__call__
+    return _App(settings, clock)
 
 
 @lru_cache(65536)

@@ -57,8 +57,12 @@ class Endpoint:
     ) -> dict[str, Any]:
         call.caller.require(self.needs, path.get("board"))
         arguments: dict[str, Any] = {**path}
+        fields = _parse_query(query) if query else {}
+        if fields and self.method != "GET":  # A misspelt parameter could widen what is changed.
+            for name in fields.keys() - getattr(self.query, "__struct_fields__", ()):
+                raise Invalid(f"The query has {quoted(name)}: this route has no such parameter")
         if self.query:
-            arguments["query"] = codec.convert(_parse_query(query) if query else {}, self.query, strict=False)
+            arguments["query"] = codec.convert(fields, self.query, strict=False)
         if self.body:
             data = await _read_body(receive, MAX_BODY if call.caller.level >= SUBMITTER else MAX_UNTRUSTED)
             arguments["body"] = self._reader(data, binary)

@@ -52,7 +52,8 @@ async def serve(hub: Hub, gate: Gate, scope: Scope, receive: Receive, send: Send
             finally:
                 session.cancel()
         if code == _TOO_LARGE or (code == _STOPPING and direct):
-            await send({"type": "websocket.close", "code": code})
+            with suppress(RuntimeError):  # The server may have closed it already.
+                await send({"type": "websocket.close", "code": code})
 
 
 async def _send_plainly(send: Send, binary: bool, data: bytes) -> None:

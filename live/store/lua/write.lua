@@ -13,7 +13,8 @@
 --   ban, refund (an attempt), erase, public_name (for the public copy)
 --   log      a line for the log;  forget  entries for the record to drop;  notice  an event for the feed
 --   answer   report the player's entry
--- Returns {epoch} if that is not the one expected, or else {epoch, token to wait for, outcomes}.
+-- Returns {epoch} if that is not the one expected, or else {epoch, token to wait for, {outcomes, mark}},
+-- with the mark that live/store/bests.py describes.
 local STATE, MEMO, NAMES, PUBLIC_NAMES, BANS, ATTEMPTS, RATES, HELD, SEEN = unpack(KEYS, 4, 12)
 local epoch, number, token, channel, for_record = ARGV[1], tonumber(ARGV[2]), ARGV[3], ARGV[4], ARGV[5]
 local revision, keep, sign, width, shared, dedupe_for, max_attempts, max_gain, per_minute = cmsgpack.unpack(ARGV[6])
@@ -30,7 +31,8 @@ if memo then
   if last == number then return {epoch, last_token(), outcomes} end
   if last > number then return redis.error_reply('STALE') end
 end
-if tonumber(call('HGET', STATE, 'revision')) ~= revision then return redis.error_reply('STALE') end
+local state = call('HMGET', STATE, 'revision', 'overruled')
+if tonumber(state[1]) ~= revision then return redis.error_reply('STALE') end
 if is_behind(head) then return redis.error_reply('BEHIND') end
 
 local now, table_names, targets, items = cmsgpack.unpack(ARGV[7])
@@ -118,12 +120,12 @@ local function remember(player, id)
   ids = ids + 1
 end
 
+local overruled = false
 local anyone_banned = call('EXISTS', BANS) == 1
 local results = {}
 
 -- Works out the item's result for each ranking. Returns a status if it must go no further.
 local function submit(player, target, at, score, extras)
-  if extras.id and (tonumber(call('ZSCORE', SEEN, extras.id)) or 0) > now then return 'duplicate' end
   if anyone_banned and call('HEXISTS', BANS, player) == 1 then return 'banned' end
   if extras.refuse then return extras.refuse end
   local counted = max_attempts > 0 and not extras.set
@@ -156,6 +158,7 @@ local function edit(player, target, extras)
     end
     results[r] = result
   end
+  remember(player, extras.id)
   if extras.ban ~= nil then
     if extras.ban then call('HSET', BANS, player, 1) else call('HDEL', BANS, player) end
     anyone_banned = true
@@ -173,6 +176,7 @@ local function edit(player, target, extras)
 end
 
 local function apply(player, target, at, score, extras)
+  if extras.id and (tonumber(call('ZSCORE', SEEN, extras.id)) or 0) > now then return 'duplicate' end
   if extras.resolve and call('HEXISTS', HELD, extras.resolve) == 0 then return 'not_found' end
   local status
   if extras.edits then status = edit(player, target, extras) else status = submit(player, target, at, score, extras) end
@@ -191,6 +195,7 @@ local function apply(player, target, at, score, extras)
     if logged then logged[r] = {tables[ranking[1]].name, ranking[2], old or '', new or ''} end
   end
   if extras == NONE then return status end
+  overruled = overruled or extras.edits or extras.set
   if extras.name then rename(NAMES, renamed, player, extras.name) end
   if extras.public_name then rename(PUBLIC_NAMES, renamed_in_public, player, extras.public_name) end
   if extras.resolve then
@@ -256,7 +261,8 @@ if ids > 0 then
   if expired > 0 then call('ZREMRANGEBYRANK', SEEN, 0, expired - 1) end
 end
 
-outcomes = cmsgpack.pack(outcomes)
+overruled = overruled and call('HINCRBY', STATE, 'overruled', 1) or tonumber(state[2]) or 0
+outcomes = cmsgpack.pack({outcomes, {head.term, overruled}})
 local heard = changes + #renamed + #renamed_in_public + #notices
 if heard + #facts > 0 then
   news = cmsgpack.pack({news, renamed, renamed_in_public, notices})
