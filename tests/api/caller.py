@@ -133,6 +133,14 @@ class Board:
 
         await eventually(read, state)
 
+    async def reshard(self, shards):
+        async def read():
+            info = await self.get()
+            return info["shards"], info["resharding"]
+
+        await self.update(shards=shards)
+        await eventually(read, (shards, False))
+
     async def seen_by(self, role, **claims):
         """The same board through a new token of this role."""
         return Board(await self.caller.grant(role, self.name, **claims), self.name)

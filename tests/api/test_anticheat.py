@@ -56,6 +56,7 @@ async def test_an_approved_score_counts_whole_with_its_original_time(anywhere):
     await decide(board, third, "reject")
     await decide(board, second, "approve")
     entry = await decide(board, first, "approve")
+    del entry["log_id"]
     assert entry == fields | {"status": "applied", "rank": 1, "player": "A", "score": 500, "at": first["at"]}
     assert await board.scores() == [("A", 500), ("B", 500)]
     assert (await board.scores(group="eu"), await held(board)) == ([("A", 500)], [])

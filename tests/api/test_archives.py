@@ -123,6 +123,24 @@ async def test_a_period_that_left_redis_reads_as_before(admin, stage, seed):
         await eventually(lambda: filed(stage, board, day), view.entries)
 
 
+async def test_an_archived_period_outlives_resharding_and_a_freeze(admin, stage):
+    board, marker = await admin.create(windows=["daily"], public=True, shards=2), unique("marker")
+    day = stage.clock.today
+    await board.fill({marker: 2, "B": 1})
+    await board.post("players", [{"player": "B", "name": "Bea"}])
+    entries = await board.entries()
+    stage.clock.advance(days=9)
+    await until(lambda: not in_redis(stage, marker))
+    await board.reshard(1)
+    await board.post("freeze")
+    await board.submit("B", 5, name="Secret")
+    assert await board.anonymous.entries(period=day) == entries
+    assert (await board.anonymous.get("search", q="bea", period=day))["entries"] == entries[1:]
+    assert not in_redis(stage, marker)
+    await board.delete("players", player=marker)
+    await eventually(lambda: filed(stage, board, day), [entries[1] | {"rank": 1}])
+
+
 async def test_a_file_appears_when_its_period_is_final_and_goes_with_its_board(admin, stage):
     board = await admin.create(windows=["season", "all"], grace="PT1H")
     await board.submit("A", 5, name="Ada")

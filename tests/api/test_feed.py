@@ -13,7 +13,7 @@ async def test_the_feed_tells_the_state_then_each_newcomer_to_the_top_ten_and_ea
     await board.fill({player: score * 10 for player, score in ladder(12).items()})
     top = await board.entries(limit=10)
     async with board.anonymous.feed() as events, board.anonymous.watch("events") as view:
-        state = {"event": "state", "board": board.name, "period": "all", "total": 12, "entries": top}
+        state = {"event": "state", "board": await board.get(), "period": "all", "total": 12, "entries": top}
         assert events[0].items() >= state.items()
         for player, score in [("p1", 130), ("p12", 21), ("p9", 115), ("p11", 55)]:
             await board.submit(player, score)

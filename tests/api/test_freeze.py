@@ -146,6 +146,37 @@ async def test_a_hosts_renames_bans_and_removals_show_at_once_and_reveal_no_scor
     assert (await board.scores())[:2] == [("p1", SECRET), ("p2", SECRET)]
 
 
+async def test_a_ban_that_spans_a_thaw_and_a_freeze_is_lifted_to_the_right_scores(board):
+    await board.submit("p5", 50)
+    await board.post("bans", {"player": "p5"})
+    await board.post("thaw")
+    await board.post("freeze")
+    await board.delete("bans", player="p5")
+    assert (await board.scores())[0] == (await board.anonymous.scores())[0] == ("p5", 50)
+
+
+async def test_a_freeze_in_the_midst_of_writes_cuts_each_player_at_one_point(admin):
+    board = await admin.create(public=True, keep="sum", windows=["all", "season"])
+    sent, frozen = dict.fromkeys("ABCD", 0), asyncio.Event()
+
+    async def write(player):
+        while not frozen.is_set():
+            sent[player] = (await board.submit(player, 1))["score"]
+        await board.submit(player, 1000)
+
+    async def freeze():
+        await until(lambda: min(sent.values()) >= 3)
+        before = dict(sent)
+        await board.post("freeze")
+        frozen.set()
+        return before, await board.anonymous.scores()
+
+    (before, shown), *_ = await asyncio.gather(freeze(), *map(write, sent))
+    assert await board.anonymous.scores() == await board.anonymous.scores(window="season") == shown
+    assert all(before[player] <= dict(shown)[player] <= sent[player] for player in sent)
+    assert dict(await board.scores()) == {player: score + 1000 for player, score in sent.items()}
+
+
 async def test_a_reveal_works_up_from_the_lowest_place(board):
     await board.fill({"p2": 30, "p4": 20, "p5": 10, "newcomer": 0})
     await board.submit("p4", 0, name="Ada")

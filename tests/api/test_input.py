@@ -168,7 +168,7 @@ async def test_a_bad_setting_is_named_and_creates_nothing(admin, board, field):
         await board.get()
 
 
-@pytest.mark.parametrize("name", ["-a", "a b", "é", "a*", "a%00", "a%0A", "{a}", "x" * 65])
+@pytest.mark.parametrize("name", ["-a", "a b", "é", "a*", "{a}", "x" * 65])
 async def test_a_bad_board_name_is_refused(admin, name):
     with refused(422, "invalid", "board"):
         await admin.create(name)

@@ -4,18 +4,9 @@ import itertools
 import pytest
 
 from tests.api.agreement import Audience, check_every_read
-from tests.api.caller import Refused, eventually, ladder, refused
+from tests.api.caller import Refused, ladder, refused
 from tests.api.games import GROUPS, Game
 from tests.support.waiting import until
-
-
-async def reshard(board, shards):
-    async def state():
-        info = await board.get()
-        return info["shards"], info["resharding"]
-
-    await board.update(shards=shards)
-    await eventually(state, (shards, False))
 
 
 async def test_every_read_and_open_view_survives_more_shards_and_fewer(anywhere):
@@ -26,7 +17,7 @@ async def test_every_read_and_open_view_survives_more_shards_and_fewer(anywhere)
         await audience.join(socket, 20)
         await game.play(board, moves=8)
         for shards in (16, 1):
-            await reshard(board, shards)
+            await board.reshard(shards)
             await game.play(board, moves=3)
             await audience.check()
             await check_every_read(board, game)
@@ -38,7 +29,7 @@ async def test_bans_attempts_held_scores_and_the_log_move_with_their_players(any
     await board.fill({"done": 1, "banned": 2, "held": 50})
     typo = await board.post("scores", {"player": "typo", "score": 9}, log=True)
     await board.post("bans", {"player": "banned"})
-    await reshard(board, 7)
+    await board.reshard(7)
     with refused(403, "banned"):
         await board.submit("banned", 1)
     with refused(409, "no_attempts_left"):
@@ -53,7 +44,7 @@ async def test_bans_attempts_held_scores_and_the_log_move_with_their_players(any
 async def test_reads_go_on_and_no_write_is_lost_or_doubled_meanwhile(anywhere):
     board = await anywhere.create(keep="sum")
     await board.fill(ladder(2000))
-    moving = asyncio.create_task(reshard(board, 9))
+    moving = asyncio.create_task(board.reshard(9))
 
     async def write(player):
         async def accepted():
@@ -86,7 +77,7 @@ async def test_a_board_is_frozen_or_sharded_but_never_both(admin):
     board = await admin.create(shards=2)
     with refused(409, "conflict", "shard"):
         await board.post("freeze")
-    await reshard(board, 1)
+    await board.reshard(1)
     await board.post("freeze")
     with refused(409, "conflict", "shards"):
         await board.update(shards=2)

@@ -139,6 +139,16 @@ async def test_a_host_lists_and_revokes_only_named_tokens_within_their_reach(adm
     assert await host.get("/v1/tokens") == {"tokens": []}
 
 
+async def test_revoking_a_host_revokes_the_tokens_that_descend_from_theirs(admin):
+    made = await admin.post("/v1/tokens", {"role": "host", "boards": [unique("cup")]})
+    host = admin.using(made["token"])
+    boards = (await host.get("/v1/session"))["boards"]
+    descendant = await (await host.grant("host", *boards)).grant("viewer", *boards)
+    await admin.delete(f"/v1/tokens/{made['id']}")
+    with refused(401, "token_revoked"):
+        await descendant.get("/v1/session")
+
+
 async def test_expiry_ends_a_view_unless_the_token_was_refreshed(staged, stage):
     board = await staged.create()
     brief, lasting = [await board.seen_by("viewer", ttl=ttl) for ttl in (3600, 86400)]
@@ -176,8 +186,8 @@ async def test_a_view_ends_when_its_socket_may_no_longer_read_the_board(admin):
         await socket.request(op="auth", token=stranger.token)
         await board.submit("A", 1)
         await shows(invited, [("A", 1)])
-        for view in (anonymous, demoted):
-            assert (await until(lambda view=view: view.error))["code"] == "unknown_board"
+        for view, code in [(anonymous, "unknown_board"), (demoted, "forbidden")]:
+            assert (await until(lambda view=view: view.error))["code"] == code
             assert view.rows == []
 
 
