@@ -60,6 +60,9 @@ def parse() -> tuple[list[str], Options]:
     names = [name for asked in given.scenarios if asked != "report" for name in GROUPS.get(asked, [asked])]
     if unknown := set(names) - set(SCENARIOS):
         parser.error(f"no scenario is called {', '.join(sorted(unknown))}")
+    for size in FULL:
+        if (value := getattr(given, size)) is not None and value <= 0:
+            parser.error(f"--{size}: expected a number above 0, got {value:g}")
     recipes = given.recipe or [HERE / "recipe.py"]
     if missing := [str(file) for file in recipes if not file.is_file()]:
         parser.error(f"--recipe: no such file: {', '.join(missing)}")

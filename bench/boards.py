@@ -183,11 +183,11 @@ class Plan:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._scores = board.scores.copy()
-        self._lead = max(self._scores) + board.shape.span
+        self.scores = board.scores.copy()
+        self._lead = max(self.scores) + board.shape.span
 
     def batch(self, players: Iterable[int], changing: float) -> Batch:
-        scores, chance, span = self._scores, self._board.random.random, self._board.shape.span
+        scores, chance, span = self.scores, self._board.random.random, self._board.shape.span
         batch = []
         for index in players:
             if chance() < changing:
@@ -204,6 +204,6 @@ class Plan:
         """Submissions that take players to the top of the board."""
         batch = []
         for index in self._board.pick(count):
-            self._lead = self._scores[index] = max(self._lead, self._scores[index]) + 1
+            self._lead = self.scores[index] = max(self._lead, self.scores[index]) + 1
             batch.append((index, self._lead))
         return batch

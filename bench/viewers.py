@@ -2,8 +2,7 @@
 
 import asyncio
 import contextlib
-import functools
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -16,6 +15,14 @@ from tests.support.watcher import View
 FOLLOWED = 100
 
 Kind = Literal["top", "around", "friends"]
+
+
+class Sight(NamedTuple):
+    """The scores in a view after one message."""
+
+    moment: float
+    own: int | None
+    highest: int
 
 
 class Viewer(Watcher):
@@ -36,27 +43,30 @@ class Viewer(Watcher):
         subscribe = msgspec.json.encode({"op": "subscribe", "board": board.name, "view": kind, **view})
         super().__init__([subscribe, None], followed)
         self.index = index
+        self.sights: list[Sight] = []
+        self._view = View()
 
     def shows(self) -> tuple[int, list[tuple[str, int]]]:
         """The first place and the rows, after all that has been heard."""
-        for _, message in self.heard[len(self._view.messages) :]:
+        for moment, message in self.heard[len(self.sights) :]:
             self._view.apply({"period": None} | msgspec.json.decode(message))  # The recipe has no periods.
+            scores = dict(_results(self._view.rows))
+            own = scores.get(player_id(self.index))
+            self.sights.append(Sight(moment, own, max(scores.values(), default=0)))
         if self._view.error:
             raise Wrong(f"a view ended: {self._view.error}")
         return self._view.first, _results(self._view.rows)
 
-    def first_saw(self, score: int) -> float:
-        """When the player's own row first showed this score or a better one."""
-        own = player_id(self.index)
-        for (moment, _), message in zip(self.heard, self._view.messages):
-            rows = message.get("put", message.get("rows", []))
-            if any(row["player"] == own and row["score"] >= score for row in rows):
-                return moment
-        raise Wrong(f"{own} never saw their score {score}")
+    def wait_for(self, sent: float, old: int, new: int) -> float:
+        """Seconds from sending a new score until the view showed it, or a better one.
 
-    @functools.cached_property
-    def _view(self) -> View:
-        return View()
+        The recipe reads a rank, then the rows at that rank. On a busy board the player has left them by
+        then, and might not be seen until writes stop. So rows nearer the new score than the old count too.
+        """
+        for moment, own, highest in self.sights:
+            if moment > sent and (highest > (old + new) / 2 if own is None else own >= new):
+                return moment - sent
+        raise Wrong(f"{player_id(self.index)} never saw their score {new}")
 
 
 def _results(rows: list[dict[str, Any]]) -> list[tuple[str, int]]:

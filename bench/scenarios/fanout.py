@@ -100,16 +100,22 @@ async def own_scores(
     """Records how soon the followed players see their own new scores, while the board is busy."""
 
     def probe(plan: Plan, number: int) -> Batch:
-        return plan.batch([players[number % len(players)]], changing=1)
+        index = players[number % len(players)]
+        olds.append(plan.scores[index])
+        return plan.batch([index], changing=1)
 
     by_player = {viewer.index: viewer for viewer in followed(crowd)}
     players = list(by_player)
+    olds: list[int] = []
     pushes, sent = await busy(rig, system, board, crowd, view, probe)
     probes = [(moment, *batch[-1]) for moment, batch in sent]
-    waits = [(by_player[index].first_saw(score) - moment) * 1000 for moment, index, score in probes]
+    waits = [1000 * by_player[i].wait_for(moment, old, new) for (moment, i, new), old in zip(probes, olds)]
     soon = f"{view}: submission to own view"
     rig.record(Measure(f"{soon}, median", "ms", beat), system, percentile(waits, 0.5), pushes)
     rig.record(Measure(f"{soon}, p99", "ms"), system, percentile(waits, 0.99))
+    owns = [sight.own for viewer in by_player.values() for sight in viewer.sights]
+    astray = Measure(f"{view}: pushes that lack the watcher's own row", "%")
+    rig.record(astray, system, 100 * owns.count(None) / len(owns))
     return pushes
 
 

@@ -11,7 +11,7 @@ import msgspec
 
 from bench.boards import ARRAY, ARRAY_CONNECTIONS, CODECS, Batch, Board, Plan, player_id
 from bench.load import Run, Wrong, expect
-from bench.report import Measure
+from bench.report import Measure, number
 from bench.rig import Rig
 from bench.systems import System, Usage
 
@@ -40,7 +40,8 @@ class Work:
 
     def __str__(self) -> str:
         share = "" if self.changed is None else f"{self.changed / self.done:.1%} changed a score. "
-        return f"{share}{self.usage}"
+        each = number(sum(self.usage.cpu.values()) / self.done * 1e6)
+        return f"{share}{each} µs of CPU each. {self.usage}"
 
 
 async def acknowledge(board: Board, batches: list[Batch], run: Run) -> int:
@@ -57,8 +58,8 @@ async def send_singles(
     requests = [board.single(batch, encoding) for batch in batches]
     with system.metered() as usage:
         run = await board.http.closed_loop(requests, CONNECTIONS, seconds)
-    for number, body in run.samples.items():
-        entry, [(index, score)] = CODECS[encoding].decode(body), batches[number]
+    for nth, body in run.samples.items():
+        entry, [(index, score)] = CODECS[encoding].decode(body), batches[nth]
         if entry["player"] != player_id(index) or entry["score"] < score or entry["rank"] < 1:
             raise Wrong(f"{score} for {player_id(index)} was answered with {entry}")
     return Work(run.count, run.seconds, usage, await acknowledge(board, batches, run))
