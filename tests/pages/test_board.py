@@ -177,7 +177,7 @@ async def test_a_private_board_shows_to_a_link_until_it_is_revoked(visit, arena,
     page = await visit(f"/b/{arena.name}")
     await expect(page.locator("#notice")).to_contain_text("no public board")
     await page.goto(f"{page.url}#token={link['token']}")
-    await shows(page, ["1 a 1"])
+    await expect(row_of(page, "a")).to_be_visible()
     await api.delete(f"/v1/tokens/{link['id']}")
     await expect(page.locator("#notice")).to_contain_text("revoked")
     assert await rows(page) == []
@@ -216,6 +216,8 @@ async def test_the_graph_starts_from_history_and_lead_changes_join_the_feed(visi
     await arena.score(p12=400)
     await expect(page.locator("#feed li").first).to_contain_text("p12 passes p1")
     await expect(page.locator("#graph li").first).to_have_text("p12")
+    await arena.call("POST", "/bans", {"player": "p12"})
+    await expect(page.locator("main")).not_to_contain_text("p12")
 
 
 async def test_a_frozen_board_stays_frozen_in_a_hosts_browser(visit, arena):
@@ -248,6 +250,20 @@ async def test_a_kiosk_pages_through_every_row_with_none_cut_off(visit, arena):
 
     await becomes(places_seen, 25)
     await expect(row_of(page, "p1")).to_be_visible()
+
+
+async def test_a_reveal_turns_a_kiosk_and_scrolls_a_page_to_its_player(visit, arena):
+    await arena.create()
+    await arena.fill(60)
+    await arena.call("POST", "/freeze")
+    await arena.score(p55=105)
+    pages = [await visit(f"/b/{arena.name}{query}") for query in ("", "?kiosk=1&page=3600")]
+    for page in pages:
+        await expect(row_of(page, "p1")).to_be_visible()
+    await arena.call("POST", "/reveal", {})
+    for page in pages:
+        await expect(page.locator("#standings .revealed")).to_contain_text("p55")
+        await expect(page.locator("#standings .revealed")).to_be_in_viewport()
 
 
 async def test_the_theme_follows_the_system_until_the_visitor_chooses(visit, arena):

@@ -2,10 +2,11 @@
 
 import asyncio
 import random
+import re
 
 import pytest
 
-from tests.pages.browser import ON_ONE_LOOP, TIMEOUT, becomes
+from tests.pages.browser import ON_ONE_LOOP, ROOT, TIMEOUT, Arena, becomes
 from tests.support.waiting import until
 
 pytestmark = ON_ONE_LOOP
@@ -184,6 +185,19 @@ async def test_a_token_function_is_asked_again_before_expiry_and_after_revocatio
     await until(lambda: len(issued) == 3, TIMEOUT)
     await arena.score(a=2)
     await game.sees("top", {"a": 2})
+
+
+async def test_the_manuals_guest_example_scores_as_the_same_player_each_time(start_game, api, network):
+    arena = Arena(api, "arena")
+    await arena.create(keep="sum", guests=True, player_submit=True)
+    _, example = re.findall(r"```js\n(.*?)```", (ROOT / "docs/pages.md").read_text(), re.DOTALL)
+    game = await start_game()
+    for _ in range(2):
+        await game.run(
+            "code => import(URL.createObjectURL(new Blob([code], { type: 'text/javascript' })))",
+            example.replace("https://scores.example.com", network.origin),
+        )
+    assert [(e["name"], e["score"]) for e in (await arena.call("GET", "/top"))["entries"]] == [("Ada", 240)]
 
 
 async def test_closing_frees_the_socket(start_game, arena):

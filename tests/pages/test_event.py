@@ -75,6 +75,7 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
 
     # Hold and approve.
     await enter_score(sam, "Linus", "600", "is held")
+    await expect(sam.locator("[data-action=score]").first).to_contain_text("held for review")
     await open_tab(host, "Review")
     await expect(host.get_by_text("above the highest allowed")).to_be_visible()
     await audience_sees("1 Grace 140", "2 Ada 120", "2 =1+1 120")
