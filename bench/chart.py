@@ -18,11 +18,18 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
     return f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{height:.1f}" fill="{colour}"/>'
 
 
+def rivals(row: Row) -> dict[str, float]:
+    """live's advantage over each peer. Of several recipes, only the best is shown."""
+    advantages = row.advantages()
+    recipes = sorted(advantages.keys() - {NCHAN, SOCKET_IO}, key=advantages.__getitem__)
+    return {peer: advantage for peer, advantage in advantages.items() if peer not in recipes[1:]}
+
+
 def draw(rows: list[Row]) -> str:
     bars = [
         (row, peer, advantage, target)
         for row in rows
-        for peer, advantage in row.advantages().items()
+        for peer, advantage in rivals(row).items()
         if (target := row.measure.target(peer))
     ]
     powers = [math.log2(ratio) for *_, advantage, target in bars for ratio in (advantage, target)]

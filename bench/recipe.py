@@ -28,7 +28,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 PUSH_EVERY = 0.05
 NOTICES = "notices"
 
-Rows = Sequence[tuple[str, int]]
+Rows = Sequence[tuple[str, float]]
 
 
 class Slice(NamedTuple):
@@ -54,7 +54,7 @@ class View:
             old, new = dict(self.rows), dict(rows)
             diff["remove"] = [player for player in old if player not in new]
             diff["put"] = [
-                {"index": index, "player": player, "score": score}
+                {"index": index, "player": player, "score": int(score)}
                 for index, (player, score) in enumerate(rows)
                 if old.get(player) != score
             ]
@@ -86,10 +86,7 @@ async def fetch(board: str, slices: Sequence[Slice]) -> tuple[int, list[tuple[in
         place = place_of[centre]
         offsets.append(total if place is None else max(min(place - rows // 2, total - rows), 0))
         pipeline.zrevrange(board, offsets[-1], offsets[-1] + rows - 1, withscores=True)
-    pages = await pipeline.execute()
-    return total, [
-        (offset, [(who, int(score)) for who, score in page]) for offset, page in zip(offsets, pages)
-    ]
+    return total, list(zip(offsets, await pipeline.execute()))
 
 
 async def post_scores(request: Request) -> Response:
@@ -131,7 +128,7 @@ async def get_page(request: Request) -> Response:
     total, [(offset, rows)] = await fetch(request.path_params["board"], [slice_of(request.query_params)])
     ranked = enumerate(rows, offset + 1)
     return answer(
-        total=total, entries=[{"rank": n, "player": who, "score": score} for n, (who, score) in ranked]
+        total=total, entries=[{"rank": n, "player": who, "score": int(score)} for n, (who, score) in ranked]
     )
 
 
@@ -157,7 +154,7 @@ async def serve_socket(socket: WebSocket) -> None:
                 view.sockets.add(socket)
                 subscriptions.append((views, wanted))
             snapshot = {"type": "snapshot", "view": view.number, "first": view.offset + 1, "total": total}
-            snapshot["rows"] = [{"player": player, "score": score} for player, score in view.rows]
+            snapshot["rows"] = [{"player": player, "score": int(score)} for player, score in view.rows]
             await socket.send_text(json.encode(snapshot).decode())
     finally:
         for subscription in subscriptions:
