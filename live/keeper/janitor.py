@@ -2,11 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from live.clock import SECOND
-from live.keeper.recorder import Complaints
+from live.errors import Unavailable
+from live.keeper.complaints import Complaints
 from live.keeper.reshard import drop, reshard, unlink
 from live.ranking.board import Board
 from live.record import boards, tokens
@@ -47,7 +49,8 @@ class Janitor:
             pass
         except Exception as error:
             self._complain(error)
-            await asyncio.sleep(1)
+            with suppress(Unavailable):  # Or chores that keep failing would crowd out the rest.
+                await self._record.write(boards.put_off, job, self._backend.clock.now() + SECOND // 2)
         finally:
             self._busy.discard(job.board.id)
 
@@ -108,7 +111,7 @@ class Janitor:
         await self._record.write(boards.forget, board)
 
     async def expire(self) -> None:
-        """Drop old rows of the trail, submission ids that have been forgotten, and tokens that have run out."""
+        """Drop old rows of the trail, and the submission ids and tokens that have run out."""
         backend, now = self._backend, self._backend.clock.now()
         oldest = now - int(backend.settings.trail_for * SECOND)
         await self._sweep("trail", (), f"DELETE FROM trail WHERE recorded_at < {oldest} AND", rest=0.05)

@@ -7,8 +7,9 @@ from contextlib import suppress
 
 from live.clock import SECOND, Clock
 from live.errors import Misconfigured, Unavailable
+from live.keeper.complaints import Complaints
 from live.keeper.janitor import Janitor
-from live.keeper.recorder import Complaints, Recorder
+from live.keeper.recorder import Recorder
 from live.record import boards, marks
 from live.service.backend import Backend, connected
 from live.settings import Settings
@@ -83,7 +84,7 @@ class _Keeper:
         self._recorder.poll()
         store = self._backend.store
         try:
-            evicted = await evictions(store, [*{await store.node(p.head) for p in partitions[::8]}])
+            evicted = await evictions(store, [*{await store.node(p.head) for p in partitions}])
         except Misconfigured:
             self._may_evict = True
             self._recorder.take(range(0))

@@ -1,7 +1,6 @@
 """Follows the logs of some partitions and commits them to the record, many in one transaction."""
 
 import asyncio
-import logging
 import random
 import time
 from collections.abc import Awaitable
@@ -11,7 +10,8 @@ from typing import Any
 
 from live import metrics
 from live.clock import SECOND
-from live.errors import Unavailable
+from live.errors import Misconfigured
+from live.keeper.complaints import Complaints
 from live.keeper.rebuild import rebuild
 from live.lanes import Lanes, Shared, fail, resolve
 from live.record import marks
@@ -21,29 +21,12 @@ from live.service.backend import Backend
 from live.store.keys import Partition, partitions
 from live.store.log import Log, Visit
 
-logger = logging.getLogger(__name__)
-
 _TROUBLES = {
-    "foreign": "Redis belongs to another record: give every host the same DATABASE_URL, or run `live rebuild`",
+    "foreign": "Redis belongs to another record: give every host one DATABASE_URL, or run `live rebuild`",
     "ahead": "Redis is ahead of the record: to go back to what the record holds, run `live rebuild`",
-    "moved": "Redis keeps changing its primary",
 }
 _RECENT = 5.0
-
-
-class Complaints:
-    """Logs a lasting trouble now and then, not at every attempt."""
-
-    def __init__(self) -> None:
-        self._last: dict[str, float] = {}
-
-    def __call__(self, error: Exception) -> None:
-        now, reason = time.monotonic(), str(error)
-        self._last = {reason: at for reason, at in self._last.items() if now - at < 10}
-        if reason not in self._last:
-            self._last[reason] = now
-            expected = type(error).__module__ == "live.errors" or isinstance(error, Unavailable)
-            logger.error("will try again", extra={"reason": reason}, exc_info=None if expected else error)
+"""Seconds for which a partition counts as busy."""
 
 
 class Recorder:
@@ -73,7 +56,7 @@ class Recorder:
                 self._listening.discard(partition)
 
     def poll(self) -> None:
-        """A wake-up can be lost, and a wiped Redis sends none. Visits the busy partitions and an eighth of all."""
+        """Visit the busy partitions and an eighth of all: wake-ups get lost, and a wiped Redis sends none."""
         now = time.monotonic()
         self._active = {partition: at for partition, at in self._active.items() if now - at < _RECENT}
         for partition in *self._active, *partitions[next(self._polls) % 8 :: 8]:
@@ -121,15 +104,15 @@ class Recorder:
 
     async def _mend(self, partition: Partition, visit: Visit) -> None:
         """Judge the partition by a mark that was read after its node was seen."""
-        for wake in self._wakes.values():  # What befell one has most likely befallen others.
-            if visit.status == "lost":
+        if visit.status not in _TROUBLES:  # What befell one has most likely befallen others.
+            for wake in self._wakes.values():
                 wake.set()
         mark = await self._mark(partition)
         visit = await self._log.drain(partition, mark, marks.later_than(mark.epoch), visit.node)
         if visit.status == "lost":
             await _join(self._rebuilds, (partition, mark))
-        elif visit.status != "ok" and mark == await self._mark(partition):
-            raise Unavailable(_TROUBLES[visit.status])
+        elif visit.status in _TROUBLES and mark == await self._mark(partition):
+            raise Misconfigured(_TROUBLES[visit.status])
 
     async def _commit(self, _: None, jobs: list[tuple[Batch, asyncio.Future[None]]]) -> None:
         backend, batches = self._backend, [batch for batch, _ in jobs]

@@ -92,4 +92,5 @@ def _describe(board: Board | None, key: str, field: bytes, value: bytes, side: s
     if board and key.endswith(":order"):
         field = board.layout.player(field.partition(b"\0")[2] if key.endswith("+:order") else field)
     where = f"board {board.name}" if board else "documents"
-    return f"{where}: what {side} holds for {field.decode(errors='replace')!r} in {key} is missing from the other"
+    name = field.decode(errors="replace")
+    return f"{where}: what {side} holds for {name!r} in {key} is missing from the other"
