@@ -4,13 +4,15 @@ import asyncio
 import contextlib
 import os
 import signal
-import subprocess
 import time
 from collections import Counter
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.server import LIVE
+from live.cli import private_redis
+from live.errors import Unavailable
+from live.keeper.verify import verify as differences
+from live.settings import Settings
 from tests.support.waiting import until
 
 PATIENCE = 60
@@ -31,7 +33,7 @@ async def insist(api, method, path, json=None, **params):
     """Sends a request until it is answered with a 200."""
 
     async def attempt():
-        return answer_of(await api.request(method, path, json=json, params=params))
+        return answer_of(await api.request(method, path, json=json, params=params or None))
 
     return await until(attempt, PATIENCE)
 
@@ -72,12 +74,26 @@ def _places(entries):
     return [{key: entry[key] for key in entry if key != "global_rank"} for entry in entries]
 
 
+@contextlib.contextmanager
+def redis_url_of(server):
+    if "REDIS_URL" in server.env:
+        yield server.env["REDIS_URL"]
+    else:
+        with private_redis.of_running_server(server.data_dir) as url:
+            yield url
+
+
 async def verify(server):
-    command = [LIVE, "verify", "--data-dir", server.data_dir]
-    result = await asyncio.to_thread(
-        subprocess.run, command, env=server.env, capture_output=True, text=True, timeout=2 * PATIENCE
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
+    """As `live verify`, without the time that a process takes to start."""
+
+    async def compared():
+        with contextlib.suppress(Unavailable):  # Partitions that the load does not touch may still be closed.
+            assert await differences(Settings(redis_url, database_url, server.key)) == []
+            return True
+
+    database_url = server.env.get("DATABASE_URL", f"sqlite:///{server.data_dir}/record.db")
+    with redis_url_of(server) as redis_url:
+        await until(compared, PATIENCE)
 
 
 def backlog(redis):

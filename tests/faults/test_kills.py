@@ -1,19 +1,23 @@
 """kill -9 of each process of a server with default settings: a private Redis and SQLite."""
 
 import asyncio
+import contextlib
+import itertools
+import json
 import os
 import signal
 from datetime import UTC, datetime
 
+import httpx
 import pytest
+import redis
 
+from live.store.keys import home
 from tests.faults.ledger import PLAYERS
 from tests.faults.load import under_load
-from tests.faults.probes import PATIENCE, insist
+from tests.faults.probes import PATIENCE, answer_of, insist, redis_url_of
 from tests.support.server import Server
 from tests.support.waiting import until
-
-VICTIMS = ["worker", "recorder", "redis", "everything"]
 
 
 @pytest.fixture(scope="module")
@@ -34,7 +38,7 @@ async def kill(server, victim, rng):
     await until(lambda: len(set(server.children()[victim]) - {pid}) == len(pids), PATIENCE)
 
 
-@pytest.mark.parametrize("victim", VICTIMS)
+@pytest.mark.parametrize("victim", ["worker", "recorder", "redis", "everything"])
 async def test_a_kill_loses_and_doubles_nothing(server, rng, victim):
     async with under_load(server, rng, workers_die=victim in ("worker", "everything"), shards=3):
         await kill(server, victim, rng)
@@ -72,15 +76,56 @@ async def test_a_kill_as_a_season_turns_final_changes_no_final_standings(server,
         assert len(paid["S1"]) == len(PLAYERS)
 
 
-@pytest.mark.parametrize("victim", ["recorder", "redis"])
-async def test_a_kill_during_resharding_loses_and_doubles_nothing(server, rng, victim):
+def at_step(server, board, step, pid, over):
+    """Kills `pid` as soon as the board's document names a generation under `step`."""
+    with redis_url_of(server) as url, redis.Redis.from_url(url) as client:
+        while not over():
+            if json.loads(client.hget(home(board).prefix + "boards", board))[step]:
+                os.kill(pid, signal.SIGKILL)
+                return True
+
+
+@pytest.mark.parametrize(
+    ("victim", "step"), [("recorder", "loading"), ("recorder", "retired"), ("redis", "loading")]
+)
+async def test_a_kill_during_resharding_loses_and_doubles_nothing(server, rng, victim, step):
     async with under_load(server, rng, shards=2) as load:
 
         async def resharded():
             return not (await insist(load.api, "GET", load.path))["resharding"]
 
-        assert (await insist(load.api, "PUT", load.path, {"shards": 24}))["resharding"]
-        await load.refusal("array")
-        await kill(server, victim, rng)
-        await until(resharded, PATIENCE)
-        assert (await insist(load.api, "GET", load.path))["shards"] == 24
+        [pid] = server.children()[victim]
+        for shards in itertools.count(48):  # Again, if the step went by unseen.
+            change = asyncio.create_task(insist(load.api, "PUT", load.path, {"shards": shards}))
+            killed = await asyncio.to_thread(at_step, server, load.board, step, pid, change.done)
+            await change
+            await until(resharded, PATIENCE)
+            if killed:
+                break
+        assert (await insist(load.api, "GET", load.path))["shards"] == shards
+
+
+async def test_a_freeze_under_load_betrays_no_later_score_through_a_restart(server, rng):
+    async def shown():
+        return (await anyone.get(f"{load.path}/top")).json()
+
+    async def spy():
+        while True:
+            with contextlib.suppress(httpx.TransportError):
+                assert answer_of(await anyone.get(f"{load.path}/top")) in (frozen, None)
+            await asyncio.sleep(0.02)
+
+    async with under_load(server, rng, workers_die=True, public=True) as load, server.client() as anyone:
+        del anyone.headers["Authorization"]
+        await insist(load.api, "POST", f"{load.path}/freeze")
+        frozen = await shown()
+        assert len(frozen["entries"]) == len(PLAYERS)
+        async with asyncio.TaskGroup() as tasks:
+            spying = tasks.create_task(spy())
+            await load.progress()
+            await kill(server, "everything", rng)
+            await load.progress()
+            spying.cancel()
+        assert await shown() == frozen
+        await insist(load.api, "POST", f"{load.path}/thaw")
+        assert await shown() != frozen

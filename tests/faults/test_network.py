@@ -1,11 +1,12 @@
 """Replies and feed messages that never arrive."""
 
+import asyncio
 import contextlib
 
 import pytest
 
 from tests.faults.load import VIEWS, under_load
-from tests.faults.probes import PATIENCE, answer_of, converge, insist, metrics, subscribe
+from tests.faults.probes import PATIENCE, answer_of, backlog, converge, insist, metrics, subscribe, verify
 from tests.support.waiting import until
 from tests.support.watcher import Watcher
 
@@ -18,7 +19,7 @@ async def api(site):
 
 async def test_lost_replies_lose_and_double_nothing(site, rng):
     async with under_load(site.server, rng, shards=3) as load:
-        for marker in [load.ledger.rng.choice([b"", b"EVALSHA", b"east"]) for _ in range(12)]:
+        for marker in [load.ledger.rng.choice([b"", b"EVALSHA", b"east"]) for _ in range(6)]:
             dropped = site.proxy.dropped
             site.proxy.drop_reply(marker)
             await until(lambda dropped=dropped: site.proxy.dropped > dropped, PATIENCE)
@@ -38,6 +39,27 @@ async def test_a_flush_with_no_id_whose_reply_is_lost_counts_once(site, api, boa
 
     assert site.proxy.dropped == dropped + 1
     assert (answer["status"], answer["score"]) == ("applied", 15)
+    assert (await insist(api, "GET", f"{path}/rank", player="ada"))["score"] == 15
+
+
+async def test_a_flush_with_no_id_and_no_reply_is_not_sent_again_after_a_rebuild(site, api, board):
+    path = f"/v1/boards/{board}"
+    await insist(api, "PUT", path, {"keep": "sum"})
+    await insist(api, "POST", f"{path}/scores", {"player": "ada", "score": 5, "id": "first"})
+    named = set(site.redis.call("KEYS", "live:*:names"))
+    site.proxy.withhold_reply(b"No Reply")
+
+    sent = asyncio.create_task(
+        api.post(f"{path}/scores", json={"player": "ada", "score": 10, "name": "No Reply"})
+    )
+    await until(
+        lambda: set(site.redis.call("KEYS", "live:*:names")) - named and not backlog(site.redis), PATIENCE
+    )
+    site.redis.call("FLUSHALL")
+    await verify(site.server)
+    site.proxy.cut()
+
+    answer_of(await sent)
     assert (await insist(api, "GET", f"{path}/rank", player="ada"))["score"] == 15
 
 

@@ -3,10 +3,12 @@
 import asyncio
 import contextlib
 
+import psycopg
 import pytest
 
+from live.store.keys import PARTITIONS
 from tests.faults.load import VIEWS, under_load
-from tests.faults.probes import PATIENCE, answer_of, backlog, converge, metrics, stopped, subscribe
+from tests.faults.probes import PATIENCE, answer_of, backlog, converge, stopped, subscribe
 from tests.support.process import Process
 from tests.support.server import LIVE, Server
 from tests.support.services import Postgres, Redis
@@ -76,19 +78,31 @@ async def test_a_redis_wiped_while_the_record_is_away_waits_for_it(server, postg
         await load.refusal("one", "read")
 
 
-async def test_recorders_share_the_work_and_take_over_from_a_dead_or_stalled_one(server, rng, tmp_path):
-    async def work_is_shared():
-        """Only the server's own recorder counts in its metrics."""
-        before = await metrics(load.api)
-        await load.progress()
-        change = await metrics(load.api) - before
-        return change["live_recorded_changes_total"] and change
+async def test_recorders_share_the_work_and_take_over_from_a_stalled_or_dead_one(
+    server, redis, rng, tmp_path
+):
+    def committing():
+        """How many recorders wait, in the middle of a commit, for the table that the test has locked."""
+        waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'trail'::regclass AND NOT granted"
+        return database.execute(waiting).fetchone()[0]
+
+    def sharing():
+        """A recorder listens to each partition of its share, and to a few channels besides."""
+        channels = [int(client["ssub"]) for client in redis.call("CLIENT LIST")]
+        return sum(PARTITIONS // 2 <= count < PARTITIONS for count in channels) == 2
 
     [own] = server.children()["recorder"]
-    with Process(tmp_path / "recorder.log", [LIVE, "record"], env=server.env) as other:
+    with (
+        Process(tmp_path / "recorder.log", [LIVE, "record"], env=server.env) as other,
+        psycopg.connect(server.env["DATABASE_URL"]) as database,
+    ):
         async with under_load(server, rng, shards=16) as load:
-            await until(work_is_shared, PATIENCE)
-            with stopped(own):
+            await until(sharing, PATIENCE)
+            await asyncio.to_thread(database.execute, "LOCK trail")
+            await until(lambda: committing() >= 2, PATIENCE)
+            with stopped(own):  # It keeps its locks, as it would if its host were lost.
+                database.rollback()
                 await load.progress()
+            await until(sharing, PATIENCE)
             await load.progress()
             await asyncio.to_thread(other.kill)

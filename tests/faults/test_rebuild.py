@@ -110,7 +110,9 @@ async def test_a_freeze_and_half_its_reveal_survive_a_rebuild(site, api, board):
 
 async def test_a_deleted_board_leaves_no_key_in_redis_and_no_rebuild_brings_it_back(site, api, board):
     def keys():
-        return set(site.redis.call("KEYS", "*"))
+        """The keys of every board, apart from those that expire by themselves."""
+        found = site.redis.call("KEYS", "live:{*}:*:*")
+        return {key for key in found if site.redis.call("TTL", key) == -1}
 
     path = f"/v1/boards/{board}"
     before = keys()
@@ -135,3 +137,6 @@ async def test_a_deleted_board_leaves_no_key_in_redis_and_no_rebuild_brings_it_b
     await insist(api, "DELETE", path)
 
     await until(lambda: not keys() - before, PATIENCE)
+    site.redis.call("FLUSHALL")
+    await verify(site.server)
+    assert (await api.get(path)).status_code == 404

@@ -22,7 +22,7 @@ def configured(redis, **options):
     try:
         for name, value in options.items():
             name = name.replace("_", "-")
-            before[name] = redis.call("CONFIG", "GET", name)[1]
+            before[name] = redis.call("CONFIG GET", name)[name]
             redis.call("CONFIG", "SET", name, value)
         yield
     finally:
@@ -68,7 +68,7 @@ async def test_a_rollback_shows_no_old_score_on_any_worker_while_the_recorder_is
 
 
 async def test_a_write_on_top_of_an_unnoticed_rollback_overwrites_nothing(site, board):
-    """DEBUG RELOAD keeps connections and Redis' identity, and the next flush takes a recorded one's number."""
+    """DEBUG RELOAD keeps Redis' identity, and the next flush takes the number of a recorded one."""
     path = f"/v1/boards/{board}"
     async with site.server.client() as api:
 
@@ -129,7 +129,7 @@ async def test_an_eviction_policy_is_refused_by_name_and_evicted_keys_come_back(
     async with under_load(site.server, rng, shards=3) as load:
         with configured(site.redis, maxmemory_policy="allkeys-random"):
             await load.refusal("one", "read")
-            assert "maxmemory-policy" in (await load.api.get(f"{load.path}/top")).text
+            await until(lambda: "maxmemory-policy" in site.server.log, PATIENCE)
             assert (await load.api.get("/readyz")).status_code == 503
             await evict(site.redis)
         assert len(await load.standings()) == len(PLAYERS)
@@ -142,3 +142,18 @@ async def evict(redis):
     before = evicted()
     with configured(redis, maxmemory=redis.call("INFO", "memory")["used_memory"] - 200_000):
         await until(lambda: evicted() > before, PATIENCE)
+
+
+async def test_a_best_score_that_was_lost_unacknowledged_hides_no_lower_one(site, board):
+    """A worker leaves out scores that it knows to be beaten. One connection keeps to one worker."""
+    path = f"/v1/boards/{board}"
+    async with site.server.client() as api:
+        await insist(api, "PUT", path, {})
+        await insist(api, "POST", f"{path}/scores", [{"player": "ada", "score": 1}])
+        with stopped(*site.server.children()["recorder"]):
+            lost = asyncio.create_task(api.post(f"{path}/scores", json=[{"player": "ada", "score": 100}]))
+            await until(lambda: backlog(site.redis), PATIENCE)
+            await restart(site.redis)
+            assert not answer_of(await lost)
+        await insist(api, "POST", f"{path}/scores", [{"player": "ada", "score": 50}])
+        assert (await insist(api, "GET", f"{path}/rank", player="ada"))["score"] == 50

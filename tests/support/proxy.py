@@ -31,7 +31,7 @@ class Proxy:
         self.url = f"redis://127.0.0.1:{self.port}"
         self.dropped = 0
         self.swallowed = 0
-        self._marker = None
+        self._marker = self._fate = None
         self._links = set()
 
     def __enter__(self):
@@ -47,7 +47,11 @@ class Proxy:
 
     def drop_reply(self, marker=b""):
         """The next request that holds `marker` arrives, but its connection breaks in place of the reply."""
-        self._marker = marker
+        self._fate, self._marker = "doomed", marker
+
+    def withhold_reply(self, marker):
+        """The next request that holds `marker` arrives, but its connection never hears from Redis again."""
+        self._fate, self._marker = "silent", marker
 
     def swallow(self, only_feed=False):
         """The connections that are open now stay open, and never hear from Redis again."""
@@ -88,7 +92,8 @@ class Proxy:
     def _pass_request(self, link, data):
         link.subscriber |= b"SSUBSCRIBE" in data
         if self._marker is not None and self._marker in data:
-            self._marker, link.doomed = None, True
+            self._marker = None
+            setattr(link, self._fate, True)
         return True
 
     def _pass_reply(self, link, data):
