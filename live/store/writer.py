@@ -140,9 +140,8 @@ class Writer:
                 break
             self._bests.forget(ranking)
         if len(marks) == 1:
-            self._bests.learn(
-                ranking, *marks, [i for n, i in enumerate(items) if n not in results] if results else items
-            )
+            accepted = [item for index, item in enumerate(items) if index not in results]
+            self._bests.learn(ranking, marks.pop(), accepted)
         if results:
             by_player = {items[index][0]: result for index, result in results.items()}
             for write in writes:
