@@ -56,6 +56,23 @@ def test_lap_times_are_read_however_they_are_typed(live, board, load):
     assert [score for _, score in live.scores(board)] == [Decimal("83.456")] * len(spellings)
 
 
+@pytest.mark.parametrize(("time", "cause"), [("+1.204", "gap to the leader"), ("0.000965926", "of a day")])
+def test_what_only_looks_like_a_lap_time_is_refused(load, time, cause):
+    said = load(f"Driver,Time\na,1:23.456\nb,{time}\n", rules="--format time --decimals 3", status=1)
+    assert f"line 3: score is '{time}'" in said and cause in said
+
+
+def test_a_time_is_read_however_it_is_typed(live, board, load):
+    spellings = ["25-Sept-24 14:00", "9/25/2024 2 PM", "Wed 25th September 2024 at 2pm", "45560.583333"]
+    load("player;score;at\n" + "".join(f"{index};1;{at}\n" for index, at in enumerate(spellings)))
+    assert [entry["at"] for entry in live.entries(board)] == ["2024-09-25T14:00:00Z"] * len(spellings)
+
+
+def test_summary_rows_are_skipped_with_the_bad(live, board, load):
+    load("player,score\na,1\nb,3\nTotal,4\nAverage,2\n", "--skip-bad")
+    assert live.scores(board) == [("b", 3), ("a", 1)]
+
+
 def test_every_bad_row_is_named_by_line_and_nothing_is_written(live, board, load):
     content = (
         'Title\nplayer,score,name,at\nok,1,"two\nlines",\n\nb,lots,,\n,3,,\nd,1.5,,\ne,5,Doe, Jane,x\n'

@@ -22,7 +22,7 @@ AWKWARD = [
     "مرحبا",
 ]
 AWKWARD += ["7.65612E+16", "```", "Total"]
-RULES = {"decimals": 3, "subscores": [{"name": "name", "order": "asc"}, {"name": "=laps", "decimals": 6}]}
+RULES = {"decimals": 3, "subscores": [{"name": "groups", "order": "asc"}, {"name": "=laps", "decimals": 6}]}
 
 
 def fill(http, board, rules, items):

@@ -100,9 +100,10 @@ class Check:
         self._typed_in = source.typed_in
 
     def _refuse_summary(self) -> None:
-        """A spreadsheet's last row is often not a player at all."""
-        last = self._spool.last()
-        if last and last[1].casefold().rstrip(":") in _SUMMARIES and len(self._spool) > 1:
+        """A spreadsheet's last rows are often not players at all."""
+        while (last := self._spool.last()) and last[1].casefold().rstrip(":") in _SUMMARIES:
+            if len(self._spool) == 1:
+                return
             self.bad.add(
                 last[0], f"{quoted(last[1])} looks like a summary: delete the row, or if a player, move it up"
             )

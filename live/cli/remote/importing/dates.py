@@ -11,13 +11,13 @@ from live.errors import Invalid, quoted
 from live.ranking.times import moment
 
 _CLOCK = re.compile(
-    r"(?:,? (?:at )?|T)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? ?(?:([AP])\.?M\.?)?"
+    r"(?:,? (?:at )?|T)(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?|(?= ?[AP])) ?(?:([AP])\.?M\.?)?"
     r" ?(Z|UTC|GMT)?(?:([-+])(\d\d?):?([0-5]\d)?)?$",
     re.IGNORECASE,
 )
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|(?<!-)\d\d)\.?")
-_WEEKDAY_OR_ORDINAL = re.compile(
-    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE
+_NEEDLESS = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", re.IGNORECASE
 )
 _SPELLINGS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d")
 _UNIX = re.compile(r"\d{9,10}(\.\d+)?|(\d{12,13})|(\d{15,16})")
@@ -94,7 +94,7 @@ def _clock(found: re.Match[str]) -> time:
     offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
     return time(
         int(hour) % 12 + 12 * (half in "Pp") if half else int(hour),
-        int(minute),
+        int(minute or 0),
         int(second or 0),
         int(fraction[:6].ljust(6, "0")),
         timezone(-offset if sign == "-" else offset) if sign else UTC if utc else None,
@@ -104,7 +104,7 @@ def _clock(found: re.Match[str]) -> time:
 @lru_cache(maxsize=4096)
 def _spelt_out(text: str) -> date:
     """A date that starts with its year or names its month."""
-    words = " ".join(re.findall(r"[^-/.,\s]+", _WEEKDAY_OR_ORDINAL.sub("", text)))
+    words = " ".join(re.findall(r"[^-/.,\s]+", _NEEDLESS.sub("", text)))
     for spelling in _SPELLINGS:
         try:
             return datetime.strptime(words, spelling).date()

@@ -94,7 +94,7 @@ class Headings:
 
     def match(self, headings: Sequence[str]) -> Columns | None:
         """None unless there is a column for the player and one for the score."""
-        if self.are_exported(headings) and not self._chosen:  # By place: a subscore may be called "name".
+        if self.are_exported(headings) and not self._chosen:  # By place: a subscore may be called "groups".
             end = len(headings)
             return Columns(1, 2, 3, end - 2, -1, end - 1, -1, -1, tuple(range(4, end - 2)), ())
         free = _Unclaimed(headings)

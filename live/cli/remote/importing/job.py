@@ -24,7 +24,8 @@ from live.client import Client, LiveError
 from live.client.reads import Scope
 from live.client.writer import ARRAY
 from live.errors import Invalid, quoted
-from live.wire import MAX_PAGE
+from live.ranking.periods import window_of
+from live.wire import MAX_PAGE, PeriodInfo
 
 IN_FLIGHT = 3
 """Arrays under way at once, so that the worker, Redis and the recorder all have work."""
@@ -76,8 +77,8 @@ def _warn(*lines: str) -> None:
 async def _look(client: Client, board: str, scope: Scope) -> Destination:
     rules = await client.board(board)
     period = (await client.top(board, 1, **scope)).period
-    periods = await client.periods(board, limit=MAX_PAGE)
-    if any(known.period == period and known.state == "final" for known in periods.periods):
+    periods = await client.periods(board, window_of(period), MAX_PAGE)
+    if _is_final(period, periods.periods):
         raise Invalid(f"the period {period} is final, so its results cannot change")
     banned: set[str] = set()
     after = None
@@ -86,6 +87,12 @@ async def _look(client: Client, board: str, scope: Scope) -> Destination:
         banned.update(entry["player"] for entry in page["players"])
         if not (after := page["next"]):
             return Destination(rules, period, periods.now, banned)
+
+
+def _is_final(period: str, listed: list[PeriodInfo]) -> bool:
+    """An old period with no scores is not listed, but is final if a later one is."""
+    final = (known.period for known in listed if known.state == "final")
+    return any((len(period), period) <= (len(later), later) for later in final)
 
 
 @contextmanager

@@ -23,6 +23,11 @@ from live.spreadsheet import unguard
 from live.wire import MAX_NAME, MAX_UNITS, BoardInfo, Number, Rules, Submission, Subscore
 
 _SHORTENED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
+_NOT_A_TIME = re.compile(r"\s*(?:(?P<gap>\+)|(?P<days>0[.,]00\d{6,}\s*$))")
+_MISTAKES: dict[str | None, str] = {
+    "gap": "a gap to the leader: expected the whole time",
+    "days": "a spreadsheet's fraction of a day: format the column as [h]:mm:ss.000 and save it again",
+}
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,12 @@ class _Score:
         self._decimals = column.decimals
         self._taken = (int, Decimal) if column.decimals else (int,)
         self._most = MAX_UNITS // 10**column.decimals
+        self._timed = column.format == "time"
         self._spelt = Numerals(field, column, mark, point_is_usual).read
 
     def read(self, cell: Any) -> Number:
+        if self._timed and type(cell) is str and (found := _NOT_A_TIME.match(cell)):
+            raise Invalid(f"{self._field} is {quoted(cell)}, which looks like {_MISTAKES[found.lastgroup]}")
         value: Number | None = self._spelt(cell) if type(cell) is str else cell
         if value is None:
             raise Invalid(f"{self._field} is empty")

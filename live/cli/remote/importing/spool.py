@@ -2,12 +2,15 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
-from itertools import groupby
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from typing import Any
 
 Spooled = tuple[int, str, bytes]
 """A line, its player, and its result as JSON."""
+
+_INSERTED = 300
+"""Rows in one statement, which takes half the time of as many statements."""
 
 
 class Spool:
@@ -24,7 +27,10 @@ class Spool:
 
     def fill(self, rows: Iterable[Spooled]) -> None:
         self._db.execute("DELETE FROM results")
-        self._db.executemany("INSERT INTO results VALUES (?, ?, ?)", rows)
+        remaining = iter(rows)
+        while some := list(islice(remaining, _INSERTED)):
+            places = ",".join(["(?, ?, ?)"] * len(some))
+            self._db.execute(f"INSERT INTO results VALUES {places}", list(chain.from_iterable(some)))
 
     def repeated(self) -> Iterator[Iterator[Spooled]]:
         """The rows of each player who has several, in the file's order."""
@@ -51,5 +57,6 @@ class Spool:
         return row
 
     def arrays(self, size: int) -> Iterator[list[tuple[int, bytes]]]:
-        rows = self._db.execute("SELECT line, result FROM results ORDER BY line")
+        """By player, the order in which the record stores them fastest. Each result has its own time."""
+        rows = self._db.execute("SELECT line, result FROM results ORDER BY player")
         return iter(lambda: rows.fetchmany(size), [])
