@@ -11,7 +11,7 @@ import pytest
 from obstore.store import LocalStore, S3Store
 
 from tests.api.agreement import check_every_read
-from tests.api.caller import Refused, eventually, scores, shows, unique
+from tests.api.caller import Refused, eventually, ranks, scores, shows, unique
 from tests.api.games import GROUPS, Game
 from tests.api.stage import Stage
 from tests.support.process import Process, free_port
@@ -138,7 +138,7 @@ async def test_an_archived_period_outlives_resharding_and_a_freeze(admin, stage)
     assert (await board.anonymous.get("search", q="bea", period=day))["entries"] == entries[1:]
     assert not in_redis(stage, marker)
     await board.delete("players", player=marker)
-    await eventually(lambda: filed(stage, board, day), [entries[1] | {"rank": 1}])
+    await eventually(lambda: ranks(filed(stage, board, day)), [(1, "B")])
 
 
 async def test_a_file_appears_when_its_period_is_final_and_goes_with_its_board(admin, stage):

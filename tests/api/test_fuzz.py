@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from tests.support.server import Server
 
 # EXAMPLES=200 searches further.
-EXAMPLES = int(os.environ.get("EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("EXAMPLES", 10))
 CODES = {"invalid", "unauthorized", "forbidden", "unknown_board", "not_found", "too_large", "conflict"}
 CHECKS = [
     "not_a_server_error",
@@ -41,7 +41,7 @@ def test_no_generated_request_fails_or_is_answered_off_the_schema(server, tmp_pa
     (tmp_path / "schemathesis.toml").write_text(
         """
         [[operations]]
-        exclude-name-regex = '^(PUT|DELETE) /v1/boards/.board.$'
+        exclude-name = "PUT /v1/boards/{board}"
         parameters = { "path.board" = "arena" }
         """
     )
@@ -50,6 +50,7 @@ def test_no_generated_request_fails_or_is_answered_off_the_schema(server, tmp_pa
         "--checks": ",".join(CHECKS),
         "--phases": "fuzzing",
         "--exclude-path-regex": "/events$",  # The stream never ends.
+        "--exclude-name": "DELETE /v1/boards/{board}",  # It would learn the name of the others' board.
         "--max-examples": EXAMPLES,
         "--request-timeout": 30,
         "--suppress-health-check": "all",

@@ -2,11 +2,14 @@
 
 import asyncio
 import os
+from datetime import timedelta
 
 import pytest
 
 from tests.api.agreement import Audience, check_every_read
-from tests.api.games import GROUPS, RULES, Game
+from tests.api.caller import ranks, scores
+from tests.api.games import GROUPS, PLAYERS, RULES, Game
+from tests.support.model import Model
 
 # GAMES=500 plays more of them.
 SEEDS = range(int(os.environ.get("GAMES", len(RULES))))
@@ -34,3 +37,24 @@ async def test_a_snapshot_and_its_diffs_equal_a_fresh_read(anywhere, seed):
             await game.play(board, moves=1)
             await audience.check()
         assert any(message["type"] == "diff" for message in text.messages)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+async def test_arrays_of_only_players_and_scores_count_as_if_sent_one_by_one(anywhere, seed):
+    """They take a shorter path through the server, on which a player's submissions may merge."""
+    game = Game(seed)
+    rules = {field: game.fields[field] for field in ("keep", "order", "ties")}
+    board, model, arrival = await anywhere.create(**rules), Model(**rules), game.midnight
+    for _ in range(12):
+        items = [
+            {"player": game.pick(*PLAYERS), "score": game.number(0)} for _ in range(game.pick(1, 30, 200))
+        ]
+        assert await board.post("scores", items) == {"accepted": len(items), "rejected": []}
+        for item in items:
+            arrival += timedelta(microseconds=1)
+            model.submit(item | {"at": arrival.isoformat()})
+        entries = await board.entries()
+        assert (ranks(entries), scores(entries)) == (ranks(model.entries()), scores(model.entries()))
+        player = game.pick(*entries)["player"]
+        await board.delete("players", player=player)
+        model.remove(player)

@@ -44,6 +44,52 @@ async def test_a_retry_on_the_other_server_counts_once(pair):
     assert await boards[0].scores() == [("A", 20)]
 
 
+@pytest.mark.parametrize(("order", "shards"), [("desc", 1), ("asc", 3)])
+async def test_plain_arrays_count_again_after_the_other_server_lowered_a_result(pair, order, shards):
+    """A worker leaves out scores that it knows to be beaten, which holds only until something lowers one."""
+    there = await pair[0].create(order=order, shards=shards, windows=["season"])
+    here, sign = Board(pair[1], there.name), 1 if order == "desc" else -1
+
+    async def set_outright():
+        await there.post("results", [{"player": "A", "score": 0}])
+
+    async def correct():
+        await there.post("corrections", {"player": "A", "score": 0})
+
+    async def remove():
+        await there.delete("players", player="A")
+
+    async def ban_and_remove():
+        await there.post("bans", {"player": "A"})
+        assert (await here.post("scores", [{"player": "A", "score": 0}]))["rejected"][0]["code"] == "banned"
+        await remove()
+        await there.delete("bans", player="A")
+
+    async def undo():
+        await remove()
+        typo = await there.post("scores", {"player": "A", "score": 90 * sign}, log=True)
+        await here.fill({"A": 50 * sign})
+        await there.post(f"log/{typo['log_id']}/undo")
+
+    async def end_season():
+        await there.post("seasons", {"end": "S1"})
+
+    async def reshard():
+        await remove()
+        await there.reshard(2)
+
+    async def make_again():
+        await there.delete()
+        await pair[0].create(there.name, order=order, shards=shards, windows=["season"])
+
+    for lower in (set_outright, correct, remove, ban_and_remove, undo, end_season, reshard, make_again):
+        for score in (50, 40):
+            await here.fill({"A": score * sign})
+        await lower()
+        await here.fill({"A": 5 * sign})
+        assert await there.scores() == [("A", 5 * sign)], lower.__name__
+
+
 async def test_views_on_every_worker_follow_writes_to_both_servers(pair):
     game = Game(5)
     name = (await pair[0].create(**game.fields, shards=3)).name
