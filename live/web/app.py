@@ -26,6 +26,7 @@ from live.web.endpoints import Endpoint
 from live.web.headers import Headers
 from live.web.routes import ENDPOINTS
 from live.web.streams import EventStream
+from live.web.transport import answer_at_once
 from live.wire import Failure, Problem
 
 # Credentials are never ambient, so any origin may call.
@@ -120,8 +121,9 @@ class _App:
             if status == 401:
                 extra.append((b"www-authenticate", b"Bearer"))
         extra += _TYPES[binary], (b"content-length", b"%d" % len(body))
-        await send({"type": "http.response.start", "status": status, "headers": extra})
-        await send({"type": "http.response.body", "body": body})
+        if status != 200 or not answer_at_once(send, extra, body):
+            await send({"type": "http.response.start", "status": status, "headers": extra})
+            await send({"type": "http.response.body", "body": body})
 
 
 async def _send_file(send: Send, message: Message) -> None:

@@ -1,9 +1,10 @@
-"""uvicorn's protocols, extended to drop clients that stop reading and to let views write frames directly."""
+"""All that reaches into uvicorn: dropping clients that stop reading, and writing to sockets directly."""
 
 import asyncio
 from typing import Any
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from starlette.types import Send
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol, RequestResponseCycle
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
 from websockets.http11 import Request
 
@@ -53,6 +54,20 @@ class Http(_Impatient, HttpToolsProtocol):
         super().shutdown()
         if self.cycle and ENDLESS in self.cycle.scope:
             self.transport.abort()
+
+
+def answer_at_once(send: Send, headers: list[tuple[bytes, bytes]], body: bytes) -> bool:
+    """Send a plain 200 in one system call, where ASGI takes two. False if it has to go the usual way."""
+    cycle = getattr(send, "__self__", None)
+    if type(cycle) is not RequestResponseCycle or cycle.disconnected or cycle.flow.write_paused:
+        return False
+    if not cycle.keep_alive or cycle.access_log or cycle.scope["method"] == "HEAD":
+        return False
+    lines = b"".join([b"%b: %b\r\n" % header for header in cycle.default_headers + headers])
+    cycle.response_started = cycle.response_complete = True
+    cycle.transport.write(b"%b%b\r\n%b" % (STATUS_LINE[200], lines, body))
+    cycle.on_response()
+    return True
 
 
 class Socket(_Impatient, WebSocketsSansIOProtocol):
