@@ -48,6 +48,10 @@ export class Row {
     this.element.style.setProperty("--hue", hueOf(player));
   }
 
+  get score() {
+    return this.#entry?.score;
+  }
+
   /** Shows an entry. `leader` is the best score, if known; `animated` counts up to a new score. */
   show(entry, { leader, animated }) {
     const [before, cells, board] = [this.#entry, this.#cells, this.#board];
@@ -77,12 +81,14 @@ export class Row {
     return left > 0;
   }
 
-  /** Glides in from `distance` rows away, or from wherever an unfinished glide has got to. */
+  /** Glides in from `distance` pixels away, or from wherever an unfinished glide has got to. */
   glide(distance, axis) {
     const progress = this.#glide?.animation.effect.getComputedTiming().progress ?? 1;
-    const from = distance + (this.#glide?.from ?? 0) * (1 - progress);
+    const from = Math.round(distance + (this.#glide?.from ?? 0) * (1 - progress));
     this.settle();
-    const frames = { transform: [`translate${axis}(${from * 100}%)`, "none"] };
+    // A step to each pixel: between pixels a row must be resampled, which blurs it and is slow without a GPU.
+    const easing = `steps(${Math.abs(from) || 1})`;
+    const frames = { transform: [`translate${axis}(${from}px)`, "none"], easing };
     this.#glide = { from, animation: this.element.animate(frames, GLIDE) };
   }
 

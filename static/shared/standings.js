@@ -1,6 +1,6 @@
 // The table of rows that every page draws a view with.
 //
-// Rows are all one size, so a move is known from two indexes and nothing is measured but the table.
+// Rows are all one size, so a move is known from two indexes and next to nothing is measured.
 // Only rows on screen are animated, and diffs that come faster than the eye can follow are drawn together.
 
 import { el, fill, reducedMotion } from "./dom.js";
@@ -104,14 +104,18 @@ export class Standings {
 
   #paint(entries) {
     const [top, bottom] = this.#visibleRange();
+    const { axis } = this.#options;
+    const pitch = axis === "X" ? (this.#body.firstChild?.offsetWidth ?? 0) : this.#rowHeight();
     const moving = !reducedMotion.matches && !document.hidden;
     const leader = entries[0]?.rank === 1 ? entries[0].score : undefined;
     const before = this.#rows;
     this.#rows = new Map();
+    const movers = new Set();
     let newcomers = 0;
     entries.forEach((entry, index) => {
       const row = before.get(entry.player) ?? new Row(entry.player, this.#board, this.#options.onPick);
       const seen = (at) => moving && at >= top && at <= bottom;
+      if (row.index !== index && row.score !== entry.score) movers.add(row.element);
       row.show(entry, { leader, animated: seen(index) });
       if (row.index === null) {
         if (seen(index)) row.appear(Math.min(newcomers++, 20) * 25);
@@ -119,7 +123,7 @@ export class Standings {
         // A row from far away starts at the edge of the screen, so that it can be seen arriving.
         const from = Math.min(Math.max(row.index, top - 1), bottom + 1);
         if (seen(index) || (seen(from) && Math.abs(from - index) < 10))
-          row.glide(from - index, this.#options.axis);
+          row.glide((from - index) * pitch, axis);
         else row.settle();
       }
       row.index = index;
@@ -127,7 +131,7 @@ export class Standings {
     });
     for (const [player, row] of before) if (!this.#rows.has(player)) row.element.remove();
     for (const [className, player] of Object.entries(this.#marked)) this.mark(className, player);
-    this.#arrange();
+    this.#arrange(movers);
     this.#fitColumns(entries);
     this.#counting ??= setInterval(() => this.#count(), COUNT_EVERY);
   }
@@ -138,9 +142,13 @@ export class Standings {
     return [-top, innerHeight - top].map((offset) => Math.floor(offset / this.#rowHeight()));
   }
 
-  /** Puts the elements in rank order. The focused one stays where it is: moving it would blur it. */
-  #arrange() {
+  /**
+   * Puts the elements in rank order. Moving one costs a fresh layout of it, so `movers` are taken out first and
+   * the rows they passed stay put. So does the focused one: moving it would blur it.
+   */
+  #arrange(movers) {
     const focused = document.activeElement?.closest(".row");
+    for (const element of movers) if (element !== focused) element.remove();
     let next = this.#body.firstChild;
     for (const { element } of this.#rows.values()) {
       if (element === next || element === focused) next = element.nextSibling;
