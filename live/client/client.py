@@ -79,13 +79,12 @@ class Client(Reads):
         self, board: str, submissions: Iterable[Submission | Mapping[str, Any]], *, results: bool = False
     ) -> wire.Receipt:
         """Submit any number, in order. The receipt lists those refused, malformed ones too."""
-        items = (item if isinstance(item, Submission) else Submission(**item) for item in submissions)
-        return await self._writer.submit_many(board, items, results)
+        return await self._writer.submit_many(board, submissions, results)
 
     async def set_results(
         self, board: str, results: Iterable[Submission | Mapping[str, Any] | Raw], **scope: Unpack[Scope]
     ) -> wire.Receipt:
-        """Set results outright in one period, whatever the board keeps."""
+        """Set results outright in one period, whatever the board keeps. With none, it only checks that it may."""
         return await self._writer.set_results(board, results, scope)
 
     async def put_board(self, board: str, /, **rules: Any) -> wire.BoardInfo:

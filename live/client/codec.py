@@ -1,5 +1,6 @@
 """JSON in and out. A fraction is a Decimal, so that a score keeps every digit."""
 
+from collections.abc import Mapping
 from decimal import Decimal
 from functools import cache
 from typing import Any
@@ -8,7 +9,14 @@ import msgspec
 
 from live.client.errors import LiveError
 
-_encoder = msgspec.json.Encoder(decimal_format="number")
+
+def _as_dict(value: object) -> dict[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise TypeError(f"expected text, a number, a time, a list or a mapping, got {type(value).__name__}")
+    return dict(value)
+
+
+_encoder = msgspec.json.Encoder(decimal_format="number", enc_hook=_as_dict)
 
 
 def encode(value: object) -> bytes:

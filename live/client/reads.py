@@ -6,7 +6,7 @@ from typing import Any, Literal, TypedDict, TypeVar, Unpack
 from live import wire
 from live.client import views
 from live.client.errors import LiveError
-from live.client.transport import NETWORK_ERRORS, Transport, board_path
+from live.client.transport import Transport, board_path
 from live.wire import MAX_PAGE, Number, Page
 
 T = TypeVar("T")
@@ -135,17 +135,11 @@ class Reads:
         query = {"player": player, "boards": list(boards), **scope}
         return (await self._transport.call(wire.PlayerStandings, "GET", "/v1/players", query)).boards
 
-    async def export(
+    def export(
         self, board: str, format: Literal["csv", "jsonl"] = "csv", **scope: Unpack[Scope]
     ) -> AsyncGenerator[bytes, None]:
         """One snapshot of the ranking, in chunks. Raises `unavailable` if it breaks off."""
-        transport, path, query = self._transport, board_path(board, "/export"), {"format": format, **scope}
-        async with await transport.retrying(lambda: transport.open("GET", path, query, None)) as response:
-            try:
-                async for chunk in response.content.iter_any():
-                    yield chunk
-            except NETWORK_ERRORS as error:
-                raise transport.unreachable(error) from error
+        return self._transport.download(board_path(board, "/export"), {"format": format, **scope})
 
     async def export_player(self, player: Player) -> dict[str, Any]:
         """All that the server holds on the player."""

@@ -4,7 +4,7 @@ import asyncio
 import random
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from decimal import Decimal
 from typing import TypeVar
 
@@ -96,20 +96,44 @@ class Transport:
                 raise self._refusal(response, b"") from error
         return answer
 
-    async def open(self, method: str, path: str, query: Query, data: bytes | None) -> aiohttp.ClientResponse:
+    async def download(self, path: str, query: Query) -> AsyncGenerator[bytes, None]:
+        """A file that the server may take any time to prepare. The timeout starts with its first byte."""
+        async with await self.retrying(lambda: self.open("GET", path, query, None, patient=True)) as response:
+            try:
+                while chunk := await asyncio.wait_for(response.content.readany(), self.timeout):
+                    yield chunk
+            except NETWORK_ERRORS as error:
+                raise self.unreachable(error) from error
+
+    async def open(
+        self, method: str, path: str, query: Query, data: bytes | None, patient: bool = False
+    ) -> aiohttp.ClientResponse:
         """A successful response whose body is still to be read."""
+        timeout = aiohttp.ClientTimeout(sock_connect=self.timeout) if patient else self.session.timeout
         headers = {"Content-Type": "application/json"}
-        if self.token:
-            headers["Authorization"] = f"Bearer {self.token}"
+        if token := self.credential():
+            headers["Authorization"] = f"Bearer {token}"
         try:
             response = await self.session.request(
-                method, self.locate(path, query), data=data, headers=headers, allow_redirects=False
+                method,
+                self.locate(path, query),
+                data=data,
+                headers=headers,
+                timeout=timeout,
+                allow_redirects=False,
             )
             if response.status < 300:
                 return response
             raise self._refusal(response, await response.read())
         except NETWORK_ERRORS as error:
             raise self.unreachable(error) from error
+
+    def credential(self) -> str:
+        """The token without the line break that comes along when it is read from a file."""
+        token = (self.token or "").strip()
+        if not token.isprintable():
+            raise LiveError("unauthorized", "the key or token holds a line break or a control character")
+        return token
 
     def locate(self, path: str, query: Query = NO_QUERY) -> URL:
         """`path` is already percent-encoded. The server's URL may have a path of its own."""

@@ -132,7 +132,8 @@ async def _listen(
     transport: Transport, subscription: Mapping[str, object], receive: Callable[[_Message], None]
 ) -> None:
     """Pass on one socket's messages until it fails."""
-    requests: list[dict[str, Any]] = [{"op": "auth", "token": transport.token}] if transport.token else []
+    token = transport.credential()
+    requests: list[dict[str, Any]] = [{"op": "auth", "token": token}] if token else []
     requests.append({"op": "subscribe"} | {k: v for k, v in subscription.items() if v is not None})
     try:
         url = transport.locate("/v1/ws")

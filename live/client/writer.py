@@ -5,7 +5,7 @@ import itertools
 import secrets
 import time
 from collections import deque
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ ARRAY = 5000
 RULES_FOR = 60
 """Seconds that a board's rules are trusted for a first attempt. A retry reads them afresh."""
 
+Item = Submission | Mapping[str, Any]
 Send = Callable[[list[Any]], Awaitable[Receipt]]
 Parts = AsyncIterator[tuple[int, Receipt]]
 """Receipts for the parts of an array, each with the index of its first item."""
@@ -61,12 +62,13 @@ class Writer:
         self._waiting[board].append((submission, future))
         return future
 
-    async def submit_many(self, board: str, submissions: Iterable[Submission], results: bool) -> Receipt:
+    async def submit_many(self, board: str, submissions: Iterable[Item], results: bool) -> Receipt:
         return await _in_arrays(partial(self._scores, board, results), submissions, results)
 
     async def set_results(self, board: str, items: Iterable[object], query: Query) -> Receipt:
         send = partial(self._transport.call, Receipt, "POST", board_path(board, "/results"), query)
-        return await _in_arrays(partial(_parts, send), items, False)
+        receipt = await _in_arrays(partial(_parts, send), items, False)
+        return receipt if receipt.accepted or receipt.rejected else await send([])
 
     async def flush(self) -> None:
         while self._senders:
@@ -111,13 +113,13 @@ class Writer:
             for future in futures:
                 future.cancel()
 
-    async def _scores(self, board: str, results: bool, submissions: list[Submission]) -> Parts:
+    async def _scores(self, board: str, results: bool, submissions: list[Item]) -> Parts:
         bare = await self._transport.retrying(lambda: self._is_harmless(board))
         send = partial(self._post, board, results, bare)
         async for part in _parts(send, submissions if bare else _with_ids(submissions)):
             yield part
 
-    async def _post(self, board: str, results: bool, bare: bool, submissions: list[Submission]) -> Receipt:
+    async def _post(self, board: str, results: bool, bare: bool, submissions: list[Item]) -> Receipt:
         path, query = board_path(board, "/scores"), {"results": results or None}
         data = encode(submissions)
         in_doubt = False
@@ -150,12 +152,15 @@ class Writer:
         return self._harmless[board]
 
 
-def _with_ids(submissions: list[Submission]) -> list[Submission]:
+def _with_ids(submissions: list[Item]) -> list[Item]:
     prefix = secrets.token_urlsafe(12)
-    return [
-        structs.replace(submission, id=f"{prefix}{index}") if submission.id in (None, "") else submission
-        for index, submission in enumerate(submissions)
-    ]
+    return [_with_id(item, f"{prefix}{index}") for index, item in enumerate(submissions)]
+
+
+def _with_id(item: Item, id: str) -> Item:
+    if isinstance(item, Submission):
+        return structs.replace(item, id=id) if item.id in (None, "") else item
+    return {**item, "id": id} if item.get("id") in (None, "") else item
 
 
 async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = False) -> Parts:
@@ -173,8 +178,10 @@ async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = Fa
                 async for answered in _parts(send, part, start + offset, halved=True):
                     yield answered
             return
-        outcome = Outcome("rejected", str(getattr(items[0], "player", "")), code=error.code)
-        receipt = Receipt(0, [Rejection(0, error.code, error.message)], [outcome])
+        (item,) = items
+        player = item.get("player", "") if isinstance(item, Mapping) else getattr(item, "player", "")
+        rejection = Rejection(0, error.code, error.message.removeprefix("[0]."))
+        receipt = Receipt(0, [rejection], [Outcome("rejected", str(player), code=error.code)])
     yield start, receipt
 
 

@@ -4,6 +4,7 @@ import pty
 import select
 import signal
 from decimal import Decimal
+from pathlib import Path
 from subprocess import PIPE
 
 import pytest
@@ -81,6 +82,7 @@ def test_top_starts_at_a_place_or_around_a_player(live, http, board):
     assert words(live(f"top {board}"))[0] == [f"{board},", "all,", "20", "players"]
     assert [row[0] for row in words(live(f"top {board} -n 2 --start 19"))[3:]] == ["19", "20"]
     assert [row[0] for row in words(live(f"top {board} -n 3 --around 7"))[3:]] == ["6", "7", "8"]
+    assert "nobody has no score" in live(f"top {board} --around nobody")
 
 
 def test_a_name_cannot_command_the_terminal(live, http, board):
@@ -109,12 +111,27 @@ def test_top_follows_the_board_until_interrupted(live, board, terminal):
     os.close(output)
 
 
+def test_import_and_export_show_progress_on_a_terminal(live, board):
+    live(f"board set {board}")
+    Path("in.csv").write_text("player,score\na,1\n")
+    live.env["TERM"] = "xterm"
+    for command, bar in ((f"import {board} in.csv", b"Importing"), (f"export {board} out.csv", b"Exporting")):
+        screen, output = pty.openpty()
+        with live.start(command, stderr=output) as process:
+            read_until(screen, bar)
+            assert process.wait(30) == 0
+        os.close(screen)
+        os.close(output)
+
+
 def test_a_mistake_gets_one_line_that_names_it(live, board):
     live(f"board set {board}")
     assert "decimals" in live.fails(f"submit {board} a 1.5")
     assert live.fails(f"submit {board} a lots") == "Error: score is 'lots': expected a number\n"
     assert "0 subscores, got 1" in live.fails(f"submit {board} a 1 --subscore 2")
     assert "Mars/Olympus" in live.fails(f"board set {board} --timezone Mars/Olympus")
+    assert live.fails(f"import {board} gone.csv") == "Error: gone.csv: No such file or directory\n"
+    assert "workbook" in live.run(f"export {board} scores.xlsx", 2).stderr
     assert "no-such-board" in live.fails("top no-such-board")
     assert "http://" in live.fails(f"top {board} --url 127.0.0.1")
 

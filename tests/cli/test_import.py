@@ -180,8 +180,14 @@ def test_what_the_server_would_refuse_is_found_before_any_write(live, http, boar
     assert live.scores(board) == []
 
 
+def test_a_token_that_may_not_import_fails_the_check(live, http, board, load):
+    token = http.post("/v1/tokens", json={"role": "submitter", "boards": [board]}).json()["token"]
+    load("player,score\na,1\n", "--check")
+    assert "host" in live.fails(f"import {board} in.csv --check", LIVE_API_KEY=token)
+
+
 def test_an_import_outlasts_a_lost_answer(server, live, board, load):
     with Proxy(server.port) as proxy:
-        proxy.drop_reply(b"/results")
+        proxy.drop_reply(b'"player":"a"')
         load("player,score\na,1\n", f"--url http://127.0.0.1:{proxy.port}", "--keep sum")
     assert (proxy.dropped, live.scores(board)) == (1, [("a", 1)])

@@ -1,8 +1,11 @@
+import asyncio
 import json
+from contextlib import closing
 
 import pytest
 
 from live.client import Client, LiveError, Submission
+from tests.support.process import free_port
 
 
 @pytest.fixture
@@ -73,6 +76,27 @@ async def test_export_streams_the_ranking(client, ten):
     assert [json.loads(line)["player"] for line in data.splitlines()] == ["p1", "p3", "p5", "p7", "p9"]
 
 
+async def test_an_export_may_be_slow_to_start_but_not_stall():
+    async def answer(request, reply):
+        with closing(reply):
+            await request.readuntil(b"\r\n\r\n")
+            await asyncio.sleep(0.6)  # The slow start, not a wait for anything.
+            reply.write(b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nrank")
+            await request.read()
+        gone.set()
+
+    gone, port = asyncio.Event(), free_port()
+    async with (
+        await asyncio.start_server(answer, "127.0.0.1", port),
+        Client(f"http://127.0.0.1:{port}", timeout=0.5, retry_for=0) as client,
+    ):
+        chunks = client.export("arena")
+        assert await anext(chunks) == b"rank"
+        with pytest.raises(LiveError, match="unavailable"):
+            await anext(chunks)
+        await gone.wait()
+
+
 async def test_a_player_of_any_text_is_read_exported_removed_and_erased(client, board):
     player = f"a+b &c=d/%20#é,?{board}"
     await client.put_board(board)
@@ -106,6 +130,14 @@ async def test_a_token_works_until_it_is_revoked(server, client, ten):
         await client.revoke_token(token.id)
         with pytest.raises(LiveError, match="token_revoked"):
             await viewer.top(ten)
+
+
+async def test_a_key_read_from_a_file_may_end_in_a_line_break(server, ten):
+    async with Client(server.url, f"{server.key}\r\n") as client:
+        assert (await client.top(ten)).total == (await anext(client.watch(ten))).total == 10
+        client.token = "two\nlines"
+        with pytest.raises(LiveError, match=r"unauthorized: .* line break"):
+            await client.top(ten)
 
 
 async def test_a_guest_submits_as_themself(server, client, board):

@@ -3,6 +3,7 @@ import json
 import time
 from datetime import UTC, datetime
 from decimal import Decimal
+from types import MappingProxyType
 
 import pytest
 
@@ -75,7 +76,7 @@ async def test_a_bad_submission_fails_alone(client, board):
     )
     assert (good.status, last.score) == ("applied", 3)
     assert (fraction.code, banned.code, unsendable.code) == ("invalid", "banned", "invalid")
-    assert "decimals" in fraction.message
+    assert fraction.message.startswith("score is 1.5")
 
 
 async def test_submit_many_streams_arrays_and_numbers_rejections_across_them(client, board, monkeypatch):
@@ -85,6 +86,15 @@ async def test_submit_many_streams_arrays_and_numbers_rejections_across_them(cli
     receipt = await client.submit_many(board, items, results=True)
     assert (receipt.accepted, [item.index for item in receipt.rejected]) == (33, [3, 27])
     assert [outcome.score for outcome in receipt.results] == [None if n in (3, 27) else n for n in range(35)]
+
+
+@pytest.mark.parametrize("keep", ["best", "sum"])
+async def test_a_dict_with_a_wrong_or_missing_key_is_refused_alone(client, board, keep):
+    await client.put_board(board, keep=keep)
+    items = [{"player": "a", "scroe": 1}, MappingProxyType({"player": "b", "score": 1}), {"player": "c"}]
+    receipt = await client.submit_many(board, items, results=True)
+    assert [outcome.status for outcome in receipt.results] == ["rejected", "applied", "rejected"]
+    assert (receipt.results[0].player, "scroe" in receipt.rejected[0].message) == ("a", True)
 
 
 async def test_more_than_the_server_takes_in_one_array_is_split(client, board):

@@ -14,14 +14,14 @@ app = typer.Typer(help="Create, change, inspect and delete boards.", no_args_is_
 @app.command("set")
 def set_(
     board: Board,
-    title: str | None = None,
+    title: Annotated[str | None, Option(help="The name to show.")] = None,
     public: Annotated[bool | None, Option("--public/--private", help="Readable with no key.")] = None,
     order: Annotated[Literal["desc", "asc"] | None, Option(help="asc puts the lowest first.")] = None,
     keep: Annotated[Literal["best", "latest", "sum"] | None, Option(help="Which result stands.")] = None,
     decimals: Annotated[int | None, Option(help="0 to 6.")] = None,
     format: Annotated[Literal["number", "time"] | None, Option(help="A time is in seconds.")] = None,
     ties: Annotated[Literal["earliest", "shared"] | None, Option(help="shared ranks 1, 2, 2, 4.")] = None,
-    windows: Annotated[str | None, Option(help="Any of all,daily,weekly,monthly,season.")] = None,
+    windows: Annotated[str | None, Option(help="Such as all,daily. Also weekly, monthly, season.")] = None,
     timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
     shards: Annotated[int | None, Option(help="1 to 256.")] = None,
     rules: Annotated[str, Option(help="Any of the board's fields, as a JSON object.")] = "{}",
@@ -97,8 +97,7 @@ def periods(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir 
     found = run(url, data_dir, lambda client: client.periods(board)).periods
     if json:
         return text.print_json(found)
-    rows = [(p.window, p.period, p.state, p.starts_at or "", p.ends_at or "") for p in found]
-    display.console().print(display.table(["Window", "Period", "State", "Starts", "Ends"], rows))
+    display.console().print(display.periods(run(url, data_dir, lambda client: client.board(board)), found))
 
 
 @app.command()

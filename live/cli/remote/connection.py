@@ -59,6 +59,10 @@ def explained() -> Iterator[None]:
     except BrokenPipeError:
         raise  # Typer ends quietly, as `| head` expects.
     except (LiveError, Invalid, OSError) as error:
-        message = str(error) if isinstance(error, OSError) else error.message
+        message = _plainly(error) if isinstance(error, OSError) else error.message
         print(*map(printable, f"Error: {message}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(1)
+
+
+def _plainly(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)

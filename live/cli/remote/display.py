@@ -1,6 +1,7 @@
 """Tables and progress bars."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from rich import box
@@ -10,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from live.cli.remote.text import count, printable, score
-from live.wire import BoardInfo, Entry
+from live.wire import BoardInfo, Entry, PeriodInfo
 
 
 def console(stderr: bool = False) -> Console:
@@ -53,7 +54,7 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], marked: str | None = Non
             *[entry.name or ""] * named,
             score(entry.score, board),
             *map(score, entry.subscores or [0] * len(board.subscores), board.subscores),
-            f"{entry.at.astimezone(zone):%Y-%m-%d %H:%M:%S}",
+            _local(entry.at, zone),
         ]
         for entry in entries
     ]
@@ -62,6 +63,16 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], marked: str | None = Non
         if entry.player == marked:
             row.style = "reverse"
     return grid
+
+
+def periods(board: BoardInfo, listed: Sequence[PeriodInfo]) -> Table:
+    zone = ZoneInfo(board.timezone)
+    rows = [(p.window, p.period, p.state, _local(p.starts_at, zone), _local(p.ends_at, zone)) for p in listed]
+    return table(["Window", "Period", "State", f"Starts ({zone})", "Ends"], rows)
+
+
+def _local(time: datetime | None, zone: ZoneInfo) -> str:
+    return f"{time.astimezone(zone):%Y-%m-%d %H:%M:%S}" if time else ""
 
 
 def heading(board: BoardInfo, period: str, total: int, *notes: str | None) -> Text:

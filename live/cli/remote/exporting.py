@@ -49,6 +49,7 @@ def _whole_or_nothing(file: Path) -> Iterator[Callable[[bytes], object]]:
             yield stream.write
         return
     file = file.resolve()
+    file.parent.stat()  # So that an error names the missing folder, not the partial file.
     partial = file.with_name(f"{file.name}.{os.getpid()}.part")
     try:
         with partial.open("xb") as stream:

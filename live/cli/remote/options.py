@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 URL = "http://127.0.0.1:8000"
 DATA_DIR = Path("live-data")
@@ -19,7 +19,10 @@ DataDir = Annotated[
     ),
 ]
 Window = Annotated[
-    Literal["all", "daily", "weekly", "monthly", "season"] | None, Option(show_default="the board's first")
+    Literal["all", "daily", "weekly", "monthly", "season"] | None,
+    Option(
+        metavar="<window>", help="all, daily, weekly, monthly or season.", show_default="the board's first"
+    ),
 ]
 Period = Annotated[
     str | None, Option(help="Such as 2027-01-02, 2027-W01, 2027-01 or S3.", show_default="the current one")
@@ -30,4 +33,6 @@ Format = Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the f
 
 
 def format_of(file: Path) -> Literal["csv", "jsonl"]:
+    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise BadParameter(f"{file.name} names a workbook: use a .csv file, which spreadsheets open and save")
     return "jsonl" if file.suffix.lower() in (".jsonl", ".ndjson", ".json") else "csv"

@@ -54,6 +54,8 @@ def submit(
         )
         if json:
             return text.print_json(outcome)
+        if outcome.status == "held":
+            return text.say("held: the score breaks one of the board's limits and waits for a host")
         line = f"{outcome.status}: {outcome.name or outcome.player}"
         if outcome.score is not None:
             line += f" has {text.score(outcome.score, rules)}"
@@ -90,6 +92,8 @@ def top(
     screen = display.console()
 
     def draw(rules: BoardInfo, page: Page | View, *notes: str) -> Group:
+        if around is not None and not page.entries:
+            notes = (f"{around} has no score", *notes)
         heading = display.heading(rules, page.period, page.total, group and f"group {group}", *notes)
         return Group(heading, display.ranking(rules, page.entries, around))
 
@@ -104,22 +108,19 @@ def top(
 
     async def follow(client: "Client") -> None:
         rules = await client.board(board)
-        redrawn = screen.is_terminal and not json
         live = Live(console=screen, auto_refresh=False)
         try:
             async for view in client.watch(
                 board, limit=limit, start=start, around=around, radius=radius, **scope
             ):
-                frame = draw(
-                    rules, view, "live" if view.connected else "reconnecting", "frozen" * view.frozen
-                )
-                if redrawn:
-                    live.start()
-                    live.update(frame, refresh=True)
-                elif json:
+                notes = "live" if view.connected else "reconnecting", "frozen" * view.frozen
+                if json:
                     text.print_json(view)
+                elif screen.is_terminal:
+                    live.start()
+                    live.update(draw(rules, view, *notes), refresh=True)
                 else:
-                    screen.print(frame, "")
+                    screen.print(draw(rules, view, *notes), "")
         finally:
             live.stop()
 

@@ -4,6 +4,7 @@ import asyncio
 import io
 import os
 import shutil
+import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -43,7 +44,7 @@ def import_file(
     write: bool,
     skip_bad: bool,
 ) -> None:
-    with explained(), closing(Spool()) as spool:
+    with explained(), _spool() as spool:
         to = run(url, data_dir, lambda client: _look(client, board, scope))
         check = Check(to, choices, spool)
         with _opened(file, choices.encoding) as text, display.progress() as bars:
@@ -69,6 +70,17 @@ def import_file(
         say(f"{'Imported' if write else 'Would import'} {results} into {board} ({place}).")
 
 
+@contextmanager
+def _spool() -> Iterator[Spool]:
+    try:
+        with closing(Spool()) as spool:
+            yield spool
+    except* sqlite3.OperationalError as failures:
+        raise Invalid(
+            f"the temporary file failed ({failures.exceptions[0]}): set TMPDIR to a folder with room"
+        ) from None
+
+
 def _warn(*lines: str) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr)
@@ -77,6 +89,7 @@ def _warn(*lines: str) -> None:
 async def _look(client: Client, board: str, scope: Scope) -> Destination:
     rules = await client.board(board)
     period = (await client.top(board, 1, **scope)).period
+    await client.set_results(board, [], **scope)  # May this key import?
     periods = await client.periods(board, window_of(period), MAX_PAGE)
     if _is_final(period, periods.periods):
         raise Invalid(f"the period {period} is final, so its results cannot change")
