@@ -84,7 +84,7 @@ class Client(Reads):
     async def set_results(
         self, board: str, results: Iterable[Submission | Mapping[str, Any] | Raw], **scope: Unpack[Scope]
     ) -> wire.Receipt:
-        """Set results outright in one period, whatever the board keeps. With none, it only checks that it may."""
+        """Set results outright in one period, whatever the board keeps. An empty list checks the token."""
         return await self._writer.set_results(board, results, scope)
 
     async def put_board(self, board: str, /, **rules: Any) -> wire.BoardInfo:
