@@ -5,6 +5,7 @@ its settings from stdin, which keeps secrets off the command line.
 """
 
 import asyncio
+import gc
 import os
 import signal
 import socket
@@ -48,6 +49,7 @@ def recorder(name: str) -> None:
 
 
 def _receive_settings() -> Settings:
+    gc.freeze()  # The imports are done, and no collection, the one at exit included, need walk them.
     line = sys.stdin.buffer.readline()
     if not line:
         sys.exit()

@@ -31,6 +31,7 @@ async def started(data_dir: Path) -> AsyncIterator[str]:
     """Runs it for the length of the block, and gives its URL. The caller holds the data dir's lock."""
     log_file = data_dir / "redis.log"
     options = ["--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600", "--save", ""]
+    options += ["--dbfilename", "never-saved.rdb"]  # Or it would load another Redis' dump.rdb.
     command = ["/bin/sh", "-c", WITH_LIFELINE, "sh", _link_program(data_dir), *options]
     with _socket_path(data_dir) as path, log_file.open("w") as log:
         _stop_orphan(path)

@@ -1,6 +1,7 @@
 """`live serve`: the supervisor of the workers, the recorder and the private Redis."""
 
 import asyncio
+import gc
 import logging
 import os
 import socket
@@ -15,7 +16,7 @@ from typing import Any
 import msgspec
 from prometheus_client.multiprocess import mark_process_dead
 
-from live.cli import config, logs, network, private_redis
+from live.cli import banner, config, logs, network, private_redis
 from live.cli.datadir import DataDir
 from live.cli.supervisor import Child, running, until_signalled
 from live.errors import Unavailable
@@ -23,7 +24,7 @@ from live.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-DRAIN = 7.0
+DRAIN = 6.5
 """Seconds that workers have after SIGTERM. With the other children's, it stays under 10."""
 PATIENCE = 30.0
 """Seconds to wait at the start for Redis and the record."""
@@ -53,6 +54,7 @@ async def prepare_patiently(settings: Settings) -> Settings:
     """Redis and PostgreSQL may have been started at the same moment as we were."""
     from live.startup import prepare
 
+    gc.freeze()  # Spares the collection at exit a walk over all that was imported.
     deadline = time.monotonic() + PATIENCE
     while True:
         try:
@@ -123,8 +125,6 @@ def _child(data: DataDir, role: str, argument: str, **options: Any) -> Child:
 
 
 async def _welcome(options: Options, settings: Settings, data: DataDir, url: str) -> None:
-    from live.cli import banner
-
     await banner.wait_until_ready(url)
     logger.info("ready", extra={"url": url, "workers": options.workers})
     public_url = settings.public_url or url

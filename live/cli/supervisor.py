@@ -19,7 +19,7 @@ FIRST_PAUSE = 0.1
 LONGEST_PAUSE = 5.0
 HEALTHY_AFTER = 3.0
 LIFELINE_GRACE = 1.0
-"""Seconds that a child has to exit once its lifeline is cut."""
+"""Seconds that a child with no `drain` has to exit once its lifeline is cut."""
 
 
 class Child:
@@ -81,7 +81,7 @@ class Child:
             os.close(self._lifeline)
             self._lifeline = None
             if process:
-                await _exit_of(process, LIFELINE_GRACE)
+                await _exit_of(process, 0 if self._drain else LIFELINE_GRACE)
                 _send(process, signal.SIGKILL)
                 await process.wait()
                 self._on_exit(process.pid)
