@@ -28,7 +28,8 @@ def board():
 
 @pytest.fixture(scope="session")
 def postgres(tmp_path_factory):
-    with Postgres(tmp_path_factory.mktemp("postgres")) as postgres:
+    """No test cuts the power, so it need not wait for the disk."""
+    with Postgres(tmp_path_factory.mktemp("postgres"), "-c", "fsync=off") as postgres:
         yield postgres
 
 

@@ -31,7 +31,8 @@ async def test_the_procfile_serves_as_heroku_runs_it(tmp_path, add_ons):
     path = f"{LIVE.parent}{os.pathsep}{os.environ['PATH']}"
     variables = {"DYNO": "web.1", "WEB_CONCURRENCY": 2, "LIVE_API_KEY": "the-key", "PATH": path}
     dyno = Server(tmp_path, env=add_ons | variables)
-    dyno.command = ["honcho", "-d", tmp_path, "-f", ROOT / "Procfile", "start", "--port", str(dyno.port)]
+    dyno.command = ["honcho", "-f", ROOT / "Procfile", "start", "--port", str(dyno.port)]
+    dyno.popen_options["cwd"] = tmp_path
     with dyno:
         submit(dyno, ada=1)
         async with Watcher(dyno.ws_url) as watcher:

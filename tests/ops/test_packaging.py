@@ -4,7 +4,9 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import venv
+from pathlib import Path
 
 import pytest
 import yaml
@@ -12,6 +14,7 @@ import yaml
 from tests.ops.helpers import ROOT, call, submit, top
 from tests.support.server import Server
 
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 COMPOSE_FILES = ["docker-compose.yml", "deploy/compose.cluster.yml"]
 
 
@@ -24,17 +27,31 @@ def copy_as_the_dockerfile_does(destination):
             (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, destination / name)
 
 
-def test_the_wheel_runs_outside_the_checkout_with_its_pages(tmp_path):
+def wheel(source):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=source, check=True)
+    return next(source.glob("dist/*.whl"))
+
+
+def git_url(source):
+    shutil.copy(ROOT / ".gitignore", source)
+    git = "git -c user.name=test -c user.email=test@example.com -c commit.gpgsign=false"
+    subprocess.run(f"git init -q && git add . && {git} commit -qnm live", shell=True, cwd=source, check=True)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("package", [wheel, git_url])
+def test_the_package_runs_outside_the_checkout_with_its_pages(tmp_path, package):
     source, home = tmp_path / "source", tmp_path / "venv"
     copy_as_the_dockerfile_does(source)
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel"], cwd=source, check=True)
     venv.create(home, symlinks=True)
-    pip = [sys.executable, "-m", "pip", "--python", home / "bin/python"]
-    subprocess.run([*pip, "install", "--no-index", "--no-deps", *source.glob("dist/*.whl")], check=True)
-    shutil.rmtree(source)
     # This lends it our dependencies but not our checkout, since .pth files do not nest.
     [packages] = home.glob("lib/*/site-packages")
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
+    subprocess.run([home / "bin/python", "-m", "pip", "install", *offline, package(source)], check=True)
+    shutil.rmtree(source)
+    where = [home / "bin/python", "-P", "-c", "import live; print(live.__file__)"]
+    assert Path(subprocess.check_output(where, text=True).strip()).is_relative_to(home)
 
     server = Server(tmp_path)
     server.command[0] = home / "bin/live"
@@ -52,12 +69,23 @@ def test_the_wheel_runs_outside_the_checkout_with_its_pages(tmp_path):
             assert call(server, "GET", path).content == (ROOT / "static" / file).read_bytes()
 
 
-def test_every_dependency_is_pinned():
-    def name(requirement):
-        return re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-")
+def names(requirements):
+    return {re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-") for requirement in requirements}
 
-    pins = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if "==" in line]
-    assert set(map(name, importlib.metadata.requires("live"))) <= set(map(name, pins))
+
+def test_every_dependency_is_pinned_to_a_version():
+    pins = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
+    assert [pin for pin in pins if not re.fullmatch(r"[\w.-]+==[\w.]+( ; [^/]+)?", pin)] == []
+    assert names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]) <= names(pins)
+
+
+def test_all_that_the_package_imports_is_a_dependency():
+    source = "\n".join(file.read_text() for file in (ROOT / "live").rglob("*.py"))
+    statements = re.findall(r"^ *(?:import (\w+)[\w.]*(?: as \w+)?$|from (\w+)\S* import )", source, re.M)
+    modules = set(map("".join, statements)) - sys.stdlib_module_names - {"live"}
+    providers = importlib.metadata.packages_distributions()
+    assert "starlette" in modules
+    assert names(providers[module][0] for module in modules) <= names(PROJECT["dependencies"])
 
 
 @pytest.mark.parametrize("file", COMPOSE_FILES)

@@ -78,8 +78,11 @@ def test_without_redis_it_says_how_to_get_one(tmp_path):
 
 
 def test_a_private_redis_that_cannot_start_is_reported(tmp_path):
-    (tmp_path / "dump.rdb").write_text("not a snapshot")
-    assert str(tmp_path.resolve() / "redis.log") in refusal_to_serve(tmp_path)
+    (tmp_path / "redis-server").write_text("#!/bin/sh\necho out of memory; exit 1")
+    (tmp_path / "redis-server").chmod(0o700)
+    log = tmp_path.resolve() / "data/redis.log"
+    assert str(log) in refusal_to_serve(tmp_path / "data", env={"PATH": tmp_path})
+    assert "out of memory" in log.read_text()
 
 
 def test_it_waits_for_a_redis_that_starts_later(tmp_path):
@@ -95,7 +98,9 @@ def test_it_waits_for_a_redis_that_starts_later(tmp_path):
         server.stop()
 
 
-def test_the_demo_plays_on_a_public_board(tmp_path):
+def test_the_demo_plays_on_a_public_board_in_a_folder_that_holds_other_files(tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/dump.rdb").write_text("another Redis' snapshot")
     with Server(tmp_path, "--demo", env={"LIVE_API_KEY": "a-key-from-the-environment"}) as server:
         assert f"{server.url}/b/demo" in banner(server)
 

@@ -8,7 +8,7 @@ import subprocess
 
 import pytest
 
-from tests.ops.helpers import call, error_of, live, submit, top
+from tests.ops.helpers import call, error_of, live, refusal_to_serve, submit, top
 from tests.support.process import Process
 from tests.support.server import LIVE, Server
 from tests.support.services import Redis, postgres_program
@@ -49,6 +49,7 @@ def test_a_postgresql_dump_restores_its_boards_over_a_redis_that_is_ahead(tmp_pa
 
         server.stop()
         subprocess.run([postgres_program("pg_restore"), "--clean", "-d", database, dump], check=True)
+        assert "live rebuild" in refusal_to_serve(server.data_dir, env=server.env)
         assert live("rebuild", env=server.env).returncode == 0
         server.start()
         assert entries(server) == saved
