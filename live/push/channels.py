@@ -178,8 +178,6 @@ class Channel:
         count, now = len(self._peers), time.monotonic()
         if count != self._announced[0] or now - self._announced[1] > _VIEWERS_LAPSE / 2:
             with suppress(Unavailable):
-                name = f"{self._hub.name}{id(self):x}"
-                await announce(
-                    self.backend.store, self.known.shards[0].viewers, name, count, count and _VIEWERS_LAPSE
-                )
+                key = self.known.shards[0].viewers
+                await announce(self.backend.store, key, self._hub.name, count, _VIEWERS_LAPSE)
                 self._announced = count, now
