@@ -52,7 +52,5 @@ def unknown_board(name: str) -> Refusal:
 
 def quoted(value: object) -> str:
     """A user's value as it stands in a message: escaped, and cut short."""
-    text = ascii(value) if isinstance(value, str) and not value.isprintable() else repr(value)
-    if not isinstance(value, str):
-        text = str(value)
+    text = repr(value) if isinstance(value, str) else str(value)
     return text if len(text) <= 80 else text[:77] + "..."

@@ -53,9 +53,10 @@ def _cells(entry: Entry) -> tuple[object, ...]:
     )
 
 
-def _digits(number: Number) -> object:
+def _digits(number: Number) -> str:
     """Without an exponent."""
-    return number if type(number) is int else f"{Decimal(str(number)):f}"
+    text = str(number)
+    return f"{Decimal(text):f}" if "e" in text.lower() else text
 
 
 def _csv(rows: Sequence[Sequence[object]]) -> bytes:
