@@ -44,8 +44,11 @@ class Variable(NamedTuple):
 
     def read(self) -> Any:
         text = os.environ.get(self.name)
+        return self.check(text) if text else None
+
+    def check(self, text: str) -> Any:
         try:
-            return self.parse(text) if text else None
+            return self.parse(text)
         except ValueError:
             got = "" if self.secret else f", got {quoted(text)}"
             raise Misconfigured(f"{self.name}: expected {self.expected}{got}") from None
@@ -61,7 +64,7 @@ VARIABLES = {
     "database_url": Variable(
         "DATABASE_URL",
         "a postgres://, postgresql:// or sqlite:/// URL",
-        _matching(r"postgres(ql)?://.*|sqlite:///.+"),
+        _matching(r"postgres(ql)?://(.*@)?(\[[^]]+]|[^:/?@]*)(:\d+)?([/?].*)?|sqlite:///.+"),
         secret=True,
     ),
     "api_key": Variable("LIVE_API_KEY", "printable ASCII without spaces", _matching(r"[!-~]+"), secret=True),

@@ -4,10 +4,12 @@ import fcntl
 import os
 import secrets
 import shutil
+import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
+from live.cli.config import VARIABLES
 from live.errors import Misconfigured
 
 
@@ -46,10 +48,26 @@ class DataDir:
 
     def key(self) -> str:
         """The admin key, made on first use."""
-        if self.key_file.exists() and (key := self.key_file.read_text().strip()):
-            return key
+        if self.key_file.exists() and (key := self.key_file.read_text("utf-8-sig", "replace").strip()):
+            return str(VARIABLES["api_key"]._replace(name=str(self.key_file)).check(key))
         key = secrets.token_hex(24)
         with open(os.open(self.key_file, os.O_WRONLY | os.O_CREAT, 0o600), "w") as file:
             print(key, file=file, flush=True)
             os.fsync(file)
         return key
+
+
+def check_sqlite(url: str, must_exist: bool) -> None:
+    """Refuses a file that is not a whole database, as after a restore that went wrong."""
+    if not url.startswith("sqlite:"):
+        return
+    path = Path(url.removeprefix("sqlite:///"))
+    if must_exist and not path.exists():
+        raise Misconfigured(
+            f"there is no record at {path}: give the same --data-dir or DATABASE_URL as the server has"
+        )
+    try:
+        with closing(sqlite3.connect(path, timeout=60)) as connection:
+            connection.execute("SELECT count(*) FROM sqlite_master")
+    except sqlite3.Error as error:
+        raise Misconfigured(f"cannot read the record at {path}: {error}") from None

@@ -17,7 +17,7 @@ import msgspec
 from prometheus_client.multiprocess import mark_process_dead
 
 from live.cli import banner, config, logs, network, private_redis
-from live.cli.datadir import DataDir
+from live.cli.datadir import DataDir, check_sqlite
 from live.cli.supervisor import Child, running, until_signalled
 from live.errors import Unavailable
 from live.settings import Settings
@@ -109,6 +109,7 @@ def _complete(settings: Settings, options: Options, data: DataDir, listener: soc
     api_key = settings.api_key or data.key()
     logs.hide(api_key)
     database_url = settings.database_url or data.database_url
+    check_sqlite(database_url, must_exist=False)
     return replace(
         settings, api_key=api_key, database_url=database_url, max_sockets=max_sockets, public_url=public_url
     )

@@ -11,7 +11,7 @@ from pathlib import Path
 import uvloop
 
 from live.cli import config, logs, private_redis
-from live.cli.datadir import DataDir
+from live.cli.datadir import DataDir, check_sqlite
 from live.cli.serve import prepare_patiently
 from live.cli.supervisor import until_signalled
 from live.errors import Misconfigured
@@ -73,8 +73,6 @@ def _server_settings(role: str, data_dir: Path) -> Iterator[Settings]:
 
 
 def _database_url(settings: Settings, data: DataDir) -> str:
-    if not settings.database_url and not data.record_file.exists():
-        raise Misconfigured(
-            f"there is no record in {data.path}: give the same --data-dir or DATABASE_URL as the server has"
-        )
-    return settings.database_url or data.database_url
+    url = settings.database_url or data.database_url
+    check_sqlite(url, must_exist=True)
+    return url

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from live.cli import config
+from live.cli.datadir import DataDir
 from live.errors import Misconfigured
 from live.settings import Settings
 from tests.ops.helpers import ROOT, refusal_to_serve
@@ -38,6 +39,8 @@ def test_every_setting_has_a_variable_that_the_manual_names():
         ("LIVE_PUBLIC_URL", "https://scores.example.com/", "public_url", "https://scores.example.com"),
         ("LIVE_ARCHIVE_URL", "past seasons", "archive_url", "past seasons"),
         ("DATABASE_URL", "postgres://db/live", "database_url", "postgres://db/live"),
+        ("DATABASE_URL", "postgres://a:b/#c@[::1]:5/d", "database_url", "postgres://a:b/#c@[::1]:5/d"),
+        ("DATABASE_URL", "postgresql:///live?host=/run", "database_url", "postgresql:///live?host=/run"),
     ],
 )
 def test_a_variable_sets_its_field(settings_from, name, text, field, value):
@@ -71,6 +74,7 @@ def test_a_bad_value_is_named_with_its_variable(settings_from, name, text):
         ("REDIS_URL", "http://:hunter2@cache"),
         ("REDIS_URL", "redis://cache:hunter2"),
         ("DATABASE_URL", "mysql://live:hunter2@db/live"),
+        ("DATABASE_URL", "postgres://live:hunter2@db:port/live"),
         ("LIVE_API_KEY", "hunter2 and a space"),
         ("LIVE_TOKEN_SECRET", "hunter2"),
         ("LIVE_ARCHIVE_URL", "ftp://live:hunter2@files"),
@@ -85,3 +89,12 @@ def test_a_bad_secret_is_refused_without_being_shown(settings_from, name, text):
 def test_a_bad_value_stops_the_server_before_it_creates_anything(tmp_path):
     assert "LIVE_LOG_LEVEL" in refusal_to_serve(tmp_path / "data", env={"LIVE_LOG_LEVEL": "loud"})
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_key_file_saved_by_notepad_gives_the_key_or_is_named(tmp_path):
+    data = DataDir(tmp_path)
+    data.key_file.write_text("my-key\r\n", "utf-8-sig")
+    assert data.key() == "my-key"
+    data.key_file.write_text("my-key\r\n", "utf-16")
+    with pytest.raises(Misconfigured, match="api-key: expected printable ASCII"):
+        data.key()

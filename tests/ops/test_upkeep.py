@@ -31,6 +31,11 @@ def test_a_sqlite_backup_of_a_running_server_restores_its_boards(tmp_path):
         server.kill()
         for file in server.data_dir.glob("record.db*"):
             file.unlink()
+        half = backup.read_bytes()[: backup.stat().st_size // 2]
+        (server.data_dir / "record.db").write_bytes(half)
+        assert "cannot read the record" in refusal_to_serve(server.data_dir)
+        assert (server.data_dir / "record.db").read_bytes() == half
+
         shutil.copy(backup, server.data_dir / "record.db")
         server.start()
         assert entries(server) == saved
