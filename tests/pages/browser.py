@@ -12,6 +12,7 @@ ON_ONE_LOOP = pytest.mark.asyncio(loop_scope="module")
 ROOT = Path(__file__).parents[2]
 TIMEOUT = 40
 MADE_UP_HOST = "venue.test"
+CLOSED_PORT = 0
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 HOSTILE_NAMES = ["W" * 100, "\u202eمرحبا بالعالم שלום", "<img src=x onerror=alert(1)>", "=1+1"]
 
@@ -130,12 +131,13 @@ async def misplaced(page):
                 const [outer, rank, name, score] = [row, ...row.querySelectorAll(".rank, bdi, .score")]
                     .map((element) => element.getBoundingClientRect());
                 const lines = score.top >= name.bottom - 1 ? [[name], [score]] : [[name, score]];
-                const inOrder = lines.every((cells) =>
-                    [0, outer.left, rank.right, ...cells.flatMap(cell => [cell.left, cell.right]), outer.right,
-                        innerWidth].every((edge, i, edges) => !i || edge >= edges[i - 1] - 1));
+                const inOrder = lines
+                    .map(cells => cells.flatMap(cell => [cell.left, cell.right]))
+                    .map(sides => [0, outer.left, rank.right, ...sides, outer.right, innerWidth])
+                    .every(edges => edges.every((edge, i) => !i || edge >= edges[i - 1] - 1));
                 const cell = row.querySelector(".score");
-                if (outer.width && (!inOrder || name.height > outer.height || cell.scrollWidth > cell.clientWidth))
-                    faults.push(row.textContent);
+                const spills = name.height > outer.height || cell.scrollWidth > cell.clientWidth;
+                if (outer.width && (!inOrder || spills)) faults.push(row.textContent);
             }
             return faults;
         }"""

@@ -7,6 +7,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.pages.browser import (
+    CLOSED_PORT,
     HOSTILE_NAMES,
     ON_ONE_LOOP,
     PHONE,
@@ -17,7 +18,6 @@ from tests.pages.browser import (
     screen,
     shows,
 )
-from tests.support.process import free_port
 
 pytestmark = ON_ONE_LOOP
 
@@ -148,7 +148,7 @@ async def test_it_says_when_it_is_reconnecting_and_catches_up(visit, arena, netw
     page = await visit(f"{network.origin}/b/{arena.name}")
     await shows(page, ["1 a 1"])
     await expect(page.locator("#connection")).to_have_text("Live")
-    network.point_at(free_port())
+    network.point_at(CLOSED_PORT)
     await expect(page.locator("#connection")).to_have_text("Reconnecting")
     await arena.score(b=2)
     assert await rows(page) == ["1 a 1"]

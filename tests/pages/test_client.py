@@ -178,11 +178,12 @@ async def test_a_token_function_is_asked_again_before_expiry_and_after_revocatio
 
     game = await start_game(fresh_token)
     await game.watch("top")
-    await until(lambda: len(issued) == 2, TIMEOUT)
+    await until(lambda: len(issued) >= 2, TIMEOUT)
     await arena.score(a=1)
     await game.sees("top", {"a": 1})
-    await api.delete(f"/v1/tokens/{issued[1]['id']}")
-    await until(lambda: len(issued) == 3, TIMEOUT)
+    count = len(issued)
+    await api.delete(f"/v1/tokens/{issued[-1]['id']}")
+    await until(lambda: len(issued) > count, TIMEOUT)
     await arena.score(a=2)
     await game.sees("top", {"a": 2})
 

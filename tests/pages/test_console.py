@@ -2,9 +2,8 @@
 
 from playwright.async_api import expect
 
-from tests.pages.browser import ON_ONE_LOOP, PHONE, becomes, row_of, shows
+from tests.pages.browser import CLOSED_PORT, ON_ONE_LOOP, PHONE, becomes, row_of, shows
 from tests.pages.console import agree_to_questions, enter_score, open_tab, press, type_score
-from tests.support.process import free_port
 
 pytestmark = ON_ONE_LOOP
 
@@ -51,7 +50,7 @@ async def test_a_score_saved_during_an_outage_is_kept_on_screen_and_counts_once(
     await arena.call("POST", "/players", ROSTER)
     page = await visit(network.origin + await arena.console("submitter"), **PHONE)
     await expect(page.locator(".choice")).to_have_count(2)
-    network.point_at(free_port())
+    network.point_at(CLOSED_PORT)
     await type_score(page, "Ada", "10")
     await expect(page.get_by_role("alert")).to_contain_text("did not answer")
     network.drop_reply(b'"score":10')

@@ -6,6 +6,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.pages.browser import (
+    CLOSED_PORT,
     HOSTILE_NAMES,
     ON_ONE_LOOP,
     ROOT,
@@ -15,7 +16,6 @@ from tests.pages.browser import (
     screen,
     shows,
 )
-from tests.support.process import free_port
 
 pytestmark = ON_ONE_LOOP
 
@@ -96,7 +96,7 @@ async def test_it_keeps_its_rows_while_it_reconnects(visit, arena, network, serv
     await arena.score(a=1)
     page = await visit(f"{network.origin}/overlay/{arena.name}")
     await shows(page, ["1 a 1"])
-    network.point_at(free_port())
+    network.point_at(CLOSED_PORT)
     await expect(page.locator("#connection")).to_have_text("Reconnecting")
     await arena.score(b=2)
     await expect(page.locator(".row")).to_be_visible()
@@ -125,7 +125,7 @@ async def test_opened_before_the_server_the_launcher_brings_the_overlay_once_it_
     await (await download.value).save_as(tmp_path / "overlay.html")
     await console.close()
 
-    network.point_at(free_port())
+    network.point_at(CLOSED_PORT)
     obs = await visit((tmp_path / "overlay.html").as_uri())
     await obs.wait_for_event("requestfailed")
     network.point_at(server.port)

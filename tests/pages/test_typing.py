@@ -16,7 +16,8 @@ READ_SCORES = """async (cases) => {
 }"""
 READ_ROSTERS = """async (texts) => {
     const { guessLayout, readRoster } = await import("/static/host/pasted-roster.js");
-    return Object.fromEntries(texts.map(text => [text, readRoster(guessLayout(text)).players.map(p => p.name)]));
+    const names = text => readRoster(guessLayout(text)).players.map(player => player.name);
+    return Object.fromEntries(texts.map(text => [text, names(text)]));
 }"""
 
 # A list stands for a refusal, and holds the meanings that are offered.
