@@ -45,15 +45,17 @@ async def _check_redis(store: Store) -> None:
 
 
 async def _check_record_is_free(store: Store, record: Record) -> None:
-    """A recorder that keeps renewing its row, but is not seen in this Redis, works with another one."""
-    first = None
-    while True:
+    """A recorder that keeps renewing its row, but is not seen in this Redis, works with another one.
+
+    The wait is bounded, because the row of a dead recorder whose clock was ahead lapses late.
+    """
+    first: dict[str, int] = {}
+    for _ in range(25):
         recorders = await record.read(marks.recorders, time.time_ns() // 1000)
         here = await present(store, RECORDERS)
         strangers = {name: until for name, until in recorders.items() if name not in here}
         if not strangers:
             return
-        first = first or strangers
         if any(until > first.setdefault(name, until) + 1_500_000 for name, until in strangers.items()):
             raise Misconfigured(
                 "the record is in use with another Redis: give every host the same REDIS_URL, "

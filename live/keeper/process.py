@@ -69,8 +69,8 @@ class _Keeper:
 
     async def _take_share(self) -> None:
         store = self._backend.store
-        with suppress(Unavailable):  # A full Redis refuses these, and only recording makes room.
-            await announce(store, RECORDERS, self._name, 1, _LAPSE)
+        await announce(store, RECORDERS, self._name, 1, _LAPSE)
+        with suppress(Unavailable):  # A full Redis refuses this, and only recording makes room.
             await store.command(OWNER, "SET", OWNER, self._identity, "NX")
         names = sorted({self._name, *await present(store, RECORDERS)})
         place = names.index(self._name)

@@ -132,8 +132,11 @@ class Load:
         self.ledger.check([entry], before)
         self.ledger.acknowledge([submission])
 
-    async def _submit_array(self):
-        submissions = self._array()
+    async def submit_for_everyone(self):
+        await self._submit_array([self.ledger.submission(player) for player in PLAYERS])
+
+    async def _submit_array(self, submissions=None):
+        submissions = submissions or self._array()
         answer = await self._deliver("array", lambda: self._request("POST", "scores", submissions))
         self._accept(answer, submissions)
 

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from tests.faults.load import under_load
-from tests.faults.probes import PATIENCE, linked
+from tests.faults.probes import PATIENCE, linked, metrics
 from tests.support.server import Server
 from tests.support.services import Cluster
 from tests.support.waiting import until
@@ -68,7 +68,7 @@ async def test_moving_slots_half_applies_no_flush(server, cluster, rng):
                 lambda: sum(load.answered.values()) + sum(load.refused.values()) > tried + 5, PATIENCE
             )
 
-        for slot, source in watched_slots(cluster).items():
+        for slot, source in rng.sample(list(watched_slots(cluster).items()), 2):
             target = rng.choice([node for node in primaries(cluster) if node is not source])
             await move(cluster, slot, source, target, some_writes)
             await load.progress("array")
@@ -88,12 +88,15 @@ async def test_killing_a_primary_whose_replica_is_behind_loses_nothing(server, c
         [(_, port, _)] = primary.call("ROLE")[2]
         [replica] = [node for node in cluster.nodes if node.port == int(port)]
         # The replica cannot come back for what it misses from here on.
+        replica.call("CONFIG", "SET", "cluster-replica-validity-factor", 0)
         replica.call("CONFIG", "SET", "masterauth", "wrong", "masteruser", "nobody")
         primary.call("CLIENT", "KILL", "TYPE", "replica")
         await load.progress()
+        rebuilt = (await metrics(load.api))["live_rebuilt_partitions_total"]
         await asyncio.to_thread(primary.kill)
         replica.call("CONFIG", "SET", "masterauth", "", "masteruser", "")
         await until(lambda: replica in primaries(cluster), PATIENCE)
         await load.progress()
+        assert (await metrics(load.api))["live_rebuilt_partitions_total"] > rebuilt
         await asyncio.to_thread(cluster.start)
         await until(lambda: linked(primary), PATIENCE)

@@ -6,7 +6,7 @@ import contextlib
 import psycopg
 import pytest
 
-from live.store.keys import PARTITIONS
+from live.store.keys import partitions
 from tests.faults.load import VIEWS, under_load
 from tests.faults.probes import PATIENCE, answer_of, backlog, converge, stopped, subscribe
 from tests.support.process import Process
@@ -82,14 +82,14 @@ async def test_recorders_share_the_work_and_take_over_from_a_stalled_or_dead_one
     server, redis, rng, tmp_path
 ):
     def committing():
-        """How many recorders wait, in the middle of a commit, for the table that the test has locked."""
-        waiting = "SELECT count(*) FROM pg_locks WHERE relation = 'trail'::regclass AND NOT granted"
-        return database.execute(waiting).fetchone()[0]
+        """How many wait in mid-commit for the table that the test has locked, or for one another."""
+        return database.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
 
     def sharing():
-        """A recorder listens to each partition of its share, and to a few channels besides."""
-        channels = [int(client["ssub"]) for client in redis.call("CLIENT LIST")]
-        return sum(PARTITIONS // 2 <= count < PARTITIONS for count in channels) == 2
+        """Two clients listen to half of the partitions or more, and no partition has two listeners."""
+        listeners = redis.call("PUBSUB", "SHARDNUMSUB", *(partition.wake for partition in partitions))[1::2]
+        busy = [client for client in redis.call("CLIENT LIST") if int(client["ssub"]) >= len(partitions) // 2]
+        return len(busy) >= 2 and set(listeners) == {1}
 
     [own] = server.children()["recorder"]
     with (
@@ -99,9 +99,11 @@ async def test_recorders_share_the_work_and_take_over_from_a_stalled_or_dead_one
         async with under_load(server, rng, shards=16) as load:
             await until(sharing, PATIENCE)
             await asyncio.to_thread(database.execute, "LOCK trail")
+            on_both_shares = asyncio.create_task(load.submit_for_everyone())
             await until(lambda: committing() >= 2, PATIENCE)
             with stopped(own):  # It keeps its locks, as it would if its host were lost.
                 database.rollback()
+                await on_both_shares
                 await load.progress()
             await until(sharing, PATIENCE)
             await load.progress()

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 
+from live.store.keys import RECORDERS
 from tests.faults.ledger import PLAYERS
 from tests.faults.load import under_load
 from tests.faults.probes import PATIENCE, answer_of, backlog, insist, linked, stopped, verify
@@ -94,7 +95,9 @@ async def test_a_rollback_to_before_a_board_was_made_never_says_that_it_is_unkno
 
 
 async def test_a_stale_replica_is_rebuilt_when_it_is_promoted(site, rng, tmp_path):
-    with Redis(tmp_path, "--replicaof", "127.0.0.1", site.redis.port) as replica:
+    with Redis(
+        tmp_path, "--replicaof", "127.0.0.1", site.redis.port, "--repl-diskless-sync-delay", 0
+    ) as replica:
         async with under_load(site.server, rng, shards=3) as load:
             await until(lambda: linked(replica), PATIENCE)
             await load.progress()
@@ -115,6 +118,9 @@ async def test_a_full_redis_refuses_writes_whole_and_still_answers_reads(site, r
         with configured(site.redis, maxmemory=1):
             await load.refusal("one", "array", "socket")
             await load.progress("read")
+            announced = site.redis.call("HGETALL", RECORDERS)
+            await until(lambda: site.redis.call("HGETALL", RECORDERS) != announced, PATIENCE)
+            await insist(load.api, "GET", "/readyz")
 
 
 async def test_a_redis_with_too_little_memory_for_a_rebuild_shows_no_half_board(site, rng):
