@@ -26,6 +26,7 @@ def record(data_dir: Path) -> None:
     async def run(settings: Settings) -> None:
         await keep(await prepare_patiently(settings), f"{socket.gethostname()}:{os.getpid()}")
 
+    os.umask(0o077)  # It may write archives.
     with _server_settings("recorder", data_dir) as settings:
         uvloop.run(until_signalled(run(settings)))
 

@@ -1,5 +1,6 @@
 """deploy/compose.cluster.yml without Docker: its Redis options, its script and its nginx.conf."""
 
+import asyncio
 import contextlib
 import os
 import shutil
@@ -113,7 +114,7 @@ async def test_the_event_feed_is_not_held_back(site, board):
     submit(site, board)
     async with site.client() as api, api.stream("GET", f"/v1/boards/{board}/events") as response:
         submit(site, board, ada=1)
-        async with contextlib.aclosing(response.aiter_lines()) as lines:
+        async with asyncio.timeout(60), contextlib.aclosing(response.aiter_lines()) as lines:
             while "ada" not in await anext(lines):
                 pass
 
