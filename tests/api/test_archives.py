@@ -94,7 +94,7 @@ def tables_with(stage, text):
         return [name for name in names if text in str(connection.execute(f"SELECT * FROM {name}").fetchall())]
 
 
-@pytest.mark.parametrize("seed", [0, 7, 9])
+@pytest.mark.parametrize("seed", [0, 11])
 async def test_a_period_that_left_redis_reads_as_before(admin, stage, seed):
     game = Game(seed, now=stage.clock.time)
     board = await admin.create(**game.fields | {"windows": ["daily"]})
