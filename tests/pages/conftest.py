@@ -11,11 +11,23 @@ from tests.support.proxy import Proxy
 
 expect.set_options(timeout=TIMEOUT * 1000)
 
+# Chromium renders its address bar's popups for each new window, which costs as much as the page under test.
+# It reads only one such list, so the other lines repeat what matters of Playwright's own.
+FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "MediaRouter,DialMediaRouteProvider,HttpsUpgrades,OptimizationHints,PaintHolding,Translate,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled"
+)
+
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")
 async def chromium():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])))
-    flags = [f"--host-resolver-rules=MAP {MADE_UP_HOST} 127.0.0.1", "--no-proxy-server"]
+    flags = [
+        f"--host-resolver-rules=MAP {MADE_UP_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--disable-features={FEATURES_OFF}",
+        "--no-proxy-server",
+    ]
     async with async_playwright() as playwright:
         browser = await playwright.chromium.launch(executable_path=program, args=flags)
         yield browser

@@ -197,6 +197,15 @@ async def test_pickers_choose_window_group_and_period_and_a_new_period_empties_t
     await shows(page, ["1 a 100"])
 
 
+async def test_among_more_groups_than_a_list_holds_one_is_typed(visit, arena):
+    await arena.create()
+    await arena.submit(*({"player": f"p{i}", "score": i, "groups": [f"g{i:03}"]} for i in range(250)))
+    page = await visit(f"/b/{arena.name}")
+    await page.get_by_label("Group").fill("g249")
+    await page.keyboard.press("Enter")
+    await shows(page, ["1 p249 249"])
+
+
 async def test_clocks_count_down_by_the_servers_time(visit, arena):
     season = {"start": ahead(hours=-1), "every": "PT6H30M"}
     await arena.create(windows=["season"], season=season, closes_at=ahead(minutes=150))
