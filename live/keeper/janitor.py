@@ -22,6 +22,9 @@ from live.store.log import Log
 
 _AT_ONCE = 32
 
+_TRIMS = 30
+"""How often the trail is read through during the time that it keeps a change."""
+
 
 class Janitor:
     def __init__(self, backend: Backend, log: Log, complain: Complaints) -> None:
@@ -32,6 +35,7 @@ class Janitor:
         self._complain = complain
         self._archive_after = int(settings.archive_after * SECOND)
         self._files = Files(settings.archive_url, backend.record) if settings.archive_url else None
+        self._trimmed = 0
         self._busy: set[int] = set()
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
@@ -114,7 +118,11 @@ class Janitor:
         """Drop old rows of the trail, and the submission ids and tokens that have run out."""
         backend, now = self._backend, self._backend.clock.now()
         oldest = now - int(backend.settings.trail_for * SECOND)
-        await self._sweep("trail", (), f"DELETE FROM trail WHERE recorded_at < {oldest} AND", rest=0.05)
+        if now - self._trimmed >= (now - oldest) // _TRIMS and await self._record.read(
+            boards.any_before, oldest
+        ):
+            await self._sweep("trail", (), f"DELETE FROM trail WHERE recorded_at < {oldest} AND", rest=0.05)
+            self._trimmed = now
         await self._sweep("seen", (), f"DELETE FROM seen WHERE expires < {now} AND", rest=0.05)
         for kind, token in await self._record.read(tokens.expired, now):
             await backend.documents.put_token(kind, token, b"", 0)

@@ -58,6 +58,8 @@ class _Keeper:
             jobs.create_task(self._every(min(600, self._backend.settings.trail_for / 4), self._expire))
             if self._backend.record.postgres:
                 jobs.create_task(self._every(1, self._beat))
+            else:
+                jobs.create_task(self._every(2, lambda: asyncio.to_thread(self._backend.record.checkpoint)))
 
     async def _every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
         while True:
@@ -97,7 +99,7 @@ class _Keeper:
         self._evicted, self._may_evict = evicted, False
 
     async def _expire(self) -> None:
-        await asyncio.sleep(1)
+        await asyncio.sleep(min(60, self._backend.settings.trail_for / 4))  # A start is busy enough.
         if 0 in self._recorder.share:
             await self._janitor.expire()
 

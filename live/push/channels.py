@@ -107,12 +107,12 @@ class Channel:
             self.backend.tasks.spawn(self._keep_sweeping())
 
     async def _keep_sweeping(self) -> None:
-        """At once when idle. Under load it rests as long as it worked, to leave time for requests."""
+        """At once when idle. Then at most once a tick."""
         try:
             while self._behind:
-                self._behind, began = False, time.thread_time()
+                self._behind, began = False, time.monotonic()
                 await self._sweep()
-                await asyncio.sleep(max(TICK, time.thread_time() - began))
+                await asyncio.sleep(max(TICK / 10, began + TICK - time.monotonic()))
         finally:
             self._sweeping = False
 

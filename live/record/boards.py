@@ -53,6 +53,10 @@ def documents(db: Transaction) -> list[bytes]:
     return [row[0].encode() for row in db.rows("SELECT document FROM boards WHERE deleted = 0")]
 
 
+def any_before(db: Transaction, at: int) -> bool:
+    return any(_decode(row[0]).created < at for row in db.rows("SELECT document FROM boards"))
+
+
 def generation(db: Transaction, board: int) -> Generation | None:
     document = db.value("SELECT document FROM boards WHERE id = ? AND deleted = 0", board)
     return _decode(document).generation if document else None

@@ -19,9 +19,11 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _PATIENCE = 10
+# A change to a large board rewrites two pages by itself, so small pages and rare checkpoints save the most.
 _SQLITE_SETUP = """
-    PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST;
-    PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 20000; PRAGMA journal_size_limit = 134217728
+    PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+    PRAGMA secure_delete = FAST;
+    PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 125000; PRAGMA journal_size_limit = 400000000
 """
 _POSTGRES_OPTIONS = {
     "application_name": "live",
@@ -176,6 +178,11 @@ class Record:
                 coming.cancel()
                 thread.submit(batches.close)
                 thread.shutdown(wait=False)
+
+    def checkpoint(self) -> None:
+        """Copy SQLite's log into its file beside the commits, which leaves little for one of them to copy."""
+        with closing(self.engine.raw_connection()) as connection:
+            connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def backup(self, path: Path) -> None:
         """Copy an SQLite record, which may be in use."""

@@ -18,17 +18,14 @@ class Bests:
         self._known: dict[Hashable, tuple[object, dict[str, int]]] = {}
         self._size = 0
 
-    def news(self, ranking: Hashable, batches: Iterable[list[Item]]) -> tuple[object, list[Item]]:
+    def news(self, ranking: Hashable, items: list[Item]) -> tuple[object, list[Item]]:
         """The mark that is assumed, if any, and the items that may change something."""
         mark, scores = self._known.get(ranking) or (None, {})
         reached = scores.get
-        return mark, [item for items in batches for item in items if item[3] < reached(item[0], inf)]
-
-    def forget(self, ranking: Hashable) -> None:
-        self._known.pop(ranking, None)
+        return mark, [item for item in items if item[3] < reached(item[0], inf)]
 
     def learn(self, ranking: Hashable, mark: object, items: Iterable[Item]) -> None:
-        """`items` are among the `news`, and were accepted by a flush that reported `mark`."""
+        """`items` were accepted by a flush that reported `mark`."""
         if self._size > _MOST_KNOWN:
             self._known, self._size = {}, 0
         if ranking not in self._known or self._known[ranking][0] != mark:

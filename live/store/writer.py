@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Hashable, Iterator, Sequence
 from functools import partial
-from itertools import count, groupby
+from itertools import chain, count
 from typing import Any, NamedTuple
 
 from live import metrics
@@ -13,7 +13,7 @@ from live.clock import Clock
 from live.errors import Unavailable
 from live.lanes import Lanes, fail, resolve
 from live.ranking.board import Board
-from live.ranking.items import Address, Item, Target, debounce
+from live.ranking.items import Address, Item, debounce
 from live.ranking.members import group_prefix
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import Duration
@@ -25,6 +25,7 @@ from live.store.receipts import TOKEN, Receipts
 _WRITE = Script("write", "fold")
 _ENTRIES_PER_FLUSH = 500
 """Keeps a script to about 5 ms when every item changes something."""
+_ITEMS_PER_RUN = 1500
 _MOST_QUEUED = 1_000_000
 
 
@@ -69,7 +70,11 @@ class Terms:
 class _Write(NamedTuple):
     terms: Terms
     items: list[Item]
-    debounced: bool
+    debounced: Hashable
+    """If they are, the ranking under which `Bests` knows their target."""
+    assumed: object
+    news: list[Item]
+    """What `Bests` has left of them."""
     results: Results
     future: asyncio.Future[Results]
 
@@ -95,50 +100,42 @@ class Writer:
             fail([future], Unavailable("Too many submissions are waiting"))
         else:
             self._queued += len(items)
-            self._lanes.add(shard, _Write(terms, items, debounced, {}, future))
+            ranking = (terms, shard, items[0][1].addresses) if debounced else None
+            assumed, news = self._bests.news(ranking, items) if debounced else (None, items)
+            self._lanes.add(shard, _Write(terms, items, ranking, assumed, news, {}, future))
         return future
 
     async def _flush_all(self, shard: Shard, writes: list[_Write]) -> None:
         try:
             await self._receipts.listen(shard.partition)
-            for (terms, target), run in groupby(writes, _kind):
-                await self._flush_run(terms, shard, list(run), target)
+            for run in _runs(writes):
+                # Each flush has a token of its own, since Redis may go back in time between two of them.
+                tokens: set[bytes] = set()
+                await (self._flush_bests if run[0].debounced else self._flush_each)(shard, run, tokens)
+                tokens = tokens or {b""}
+                for token in list(tokens):
+                    self._receipts.when_recorded(shard.partition, token, partial(_answer, run, tokens, token))
         except Exception as error:
             fail((write.future for write in writes), error)
         finally:
             self._queued -= sum(len(write.items) for write in writes)
 
-    async def _flush_run(
-        self, terms: Terms, shard: Shard, writes: list[_Write], debounced: Target | None
-    ) -> None:
-        # Each flush has a token of its own, since Redis may go back in time between two of them.
-        tokens: set[bytes] = set()
-        if debounced:
-            await self._flush_bests(terms, shard, writes, (terms, shard, debounced.addresses), tokens)
-        else:
-            results, _ = await self._flush_items(
-                terms, shard, [i for write in writes for i in write.items], tokens
-            )
-            owners = (
-                [(write.results, i) for write in writes for i in range(len(write.items))] if results else []
-            )
+    async def _flush_each(self, shard: Shard, writes: list[_Write], tokens: set[bytes]) -> None:
+        items = [item for write in writes for item in write.items]
+        results, _ = await self._flush_items(writes[0].terms, shard, items, tokens)
+        if results:
+            owners = [(write.results, index) for write in writes for index in range(len(write.items))]
             for index, result in results.items():
                 owner, own_index = owners[index]
                 owner[own_index] = result
-        tokens = tokens or {b""}
-        for token in list(tokens):
-            self._receipts.when_recorded(shard.partition, token, partial(_answer, writes, tokens, token))
 
-    async def _flush_bests(
-        self, terms: Terms, shard: Shard, writes: list[_Write], ranking: Hashable, tokens: set[bytes]
-    ) -> None:
-        while True:
-            assumed, news = self._bests.news(ranking, (write.items for write in writes))
-            items = debounce(news)
+    async def _flush_bests(self, shard: Shard, writes: list[_Write], tokens: set[bytes]) -> None:
+        terms, ranking = writes[0].terms, writes[0].debounced
+        items = debounce(chain.from_iterable(write.news for write in writes))
+        results, marks = await self._flush_items(terms, shard, items, tokens)
+        if any(write.assumed is not None and {write.assumed} != marks for write in writes):
+            items = debounce(chain.from_iterable(write.items for write in writes))
             results, marks = await self._flush_items(terms, shard, items, tokens)
-            if assumed is None or marks == {assumed}:
-                break
-            self._bests.forget(ranking)
         if len(marks) == 1:
             accepted = [item for index, item in enumerate(items) if index not in results]
             self._bests.learn(ranking, marks.pop(), accepted)
@@ -197,8 +194,19 @@ class Writer:
         raise doubt or Unavailable("Redis is being rebuilt from the record")
 
 
-def _kind(write: _Write) -> tuple[Terms, Target | None]:
-    return write.terms, write.items[0][1] if write.debounced else None
+def _runs(writes: list[_Write]) -> Iterator[list[_Write]]:
+    """Writes that are flushed and answered together. Short runs keep Redis and the recorder both at work."""
+    run: list[_Write] = []
+    size = 0
+    for write in writes:
+        if run and (
+            size >= _ITEMS_PER_RUN or (write.terms, write.debounced) != (run[0].terms, run[0].debounced)
+        ):
+            yield run
+            run, size = [], 0
+        run.append(write)
+        size += len(write.news)
+    yield run
 
 
 def _answer(writes: list[_Write], tokens: set[bytes], token: bytes, error: Unavailable | None) -> None:
