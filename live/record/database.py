@@ -2,10 +2,10 @@
 
 import asyncio
 import sqlite3
-import threading
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 from zlib import crc32
@@ -106,21 +106,21 @@ class Record:
                 pool_pre_ping=True,
                 connect_args=_POSTGRES_OPTIONS,
             )
+            self._writing = self.engine
         else:
-            self.engine = sqlalchemy.create_engine(
-                sqlalchemy.URL.create("sqlite", database=url.removeprefix("sqlite:///")),
-                pool_use_lifo=True,
-                connect_args={"timeout": 60},
-            )
-        sqlalchemy.event.listen(self.engine, "connect", self._set_up)
+            file = sqlalchemy.URL.create("sqlite", database=url.removeprefix("sqlite:///"))
+            engine = partial(sqlalchemy.create_engine, file, pool_use_lifo=True, connect_args={"timeout": 60})
+            # All writes share one connection, since SQLite drops a connection's cache when another writes.
+            self.engine, self._writing = engine(), engine(pool_size=1, max_overflow=0, pool_timeout=600)
+        for own in {self.engine, self._writing}:
+            sqlalchemy.event.listen(own, "connect", self._set_up)
         self._threads = ThreadPoolExecutor(4, "record")
         self._streams = asyncio.Semaphore(4)  # More would leave no connections in the pool for short reads.
-        # SQLite has one writer at a time, and would make the others poll for their turn.
-        self._turn = nullcontext() if self.postgres else threading.Lock()
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
         self.engine.dispose()
+        self._writing.dispose()
 
     def _set_up(self, connection: Any, _: object) -> None:
         if self.postgres:
@@ -132,7 +132,7 @@ class Record:
     @contextmanager
     def transaction(self, write: bool) -> Iterator[Transaction]:
         try:
-            with self._turn if write else nullcontext(), closing(self.engine.raw_connection()) as pooled:
+            with closing((self._writing if write else self.engine).raw_connection()) as pooled:
                 transaction = Transaction(pooled.driver_connection, self.postgres)
                 if not self.postgres:
                     transaction.run("BEGIN IMMEDIATE" if write else "BEGIN")

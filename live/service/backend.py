@@ -30,6 +30,12 @@ class Backend:
         self.reader = Reader(self.store)
         self.writer = Writer(self.store, receipts, clock, settings.linger)
         self.catalog = Catalog(self.documents, clock, self.tasks)
+        self._turn = asyncio.Lock()
+
+    async def take_turn(self) -> None:
+        """Call before long work. Between two turns, reads are answered and flushes leave."""
+        async with self._turn:
+            await asyncio.sleep(0)
 
     async def _keep_time(self) -> None:
         while True:

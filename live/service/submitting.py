@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
-from live import codec, metrics
+from live import codec
 from live.errors import Invalid, Refusal, Unavailable, quoted
 from live.ranking import fields
 from live.ranking.items import Item
@@ -25,14 +25,12 @@ from live.wire import MAX_ARRAY, Bare, Outcome, Receipt, Rejection, Scope, Submi
 
 Array = Annotated[list[Submission], msgspec.Meta(max_length=MAX_ARRAY)]
 
-_player = attrgetter("player")
-
 
 def read_array(data: bytes, binary: bool) -> list[Any]:
     """Submissions; or, where that is all they are, ones that need no further checks."""
     try:
         submissions: list[Any] = codec.decoder(list[Bare], binary)(data)
-        ids = "".join(map(_player, submissions))
+        ids = "".join([submission.player for submission in submissions])
         plain = ids.isascii() and "\0" not in ids
     except (ValueError, RecursionError):
         plain = False
@@ -117,7 +115,6 @@ class Batch:
             for name in self._pending:
                 call.caller.require(HOST if outright else SUBMITTER if log else PLAYER, name)
             call.gate.charge(call.caller, call.address, max(0, len(submissions) - 1))
-        metrics.SUBMISSIONS.inc(len(submissions))
 
     def _by_board(self) -> dict[str, Sequence[int]]:
         boards: dict[str, list[int]] = {}

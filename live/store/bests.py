@@ -10,7 +10,7 @@ from math import inf
 
 from live.ranking.items import Item
 
-_MOST_KNOWN = 200_000
+_MOST_KNOWN = 100_000
 
 
 class Bests:

@@ -69,9 +69,9 @@ class Terms:
 
 class _Write(NamedTuple):
     terms: Terms
-    items: list[Item]
     debounced: Hashable
-    """If they are, the ranking under which `Bests` knows their target."""
+    """If the items are, the ranking under which `Bests` knows their target."""
+    items: list[Item]
     assumed: object
     news: list[Item]
     """What `Bests` has left of them."""
@@ -102,10 +102,12 @@ class Writer:
             self._queued += len(items)
             ranking = (terms, shard, items[0][1].addresses) if debounced else None
             assumed, news = self._bests.news(ranking, items) if debounced else (None, items)
-            self._lanes.add(shard, _Write(terms, items, ranking, assumed, news, {}, future))
+            self._lanes.add(shard, _Write(terms, ranking, items, assumed, news, {}, future))
         return future
 
     async def _flush_all(self, shard: Shard, writes: list[_Write]) -> None:
+        taken = sum(len(write.items) for write in writes)
+        metrics.SUBMISSIONS.inc(taken)
         try:
             await self._receipts.listen(shard.partition)
             for run in _runs(writes):
@@ -118,7 +120,7 @@ class Writer:
         except Exception as error:
             fail((write.future for write in writes), error)
         finally:
-            self._queued -= sum(len(write.items) for write in writes)
+            self._queued -= taken
 
     async def _flush_each(self, shard: Shard, writes: list[_Write], tokens: set[bytes]) -> None:
         items = [item for write in writes for item in write.items]
@@ -199,9 +201,7 @@ def _runs(writes: list[_Write]) -> Iterator[list[_Write]]:
     run: list[_Write] = []
     size = 0
     for write in writes:
-        if run and (
-            size >= _ITEMS_PER_RUN or (write.terms, write.debounced) != (run[0].terms, run[0].debounced)
-        ):
+        if run and (size >= _ITEMS_PER_RUN or write[:2] != run[0][:2]):
             yield run
             run, size = [], 0
         run.append(write)
@@ -234,12 +234,10 @@ def _encode(items: list[Item], now: int) -> tuple[list[str], bytes]:
     def ranking(address: Address) -> tuple[int, bytes]:
         return tables.setdefault(address.table, len(tables) + 1), group_prefix(address.group)
 
-    numbers = {target: number for number, target in enumerate({item[1]: None for item in items}, 1)}
-    targets = [
-        ([*map(ranking, target.addresses)], target.shown and ranking(target.shown)) for target in numbers
-    ]
-    numbered = [(player, numbers[target], at, score, extras) for player, target, at, score, extras in items]
-    return list(tables), _pack_each(now, list(tables), targets, numbered)
+    players, aims, *columns = zip(*items) if items else [()] * 5
+    numbers = {target: number for number, target in enumerate(dict.fromkeys(aims), 1)}
+    targets = [([*map(ranking, aim.addresses)], aim.shown and ranking(aim.shown)) for aim in numbers]
+    return list(tables), _pack_each(now, list(tables), targets, [*map(numbers.get, aims)], players, *columns)
 
 
 def _pack_each(*values: Any) -> bytes:

@@ -110,6 +110,8 @@ class _App:
             if endpoint.media:
                 return await result(scope, receive, partial(_send_file, send))  # type: ignore[no-any-return]
             body = result if type(result) is bytes else codec.encode(result, binary)
+            if answer_at_once(send, (_OPEN, _TYPES[binary]), body):
+                return
         except Refusal as refusal:
             metrics.REFUSALS.labels(refusal.code).inc()
             status, body = (
@@ -121,9 +123,8 @@ class _App:
             if status == 401:
                 extra.append((b"www-authenticate", b"Bearer"))
         extra += _TYPES[binary], (b"content-length", b"%d" % len(body))
-        if status != 200 or not answer_at_once(send, extra, body):
-            await send({"type": "http.response.start", "status": status, "headers": extra})
-            await send({"type": "http.response.body", "body": body})
+        await send({"type": "http.response.start", "status": status, "headers": extra})
+        await send({"type": "http.response.body", "body": body})
 
 
 async def _send_file(send: Send, message: Message) -> None:

@@ -22,6 +22,8 @@ from live.wire import MAX_BODY, MAX_UNTRUSTED
 
 Reader = Callable[[bytes, bool], Any]
 
+_LONG_BODY = 8192
+
 
 class Endpoint:
     def __init__(
@@ -65,6 +67,8 @@ class Endpoint:
             arguments["query"] = codec.convert(fields, self.query, strict=False)
         if self.body:
             data = await _read_body(receive, MAX_BODY if call.caller.level >= SUBMITTER else MAX_UNTRUSTED)
+            if len(data) > _LONG_BODY:
+                await call.backend.take_turn()
             arguments["body"] = self._reader(data, binary)
         return arguments
 

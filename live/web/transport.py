@@ -1,6 +1,7 @@
 """All that reaches into uvicorn: dropping clients that stop reading, and writing to sockets directly."""
 
 import asyncio
+from functools import lru_cache
 from typing import Any
 
 from starlette.types import Send
@@ -56,18 +57,23 @@ class Http(_Impatient, HttpToolsProtocol):
             self.transport.abort()
 
 
-def answer_at_once(send: Send, headers: list[tuple[bytes, bytes]], body: bytes) -> bool:
+def answer_at_once(send: Send, headers: tuple[tuple[bytes, bytes], ...], body: bytes) -> bool:
     """Send a plain 200 in one system call, where ASGI takes two. False if it has to go the usual way."""
     cycle = getattr(send, "__self__", None)
     if type(cycle) is not RequestResponseCycle or cycle.disconnected or cycle.flow.write_paused:
         return False
     if not cycle.keep_alive or cycle.access_log or cycle.scope["method"] == "HEAD":
         return False
-    lines = b"".join([b"%b: %b\r\n" % header for header in cycle.default_headers + headers])
     cycle.response_started = cycle.response_complete = True
-    cycle.transport.write(b"%b%b\r\n%b" % (STATUS_LINE[200], lines, body))
+    head = _head(*cycle.default_headers, *headers)
+    cycle.transport.write(b"%bcontent-length: %d\r\n\r\n%b" % (head, len(body), body))
     cycle.on_response()
     return True
+
+
+@lru_cache(8)
+def _head(*headers: tuple[bytes, bytes]) -> bytes:
+    return STATUS_LINE[200] + b"".join(b"%b: %b\r\n" % header for header in headers)
 
 
 class Socket(_Impatient, WebSocketsSansIOProtocol):

@@ -1,16 +1,21 @@
 -- What one submission does to one stored result. See live/ranking/members.py for the bytes;
 -- a stored result is a member without its group and player. Strings are never compared for
 -- order here, because Lua's `<` follows the locale.
-local floor, sub, pack = math.floor, string.sub, struct.pack
+local sub, pack, read = string.sub, struct.pack, struct.unpack
 local MAX_UNITS = 2 ^ 53 - 1
 
+-- A double cannot hold a number plus its offset, so each is packed in two parts.
+local function parts(number)
+  local low = number % 4294967296
+  return (number - low) / 4294967296 + 8388608, low
+end
+
 local function bytes(number)
-  local high = floor(number / 4294967296)
-  return pack('>I3I4', high + 8388608, number - high * 4294967296)
+  return pack('>I3I4', parts(number))
 end
 
 local function number_at(result, position)
-  local high, low = struct.unpack('>I3I4', result, position)
+  local high, low = read('>I3I4', result, position)
   return (high - 8388608) * 4294967296 + low
 end
 
@@ -19,10 +24,11 @@ local function time_of(result, subscores)
 end
 
 local function build(score, subscores, at, meta, newest)
-  local result = bytes(score)
-  for i = 1, #subscores do result = result .. bytes(subscores[i]) end
-  if newest then return result .. bytes(at) .. '\0\1' .. bytes(newest) .. (meta or '') end
-  return meta and result .. bytes(at) .. '\0' .. meta or result .. bytes(at)
+  local between, high, low = '', parts(score)
+  for i = 1, #subscores do between = between .. bytes(subscores[i]) end
+  local result = pack('>I3I4c0I3I4', high, low, between, parts(at))
+  if newest then return result .. '\0\1' .. bytes(newest) .. (meta or '') end
+  return meta and result .. '\0' .. meta or result
 end
 
 -- The hidden time of a result, if it has one, and its meta.

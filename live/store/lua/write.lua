@@ -2,7 +2,7 @@
 -- One flush to one shard: folds the items in order, writes each entry once, then logs and publishes.
 --
 -- KEYS: head, log, tokens, state, memo, the seven of keys.FACTS, then each table's order and results.
--- An item is {player, target, at, score, extras}. Its extras may be:
+-- Items come as five columns: player, target, at, score and extras. Extras may be:
 --   subscores, meta, name, id   as submitted (id as a digest)
 --   set      the fold to use in place of the board's
 --   refuse   a code to refuse it with, unless it is a duplicate
@@ -35,7 +35,7 @@ local state = call('HMGET', STATE, 'revision', 'overruled')
 if tonumber(state[1]) ~= revision then return redis.error_reply('STALE') end
 if is_behind(head) then return redis.error_reply('BEHIND') end
 
-local now, table_names, targets, items = cmsgpack.unpack(ARGV[7])
+local now, table_names, targets, target_of, players, times, scores, extras_of = cmsgpack.unpack(ARGV[7])
 local tables = {}
 for i, name in ipairs(table_names) do
   tables[i] = {
@@ -47,8 +47,8 @@ for i, name in ipairs(table_names) do
 end
 
 -- A target is {rankings, the ranking shown in answers}; a ranking is {table, prefix}.
-for i = 1, #items do
-  local player, rankings = items[i][1], targets[items[i][2]][1]
+for i = 1, #players do
+  local player, rankings = players[i], targets[target_of[i]][1]
   for r = 1, #rankings do
     local t, field = tables[rankings[r][1]], rankings[r][2] .. player
     if t.value[field] == nil then
@@ -207,10 +207,9 @@ local function apply(player, target, at, score, extras)
 end
 
 local outcomes, answers = {}, {}
-for i = 1, #items do
-  local item = items[i]
-  local player, target, extras = item[1], targets[item[2]], item[5] or NONE
-  local status = apply(player, target, item[3], item[4], extras)
+for i = 1, #players do
+  local player, target, extras = players[i], targets[target_of[i]], extras_of[i] or NONE
+  local status = apply(player, target, times[i], scores[i], extras)
   if extras.answer and target[2] then
     local outcome = {i - 1, status, member('', player, stored(target[2], player))}
     outcomes[#outcomes + 1] = outcome
