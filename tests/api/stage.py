@@ -86,12 +86,11 @@ class Stage(Process):
 
 
 async def _serve(clock_file, port, kind):
+    from live.cli.config import from_environment
     from live.keeper.process import keep
     from live.startup import prepare
     from live.web.app import create_app
     from live.web.server import make_server
-
-    from live.cli.config import from_environment
 
     settings, clock = await prepare(from_environment()), SharedClock(clock_file)
     if kind == "plain":
