@@ -35,7 +35,9 @@ class Janitor:
         self._complain = complain
         self._archive_after = int(settings.archive_after * SECOND)
         self._files = Files(settings.archive_url, backend.record) if settings.archive_url else None
-        self._trimmed = 0
+        self._trail_for = int(settings.trail_for * SECOND)
+        self._expire_every = min(600 * SECOND, self._trail_for // _TRIMS)
+        self._expire_at = self._trim_at = backend.clock.now() + self._expire_every // 10
         self._busy: set[int] = set()
         self._turns = asyncio.Semaphore(_AT_ONCE)
 
@@ -117,12 +119,12 @@ class Janitor:
     async def expire(self) -> None:
         """Drop old rows of the trail, and the submission ids and tokens that have run out."""
         backend, now = self._backend, self._backend.clock.now()
-        oldest = now - int(backend.settings.trail_for * SECOND)
-        if now - self._trimmed >= (now - oldest) // _TRIMS and await self._record.read(
-            boards.any_before, oldest
-        ):
+        if now < self._expire_at:
+            return
+        self._expire_at, oldest = now + self._expire_every, now - self._trail_for
+        if now >= self._trim_at and await self._record.read(boards.any_before, oldest):
             await self._sweep("trail", (), f"DELETE FROM trail WHERE recorded_at < {oldest} AND", rest=0.05)
-            self._trimmed = now
+            self._trim_at = now + self._trail_for // _TRIMS
         await self._sweep("seen", (), f"DELETE FROM seen WHERE expires < {now} AND", rest=0.05)
         for kind, token in await self._record.read(tokens.expired, now):
             await backend.documents.put_token(kind, token, b"", 0)

@@ -55,7 +55,7 @@ class _Keeper:
             jobs.create_task(self._every(0.5, self._take_share))
             jobs.create_task(self._every(0.25, self._watch))
             jobs.create_task(self._every(0.2, lambda: self._janitor.start_chores(self._recorder.share)))
-            jobs.create_task(self._every(min(600, self._backend.settings.trail_for / 4), self._expire))
+            jobs.create_task(self._every(0.5, self._expire))
             if self._backend.record.postgres:
                 jobs.create_task(self._every(1, self._beat))
             else:
@@ -99,7 +99,6 @@ class _Keeper:
         self._evicted, self._may_evict = evicted, False
 
     async def _expire(self) -> None:
-        await asyncio.sleep(min(60, self._backend.settings.trail_for / 4))  # A start is busy enough.
         if 0 in self._recorder.share:
             await self._janitor.expire()
 
