@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Sequence
 from functools import partial
-from operator import attrgetter
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -178,7 +177,7 @@ class Batch:
                 self._pending = {known.board.name: sorted(indexes) for known, indexes in stale.items()}
                 await self.send()
         count = len(self._submissions)
-        self._rejected.sort(key=attrgetter("index"))
+        self._rejected.sort(key=lambda rejection: rejection.index)
         detail = [self._outcomes[index] for index in range(count)] if self._detailed else None
         return Receipt(count - len(self._rejected), self._rejected, detail)
 

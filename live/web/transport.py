@@ -51,6 +51,33 @@ class _Impatient(asyncio.Protocol):
 
 
 class Http(_Impatient, HttpToolsProtocol):
+    """Has one slow timer where uvicorn sets one for each request. It also ends connections that never ask."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._close_if_idle(since=False)
+
+    def _close_if_idle(self, since: object) -> None:
+        idle = self.cycle is None or self.cycle.response_complete
+        if self.cycle is since:
+            self.transport.close()
+        else:
+            self._idling = self.loop.call_later(
+                self.timeout_keep_alive, self._close_if_idle, idle and self.cycle
+            )
+
+    def on_response_complete(self) -> None:
+        if self.pipeline or self.flow.read_paused:
+            super().on_response_complete()
+
+    def handle_websocket_upgrade(self) -> None:
+        self._idling.cancel()
+        super().handle_websocket_upgrade()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._idling.cancel()
+        super().connection_lost(exc)
+
     def shutdown(self) -> None:
         super().shutdown()
         if self.cycle and ENDLESS in self.cycle.scope:
