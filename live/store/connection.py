@@ -24,7 +24,7 @@ from redis.exceptions import (
 )
 
 from live.clock import SECOND, Clock
-from live.errors import Unavailable
+from live.errors import Misconfigured, Unavailable
 from live.lanes import Shared, Tasks
 from live.store.link import Link
 
@@ -68,7 +68,10 @@ class Store:
         self.tasks = Tasks()
         self._url = url
         self._options: dict[str, Any] = {"protocol": 2, "retry": Retry(NoBackoff(), 0), "driver_info": None}
-        self._pool = ConnectionPool.from_url(url, socket_timeout=None, **self._options)
+        try:
+            self._pool = ConnectionPool.from_url(url, socket_timeout=None, **self._options)
+        except ValueError as error:
+            raise Misconfigured(f"REDIS_URL cannot be used: {error}") from None
         self._cluster: RedisCluster | None = None
         self._clustered: bool | None = None
         self._links: dict[Node, Link] = {}

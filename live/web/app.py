@@ -88,7 +88,7 @@ class _App:
         extra = [_OPEN]
         try:
             found = methods.get("GET" if scope["method"] == "HEAD" else scope["method"])
-            if found is None:
+            if found is None or (scope["method"] == "HEAD" and found[0].returns is EventStream):
                 if scope["method"] == "OPTIONS":
                     return await Response(None, 204, _PREFLIGHT)(scope, receive, partial(_send_file, send))
                 extra.append((b"allow", ", ".join(methods).encode()))

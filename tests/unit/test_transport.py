@@ -1,4 +1,5 @@
 import asyncio
+import logging
 
 import pytest
 import uvicorn
@@ -11,13 +12,15 @@ REQUEST = b"GET / HTTP/1.1\r\nhost: a\r\n\r\n"
 
 
 @pytest.fixture
-async def port():
+async def port(monkeypatch):
     """Of a server that waits 0.5 s for a request, and takes longer than that over each answer."""
 
     async def app(scope, receive, send):
         await asyncio.sleep(0.6)
         assert answer_at_once(send, ((b"content-type", b"text/plain"),), b"hello")
 
+    # pytest gives every logger a handler, which uvicorn takes for an access log.
+    monkeypatch.setattr(logging.getLogger("uvicorn.access"), "hasHandlers", lambda: False)
     port = free_port()
     config = uvicorn.Config(
         app, port=port, http=Http, lifespan="off", access_log=False, log_config=None, timeout_keep_alive=0.5
