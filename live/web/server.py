@@ -12,8 +12,7 @@ from live.wire import MAX_FRAME
 
 
 def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Server:
-    # By default a full collection would walk every socket's objects many times a minute.
-    gc.set_threshold(20_000, 20, 100)
+    gc.set_threshold(10_000, 5, 5)  # By default every array of submissions would set off a collection.
     config = uvicorn.Config(
         create_app(settings, clock),
         interface="asgi3",

@@ -73,6 +73,7 @@ class Http(_Impatient, HttpToolsProtocol):
     def handle_websocket_upgrade(self) -> None:
         self._idling.cancel()
         super().handle_websocket_upgrade()
+        del self.parser  # It refers back to us, and only a full collection would free the two.
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._idling.cancel()
@@ -132,7 +133,10 @@ class Socket(_Impatient, WebSocketsSansIOProtocol):
         super().connection_lost(exc)
         if self.peer:
             self.peer.stalled, self.peer = True, None
-            self.scope["extensions"].clear()
+        # Without these cycles a socket is freed at once, not by the next full collection.
+        getattr(self, "scope", {}).pop("extensions", None)
+        self.conn.parser.close()
+        self.conn.parser_exc = None
 
     def keepalive_timeout(self) -> None:
         metrics.DROPS.labels("silent").inc()

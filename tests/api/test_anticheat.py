@@ -165,3 +165,14 @@ async def test_a_roster_names_players_before_they_score(anywhere):
     async with board.watch() as view:
         await board.post("players", [{"player": "a", "name": "Ada"}])
         await eventually(lambda: view.rows[0]["name"], "Ada")
+
+
+async def test_past_the_most_held_a_cheat_is_refused_and_an_honest_score_counts(admin):
+    board = await admin.create(limits={"max": 10})
+    for _ in range(10):
+        await board.post("scores", [{"player": "A", "score": 11}] * 10_000)
+    with refused(409, "too_many_held"):
+        await board.submit("A", 11)
+    assert (await board.submit("A", 10))["status"] == "applied"
+    assert (await board.get("status"))["held"] == 100_000
+    await board.delete()

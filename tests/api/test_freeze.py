@@ -268,3 +268,16 @@ async def test_a_board_of_fifty_thousand_entries_freezes(admin):
     [step] = (await board.post("reveal"))["revealed"]
     assert (step["from"], step["entry"]["rank"]) == (50_000, 1)
     await board.delete()
+
+
+async def test_a_board_too_large_to_copy_is_not_frozen(admin):
+    board = await admin.create()
+    groups = [f"g{n}" for n in range(8)]
+    for start in range(0, 28_000, 7_000):  # Nine entries for each player.
+        await board.post(
+            "scores", [{"player": n, "score": n, "groups": groups} for n in range(start, start + 7_000)]
+        )
+    with refused(409, "conflict", "250,000"):
+        await board.post("freeze")
+    assert not (await board.get())["frozen"]
+    await board.delete()
