@@ -138,6 +138,16 @@ class Socket(_Impatient, WebSocketsSansIOProtocol):
         self.conn.parser.close()
         self.conn.parser_exc = None
 
+    def handle_parser_exception(self) -> None:
+        """Go on reading for a moment: closing on unread data resets the connection, and the code is lost."""
+        if not (self.peer and self.conn.close_sent):
+            super().handle_parser_exception()
+        elif not self.close_sent:
+            self.close_sent = True
+            self.close_timer = self.loop.call_later(1, self.transport.abort)
+            self.transport.write(b"".join(self.conn.data_to_send()))
+            self.queue.put_nowait({"type": "websocket.disconnect", "code": self.conn.close_sent.code})
+
     def keepalive_timeout(self) -> None:
         metrics.DROPS.labels("silent").inc()
         self.transport.abort()
