@@ -1,8 +1,8 @@
 // The followed player: marked in the standings, and pinned with their neighbours while their row is out of sight.
 
-import { byId, el, fill, nameOf } from "../shared/dom.js";
-import { formatNumber } from "../shared/format.js";
-import { Standings } from "../shared/standings.js";
+import { byId, el, fill, nameOf } from "../common/dom.js";
+import { formatNumber } from "../common/format.js";
+import { Standings } from "../common/standings.js";
 
 export class Following {
   #client;

@@ -1,7 +1,7 @@
 // Draws players' scores over time as stepped lines, each named at its end. Better is always higher.
 
-import { el, fill, nameOf, svg } from "../shared/dom.js";
-import { dateAndTime, formatScore, hueOf, timeOfDay } from "../shared/format.js";
+import { el, fill, nameOf, svg } from "../common/dom.js";
+import { dateAndTime, formatScore, hueOf, timeOfDay } from "../common/format.js";
 
 const DAY = 86_400_000;
 const MOST_STEPS = 40;

@@ -1,6 +1,6 @@
 // Each leading player's scores over time: read once from the server, then extended from the live view.
 
-import { read } from "../shared/address.js";
+import { read } from "../common/address.js";
 
 const MOST_POINTS = 300;
 const MOST_PLAYERS = 40;

@@ -1,8 +1,8 @@
 // Kiosk mode: as many rows as the screen holds, turning through the whole ranking.
 
-import { numberOption } from "../shared/address.js";
-import { byId } from "../shared/dom.js";
-import { Pager } from "../shared/pager.js";
+import { numberOption } from "../common/address.js";
+import { byId } from "../common/dom.js";
+import { Pager } from "../common/pager.js";
 
 export class Kiosk {
   #pager;

@@ -1,15 +1,15 @@
 // The spectator board. The address is its whole state: a control changes the address, and the page follows.
 
 import { Client } from "../client.js";
-import { addressWith, flag, option, publicScope, reloadOnNewToken, tokenIn } from "../shared/address.js";
-import { startClocks } from "../shared/clock.js";
-import { showConnection } from "../shared/connection.js";
-import { byId, setText } from "../shared/dom.js";
-import { counted, formatPlaces, titleOf } from "../shared/format.js";
-import { spotlight } from "../shared/reveal.js";
-import { Standings } from "../shared/standings.js";
-import { isLasting, watchStory } from "../shared/story.js";
-import "../shared/theme.js";
+import { addressWith, flag, option, publicScope, reloadOnNewToken, tokenIn } from "../common/address.js";
+import { startClocks } from "../common/clock.js";
+import { showConnection } from "../common/connection.js";
+import { byId, setText } from "../common/dom.js";
+import { counted, formatPlaces, titleOf } from "../common/format.js";
+import { spotlight } from "../common/reveal.js";
+import { Standings } from "../common/standings.js";
+import { isLasting, watchStory } from "../common/story.js";
+import "../common/theme.js";
 import { Following } from "./following.js";
 import { Kiosk } from "./kiosk.js";
 import { Pickers, windowLabel } from "./pickers.js";

@@ -1,7 +1,7 @@
 // The choice of window, period and group. A picker appears only where there is something to choose.
 
-import { read } from "../shared/address.js";
-import { el, fill, select } from "../shared/dom.js";
+import { read } from "../common/address.js";
+import { el, fill, select } from "../common/dom.js";
 
 const WINDOWS = { all: "All time", daily: "Daily", weekly: "Weekly", monthly: "Monthly", season: "Season" };
 const MOST_GROUPS = 200;

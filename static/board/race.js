@@ -1,10 +1,10 @@
 // The panels beside the standings: the leader, the graph of the top 10, and the feed of lead changes.
 
-import { byId, el, fill, nameOf, setText } from "../shared/dom.js";
-import { formatGap, formatScore, timeOfDay } from "../shared/format.js";
-import { PAINT_EVERY } from "../shared/standings.js";
-import { serverNow } from "../shared/story.js";
-import { throttled } from "../shared/throttle.js";
+import { byId, el, fill, nameOf, setText } from "../common/dom.js";
+import { formatGap, formatScore, timeOfDay } from "../common/format.js";
+import { PAINT_EVERY } from "../common/standings.js";
+import { serverNow } from "../common/story.js";
+import { throttled } from "../common/throttle.js";
 import { drawGraph } from "./graph.js";
 import { Histories } from "./histories.js";
 

@@ -1,8 +1,8 @@
 // The search box: a combobox of the players whose name starts with what is typed.
 
-import { read } from "../shared/address.js";
-import { byId, el, fill, nameOf } from "../shared/dom.js";
-import { formatNumber, formatScore } from "../shared/format.js";
+import { read } from "../common/address.js";
+import { byId, el, fill, nameOf } from "../common/dom.js";
+import { formatNumber, formatScore } from "../common/format.js";
 
 const TYPING_PAUSE = 150;
 

@@ -1,8 +1,8 @@
 // The console's first screen: the boards within reach, and a form for a new one.
 
-import { boardPath } from "../shared/address.js";
-import { el } from "../shared/dom.js";
-import { titleOf } from "../shared/format.js";
+import { boardPath } from "../common/address.js";
+import { el } from "../common/dom.js";
+import { titleOf } from "../common/format.js";
 import { randomId } from "../client.js";
 import { field, form, input, list, panel } from "./controls.js";
 import { NEW_BOARD, settingsFields } from "./settings.js";

@@ -1,7 +1,7 @@
 // The console's buttons and forms. Each runs one action at a time and says what went wrong.
 
 import { randomId } from "../client.js";
-import { byId, el, fill, setText } from "../shared/dom.js";
+import { byId, el, fill, setText } from "../common/dom.js";
 
 const TOAST_FOR = 6000;
 let toastTimer;

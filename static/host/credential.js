@@ -1,7 +1,7 @@
 // Where the console keeps its token. A tab keeps its own, so that trying a scorekeeper's link does not sign the
 // host out of theirs; a new tab starts with the last one used.
 
-import { tokenIn } from "../shared/address.js";
+import { tokenIn } from "../common/address.js";
 
 const KEY = "live.token";
 

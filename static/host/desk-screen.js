@@ -1,12 +1,12 @@
 // One board's screen: its state at the top, a tab of controls, and the standings as the host may see them.
 
-import { addressWith, option } from "../shared/address.js";
-import { startClocks } from "../shared/clock.js";
-import { showConnection } from "../shared/connection.js";
-import { el, fill, setText } from "../shared/dom.js";
-import { counted, formatNumber, formatPlaces, titleOf } from "../shared/format.js";
-import { Standings } from "../shared/standings.js";
-import { watchStory } from "../shared/story.js";
+import { addressWith, option } from "../common/address.js";
+import { startClocks } from "../common/clock.js";
+import { showConnection } from "../common/connection.js";
+import { el, fill, setText } from "../common/dom.js";
+import { counted, formatNumber, formatPlaces, titleOf } from "../common/format.js";
+import { Standings } from "../common/standings.js";
+import { watchStory } from "../common/story.js";
 import { panel } from "./controls.js";
 import { Desk } from "./desk.js";
 import { finaleTab } from "./finale.js";

@@ -1,6 +1,6 @@
 // What the tabs of one board share: its settings, its routes, and news of what other people do to it.
 
-import { boardPath } from "../shared/address.js";
+import { boardPath } from "../common/address.js";
 
 const POLL_EVERY = 2000;
 const ROSTER_POLL_EVERY = 6000;

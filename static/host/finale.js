@@ -1,8 +1,8 @@
 // The finale tab: freeze the board, reveal it from the bottom up, thaw it, and take the results home.
 
-import { el, fill, setText } from "../shared/dom.js";
-import { counted, formatNumber } from "../shared/format.js";
-import { describeReveal } from "../shared/reveal.js";
+import { el, fill, setText } from "../common/dom.js";
+import { counted, formatNumber } from "../common/format.js";
+import { describeReveal } from "../common/reveal.js";
 import { button, download, field, input, panel } from "./controls.js";
 
 function freezePanel(desk) {

@@ -1,7 +1,7 @@
 // The review tab: scores that broke a limit, for the host to approve or reject.
 
-import { el, nameOf, setText } from "../shared/dom.js";
-import { formatNumber, formatScore, timeOfDay } from "../shared/format.js";
+import { el, nameOf, setText } from "../common/dom.js";
+import { formatNumber, formatScore, timeOfDay } from "../common/format.js";
 import { button, list, panel, toast } from "./controls.js";
 
 const REASONS = {

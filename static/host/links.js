@@ -1,7 +1,7 @@
 // The links tab: the audience's address, and personal links that the host can revoke.
 
-import { el, fill, select } from "../shared/dom.js";
-import { dateAndTime } from "../shared/format.js";
+import { el, fill, select } from "../common/dom.js";
+import { dateAndTime } from "../common/format.js";
 import { button, field, form, input, list, panel, toast } from "./controls.js";
 import { copyField, isLoopback, makeToken, publicRoot, withToken } from "./sharing.js";
 

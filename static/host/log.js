@@ -1,7 +1,7 @@
 // The latest lines of the board's log, each score with its undo.
 
-import { el, nameOf } from "../shared/dom.js";
-import { formatScore, timeOfDay } from "../shared/format.js";
+import { el, nameOf } from "../common/dom.js";
+import { formatScore, timeOfDay } from "../common/format.js";
 import { button, list, panel, toast } from "./controls.js";
 
 const LINES_AT_A_TIME = 20;

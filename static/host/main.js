@@ -1,10 +1,10 @@
 // The console: signs in, then shows the list of boards or the desk of one.
 
 import { Client } from "../client.js";
-import { option, reloadOnNewToken, tokenIn } from "../shared/address.js";
-import { byId, el, fill, setText } from "../shared/dom.js";
-import { isLasting } from "../shared/story.js";
-import "../shared/theme.js";
+import { option, reloadOnNewToken, tokenIn } from "../common/address.js";
+import { byId, el, fill, setText } from "../common/dom.js";
+import { isLasting } from "../common/story.js";
+import "../common/theme.js";
 import { boardsScreen } from "./boards.js";
 import { field, form, input } from "./controls.js";
 import { currentToken, forget, remember } from "./credential.js";

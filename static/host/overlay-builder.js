@@ -1,6 +1,6 @@
 // The overlay tab: choose a look, see it live, and take its address or its launcher to OBS.
 
-import { el, fill, select } from "../shared/dom.js";
+import { el, fill, select } from "../common/dom.js";
 import { button, download, field, input, panel } from "./controls.js";
 import { launcher } from "./launcher.js";
 import { copyField, makeToken, publicRoot, withToken } from "./sharing.js";

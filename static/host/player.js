@@ -1,6 +1,6 @@
 // The host's dialog for one player: correct their score, rename them, ban or unban them.
 
-import { el, nameOf } from "../shared/dom.js";
+import { el, nameOf } from "../common/dom.js";
 import { button, field, form, input, toast } from "./controls.js";
 import { resultFields } from "./score-field.js";
 

@@ -1,7 +1,7 @@
 // The players' tab: paste a roster, check how it was read, and find a player to change.
 
-import { el, fill, nameOf, select, setText } from "../shared/dom.js";
-import { counted } from "../shared/format.js";
+import { el, fill, nameOf, select, setText } from "../common/dom.js";
+import { counted } from "../common/format.js";
 import { button, checkbox, field, form, input, list, panel, toast } from "./controls.js";
 import { guessLayout, readRoster } from "./pasted-roster.js";
 import { editPlayer } from "./player.js";

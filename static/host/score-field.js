@@ -1,7 +1,7 @@
 // A box for a score, which shows how it reads what is typed and asks when that is not clear.
 
-import { el, fill } from "../shared/dom.js";
-import { formatScore } from "../shared/format.js";
+import { el, fill } from "../common/dom.js";
+import { formatScore } from "../common/format.js";
 import { button, field, input } from "./controls.js";
 import { readScore, spell } from "./typed-score.js";
 

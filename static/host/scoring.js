@@ -1,8 +1,8 @@
 // The scorekeeper's tab: pick a player, type a score, and see what everyone has entered.
 
 import { randomId } from "../client.js";
-import { el, fill, nameOf } from "../shared/dom.js";
-import { formatNumber, formatScore } from "../shared/format.js";
+import { el, fill, nameOf } from "../common/dom.js";
+import { formatNumber, formatScore } from "../common/format.js";
 import { button, field, form, input, list, panel, toast } from "./controls.js";
 import { logPanel } from "./log.js";
 import { idFor } from "./pasted-roster.js";

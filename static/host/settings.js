@@ -1,7 +1,7 @@
 // A board's settings in a host's words, for making a board and for changing one.
 
-import { el, select } from "../shared/dom.js";
-import { titleOf } from "../shared/format.js";
+import { el, select } from "../common/dom.js";
+import { titleOf } from "../common/format.js";
 import { button, checkbox, field, form, input, panel, toast } from "./controls.js";
 import { scoreField } from "./score-field.js";
 

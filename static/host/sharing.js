@@ -1,7 +1,7 @@
 // Links for other people's devices: their addresses, their tokens, and a box to copy one from.
 
-import { el } from "../shared/dom.js";
-import { serverNow } from "../shared/story.js";
+import { el } from "../common/dom.js";
+import { serverNow } from "../common/story.js";
 import { button, field, input, toast } from "./controls.js";
 
 const WEEK = 7 * 86400;

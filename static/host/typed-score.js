@@ -1,6 +1,6 @@
 // Reads a score as people type it. Where a text could mean two things, it says so and never guesses.
 
-import { formatScore } from "../shared/format.js";
+import { formatScore } from "../common/format.js";
 
 /** `choices` holds the values that an ambiguous text could mean. */
 export class Unreadable extends Error {

@@ -1,11 +1,11 @@
 // The front page: a card for each public board, with its top three live.
 
 import { Client } from "../client.js";
-import { addressWith, option } from "../shared/address.js";
-import { byId, el, fill, setText } from "../shared/dom.js";
-import { counted, titleOf } from "../shared/format.js";
-import { Standings } from "../shared/standings.js";
-import "../shared/theme.js";
+import { addressWith, option } from "../common/address.js";
+import { byId, el, fill, setText } from "../common/dom.js";
+import { counted, titleOf } from "../common/format.js";
+import { Standings } from "../common/standings.js";
+import "../common/theme.js";
 
 const BOARDS_ON_A_PAGE = 24;
 const LOOK_AGAIN_AFTER = 3000;

@@ -1,15 +1,15 @@
 // The stream overlay. It and all that it imports must run in Chromium 103, the browser of OBS up to 30.
 
 import { Client } from "../client.js";
-import { numberOption, option, publicScope, reloadOnNewToken, tokenIn } from "../shared/address.js";
-import { startClocks } from "../shared/clock.js";
-import { showConnection } from "../shared/connection.js";
-import { byId, setText } from "../shared/dom.js";
-import { counted, formatPlaces, titleOf } from "../shared/format.js";
-import { Pager } from "../shared/pager.js";
-import { spotlight } from "../shared/reveal.js";
-import { Standings } from "../shared/standings.js";
-import { isLasting, watchStory } from "../shared/story.js";
+import { numberOption, option, publicScope, reloadOnNewToken, tokenIn } from "../common/address.js";
+import { startClocks } from "../common/clock.js";
+import { showConnection } from "../common/connection.js";
+import { byId, setText } from "../common/dom.js";
+import { counted, formatPlaces, titleOf } from "../common/format.js";
+import { Pager } from "../common/pager.js";
+import { spotlight } from "../common/reveal.js";
+import { Standings } from "../common/standings.js";
+import { isLasting, watchStory } from "../common/story.js";
 
 const LAYOUTS = {
   tower: { rows: 10, seconds: 0, most: 40, axis: "Y" },

@@ -17,7 +17,8 @@ async def test_the_feed_tells_the_state_then_each_newcomer_to_the_top_ten_and_ea
         assert events[0].items() >= state.items()
         for player, score in [("p1", 130), ("p12", 21), ("p9", 115), ("p11", 55)]:
             await board.submit(player, score)
-        await eventually(lambda: story(events), [("top10", "p11")])
+        for heard in (events, view.messages):  # They may be on different workers.
+            await eventually(lambda heard=heard: story(heard), [("top10", "p11")])
         await board.submit("p2", 200)
         for heard in (events, view.messages):
             await eventually(lambda heard=heard: story(heard), [("top10", "p11"), ("leader", "p2")])
