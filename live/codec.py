@@ -34,6 +34,9 @@ def decoder(kind: Any, binary: bool) -> Callable[[bytes], Any]:
     return msgspec.json.Decoder(kind, float_hook=Decimal).decode
 
 
+from_json = decoder(Any, False)
+
+
 def decode(data: bytes, kind: Any, binary: bool) -> Any:
     try:
         try:

@@ -9,11 +9,10 @@ from operator import itemgetter
 from typing import Any
 from zlib import crc32
 
-from live.ranking.board import Board, Generation
+from live.ranking.board import Board, Generation, decode_board
 from live.ranking.items import Address
 from live.record import tokens
 from live.record.database import Record
-from live.store.documents import decode_board
 from live.store.keys import CONTROL, Partition, Shard, home, shards_in
 from live.store.log import Log, Step
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 
 from live import metrics
 from live.keeper.contents import contents, documents, load, load_all
+from live.ranking.board import decode_board
 from live.record import boards, marks
 from live.service.backend import Backend, connected
 from live.settings import Settings
-from live.store.documents import decode_board
 from live.store.keys import OWNER, Partition, partition_of, partitions, shards_in
 from live.store.log import Log, Step
 

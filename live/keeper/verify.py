@@ -5,12 +5,11 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 
 from live.keeper.contents import Steps, contents, documents
-from live.ranking.board import Board
+from live.ranking.board import Board, decode_board
 from live.record import boards
 from live.service.backend import Backend, connected
 from live.settings import Settings
 from live.store.connection import Store
-from live.store.documents import decode_board
 from live.store.keys import partition_of, shards
 
 _COMPARED = (":order", ":results", "names", ":bans", ":attempts", ":held", ":boards", ":links", ":revoked")

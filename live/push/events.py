@@ -25,7 +25,7 @@ class Events(View):
 
     def hear_reveal(self, period: bytes, group: bytes, step: bytes) -> None:
         if self.ranking and self.ranking.address[:2] == (period.decode(), group.decode()):
-            self._reveals.append(codec.decoder(Any, False)(step))
+            self._reveals.append(codec.from_json(step))
             self.touch()
 
     def advance(self, churn: Churn) -> int:

@@ -3,7 +3,7 @@
 import secrets
 from functools import cached_property
 
-from msgspec import Struct, structs
+from msgspec import Struct, json, structs
 
 from live.errors import Invalid, quoted
 from live.ranking.items import Address
@@ -131,3 +131,6 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             return self.changes_at
         sealing = self.next_end(self.sealed) + self.grace
         return min(self.changes_at, sealing, self.next_end(self.archived) + self.grace + archive_after)
+
+
+decode_board = json.Decoder(Board).decode

@@ -8,7 +8,6 @@ a member has `group · NUL` in front.
 """
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from live import codec
 from live.ranking.scores import from_units
@@ -24,7 +23,6 @@ Row = tuple[bytes, bytes]
 """A member and its player's name, which is empty if they have none."""
 
 _from_bytes = int.from_bytes
-_from_json = codec.decoder(Any, False)
 
 
 def pack(values: Iterable[int]) -> bytes:
@@ -77,7 +75,7 @@ class Layout:
             rank,
             name.decode() if name else None,
             self.subscores(member) if self.result > WIDTH else None,
-            _from_json(meta) if tail and (meta := self.meta(member)) else None,
+            codec.from_json(meta) if tail and (meta := self.meta(member)) else None,
         )
 
     def ranked(self, rows: Iterable[Row], first: int, first_rank: int | None) -> list[Entry]:

@@ -167,7 +167,7 @@ class Intake:
             name=extras.get("name"),
             subscores=numbers[1:] or None,
             groups=[*dict.fromkeys(address.group for address in target.addresses if address.group)] or None,
-            meta=codec.decoder(Any, False)(extras["meta"]) if "meta" in extras else None,
+            meta=codec.from_json(extras["meta"]) if "meta" in extras else None,
             at=moment(at),
         )
 

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import msgspec
-
-from live.ranking.board import Board, Generation
+from live.ranking.board import Board, Generation, decode_board
 from live.record.database import Transaction
 
 _CHUNK = 5000
@@ -37,16 +35,14 @@ class Stored(NamedTuple):
     archived: bool
 
 
-def _decode(document: str) -> Board:
-    return msgspec.json.decode(document, type=Board)
-
-
 def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> list[Board]:
     """Public boards, and those whose names match one of a token's patterns."""
     ranges = [(p[:-1], p[:-1] + "~") if p.endswith("*") else (p, p) for p in patterns]
     allowed = "public = 1" + " OR name BETWEEN ? AND ?" * len(ranges)
     sql = f"SELECT document FROM boards WHERE deleted = 0 AND name > ? AND ({allowed}) ORDER BY name LIMIT ?"
-    return [_decode(row[0]) for row in db.rows(sql, after, *(end for ends in ranges for end in ends), limit)]
+    return [
+        decode_board(row[0]) for row in db.rows(sql, after, *(end for ends in ranges for end in ends), limit)
+    ]
 
 
 def documents(db: Transaction) -> list[bytes]:
@@ -54,18 +50,20 @@ def documents(db: Transaction) -> list[bytes]:
 
 
 def any_before(db: Transaction, at: int) -> bool:
-    return any(_decode(row[0]).created < at for row in db.rows("SELECT document FROM boards"))
+    return any(decode_board(row[0]).created < at for row in db.rows("SELECT document FROM boards"))
 
 
 def generation(db: Transaction, board: int) -> Generation | None:
     document = db.value("SELECT document FROM boards WHERE id = ? AND deleted = 0", board)
-    return _decode(document).generation if document else None
+    return decode_board(document).generation if document else None
 
 
 def due(db: Transaction, now: int, homes: range) -> list[Due]:
     sql = """SELECT document, nudges, deleted FROM boards WHERE due <= ? AND home >= ? AND home < ?
         ORDER BY due LIMIT 200"""
-    return [Due(_decode(document), *rest) for document, *rest in db.rows(sql, now, homes.start, homes.stop)]
+    return [
+        Due(decode_board(document), *rest) for document, *rest in db.rows(sql, now, homes.start, homes.stop)
+    ]
 
 
 def put_off(db: Transaction, job: Due, until: int) -> None:

@@ -7,10 +7,9 @@ from typing import Any
 from zlib import crc32
 
 import msgpack
-import msgspec
 
 from live.clock import Clock
-from live.ranking.board import Board
+from live.ranking.board import decode_board
 from live.ranking.members import OFFSET, WIDTH, Layout
 from live.record import marks
 from live.record.database import Bulk, Transaction
@@ -84,7 +83,7 @@ class _Changes:
         """Only there to be waited for."""
 
     def board(self, document: bytes, step: bytes, home: int) -> None:
-        board, db = msgspec.json.decode(document, type=Board), self.write()
+        board, db = decode_board(document), self.write()
         db.run(
             """INSERT INTO boards (id, name, home, public, decimals, document, due)
             VALUES (?, ?, ?, ?, ?, ?, ?)

@@ -13,10 +13,10 @@ from live.clock import SECOND, Clock
 from live.errors import Refusal, Unavailable, unknown_board
 from live.lanes import Shared, Tasks
 from live.ranking import fields
-from live.ranking.board import Board
+from live.ranking.board import Board, decode_board
 from live.ranking.submissions import Intake
 from live.store.connection import Stale
-from live.store.documents import Documents, decode_board
+from live.store.documents import Documents
 from live.store.keys import shards
 from live.store.reader import Table
 from live.store.writer import Terms

@@ -31,7 +31,7 @@ class HeldScore(Struct, omit_defaults=True):
 
     @classmethod
     def of(cls, held: players.Held) -> "HeldScore":
-        submitted = codec.decoder(Any, False)(held.submission.encode())
+        submitted = codec.from_json(held.submission.encode())
         return cls(held.id, held.reason, **submitted)
 
 

@@ -37,7 +37,7 @@ def _who(caller: Caller) -> tuple[str, str]:
 
 
 def details(line: players.Line) -> dict[str, Any]:
-    found: dict[str, Any] = codec.decoder(Any, False)(line.detail.encode())
+    found: dict[str, Any] = codec.from_json(line.detail.encode())
     return found
 
 

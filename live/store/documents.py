@@ -16,8 +16,6 @@ from live.store.receipts import TOKEN, Receipts
 
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
 
-decode_board = msgspec.json.Decoder(Board).decode
-
 
 class Documents:
     def __init__(self, store: Store, receipts: Receipts) -> None:

@@ -114,7 +114,7 @@ class Socket(_Impatient, WebSocketsSansIOProtocol):
             extensions[DIRECT] = self
 
     def attach(self, peer: Peer) -> None:
-        """Call after accepting. Also lets go of the handshake, which is a fifth of a socket's memory."""
+        """Call after accepting. Also lets go of the handshake, which would stay for the socket's life."""
         self.peer = peer
         self.scope["headers"] = ()
         del self.request, self.response
