@@ -4,7 +4,7 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
@@ -19,11 +19,12 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _PATIENCE = 10
-# A change to a large board rewrites two pages by itself, so small pages and rare checkpoints save the most.
+# A change to a large board rewrites two pages by itself, so small pages save the most.
+# No connection checkpoints by itself, since it would do so without the lock that `Record.checkpoint` takes.
 _SQLITE_SETUP = """
     PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-    PRAGMA secure_delete = FAST;
-    PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 125000; PRAGMA journal_size_limit = 400000000
+    PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST;
+    PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 400000000
 """
 _POSTGRES_OPTIONS = {
     "application_name": "live",
@@ -34,6 +35,11 @@ _POSTGRES_OPTIONS = {
 _POSTGRES_SETUP = """
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
 """
+
+
+def has_wal_reset_bug(version: tuple[int, int, int]) -> bool:
+    """Whether this SQLite can lose committed rows when a checkpoint overlaps another connection's commit."""
+    return not (version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45))
 
 
 class Bulk(NamedTuple):
@@ -180,7 +186,13 @@ class Record:
                 thread.shutdown(wait=False)
 
     def checkpoint(self) -> None:
-        """Copy SQLite's log into its file beside the commits, which leaves little for one of them to copy."""
+        """Copy SQLite's log into its file. Where it matters, the write lock keeps all commits out."""
+        with (
+            self.transaction(write=True) if has_wal_reset_bug(sqlite3.sqlite_version_info) else nullcontext()
+        ):
+            self._copy_log()
+
+    def _copy_log(self) -> None:
         with closing(self.engine.raw_connection()) as connection:
             connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
