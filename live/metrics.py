@@ -20,6 +20,11 @@ REFUSALS = Counter("live_refusals", "Requests refused", ["code"])
 RECORDER_LAG = Histogram("live_recorder_lag_seconds", "From a flush until it is durable", buckets=_SECONDS)
 RECORDED = Counter("live_recorded_changes", "Changes committed to the record")
 REBUILDS = Counter("live_rebuilt_partitions", "Partitions rebuilt from the record")
+ARCHIVE_FAILURES = Counter(
+    "live_archive_failures", "Times that an archive file could not be written or deleted"
+)
+SET_ASIDE = Counter("live_set_aside_entries", "Journal entries that could not be applied to the tables")
+TABLES_LAG = Histogram("live_tables_lag_seconds", "From durable until in the tables", buckets=_SECONDS)
 
 
 def render() -> bytes:

@@ -12,6 +12,10 @@ class Settings:
     api_key: str = field(repr=False)
     token_secret: str = field(default="", repr=False)
     """`live.startup.prepare` derives one when it is empty."""
+    metrics_token: str | None = field(default=None, repr=False)
+    """Opens /metrics and nothing else."""
+    partitions: int = 0
+    """How many partitions are in use. `live.startup.prepare` works it out."""
     archive_url: str | None = field(default=None, repr=False)
     public_url: str | None = None
     linger: float = 0.0

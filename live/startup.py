@@ -12,7 +12,7 @@ from live.record.database import Record
 from live.record.migrate import migrate
 from live.settings import Settings
 from live.store.connection import Store
-from live.store.eviction import evictions
+from live.store.fitness import check_redis
 from live.store.keys import OWNER, RECORDERS, partitions
 from live.store.presence import present
 
@@ -23,7 +23,7 @@ async def prepare(settings: Settings) -> Settings:
         record, store = Record(settings.database_url), Store(settings.redis_url)
         stack.callback(record.close)
         stack.push_async_callback(store.close)
-        await _check_redis(store)
+        await check_redis(store)
         await asyncio.to_thread(migrate, record)
         identity, secret = await record.read(marks.identity)
         if record.postgres:
@@ -35,13 +35,6 @@ async def prepare(settings: Settings) -> Settings:
             Files(settings.archive_url, record)
     derived = hmac.new(secret.encode(), settings.api_key.encode(), "sha256").hexdigest()
     return replace(settings, token_secret=settings.token_secret or derived)
-
-
-async def _check_redis(store: Store) -> None:
-    version = (await store.info(None, "server"))["redis_version"]
-    if int(version.partition(".")[0]) < 7:
-        raise Misconfigured(f"Redis is version {version}: live needs Redis or Valkey 7.0 or later")
-    await evictions(store, await store.nodes())
 
 
 async def _check_record_is_free(store: Store, record: Record) -> None:

@@ -32,7 +32,7 @@ def worker(socket_fd: str) -> None:
 def recorder(name: str) -> None:
     # Some process managers signal every process at once, but draining workers need the recorder.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    from live.keeper.process import keep
+    from live.recorder.process import keep
 
     async def run(settings: Settings) -> None:
         task = asyncio.create_task(keep(settings, name))

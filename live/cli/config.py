@@ -71,6 +71,9 @@ VARIABLES = {
     "token_secret": Variable(
         "LIVE_TOKEN_SECRET", "32 characters or more", _matching(r"(?s:.{32,})"), secret=True
     ),
+    "metrics_token": Variable(
+        "LIVE_METRICS_TOKEN", "printable ASCII without spaces", _matching(r"[!-~]+"), secret=True
+    ),
     "archive_url": Variable(
         "LIVE_ARCHIVE_URL", "a folder or an s3:// URL", _matching(r"(s3|file)://.+|(?!.*://).+"), secret=True
     ),

@@ -15,10 +15,10 @@ from live.cli.datadir import DataDir, check_sqlite
 from live.cli.serve import prepare_patiently
 from live.cli.supervisor import until_signalled
 from live.errors import Misconfigured
-from live.keeper.process import keep
-from live.keeper.rebuild import discard
-from live.keeper.verify import verify as differences
 from live.record.database import Record
+from live.recorder.process import keep
+from live.recorder.rebuild import discard
+from live.recorder.verify import verify as differences
 from live.settings import Settings
 
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from live.errors import Unavailable
 from live.push.events import Events
-from live.push.feed import News
 from live.push.listener import Listener
 from live.push.peers import Peer
 from live.push.views import TICK, Key, View
 from live.push.watchers import BURST
 from live.ranking.times import NEVER
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.store.connection import Stale
+from live.store.news import News
 from live.store.presence import announce
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ _VIEWERS_LAPSE = 20
 
 
 class Channel:
-    def __init__(self, hub: "Hub", known: Known) -> None:
+    def __init__(self, hub: "Hub", known: CachedBoard) -> None:
         self.backend = hub.backend
         self.name = known.board.name
         self.known = known

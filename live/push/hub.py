@@ -9,6 +9,8 @@ from itertools import count
 from msgspec.structs import replace
 
 from live import metrics
+from live.auth.callers import ADMIN, ANYONE, HOST, Caller
+from live.auth.gate import Gate
 from live.errors import Refusal, Unavailable
 from live.push.channels import Channel
 from live.push.peers import Peer
@@ -16,9 +18,7 @@ from live.push.subjects import Subject
 from live.push.views import Key, View
 from live.service.access import Access
 from live.service.backend import Backend
-from live.service.callers import ADMIN, ANYONE, HOST, Caller
-from live.service.catalog import Known
-from live.service.gate import Gate
+from live.service.catalog import CachedBoard
 from live.wire import MAX_VIEWS, Scope
 
 _POLLS_PER_SECOND = 1000
@@ -64,7 +64,7 @@ class Hub:
     ) -> None:
         """Returns once the peer is in line for its first snapshot."""
 
-        async def join(known: Known) -> None:
+        async def join(known: CachedBoard) -> None:
             access = Access(self.backend, peer.caller, known)
             access.ranking(scope)
             channel = self._channels.get(known.board.id)

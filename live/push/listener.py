@@ -6,9 +6,10 @@ from collections.abc import Callable
 from functools import partial
 
 from live import metrics
-from live.push.feed import Feed, News
+from live.push.feed import Feed
 from live.service.backend import Backend
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
+from live.store.news import News
 from live.store.reader import TERM_SHIFT
 
 _FLAT_BUDGET, _BUDGET_PER_READ = 20_000, 2_000
@@ -19,7 +20,11 @@ class Listener:
     """Of one generation of a board."""
 
     def __init__(
-        self, backend: Backend, known: Known, on_news: Callable[[int, News], None], on_gap: Callable[[], None]
+        self,
+        backend: Backend,
+        known: CachedBoard,
+        on_news: Callable[[int, News], None],
+        on_gap: Callable[[], None],
     ) -> None:
         self.generation = known.board.generation
         self.feed = Feed(len(known.shards))
@@ -40,7 +45,7 @@ class Listener:
         for shard in self._shards:
             self._backend.subscriber.unsubscribe(shard.feed)
 
-    async def poll(self, known: Known, views: int) -> None:
+    async def poll(self, known: CachedBoard, views: int) -> None:
         backend, heard = self._backend, self.feed.heard
         for shard, at in enumerate(self._polled):
             if heard[shard] < at:  # What the last poll saw has had time enough to arrive.

@@ -5,8 +5,8 @@ from struct import Struct
 from typing import TYPE_CHECKING, Any
 
 from live import codec, metrics
+from live.auth.callers import Caller
 from live.errors import Refusal
-from live.service.callers import Caller
 
 if TYPE_CHECKING:
     from live.push.views import View

@@ -12,6 +12,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from live import metrics
+from live.auth.callers import ANYONE, HOST, OWNER
 from live.clock import SECOND
 from live.errors import Refusal, Unavailable, unknown_board
 from live.push.peers import Message, Peer
@@ -22,8 +23,7 @@ from live.ranking.members import Row
 from live.ranking.pages import Slice
 from live.ranking.times import NEVER, moment
 from live.service.access import Access
-from live.service.callers import ANYONE, HOST, OWNER
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.service.rankings import Ranking
 from live.wire import Scope
 
@@ -74,7 +74,7 @@ class View:
         if peer not in self.watchers.current:
             self.join(peer, None, self.watchers.members[peer])
 
-    def admit(self, peers: Iterable[Peer], known: Known) -> None:
+    def admit(self, peers: Iterable[Peer], known: CachedBoard) -> None:
         """End the view for those who may not watch it under this revision of the board."""
         refused: dict[str, tuple[Refusal, list[Peer]]] = {}
         for peer in peers:
@@ -184,7 +184,7 @@ class View:
             self.busy = False
             self.channel.was_read(self)
 
-    async def _read(self, known: Known) -> tuple[Ranking, Slice]:
+    async def _read(self, known: CachedBoard) -> tuple[Ranking, Slice]:
         if known.board.id != self.channel.known.board.id:
             raise unknown_board(known.board.name)
         ranking = Access(self.channel.backend, OWNER, known).ranking(self.key.scope)

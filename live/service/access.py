@@ -4,13 +4,13 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
+from live.auth.callers import HOST, Caller
+from live.auth.gate import Gate
 from live.ranking import fields
 from live.ranking.items import Address
 from live.record.database import Transaction
 from live.service.backend import Backend
-from live.service.callers import HOST, Caller
-from live.service.catalog import Known
-from live.service.gate import Gate
+from live.service.catalog import CachedBoard
 from live.service.rankings import Ranking
 from live.wire import Scope
 
@@ -33,7 +33,7 @@ class Access:
 
     __slots__ = ("backend", "board", "caller", "known", "level")
 
-    def __init__(self, backend: Backend, caller: Caller, known: Known) -> None:
+    def __init__(self, backend: Backend, caller: Caller, known: CachedBoard) -> None:
         self.backend = backend
         self.caller = caller
         self.known = known

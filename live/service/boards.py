@@ -13,10 +13,10 @@ from live.ranking.board import Board
 from live.ranking.periods import Period
 from live.ranking.times import bound, moment
 from live.record import boards, players
-from live.service import stages
+from live.service import lifecycle
 from live.service.access import Access, Call
 from live.service.backend import Backend
-from live.service.catalog import PATIENCE, Known
+from live.service.catalog import PATIENCE, CachedBoard
 from live.store.connection import Stale
 from live.wire import BoardInfo, Limit, PeriodInfo, Rules, Scope, Window
 
@@ -26,7 +26,7 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> BoardInfo:
     backend, deadline = call.backend, time.monotonic() + PATIENCE
     while True:
         try:
-            known = await stages.catch_up(backend, await _put(backend, board, body))
+            known = await lifecycle.catch_up(backend, await _put(backend, board, body))
             break
         except Stale:
             if time.monotonic() > deadline:
@@ -39,7 +39,7 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> BoardInfo:
     return known.board.info()
 
 
-async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> Known:
+async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> CachedBoard:
     catalog, known, now = backend.catalog, await backend.catalog.fresh(name), backend.clock.now()
     if known is None:
         return await catalog.put(None, updates.created(name, updates.patched(Rules(), patch, now), now))
@@ -50,7 +50,7 @@ async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> Known:
     field = updates.ranking_change(board.rules, rules)
     changed = updates.with_rules(board, rules, now, empty=bool(field))
     if rules.freeze_at and rules.freeze_at != board.rules.freeze_at and not board.frozen_since:
-        await stages.check_freezable(backend, board)
+        await lifecycle.check_freezable(backend, board)
     if not field:
         return await catalog.put(known, changed)
     if not (board.frozen_since or await backend.record.read(boards.holds_scores, board.id)):
@@ -104,7 +104,7 @@ class PeriodsQuery(Struct, frozen=True):
 async def periods(access: Access, query: PeriodsQuery) -> wire.PeriodList:
     """Each window's periods and their states, newest first."""
     backend, hidden = access.backend, access.sees_copy(query.audience)
-    if await stages.seal(backend, access.known) is not access.known:
+    if await lifecycle.seal(backend, access.known) is not access.known:
         raise Stale
     board, now = access.board, backend.clock.now()
     await backend.catalog.settle(access.known)  # Only then is `final` sure to stay so.
@@ -142,7 +142,7 @@ async def end_season(access: Access, body: SeasonEnd) -> PeriodInfo:
     ended = updates.with_season_ended(access.board, season, now)
     if ended is not access.board:
         known = await backend.catalog.put(known, ended)
-    known = await stages.seal(backend, known)
+    known = await lifecycle.seal(backend, known)
     await backend.catalog.settle(known)
     await backend.reader.position(known.board, known.shards[0])
     undecided = season.name in await backend.record.read(players.undecided, known.board.id)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from live.ranking.items import Address, Item, Target, order
-from live.service import stages
+from live.service import lifecycle
 from live.service.access import Access
 from live.store.connection import Stale
 from live.store.keys import shard_of
@@ -38,7 +38,7 @@ def edited(
 async def apply(access: Access, items: Sequence[Item]) -> list[Result]:
     """Return once all are recorded. After Stale, any of them may have applied."""
     known, writer = access.known, access.backend.writer
-    await stages.check_writable(access.backend, known)
+    await lifecycle.check_writable(access.backend, known)
     routes: dict[int, list[int]] = {}
     for index, item in enumerate(items):
         routes.setdefault(shard_of(item[0].encode(), len(known.shards)), []).append(index)

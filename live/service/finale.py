@@ -10,7 +10,7 @@ from live import codec
 from live.errors import Refusal
 from live.ranking.items import Address, Item, order
 from live.record import players
-from live.service import stages
+from live.service import lifecycle
 from live.service.access import Access
 from live.service.edits import Edit, apply, edited
 from live.service.rankings import Found, Ranking
@@ -27,15 +27,15 @@ async def freeze(access: Access) -> BoardInfo:
     """Hide every later score from all but hosts."""
     if access.board.frozen_since:
         return await _unchanged(access)
-    await stages.check_freezable(access.backend, access.board)
-    return (await stages.freeze(access.backend, access.known)).board.info()
+    await lifecycle.check_freezable(access.backend, access.board)
+    return (await lifecycle.freeze(access.backend, access.known)).board.info()
 
 
 async def thaw(access: Access) -> BoardInfo:
     """Show everything."""
     if not access.board.frozen_since:
         return await _unchanged(access)
-    return (await stages.thaw(access.backend, access.known)).board.info()
+    return (await lifecycle.thaw(access.backend, access.known)).board.info()
 
 
 async def _unchanged(access: Access) -> BoardInfo:

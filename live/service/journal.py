@@ -7,12 +7,12 @@ from typing import Any
 from msgspec import Struct
 
 from live import codec
+from live.auth.callers import Caller
 from live.ranking.items import Item
 from live.ranking.submissions import reference
 from live.ranking.times import moment
 from live.record import players
 from live.service.access import Access
-from live.service.callers import Caller
 from live.store.connection import pack
 from live.wire import Limit, Number
 

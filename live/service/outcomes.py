@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from live.auth.callers import SUBMITTER
 from live.errors import Refusal, quoted
 from live.ranking.items import Address, Item
 from live.ranking.submissions import REFUSALS
 from live.service.access import Access
 from live.service.backend import Backend
-from live.service.callers import SUBMITTER
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.service.rankings import Ranking
 from live.store.keys import shard_of
 from live.store.writer import Result
@@ -51,7 +51,7 @@ async def outcomes(access: Access, answered: Sequence[tuple[Item, Result]]) -> l
 
 
 async def _add_other_shards(
-    backend: Backend, address: Address, waiting: list[tuple[Outcome, bytes]], known: Known
+    backend: Backend, address: Address, waiting: list[tuple[Outcome, bytes]], known: CachedBoard
 ) -> None:
     ranking = Ranking(backend, known, known.board.calendar.named(address.period), address)
     _, counts = await ranking.counts([key for _, key in waiting])

@@ -6,15 +6,15 @@ from collections.abc import Awaitable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
+from live.batching import collect
 from live.errors import Unavailable
-from live.lanes import collect
 from live.ranking.items import Address
 from live.ranking.members import LAST, group_prefix
 from live.ranking.pages import Count, Find, Groups, Near, Part, Question, Slice, combine
 from live.ranking.periods import Period
 from live.record import archive
 from live.service.backend import Backend
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.store.keys import shard_of
 from live.store.reader import Answer
 
@@ -42,7 +42,7 @@ class Ranking:
         "shards",
     )
 
-    def __init__(self, backend: Backend, known: Known, period: Period, address: Address) -> None:
+    def __init__(self, backend: Backend, known: CachedBoard, period: Period, address: Address) -> None:
         self._backend = backend
         self.known = known
         self.board = board = known.board

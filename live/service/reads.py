@@ -9,6 +9,7 @@ from msgspec import Meta
 from msgspec.structs import astuple, replace
 
 from live import wire
+from live.auth.callers import PLAYER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
 from live.ranking.board import Board
@@ -19,8 +20,7 @@ from live.ranking.times import NEVER, moment
 from live.record import players
 from live.record.search import matches
 from live.service.access import Access, Call
-from live.service.callers import PLAYER
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.service.rankings import Ranking
 from live.wire import Limit, Page, Scope
 
@@ -155,7 +155,7 @@ async def standings(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
     if len(names) > 100:
         raise Invalid(f"boards has {len(names)} names: expected at most 100")
 
-    async def on(known: Known) -> wire.Standing | None:
+    async def on(known: CachedBoard) -> wire.Standing | None:
         return await _standing(Access(call.backend, call.caller, known), query, player)
 
     found = await asyncio.gather(*(call.backend.catalog.use(name, on) for name in names))

@@ -9,14 +9,14 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 from live import codec
+from live.auth.callers import ADMIN, HOST, PLAYER, SUBMITTER
 from live.errors import Invalid, Refusal, Unavailable, quoted
 from live.ranking import fields
 from live.ranking.items import Item
 from live.ranking.submissions import reference
-from live.service import journal, stages
+from live.service import journal, lifecycle
 from live.service.access import Access, Call
-from live.service.callers import ADMIN, HOST, PLAYER, SUBMITTER
-from live.service.catalog import PATIENCE, Known
+from live.service.catalog import PATIENCE, CachedBoard
 from live.service.outcomes import outcomes, refusal
 from live.store.keys import shard_of
 from live.store.writer import STALE, Result, Results
@@ -157,7 +157,7 @@ class Batch:
         deadline = time.monotonic() + PATIENCE
         while self._flights:
             flights, self._flights = self._flights, []
-            stale: dict[Known, list[int]] = {}
+            stale: dict[CachedBoard, list[int]] = {}
             answered: dict[Access, dict[int, tuple[Item, Result]]] = {}
             for (access, indexes, items, _), written in flights:
                 again = 0
@@ -187,13 +187,13 @@ class Batch:
             player = fields.identifier(self._submissions[index].player)
             self._outcomes[index] = Outcome("rejected", player, code=error.code)
 
-    async def _plan(self, indexes: Sequence[int], known: Known) -> _Plan:
+    async def _plan(self, indexes: Sequence[int], known: CachedBoard) -> _Plan:
         access = Access(self._backend, self._call.caller, known)
         trusted, intake, submissions = access.level >= SUBMITTER, known.intake, self._submissions
         if not trusted and not (access.level == PLAYER and known.board.rules.player_submit):
             needed = "player_submit" if access.level else "guests"
             raise Refusal("forbidden", f"board is {quoted(known.board.name)}: it does not set {needed}")
-        await stages.check_writable(self._backend, known)
+        await lifecycle.check_writable(self._backend, known)
         now = self._backend.clock.now()
         if not intake.is_current(self._stamp, now):
             self._stamp = self._backend.clock.stamp(len(submissions))

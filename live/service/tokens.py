@@ -9,14 +9,14 @@ import msgspec
 from msgspec import Meta, Struct
 
 from live import codec, wire
+from live.auth.callers import ADMIN, Caller
+from live.auth.gate import REVOCATION_DELAY, Claims
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
 from live.ranking.times import DAY, NEVER, Duration, bound, micros, moment
 from live.record import tokens
 from live.service.access import Call
-from live.service.callers import ADMIN, Caller
-from live.service.gate import REVOCATION_DELAY, Claims
 from live.wire import Link
 
 _LONGEST = 366 * DAY

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from live.auth.callers import HOST
 from live.errors import Refusal, quoted
 from live.ranking.items import Address, Item
 from live.record import players
 from live.record.players import Line
 from live.service import journal
 from live.service.access import Access
-from live.service.callers import HOST
 from live.service.edits import Edit, apply, edited
 from live.service.held import rejection
 from live.store.connection import unpack

@@ -23,9 +23,9 @@ from redis.exceptions import (
     TryAgainError,
 )
 
+from live.batching import Shared, Tasks
 from live.clock import SECOND, Clock
 from live.errors import Misconfigured, Unavailable
-from live.lanes import Shared, Tasks
 from live.store.link import Link
 
 Node = tuple[str, int] | None

@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-from live.lanes import Shared
+from live.batching import Shared
 from live.ranking.board import Board, Generation
 from live.ranking.times import NEVER
 from live.store.connection import Argument, Script, Store, pack

@@ -14,7 +14,7 @@ from hiredis import pack_command
 from redis.asyncio.connection import AbstractConnection
 from redis.exceptions import ConnectionError, RedisError, ResponseError
 
-from live.lanes import Tasks, fail, resolve
+from live.batching import Tasks, fail, resolve
 
 _PATIENCE = 3
 """Seconds without a reply after which a node counts as gone."""

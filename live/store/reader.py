@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any, NamedTuple
 
-from live.lanes import Lanes, fail, resolve
+from live.batching import Lanes, fail, resolve
 from live.ranking.board import Board
 from live.ranking.pages import Count, Find, Near, Question
 from live.store.connection import Script, Store, pack, unpack

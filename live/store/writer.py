@@ -9,15 +9,15 @@ from itertools import chain, count
 from typing import Any, NamedTuple
 
 from live import metrics
+from live.batching import Lanes, fail, resolve
 from live.clock import Clock
 from live.errors import Unavailable
-from live.lanes import Lanes, fail, resolve
 from live.ranking.board import Board
 from live.ranking.items import Address, Item, debounce
 from live.ranking.members import group_prefix
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import Duration
-from live.store.bests import Bests
+from live.store.best_cache import Bests
 from live.store.connection import Script, Stale, Store, Unanswered, pack, unpack
 from live.store.keys import FACTS, Partition, Shard
 from live.store.receipts import TOKEN, Receipts

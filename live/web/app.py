@@ -12,14 +12,14 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from live import codec, metrics
+from live.auth.callers import ADMIN
+from live.auth.gate import Gate
+from live.batching import Shared
 from live.clock import Clock
 from live.errors import Refusal, quoted
-from live.lanes import Shared
 from live.push.hub import Hub
 from live.service.access import Call
 from live.service.backend import connected
-from live.service.callers import ADMIN
-from live.service.gate import Gate
 from live.settings import Settings
 from live.web import openapi, pages, sockets
 from live.web.endpoints import Endpoint
@@ -66,7 +66,9 @@ class _App:
     @asynccontextmanager
     async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
         async with connected(self._settings, self._clock) as self._backend:
-            self._gate = Gate(self._backend)
+            self._gate = Gate(
+                self._settings, self._backend.clock, self._backend.documents, self._backend.tasks
+            )
             self._hub = Hub(self._backend, self._gate)
             self._answers: Shared[bytes] = Shared(self._backend.tasks)
             yield

@@ -13,11 +13,11 @@ from urllib.parse import unquote_to_bytes
 from starlette.types import Receive
 
 from live import codec
+from live.auth.callers import SUBMITTER
+from live.batching import Shared
 from live.errors import Invalid, Refusal, quoted
-from live.lanes import Shared
 from live.service.access import Access, Call
-from live.service.callers import SUBMITTER
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.wire import MAX_BODY, MAX_UNTRUSTED
 
 Reader = Callable[[bytes, bool], Any]
@@ -83,7 +83,7 @@ class Endpoint:
         async def encoded(access: Access) -> bytes:
             return codec.encode(await self.operation(access, **arguments), binary)
 
-        def attempt(known: Known) -> Awaitable[Any]:
+        def attempt(known: CachedBoard) -> Awaitable[Any]:
             access = Access(call.backend, call.caller, known)
             if self._shared:
                 return answers.ask(

@@ -10,7 +10,7 @@ from typing import Any, Union, get_args, get_origin
 import msgspec
 
 from live import codec
-from live.service.callers import ANYONE, ROLES
+from live.auth.callers import ANYONE, ROLES
 from live.web.endpoints import Endpoint
 from live.wire import BOARD_NAME, Failure
 

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from live.auth.callers import Caller
 from live.push.peers import Peer
-from live.service.callers import Caller
 
 STALL_PATIENCE = 20
 """Seconds for which a client may read nothing."""

@@ -7,14 +7,14 @@ from functools import partial
 from starlette.types import Receive, Scope, Send
 
 from live import codec, metrics
+from live.auth.callers import ANONYMOUS, PLAYER, SUBMITTER
+from live.auth.gate import Gate
+from live.batching import Tasks
 from live.errors import Invalid, Refusal, quoted
-from live.lanes import Tasks
 from live.push.hub import Hub
 from live.push.peers import JSON, JSON_FRAME, Peer
 from live.ranking import fields
 from live.service.access import Call
-from live.service.callers import ANONYMOUS, PLAYER, SUBMITTER
-from live.service.gate import Gate
 from live.service.submitting import Batch, read_array
 from live.web import messages
 from live.web.headers import Headers

@@ -7,12 +7,12 @@ from starlette.types import Receive, Send
 from starlette.types import Scope as Request
 
 from live import metrics
+from live.auth.callers import Caller
 from live.errors import Unavailable
 from live.push.events import TOP_TEN, Events
 from live.push.hub import Hub
 from live.push.peers import SERVER_SENT
 from live.service.access import Call
-from live.service.callers import Caller
 from live.web.outbox import Outbox
 from live.web.transport import ENDLESS
 from live.wire import Scope

@@ -87,7 +87,7 @@ class Stage(Process):
 
 async def _serve(clock_file, port, kind):
     from live.cli.config import from_environment
-    from live.keeper.process import keep
+    from live.recorder.process import keep
     from live.startup import prepare
     from live.web.app import create_app
     from live.web.server import make_server

@@ -11,7 +11,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from live.cli import private_redis
 from live.errors import Unavailable
-from live.keeper.verify import verify as differences
+from live.recorder.verify import verify as differences
 from live.settings import Settings
 from tests.support.waiting import until
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from live.cli.remote.habit import Habit
+from live.cli.remote.ambiguity import Habit
 from live.errors import Invalid, quoted
 from live.wire import Rules, Subscore
 

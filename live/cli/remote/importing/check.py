@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, TextIO
 
 from live import codec
-from live.cli.remote.habit import Habit
+from live.cli.remote.ambiguity import Habit
 from live.cli.remote.importing.choices import Choices
 from live.cli.remote.importing.headings import Headings
 from live.cli.remote.importing.results import Destination, Results

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from live.cli.remote.habit import Habit
+from live.cli.remote.ambiguity import Habit
 from live.errors import Invalid, quoted
 from live.ranking.times import moment
 

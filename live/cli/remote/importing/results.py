@@ -9,7 +9,7 @@ from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from live import codec
-from live.cli.remote.habit import Habit
+from live.cli.remote.ambiguity import Habit
 from live.cli.remote.importing.choices import Choices
 from live.cli.remote.importing.dates import Dates
 from live.cli.remote.importing.headings import Columns

@@ -7,7 +7,7 @@ from live.ranking.board import Board
 from live.ranking.times import DAY
 from live.record import boards, players
 from live.service.backend import Backend
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.store.connection import Stale
 from live.wire import Limits, Window
 
@@ -16,7 +16,7 @@ MOST_FROZEN = 250_000
 _HELD_DELAY = DAY
 
 
-async def check_writable(backend: Backend, known: Known) -> None:
+async def check_writable(backend: Backend, known: CachedBoard) -> None:
     """Call before planning a write. Raises Stale while the writer should wait."""
     board = known.board
     if board.resharding:
@@ -28,7 +28,7 @@ async def check_writable(backend: Backend, known: Known) -> None:
         raise Stale
 
 
-async def catch_up(backend: Backend, known: Known) -> Known:
+async def catch_up(backend: Backend, known: CachedBoard) -> CachedBoard:
     """End a pause that has run out, and begin a freeze that is due."""
     if known.board.paused_until:
         if known.board.paused_until > backend.clock.now():
@@ -46,14 +46,14 @@ async def check_freezable(backend: Backend, board: Board) -> None:
         raise Refusal("conflict", f"Only a board with at most {MOST_FROZEN:,} entries can be frozen")
 
 
-async def freeze(backend: Backend, known: Known) -> Known:
+async def freeze(backend: Backend, known: CachedBoard) -> CachedBoard:
     known = await backend.catalog.pause(known)
     stored = await backend.record.read(boards.periods, known.board.id)
     frozen = replace(known.board, frozen_since=backend.clock.stamp(), paused_until=0)
     return await backend.catalog.put(known, frozen, "freeze", [p.name for p in stored if not p.archived])
 
 
-async def thaw(backend: Backend, known: Known) -> Known:
+async def thaw(backend: Backend, known: CachedBoard) -> CachedBoard:
     known = await backend.catalog.pause(known)
     copies = await backend.record.read(boards.periods, -known.board.id)
     rules = replace(known.board.rules, freeze_at=None)
@@ -61,7 +61,7 @@ async def thaw(backend: Backend, known: Known) -> Known:
     return await backend.catalog.put(known, thawed, "thaw", [period.name for period in copies])
 
 
-async def seal(backend: Backend, known: Known) -> Known:
+async def seal(backend: Backend, known: CachedBoard) -> CachedBoard:
     """Make final the periods that are past their grace and wait for nothing."""
     board = known.board
     if (

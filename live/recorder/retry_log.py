@@ -11,7 +11,7 @@ _QUIET = 10
 """Seconds before the same trouble is logged again."""
 
 
-class Complaints:
+class RetryLog:
     """Logs a lasting trouble now and then, not at every attempt."""
 
     def __init__(self) -> None:

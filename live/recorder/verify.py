@@ -4,9 +4,9 @@ import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 
-from live.keeper.contents import Steps, contents, documents
 from live.ranking.board import Board, decode_board
 from live.record import boards
+from live.recorder.contents import Steps, contents, documents
 from live.service.backend import Backend, connected
 from live.settings import Settings
 from live.store.connection import Store

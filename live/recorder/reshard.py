@@ -5,16 +5,16 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from live.keeper.contents import contents, load, load_all
 from live.ranking.board import Board, Generation
 from live.record import boards
+from live.recorder.contents import contents, load, load_all
 from live.service.backend import Backend
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.store.keys import FACTS, Shard, shards_in
 from live.store.log import Log
 
 
-async def reshard(backend: Backend, log: Log, known: Known) -> Known:
+async def reshard(backend: Backend, log: Log, known: CachedBoard) -> CachedBoard:
     """Writers are turned away until this is done, so the record holds the whole board."""
     catalog, board = backend.catalog, known.board
     abandoned = (*board.retired, board.loading) if board.loading else board.retired

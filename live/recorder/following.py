@@ -9,14 +9,14 @@ from itertools import count
 from typing import Any
 
 from live import metrics
+from live.batching import Lanes, Shared, fail, resolve
 from live.clock import SECOND
 from live.errors import Misconfigured
-from live.keeper.complaints import Complaints
-from live.keeper.rebuild import rebuild
-from live.lanes import Lanes, Shared, fail, resolve
 from live.record import marks
 from live.record.commit import Batch, commit
 from live.record.marks import Mark, Overtaken
+from live.recorder.rebuild import rebuild
+from live.recorder.retry_log import RetryLog
 from live.service.backend import Backend
 from live.store.keys import Partition, partitions
 from live.store.log import Log, Visit
@@ -30,7 +30,7 @@ _RECENT = 5.0
 
 
 class Recorder:
-    def __init__(self, backend: Backend, log: Log, complain: Complaints) -> None:
+    def __init__(self, backend: Backend, log: Log, complain: RetryLog) -> None:
         self.share = range(0)
         self._backend = backend
         self._log = log

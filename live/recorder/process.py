@@ -7,14 +7,14 @@ from contextlib import suppress
 
 from live.clock import SECOND, Clock
 from live.errors import Misconfigured, Unavailable
-from live.keeper.complaints import Complaints
-from live.keeper.janitor import Janitor
-from live.keeper.recorder import Recorder
 from live.record import boards, marks
+from live.recorder.following import Recorder
+from live.recorder.janitor import Janitor
+from live.recorder.retry_log import RetryLog
 from live.service.backend import Backend, connected
 from live.settings import Settings
 from live.store.connection import Node
-from live.store.eviction import evictions
+from live.store.fitness import evictions
 from live.store.keys import OWNER, PARTITIONS, RECORDERS, partitions
 from live.store.log import Log
 from live.store.presence import announce, present, withdraw
@@ -44,7 +44,7 @@ class _Keeper:
         self._identity = identity
         self._name = name
         self._log = Log(backend.store, identity)
-        self._complain = Complaints()
+        self._complain = RetryLog()
         self._recorder = Recorder(backend, self._log, self._complain)
         self._janitor = Janitor(backend, self._log, self._complain)
         self._evicted: dict[Node, int] = {}

@@ -9,12 +9,13 @@ from typing import Annotated, Any
 import jwt
 import msgspec
 
-from live.clock import SECOND
+from live.auth.callers import ANONYMOUS, ANYONE, OWNER, PLAYER, ROLES, Caller
+from live.batching import Shared, Tasks
+from live.clock import SECOND, Clock
 from live.errors import Refusal
-from live.lanes import Shared
 from live.ranking import fields
-from live.service.backend import Backend
-from live.service.callers import ANONYMOUS, ANYONE, OWNER, PLAYER, ROLES, Caller
+from live.settings import Settings
+from live.store.documents import Documents
 from live.wire import Role
 
 REVOCATION_DELAY = 0.25
@@ -54,16 +55,16 @@ class _Buckets:
 
 
 class Gate:
-    def __init__(self, backend: Backend) -> None:
-        settings = backend.settings
-        self._backend = backend
+    def __init__(self, settings: Settings, clock: Clock, documents: Documents, tasks: Tasks) -> None:
+        self._clock = clock
+        self._documents = documents
         self._key = settings.api_key.encode()
         self._secret = settings.token_secret
         self._read = lru_cache(100_000)(self._read_token)
         self._revoked: frozenset[str] = frozenset()
         self._version = b""
         self._trusted_until = 0.0
-        self._shared: Shared[None] = Shared(backend.tasks)
+        self._shared: Shared[None] = Shared(tasks)
         self._players = _Buckets(settings.player_rate, 10)
         self._addresses = _Buckets(settings.address_rate, 20)
 
@@ -82,7 +83,7 @@ class Gate:
             self.check(caller)
 
     def check(self, caller: Caller) -> None:
-        if caller.expires <= self._backend.clock.now():
+        if caller.expires <= self._clock.now():
             raise Refusal("token_expired", "The token has expired")
         if not self._revoked.isdisjoint((caller.id, *caller.made_by)):
             raise Refusal("token_revoked", "The token has been revoked")
@@ -93,7 +94,7 @@ class Gate:
 
     async def _read_revoked(self) -> None:
         asked = time.monotonic()
-        self._version, ids = await self._backend.documents.revoked(self._version)
+        self._version, ids = await self._documents.revoked(self._version)
         if ids is not None:
             self._revoked = frozenset(map(bytes.decode, ids))
         self._trusted_until = asked + REVOCATION_DELAY

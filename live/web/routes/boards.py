@@ -1,8 +1,7 @@
-"""Every route of the API, and the least role that it needs."""
+"""The routes for scores, reads, boards, hosting and tokens."""
 
+from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
 from live.service import boards, finale, held, journal, moderation, privacy, reads, submitting, tokens, undo
-from live.service.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
-from live.web import documents, health, streams
 from live.web.endpoints import Endpoint, read_patch
 from live.wire import Rules
 
@@ -20,8 +19,6 @@ ENDPOINTS = (
     Endpoint(f"GET {_BOARD}/history", ANYONE, reads.history, shared=True),
     Endpoint(f"GET {_BOARD}/histogram", ANYONE, reads.histogram, shared=True),
     Endpoint(f"GET {_BOARD}/groups", ANYONE, reads.groups),
-    Endpoint(f"GET {_BOARD}/export", VIEWER, documents.export, media=("text/csv", "application/jsonl")),
-    Endpoint(f"GET {_BOARD}/events", ANYONE, streams.events, media=("text/event-stream",)),
     Endpoint("GET /v1/players", ANYONE, reads.standings),
     Endpoint("GET /v1/boards", ANYONE, boards.listed),
     Endpoint(f"PUT {_BOARD}", HOST, boards.put, reader=read_patch, body=Rules),
@@ -50,8 +47,4 @@ ENDPOINTS = (
     Endpoint("DELETE /v1/tokens/{id}", HOST, tokens.revoke),
     Endpoint("GET /v1/session", VIEWER, tokens.session),
     Endpoint("POST /v1/guests", ANYONE, tokens.guest),
-    Endpoint("POST /v1/qr", HOST, documents.qr_code, media=("image/svg+xml",)),
-    Endpoint("GET /healthz", ANYONE, health.alive),
-    Endpoint("GET /readyz", ANYONE, health.ready),
-    Endpoint("GET /metrics", ADMIN, health.measures, media=("text/plain",)),
 )

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from live.clock import SECOND
 from live.errors import Unavailable
-from live.keeper.complaints import Complaints
-from live.keeper.reshard import drop, reshard, unlink
 from live.ranking.board import Board
 from live.record import boards, tokens
 from live.record.boards import Due
 from live.record.files import Files
-from live.service import stages
+from live.recorder.reshard import drop, reshard, unlink
+from live.recorder.retry_log import RetryLog
+from live.service import lifecycle
 from live.service.backend import Backend
-from live.service.catalog import Known
+from live.service.catalog import CachedBoard
 from live.store.connection import Stale
 from live.store.log import Log
 
@@ -27,7 +27,7 @@ _TRIMS = 30
 
 
 class Janitor:
-    def __init__(self, backend: Backend, log: Log, complain: Complaints) -> None:
+    def __init__(self, backend: Backend, log: Log, complain: RetryLog) -> None:
         settings = backend.settings
         self._backend = backend
         self._record = backend.record
@@ -67,7 +67,7 @@ class Janitor:
             return
         if known.board.resharding:
             known = await reshard(backend, self._log, known)
-        known = await stages.seal(backend, await stages.catch_up(backend, known))
+        known = await lifecycle.seal(backend, await lifecycle.catch_up(backend, known))
         await backend.catalog.settle(known)
         stored = await self._record.read(boards.periods, known.board.id)
         await self._file(known.board, stored)
@@ -87,7 +87,7 @@ class Janitor:
                 await self._files.write(board, period.name)
                 await self._record.write(boards.note, board.id, period.name, "filed", period.version)
 
-    async def _archive(self, known: Known, stored: Sequence[boards.Stored]) -> Known:
+    async def _archive(self, known: CachedBoard, stored: Sequence[boards.Stored]) -> CachedBoard:
         """The rows are indexed first, then reads turn to them, and only then do the keys go."""
         board = known.board
         aged = board.advanced(board.archived, self._backend.clock.now() - board.grace - self._archive_after)

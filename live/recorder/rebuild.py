@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from live import metrics
-from live.keeper.contents import contents, documents, load, load_all
 from live.ranking.board import decode_board
 from live.record import boards, marks
+from live.recorder.contents import contents, documents, load, load_all
 from live.service.backend import Backend, connected
 from live.settings import Settings
 from live.store.keys import OWNER, Partition, partition_of, partitions, shards_in

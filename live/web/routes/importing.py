@@ -1,0 +1,3 @@
+"""The routes that read users' files."""
+
+ENDPOINTS = ()
