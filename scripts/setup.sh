@@ -1,4 +1,4 @@
-# Sourced by scripts/serve and scripts/test, which set $root. Installs only what is missing.
+# Sourced by the other scripts, which set $root. Installs only what is missing.
 
 venv=$root/.venv
 PATH=$PATH:/usr/sbin:/sbin
@@ -74,4 +74,18 @@ need_python() {
 # Debian's redis-tools holds the server, as redis-check-rdb, and has no service.
 need_redis() {
   has redis-server redis-check-rdb || provide Redis redis-tools redis
+}
+
+# There is no package.json, because Heroku would take the project for a Node app. npm removes whatever
+# one call does not name, so this is the only place that installs into node_modules.
+# shellcheck disable=SC2086
+need_node_tools() {
+  tools="axe-core@4.14.1 eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1 typescript@7.1.2 @types/node@20.19.43"
+  has npm || provide npm npm node
+  if [ "$(cat "$root/node_modules/.installed" 2>/dev/null)" != "$tools" ]; then
+    say "Installing with npm: $tools"
+    npm install --prefix "$root" --no-save --no-package-lock --no-audit --no-fund --no-update-notifier \
+      --ignore-scripts --loglevel error $tools >/dev/null
+    echo "$tools" >"$root/node_modules/.installed"
+  fi
 }

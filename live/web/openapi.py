@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import cache
-from importlib.metadata import version
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
 import msgspec
 
-from live import codec
+from live import __version__, codec
 from live.auth.callers import ANYONE, ROLES
 from live.web.endpoints import Endpoint
 from live.wire import BOARD_NAME, Failure
@@ -73,7 +72,7 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
     return codec.to_json(
         {
             "openapi": "3.1.0",
-            "info": {"title": "live", "version": version("live")},
+            "info": {"title": "live", "version": __version__},
             "paths": paths,
             "components": {"schemas": components, "securitySchemes": schemes},
         }

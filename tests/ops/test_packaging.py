@@ -6,6 +6,7 @@ import sys
 import sysconfig
 import tomllib
 import venv
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,7 @@ from tests.ops.helpers import ROOT, call, submit, top
 from tests.support.server import Server
 
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+EXTRAS = PROJECT["optional-dependencies"]
 COMPOSE_FILES = ["docker-compose.yml", "deploy/compose.cluster.yml"]
 
 
@@ -76,7 +78,7 @@ def names(requirements):
 def test_every_dependency_is_pinned_to_a_version():
     pins = [line for line in (ROOT / "constraints.txt").read_text().splitlines() if not line.startswith("#")]
     assert [pin for pin in pins if not re.fullmatch(r"[\w.-]+==[\w.]+( ; [^/]+)?", pin)] == []
-    assert names(PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dev"]) <= names(pins)
+    assert names(chain(PROJECT["dependencies"], *EXTRAS.values())) <= names(pins)
 
 
 def test_all_that_the_package_imports_is_a_dependency():
@@ -85,7 +87,8 @@ def test_all_that_the_package_imports_is_a_dependency():
     modules = set(map("".join, statements)) - sys.stdlib_module_names - {"live"}
     providers = importlib.metadata.packages_distributions()
     assert "starlette" in modules
-    assert names(providers[module][0] for module in modules) <= names(PROJECT["dependencies"])
+    declared = names(chain(PROJECT["dependencies"], *(EXTRAS[name] for name in EXTRAS if name != "dev")))
+    assert names(providers[module][0] for module in modules) <= declared
 
 
 @pytest.mark.parametrize("file", COMPOSE_FILES)
