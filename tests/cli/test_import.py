@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 from pathlib import Path
 
@@ -56,12 +57,6 @@ def test_lap_times_are_read_however_they_are_typed(live, board, load):
     assert [score for _, score in live.scores(board)] == [Decimal("83.456")] * len(spellings)
 
 
-@pytest.mark.parametrize(("time", "cause"), [("+1.204", "gap to the leader"), ("0.000965926", "of a day")])
-def test_what_only_looks_like_a_lap_time_is_refused(load, time, cause):
-    said = load(f"Driver,Time\na,1:23.456\nb,{time}\n", rules="--format time --decimals 3", status=1)
-    assert f"line 3: score is '{time}'" in said and cause in said
-
-
 def test_a_time_is_read_however_it_is_typed(live, board, load):
     spellings = ["25-Sept-24 14:00", "9/25/2024 2 PM", "Wed 25th September 2024 at 2pm", "45560.583333"]
     load("player;score;at\n" + "".join(f"{index};1;{at}\n" for index, at in enumerate(spellings)))
@@ -98,7 +93,7 @@ def test_a_bad_row_far_down_still_stops_all_of_it(live, board, load):
 
 def test_a_bad_line_of_json_is_named(live, board, load):
     said = load('{"player": "a", "score": 1}\n\n{"player": "b"\n{"score": 1}\n', status=1, name="in.jsonl")
-    assert "line 3: Expected JSON" in said and "line 4: it has no player" in said
+    assert "line 3: Expected JSON" in said and "line 4: player is empty" in said
     assert live.scores(board) == []
 
 
@@ -106,10 +101,10 @@ def test_a_bad_line_of_json_is_named(live, board, load):
     ("content", "cause"),
     [
         ("", "empty"),
-        ("a,1\nb,2\n", "--header player,score"),
-        ('{"player": "a", "score": 1}\n', "--format jsonl"),
+        ("a,1\nb,2\n", "--column score='Column 2'"),
+        ("player,score\na,0.000965926x\n", "expected a number"),
         ('player,score\n"a,1\nb,2\n', "line 2: a quote is not closed"),
-        ("player,points,total\na,1,2\n", "--column score=HEADING"),
+        ("player,points,total\na,1,2\n", "--column score=points or --column score=total"),
         ("player,score\na,1\nb,2\nTotal,3\n", "line 4: 'Total' looks like a summary"),
         ("player,score,at\na,1,2024-10-27 02:30\n", "showed twice in Europe/Berlin"),
     ],
@@ -122,7 +117,7 @@ def test_a_file_that_cannot_be_trusted_is_refused_with_the_cause(live, board, lo
 @pytest.mark.parametrize(("mark", "score"), [("point", Decimal("1.234")), ("comma", 1234)])
 def test_an_ambiguous_number_is_settled_by_an_option_or_by_another_row(live, board, load, mark, score):
     content = "player;score\na;1.234\n"
-    assert "line 2: score is '1.234'" in load(content, rules="--decimals 3", status=1)
+    assert "--decimal-mark point or" in load(content, rules="--decimals 3", status=1)
     load(content, f"--decimal-mark {mark}")
     load(f"player;score\nb;1.234\nc;0{'.' if mark == 'point' else ','}5\n")
     assert dict(live.scores(board)) == {"a": score, "b": score, "c": Decimal("0.5")}
@@ -150,7 +145,7 @@ def test_columns_are_named_by_options(live, board, load):
     said = load(
         "Who,Kills,Died,Notes\na,5,2,x\n", "--column player=Who --column score=Kills", rules, status=1
     )
-    assert "--column deaths=HEADING" in said
+    assert "--column deaths=Died" in said
     said = load("a,5,2,x\n", "--header player,Kills,Died,Notes --column score=Kills --column deaths=Died")
     assert "Ignored 'Notes'" in said
     assert [(entry["score"], entry["subscores"]) for entry in live.entries(board)] == [(5, [2])]
@@ -191,3 +186,30 @@ def test_an_import_outlasts_a_lost_answer(server, live, board, load):
         proxy.drop_reply(b'"player":"a"')
         load("player,score\na,1\n", f"--url http://127.0.0.1:{proxy.port}", "--keep sum")
     assert (proxy.dropped, live.scores(board)) == (1, [("a", 1)])
+
+
+def test_the_columns_and_the_unranked_are_reported(live, board):
+    live(f"board set {board} --order asc --format time")
+    Path("in.csv").write_text("Place,Name,Time\n1,Ann,2:58:10\n,Ben,DNF\nDNS,Cat,\n,Dan,dnf\n")
+    result = live.run(f"import {board} in.csv", 0)
+    assert "Columns: Name → name, Time → score, Place → place." in result.stderr
+    assert result.stdout == f"Imported 1 result into {board} (all).\nNot ranked: 2 DNF, 1 DNS.\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Who's who;Kills made\nAnn;7\nBen;5\n",
+        "Ann,7\nBen,5\n",
+        "Pos,Name,Points,Net kills\n1,Ann,1,7\n2,Ben,2,5\n",
+        "name,score,score\nAnn,7,1\nBen,5,2\n",
+        '{"table": [{"who": "Ann", "kills": 7}, {"who": "Ben", "kills": 5}]}',
+        "Name,Score (thousands)\nAnn,7\nBen,5\n",
+        "Name,Score\nAnn,7\nBen,5\nAnn,1\n",
+    ],
+)
+def test_advice_works_when_pasted(live, board, load, content):
+    said = load(content, status=1)
+    advice = [re.split(" or (?=--)", line[6:]) for line in said.splitlines() if line.startswith("  Add ")]
+    load(content, " ".join(options[n] for n, options in enumerate(advice)))
+    assert live.scores(board) == [("Ann", 7), ("Ben", 5)]

@@ -2,11 +2,11 @@ import csv
 import json
 import random
 from pathlib import Path
-from subprocess import PIPE
+from subprocess import PIPE, run
 
 import pytest
 
-from live.cli.remote.importing import job
+from live.cli.remote import importing
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1"]
 AWKWARD = [
@@ -32,7 +32,7 @@ def fill(http, board, rules, items):
 
 @pytest.mark.parametrize("file", ["board.csv", "board.jsonl"])
 def test_export_then_import_gives_the_same_board(live, http, board, file, monkeypatch):
-    monkeypatch.setattr(job, "ARRAY", 40)
+    monkeypatch.setattr(importing, "ARRAY", 40)
     chance = random.Random(1)
     tied = [
         {"player": f"p{chance.random()}", "score": chance.choice([1.234, -0.5, 1000])} for _ in range(300)
@@ -84,3 +84,21 @@ def test_a_failed_export_spares_the_earlier_file(live, board):
     Path("board.csv").write_text("earlier")
     assert "LIVE_API_KEY" in live.fails(f"export {board} board.csv", LIVE_DATA_DIR="elsewhere")
     assert {file.name: file.read_text() for file in Path().iterdir()} == {"board.csv": "earlier"}
+
+
+@pytest.mark.outside
+@pytest.mark.parametrize("saved_as", ["xlsx", "ods"])
+def test_a_download_opens_in_a_spreadsheet_and_comes_back(live, http, board, saved_as):
+    names = ["=1+1", "+1+2", "-1+3", "@SUM(1,3)", "Zoë, 李"]
+    rules = {"order": "asc", "format": "time", "decimals": 3}
+    items = [{"player": f"p{n}", "name": name, "score": 81.5 + n} for n, name in enumerate(names)]
+    fill(http, board, rules, items)
+    Path("board.csv").write_bytes(http.get(f"/v1/boards/{board}/export").content)
+    for target in ("shown.csv", f"saved.{saved_as}"):
+        run(["ssconvert", "--recalc", "board.csv", target], check=True, timeout=120)
+    with open("shown.csv", encoding="utf-8-sig", newline="") as file:
+        assert [row["name"].removeprefix("'") for row in csv.DictReader(file)] == names
+    http.put(f"/v1/boards/{board}-copy", json=rules)
+    live(f"import {board}-copy saved.{saved_as}")
+    back = [(entry["player"], entry["name"], entry["score"]) for entry in live.entries(f"{board}-copy")]
+    assert back == [tuple(item.values()) for item in items]

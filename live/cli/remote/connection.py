@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from live.cli.remote.text import printable
 from live.client import Client, LiveError
-from live.errors import Invalid
+from live.errors import Invalid, Refusal
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ def explained() -> Iterator[None]:
         yield
     except BrokenPipeError:
         raise  # Typer ends quietly, as `| head` expects.
-    except (LiveError, Invalid, OSError) as error:
+    except (LiveError, Refusal, OSError) as error:
         message = _plainly(error) if isinstance(error, OSError) else error.message
         print(*map(printable, f"Error: {message}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(1)

@@ -10,7 +10,8 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from live.cli.remote.text import count, printable, score
+from live.cli.remote.text import printable, score
+from live.importing.choices import count
 from live.wire import BoardInfo, Entry, PeriodInfo
 
 

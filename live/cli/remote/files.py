@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from live.cli.remote.options import (
     DATA_DIR,
@@ -23,7 +23,7 @@ _READING = "Reading the file"
 
 def import_(
     board: Board,
-    file: Annotated[Path, Argument(help="CSV or JSON Lines; - for standard input.", allow_dash=True)],
+    file: Annotated[Path, Argument(help="CSV, a workbook or JSON; - for standard input.", allow_dash=True)],
     window: Window = None,
     period: Period = None,
     group: Group = None,
@@ -32,7 +32,8 @@ def import_(
     duplicates: Annotated[
         Literal["best", "first", "last"] | None, Option(help="Which row counts for a player listed twice.")
     ] = None,
-    format: Format = None,
+    format: Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the content")] = None,
+    sheet: Annotated[str | None, Option(help="Of a workbook.", rich_help_panel=_READING)] = None,
     encoding: Annotated[
         str, Option(help="Such as cp1252 or utf-16.", show_default="UTF-8", rich_help_panel=_READING)
     ] = "utf-8-sig",
@@ -50,6 +51,10 @@ def import_(
         Literal["day-first", "month-first"] | None,
         Option(help="Settles 01/02/2024.", rich_help_panel=_READING),
     ] = None,
+    clock: Annotated[
+        Literal["h:mm", "m:ss"] | None,
+        Option(help="Settles a workbook's 18:02:00.", rich_help_panel=_READING),
+    ] = None,
     timezone: Annotated[
         str | None,
         Option(help="Of times with no offset.", show_default="the board's", rich_help_panel=_READING),
@@ -58,15 +63,26 @@ def import_(
     data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Set results from a file. Checks all of it first, and is safe to run again."""
-    from live.cli.remote.importing import job
-    from live.cli.remote.importing.choices import Choices
+    from live.cli.remote.importing import import_file
     from live.client.reads import Scope
+    from live.importing.choices import Choices
 
+    if not all("=" in choice for choice in column or ()):
+        raise BadParameter("expected FIELD=HEADING, such as score=Kills", param_hint="--column")
+    chosen = dict(choice.split("=", 1) for choice in column or ())
     choices = Choices(
-        format or format_of(file), encoding, column or [], header, decimal_mark, dates, timezone, duplicates
+        format=format,
+        encoding=encoding,
+        sheet=sheet,
+        header=header,
+        decimal_mark=decimal_mark,
+        dates=dates,
+        clock=clock,
+        timezone=timezone,
+        duplicates=duplicates,
     )
     scope = Scope(window=window, period=period, group=group)
-    job.import_file(url, data_dir, board, scope, file, choices, write=not check, skip_bad=skip_bad)
+    import_file(url, data_dir, board, scope, file, choices, chosen, write=not check, skip_bad=skip_bad)
 
 
 def export(

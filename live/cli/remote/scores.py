@@ -28,15 +28,16 @@ def submit(
     """Submit one score."""
     from live.cli.remote import text
     from live.cli.remote.connection import run
-    from live.cli.remote.numerals import typed
     from live.errors import Invalid
+    from live.importing.choices import count
+    from live.importing.numerals import typed
 
     extra = json_object(meta, "--meta") if meta else None
 
     async def work(client: "Client") -> None:
         rules = await client.board(board)
         if subscore and len(subscore) != len(rules.subscores):
-            expected = text.count(len(rules.subscores), "subscore")
+            expected = count(len(rules.subscores), "subscore")
             raise Invalid(f"{board} has {expected}, got {len(subscore)}")
         subscores = [
             typed(spelt, column, column.name) for spelt, column in zip(subscore or (), rules.subscores)

@@ -24,10 +24,6 @@ def print_json(value: object) -> None:
     say(encode(value).decode())
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def score(value: Number, column: Rules | Subscore) -> str:
     exact = Decimal(str(value))
     if column.format == "number":

@@ -1,32 +1,33 @@
 """The steps of an import: ask the server, check the file, send it."""
 
 import asyncio
-import io
 import os
+import shlex
 import shutil
 import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from datetime import datetime
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 from msgspec import Raw
 
 from live.cli.remote import display
 from live.cli.remote.connection import explained, run
-from live.cli.remote.importing.check import Check, Problems
-from live.cli.remote.importing.choices import Choices
-from live.cli.remote.importing.results import Destination
-from live.cli.remote.importing.spool import Spool
-from live.cli.remote.text import count, printable, say
+from live.cli.remote.text import printable, say
 from live.client import Client, LiveError
 from live.client.reads import Scope
 from live.client.writer import ARRAY
-from live.errors import Invalid, quoted
+from live.errors import Invalid
+from live.importing.check import Check
+from live.importing.choices import Choices, Problems, Question, count
+from live.importing.results import Destination
+from live.importing.spool import Spool
 from live.ranking.periods import window_of
-from live.wire import MAX_PAGE, PeriodInfo
+from live.wire import MAX_PAGE, PeriodInfo, Rules
 
 IN_FLIGHT = 3
 """Arrays under way at once, so that the worker, Redis and the recorder all have work."""
@@ -41,40 +42,64 @@ def import_file(
     scope: Scope,
     file: Path,
     choices: Choices,
+    chosen: dict[str, str],
     write: bool,
     skip_bad: bool,
 ) -> None:
-    with explained(), _spool() as spool:
-        to = run(url, data_dir, lambda client: _look(client, board, scope))
-        check = Check(to, choices, spool)
-        with _opened(file, choices.encoding) as text, display.progress() as bars:
-            status = os.fstat(text.fileno())
+    def names(banned: bool = False) -> dict[str, str]:
+        return run(url, data_dir, lambda client: _names(client, board, banned))
+
+    with explained(), _room_on_disk(), ExitStack() as stack:
+        rules, period, now = run(url, data_dir, lambda client: _look(client, board, scope))
+        data = _opened(file, stack)
+        status = os.fstat(data.fileno())
+        with display.progress() as bars:
             bar = bars.add_task("Checking ", total=status.st_size)
-            check.run(
-                text, status.st_mtime_ns // 1000, lambda: bars.update(bar, completed=text.buffer.tell())
-            )
+            to = Destination(rules, now, names(banned=True).keys(), names)
+
+            def advance(rows: int) -> None:
+                if not rows % 4096:
+                    bars.update(bar, completed=data.tell())
+
+            check = Check(to, choices, chosen, advance)
+            spool = stack.enter_context(closing(check.spool))
+            check.results(data, saved=status.st_mtime_ns // 1000)
             bars.update(bar, completed=status.st_size)
+        if used := [f"{label} → {field}" for field, label in check.fields.items() if label]:
+            _warn(f"Columns: {', '.join(used)}.")
         _warn(*check.notes)
-        obstacles = check.questions
+        obstacles = [f"{question.message}\n{_advice(question)}" for question in check.questions]
         if check.bad.total and not skip_bad:
             obstacles += [*check.bad.lines(), f"Fix {count(check.bad.total, 'bad row')}, or add --skip-bad."]
         if obstacles:
             raise Invalid("\n".join(["nothing was imported.", *obstacles]))
         if check.bad.total:
             _warn(f"Skipped {count(check.bad.total, 'bad row')}:", *check.bad.lines())
-        results = count(len(spool), "result")
-        place = ", ".join(filter(None, [to.period, scope.get("group")]))
         if write:
-            pinned = scope | Scope(period=to.period)  # An import that runs past midnight fills one period.
+            pinned = scope | Scope(period=period)  # An import that runs past midnight fills one period.
             run(url, data_dir, lambda client: _send(client, board, pinned, spool), PATIENCE)
-        say(f"{'Imported' if write else 'Would import'} {results} into {board} ({place}).")
+        place = ", ".join(filter(None, [period, scope.get("group")]))
+        say(
+            f"{'Imported' if write else 'Would import'} {count(len(spool), 'result')} into {board} ({place})."
+        )
+        if check.unranked:
+            say(f"Not ranked: {', '.join(f'{number:,} {why}' for why, number in check.unranked.items())}.")
+
+
+def _advice(question: Question) -> str:
+    """Each answer as an option that can be pasted into a shell."""
+    option = (
+        f"--column {shlex.quote(question.field)}="
+        if question.field
+        else f"--{question.option.replace('_', '-')} "
+    )
+    return f"  Add {' or '.join(option + (value and shlex.quote(value)) for value in question.values)}"
 
 
 @contextmanager
-def _spool() -> Iterator[Spool]:
+def _room_on_disk() -> Iterator[None]:
     try:
-        with closing(Spool()) as spool:
-            yield spool
+        yield
     except* sqlite3.OperationalError as failures:
         raise Invalid(
             f"the temporary file failed ({failures.exceptions[0]}): set TMPDIR to a folder with room"
@@ -86,20 +111,25 @@ def _warn(*lines: str) -> None:
         print(printable(line), file=sys.stderr)
 
 
-async def _look(client: Client, board: str, scope: Scope) -> Destination:
+async def _look(client: Client, board: str, scope: Scope) -> tuple[Rules, str, datetime]:
+    """The board's rules, the period to fill and the server's time."""
     rules = await client.board(board)
     period = (await client.top(board, 1, **scope)).period
     await client.set_results(board, [], **scope)  # May this key import?
     periods = await client.periods(board, window_of(period), MAX_PAGE)
     if _is_final(period, periods.periods):
         raise Invalid(f"the period {period} is final, so its results cannot change")
-    banned: set[str] = set()
+    return rules, period, periods.now
+
+
+async def _names(client: Client, board: str, banned: bool) -> dict[str, str]:
+    names: dict[str, str] = {}
     after = None
     while True:
-        page = await client.request("GET", f"/v1/boards/{board}/players", banned=True, after=after)
-        banned.update(entry["player"] for entry in page["players"])
+        page = await client.request("GET", f"/v1/boards/{board}/players", banned=banned, after=after)
+        names |= {line["player"]: line["name"] or line["player"] for line in page["players"]}
         if not (after := page["next"]):
-            return Destination(rules, period, periods.now, banned)
+            return names
 
 
 def _is_final(period: str, listed: list[PeriodInfo]) -> bool:
@@ -108,29 +138,14 @@ def _is_final(period: str, listed: list[PeriodInfo]) -> bool:
     return any((len(period), period) <= (len(later), later) for later in final)
 
 
-@contextmanager
-def _opened(file: Path, encoding: str) -> Iterator[TextIO]:
-    """The file as text that can be read twice. A pipe is copied to disk for that."""
-    with ExitStack() as stack:
-        data = sys.stdin.buffer if str(file) == "-" else stack.enter_context(file.open("rb"))
-        if not data.seekable():
-            pipe, data = data, stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(pipe, data)
-            data.seek(0)
-        try:
-            text = stack.enter_context(io.TextIOWrapper(data, encoding, newline=""))
-        except LookupError:
-            raise Invalid(
-                f"--encoding is {quoted(encoding)}: expected a name such as cp1252 or utf-16"
-            ) from None
-        try:
-            yield text
-        except UnicodeError as error:
-            raise Invalid(
-                f"the file is not {encoding.removesuffix('-sig').upper()} text ({error}).\n"
-                "Save it as CSV UTF-8, or name its encoding: "
-                "--encoding cp1252 for Excel's plain CSV, utf-16 for its Unicode Text."
-            ) from None
+def _opened(file: Path, stack: ExitStack) -> BinaryIO:
+    """The file, such that it can be read twice. A pipe is copied to disk for that."""
+    data = sys.stdin.buffer if str(file) == "-" else stack.enter_context(file.open("rb"))
+    if not data.seekable():
+        pipe, data = data, stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(pipe, data)
+        data.seek(0)
+    return data
 
 
 async def _send(client: Client, board: str, scope: Scope, spool: Spool) -> None:
@@ -139,9 +154,9 @@ async def _send(client: Client, board: str, scope: Scope, spool: Spool) -> None:
 
     async def sender() -> None:
         for rows in arrays:
-            receipt = await client.set_results(board, [Raw(result) for _, result in rows], **scope)
+            receipt = await client.set_results(board, [Raw(row.result) for row in rows], **scope)
             for rejection in receipt.rejected:
-                refused.add(rows[rejection.index][0], rejection.message)
+                refused.add(rows[rejection.index].line, rejection.message)
             bars.advance(bar, len(rows))
 
     with display.progress() as bars:

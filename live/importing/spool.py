@@ -4,10 +4,17 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby, islice
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
-Spooled = tuple[int, str, bytes]
-"""A line, its player, and its result as JSON."""
+
+class Spooled(NamedTuple):
+    line: int
+    player: str
+    place: int | None
+    """As the file gives it."""
+    result: bytes
+    """A Submission as JSON."""
+
 
 _INSERTED = 300
 """Rows in one statement, which takes half the time of as many statements."""
@@ -17,7 +24,9 @@ class Spool:
     def __init__(self) -> None:
         self._db = sqlite3.connect("")  # A temporary file that vanishes however the process ends.
         self._db.execute("PRAGMA journal_mode = OFF")
-        self._db.execute("CREATE TABLE results (line INTEGER PRIMARY KEY, player TEXT, result BLOB)")
+        self._db.execute(
+            "CREATE TABLE results (line INTEGER PRIMARY KEY, player TEXT, place INT, result BLOB)"
+        )
 
     def close(self) -> None:
         self._db.close()
@@ -29,14 +38,13 @@ class Spool:
         self._db.execute("DELETE FROM results")
         remaining = iter(rows)
         while some := list(islice(remaining, _INSERTED)):
-            places = ",".join(["(?, ?, ?)"] * len(some))
+            places = ",".join(["(?, ?, ?, ?)"] * len(some))
             self._db.execute(f"INSERT INTO results VALUES {places}", list(chain.from_iterable(some)))
 
     def repeated(self) -> Iterator[Iterator[Spooled]]:
         """The rows of each player who has several, in the file's order."""
-        rows = self._db.execute(
-            "SELECT * FROM results WHERE player IN "
-            "(SELECT player FROM results GROUP BY 1 HAVING count(*) > 1) ORDER BY player, line"
+        rows = self.select(
+            "WHERE player IN (SELECT player FROM results GROUP BY 1 HAVING count(*) > 1) ORDER BY 2, 1"
         )
         return (group for _, group in groupby(rows, itemgetter(1)))
 
@@ -52,11 +60,10 @@ class Spool:
     def drop(self, line: int) -> None:
         self._db.execute("DELETE FROM results WHERE line = ?", [line])
 
-    def last(self) -> Spooled | None:
-        row: Spooled | None = self._db.execute("SELECT * FROM results ORDER BY line DESC LIMIT 1").fetchone()
-        return row
+    def select(self, clause: str) -> Iterator[Spooled]:
+        return map(Spooled._make, self._db.execute(f"SELECT * FROM results {clause}"))
 
-    def arrays(self, size: int) -> Iterator[list[tuple[int, bytes]]]:
+    def arrays(self, size: int) -> Iterator[list[Spooled]]:
         """By player, the order in which the record stores them fastest. Each result has its own time."""
-        rows = self._db.execute("SELECT line, result FROM results ORDER BY player")
-        return iter(lambda: rows.fetchmany(size), [])
+        rows = self.select("ORDER BY player")
+        return iter(lambda: list(islice(rows, size)), [])

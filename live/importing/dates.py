@@ -6,8 +6,8 @@ from decimal import Decimal
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from live.cli.remote.ambiguity import Habit
 from live.errors import Invalid, quoted
+from live.importing.ambiguity import Habit
 from live.ranking.times import moment
 
 _CLOCK = re.compile(
@@ -70,16 +70,10 @@ class Dates:
         if year < 100:
             year += 1900 if year >= 70 else 2000
 
-        def question() -> str:
-            return (
-                f"at is {quoted(text)}, where the day or the month could come first: "
-                "say which with --dates day-first or --dates month-first"
-            )
-
         if first != second and max(first, second) <= 12:
             # Nobody puts the month first between dots.
             dotted = found[2] == "." and not self._order.stated
-            way = "day-first" if dotted else self._order.ask(question)
+            way = "day-first" if dotted else self._order.ask("at", text)
         else:
             way = "day-first" if first > 12 else "month-first"
             if first != second:

@@ -1,0 +1,164 @@
+"""Reads a whole file into the spool, and finds everything that stands in the way of importing it."""
+
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from typing import Any, BinaryIO
+
+from live import codec
+from live.errors import Invalid, quoted
+from live.importing import places, roster
+from live.importing.choices import Choices, Problems, Question, Unanswered, count
+from live.importing.headings import Columns
+from live.importing.results import Destination, Results, place_in
+from live.importing.sources import Table, read_table
+from live.importing.spool import Spool, Spooled
+
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average")
+
+
+class Check:
+    """`bad` rows can be skipped; `questions` need an answer; `fields` and `notes` say how the file was read.
+
+    `chosen` names the columns of some fields. `on_row` is told how many rows have been read.
+    """
+
+    def __init__(
+        self, to: Destination, choices: Choices, chosen: Mapping[str, str], on_row: Callable[[int], object]
+    ) -> None:
+        self._to, self._choices, self._chosen, self._on_row = to, choices, chosen, on_row
+        self.spool = Spool()
+        self.bad = Problems()
+        self.questions: list[Question] = []
+        self.notes: list[str] = []
+        self.labels: list[str] = []
+        self.fields: dict[str, str | None] = {}
+        self.unranked: dict[str, int] = {}
+
+    def results(self, file: BinaryIO, saved: int) -> None:
+        """`saved` is when the file was written, in microseconds."""
+        with self._asking() as stack:
+            columns = Columns(self._to.rules, self._chosen)
+            table = self._match(read_table(file, stack, self._choices, columns.is_header), columns)
+            results = Results(table, columns, self._to, self._choices, saved)
+
+            def read(line: int, cells: list[Any]) -> Spooled | None:
+                place = place_in(cell) if (cell := cells[columns.index["place"]]) else None
+                result = results.read(line, cells, place)
+                return Spooled(line, result.player, place, codec.to_json(result)) if result else None
+
+            self.spool.fill(self._rows(table, read))
+            if results.settle():
+                results.unranked.clear()
+                results.blank.clear()
+                self.spool.fill(self._rows(table, read))
+            self.unranked = dict(results.unranked)
+            self._note(results)
+            if table.kind != "json" and not columns.is_export:
+                self._refuse_summary()
+            habits = results.mark, results.order, results.clock
+            self.questions = columns.questions + [asked for habit in habits for asked in habit.questions()]
+            self._settle_repeats(columns)
+            by_place = self.spool.select("WHERE place ORDER BY place")
+            self.questions = self.questions or places.disagreement(self._to.rules, by_place, results)
+
+    def roster(self, file: BinaryIO) -> None:
+        with self._asking() as stack:
+            columns = Columns(None, self._chosen)
+            table = read_table(file, stack, self._choices, Columns(None, {}).is_header)
+            if table.kind != "json" and not Columns(None, {}).is_header(table.headings):
+                table = roster.with_names(table, self._choices.commas)
+            newcomers = roster.Newcomers(self._match(table, columns), columns, self._to.roster())
+            numbers = itertools.count()  # One line may list several players.
+
+            def read(line: int, cells: list[Any]) -> Spooled | None:
+                if not (new := newcomers.read(cells)):
+                    return None
+                return Spooled(next(numbers), new["player"], None, codec.to_json(new))
+
+            self.spool.fill(self._rows(table, read))
+            if names := newcomers.left_out:
+                some = ", ".join(map(quoted, names[:10])) + f" and {len(names) - 10:,} more" * (
+                    len(names) > 10
+                )
+                self.notes.append(
+                    f"Already on the roster, or listed twice: {some}. Namesakes need a bib each."
+                )
+
+    @contextmanager
+    def _asking(self) -> Iterator[ExitStack]:
+        try:
+            with ExitStack() as stack:
+                yield stack
+        except Unanswered as stop:
+            self.questions += stop.questions
+        except UnicodeError:
+            message = (
+                f"The file is not {self._choices.encoding.removesuffix('-sig').upper()} text. "
+                "Which encoding has it? Excel's plain CSV is in cp1252, and its Unicode Text in utf-16."
+            )
+            self.questions.append(Question(message, "encoding", ["cp1252", "utf-16"]))
+
+    def _match(self, table: Table, columns: Columns) -> Table:
+        columns.match(table)
+        self.labels = table.labels
+        self.fields = {field: table.labels[n] if n >= 0 else None for field, n in columns.index.items()}
+        if titles := table.titles():
+            self.notes.append(f"Skipped {count(titles, 'line')} above the header.")
+        if columns.questions:
+            raise Unanswered(*columns.questions)
+        if unused := [quoted(table.labels[n]) for n in columns.unused()]:
+            self.notes.append(f"Ignored {', '.join(unused[:20])}{' and more' * (len(unused) > 20)}.")
+        return table
+
+    def _rows(self, table: Table, read: Callable[[int, list[Any]], Spooled | None]) -> Iterator[Spooled]:
+        self.bad = Problems()
+        for number, (line, cells) in enumerate(table.rows(), 1):
+            self._on_row(number)
+            try:
+                if isinstance(cells, Invalid):
+                    raise cells
+                if row := read(line, cells):
+                    yield row
+            except Invalid as error:
+                self.bad.add(line, error)
+
+    def _note(self, results: Results) -> None:
+        if results.dates.used_zone and not self._choices.timezone:
+            self.notes.append(f"Read times with no offset as {results.zone}.")
+        for field, value in results.blank.items():
+            if results.columns.index[field] >= 0:
+                self.notes.append(f"Read a blank {quoted(field)} as {value}, so that it wins no tie.")
+
+    def _refuse_summary(self) -> None:
+        """A spreadsheet's last rows are often not players at all."""
+        for last in [*self.spool.select("ORDER BY line DESC LIMIT 10")][:-1]:
+            if last.player.casefold().rstrip(":") not in _SUMMARIES:
+                return
+            advice = "delete the row, or if a player, move it up"
+            self.bad.add(last.line, f"{quoted(last.player)} looks like a summary: {advice}")
+            self.spool.drop(last.line)
+
+    def _settle_repeats(self, columns: Columns) -> None:
+        keys: dict[str, Callable[[Spooled], Any]] = {
+            "best": lambda row: places.standing(self._to.rules, row),
+            "first": lambda row: row.line,
+            "last": lambda row: -row.line,
+        }
+        if which := self._choices.duplicates:
+            before = len(self.spool)
+            self.spool.keep_least(keys[which])
+            if dropped := before - len(self.spool):
+                self.notes.append(f"Kept each player's {which} row and left out {count(dropped, 'other')}.")
+            return
+        repeats = Problems()
+        for rows in self.spool.repeated():
+            first, second = itertools.islice(rows, 2)
+            repeats.add(second.line, f"player {quoted(first.player)} is also on line {first.line}")
+        if repeats.total:
+            message = "\n".join([*repeats.lines(), "If that is one player, which row counts?"])
+            self.questions.append(Question(message, "duplicates", [*keys]))
+            if (bibs := self.fields["bib"]) and columns.index["player"] < 0:
+                self.questions.append(
+                    Question("Or do bibs tell namesakes apart?", "columns", [bibs], "player")
+                )

@@ -1,0 +1,59 @@
+"""What the user has said about a file, and the questions that ask for more."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from live.errors import Invalid
+
+Mark = Literal["point", "comma"]
+
+
+class Choices(Struct, frozen=True, kw_only=True):
+    format: Literal["csv", "jsonl"] | None = None
+    encoding: str = "utf-8-sig"
+    sheet: str | None = None
+    header: str | None = None
+    decimal_mark: Mark | None = None
+    dates: Literal["day-first", "month-first"] | None = None
+    clock: Literal["h:mm", "m:ss"] | None = None
+    timezone: str | None = None
+    duplicates: Literal["best", "first", "last"] | None = None
+    commas: Literal["in-names", "between-players", "between-columns"] | None = None
+
+
+class Question(Struct):
+    """Answered by setting `option` to one of `values`. Each interface says how, so `message` does not."""
+
+    message: str
+    option: str
+    values: list[str]
+    field: str | None = None
+    """The field whose column is wanted, if `option` is "columns". The value "" then means none."""
+
+
+class Unanswered(Exception):
+    """The file cannot be read any further without an answer."""
+
+    def __init__(self, *questions: Question) -> None:
+        self.questions = questions
+
+
+class Problems:
+    """What is wrong with rows. Counts them all, and keeps the first 20."""
+
+    def __init__(self) -> None:
+        self.total = 0
+        self._listed: list[str] = []
+
+    def add(self, line: int, problem: Invalid | str) -> None:
+        self.total += 1
+        if self.total <= 20:
+            self._listed.append(f"line {line}: {problem}")
+
+    def lines(self) -> list[str]:
+        return self._listed + [f"and {self.total - 20:,} more"] * (self.total > 20)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,194 @@
+"""Which column of a file holds which field."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from decimal import Decimal
+from functools import lru_cache
+
+from live.errors import Invalid, quoted
+from live.importing.choices import Question
+from live.importing.sources import Table
+from live.spreadsheet import unguard
+from live.wire import Rules
+
+# The headings known for each field. Those before a bar are likelier than those after it.
+_POINTS = "points pts highscore bestscore finalscore totalscore totalpoints total result punkte | topar"
+_TIMES = (
+    "time laptime bestlap besttime seconds duration finishtime racetime totaltime timeretired timegap "
+    "chiptime nettime guntime officialtime zeit laufzeit temps tiempo | result"
+)
+_KNOWN = {
+    "player": "player | playerid userid steamid uid | id teamid user username login gamertag handle",
+    "name": "name | playername displayname fullname | nickname nick | driver athlete contestant runner rider "
+    "golfer swimmer competitor participant entrant drivername athletename runnername ridername nom nombre",
+    "first_name": "firstname forename givenname vorname prénom | first",
+    "last_name": "lastname surname familyname nachname | last",
+    "bib": "bib bibno bibnumber raceno racenumber startnumber startnr | no nr number",
+    "team": "team teamname | club clubname verein",
+    "score": f"score | {_POINTS} | {_TIMES}",
+    "place": "place rank overallplace overallrank platz rang | position pos pl rk plc",
+    "status": "status",
+    "at": "at | timestamp datetime achievedat submittedat createdat updatedat | date when",
+    "time_of_day": "",
+    "groups": "groups | group",
+    "meta": "meta | metadata",
+    "subscores": "subscores",
+}
+_NAMING = ("player", "name", "first_name", "last_name")
+_SECONDS = {
+    unit: Decimal(length)
+    for units, length in {
+        "ms msec millis milliseconds": "0.001",
+        "cs hundredths": "0.01",
+        "s sec secs seconds": "1",
+        "m min mins minutes": "60",
+        "h hr hrs hours": "3600",
+    }.items()
+    for unit in units.split()
+}
+_BRACKETS = re.compile(r"(?<=.)[(\[](?:in )?(.{0,40})[)\]]")
+_A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d{2}|[a-z]{3}.*\d{4}", re.IGNORECASE)
+
+
+@lru_cache(4096)
+def _parts(heading: str) -> tuple[str, str]:
+    """A heading without case, spacing or punctuation; and its unit, as in Time (ms), time_ms or TimeMs."""
+    text = re.sub("(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", heading[:200])).casefold()
+    words = re.findall(r"[^\W_]+", _BRACKETS.sub("", text))
+    if bracketed := _BRACKETS.search(text):
+        return "".join(words), bracketed[1].strip(" .")
+    unit = words[-1] if words and words[-1] in _SECONDS else ""
+    return "".join(words[:-1]).removesuffix("in") if unit and words[1:] else "".join(words), unit
+
+
+class Columns:
+    """The fields of a board's results, or of a roster if `rules` is None, and then their columns in a table.
+
+    `chosen` has the user's own choices, as a column's label or "" for none. `index` has -1 for none.
+    """
+
+    def __init__(self, rules: Rules | None, chosen: Mapping[str, str]) -> None:
+        self._rules, self._chosen = rules, chosen
+        names = [column.name for column in rules.subscores] if rules else []
+        self.subscores = [f"subscore {name}" if name in _KNOWN else name for name in names]
+        self._known = {field: _parts(name)[0] or name for field, name in zip(self.subscores, names)}
+        self._known |= _KNOWN if rules else {field: _KNOWN[field] for field in (*_NAMING, "bib", "team")}
+        if rules and rules.format == "time":
+            self._known["score"] = f"score | {_TIMES}"
+        self._exported = ["rank", "player", "name", "score", *names, "at", "meta"]
+        for field in chosen.keys() - self._known.keys():
+            raise Invalid(f"there is no field {quoted(field)}: expected one of {', '.join(self._known)}")
+        self.index = dict.fromkeys(self._known, -1)
+        self.questions: list[Question] = []
+        self.is_export = False
+
+    def is_header(self, cells: list[str]) -> bool:
+        if not self._rules:  # Nick is more likely to be a player, and a heading on its own may be a title.
+            cells = [cell for cell in cells if cell and cell != "Nick"]
+        index = self._claim(cells, cells)[0]
+        named = any(index[field] >= 0 for field in (*_NAMING, "team"))
+        return named and (index["score"] >= 0 if self._rules else len(cells) > 1)
+
+    def _claim(self, headings: list[str], labels: list[str]) -> tuple[dict[str, int], list[Question]]:
+        """The user's choices go first, then each field's likeliest headings."""
+        free = {n: _parts(heading)[0] or heading for n, heading in enumerate(headings)}
+        if not {"first", "last"} <= {*free.values()}:  # On its own, Last is a lap.
+            free = {n: key for n, key in free.items() if key not in ("first", "last") or key in self._known}
+        index, doubts = dict.fromkeys(self._known, -1), []
+        for field in dict.fromkeys([*self._chosen, *self._known]):
+            if (label := self._chosen.get(field)) is None:
+                tiers = (tier.split() for tier in self._known[field].split("|"))
+                found = next(filter(None, ([n for n in free if free[n] in tier] for tier in tiers)), [])
+            else:
+                found = [n for n, known in enumerate(labels) if known == label]
+                found = found or [n for n in free if label and free[n] == _parts(label)[0]]
+            if found:
+                index[field] = found[0]
+                free.pop(found[0], None)
+            if found[1:] and field not in ("bib", "team", "status"):
+                rivals = [labels[n] for n in found]
+                doubt = f"{' and '.join(map(quoted, rivals))} could each be the {field}. Which is?"
+                doubts.append(Question(doubt, "columns", rivals, field))
+        return index, doubts
+
+    def match(self, table: Table) -> None:
+        self._table = table
+        self.is_export = [*map(unguard, table.headings)] == self._exported
+        if self.is_export and not self._chosen:  # By position, since a subscore may be called "score".
+            fields = ["place", "player", "name", "score", *self.subscores, "at", "meta"]
+            self.index |= {field: n for n, field in enumerate(fields)}
+            return
+        self.index, self.questions = self._claim(table.headings, table.labels)
+        self._settle_names()
+        if self._rules:
+            self._settle_times()
+        for field, label in self._chosen.items():
+            if label and self.index[field] < 0 and field not in ("name", "team"):
+                self.ask(field, f"No column is headed {quoted(label)}. Which holds the {field}?")
+        if all(self.index[field] < 0 for field in _NAMING):
+            self.ask("name" if self._chosen.get("name") else "player", "Which column holds the players?")
+        if self._rules and self.index["score"] < 0:
+            self.ask("score", "Which column holds the score?")
+        for field in self.subscores:
+            if self.index[field] < 0 and self.index["subscores"] < 0 and field not in self._chosen:
+                self.ask(field, f"Which column holds {quoted(field)}? With none, it is 0 for all.", "")
+
+    def _settle_names(self) -> None:
+        index, table = self.index, self._table
+        parts = [part for part in ("first_name", "last_name") if index[part] < 0]
+        if len(parts) == 1 and not {"name", *parts} & self._chosen.keys():  # As in Name, Surname.
+            index[parts[0]], index["name"] = index["name"], -1
+        if index["team"] < 0 or any(index[field] >= 0 for field in _NAMING[1:]) or "name" in self._chosen:
+            return
+        if index["player"] >= 0 and self.key("player") not in ("id", "teamid"):
+            return
+        # The teams are the players, unless a column with an unknown heading holds people's names.
+        for n in range(index["team"]):
+            words = [re.fullmatch(r"\D{4,}", str(row[n])) for row in table.sample]
+            if all(words) and n not in index.values():
+                rivals = [table.labels[n], table.labels[index["team"]]]
+                self.questions.append(Question("Which column names those ranked?", "columns", rivals, "name"))
+                break
+        index["name"], index["team"] = index["team"], -1
+
+    def _settle_times(self) -> None:
+        """A Time column that is not the score says when only beside a date, or if it holds dates."""
+        with suppress(StopIteration):
+            n = next(n for n in self.unused() if _parts(self._table.headings[n])[0] == "time")
+            cells = [str(row[n]) for row in self._table.sample if row[n] != ""]
+            if self.key("at") == "date" and all(re.match(r"\d\d?(:\d\d| ?[ap])", c, re.I) for c in cells):
+                self.index["time_of_day"] = self.index["time_of_day"] if "time_of_day" in self._chosen else n
+            elif self.index["at"] < 0 and "at" not in self._chosen and all(map(_A_DATE.search, cells)):
+                self.index["at"] = n
+
+    def ask(self, field: str, message: str, *more: str) -> None:
+        if all(question.field != field for question in self.questions):
+            labels = [self._table.labels[n] for n in self.unused()] or self._table.labels
+            self.questions.append(Question(message, "columns", [*labels, *more], field))
+
+    def unused(self) -> list[int]:
+        table, used = self._table, {*self.index.values()}
+        return [
+            n for n in range(len(table.labels)) if n not in used and any(r[n] != "" for r in table.sample)
+        ]
+
+    def key(self, field: str) -> str:
+        return _parts([*self._table.headings, ""][self.index[field]])[0]
+
+    def unit(self, n: int) -> str:
+        return _parts([*self._table.headings, ""][n])[1]
+
+    def seconds(self, field: str, n: int, timed: bool) -> Decimal:
+        """How many seconds a 1 in column `n` stands for. Asks about a unit that it cannot honour."""
+        unit = self.unit(n)
+        if timed and (known := _SECONDS.get(unit) or (re.fullmatch("h+:mm", unit) and _SECONDS["h"])):
+            return known
+        harmless = r"|[hms:.,0]+|net|chip|gun" if timed else r"(?!k$|thousand|million|[x×] ?10|'?000).*"
+        if not re.fullmatch(harmless, unit) and n == self.index[field] and field not in self._chosen:
+            message = (
+                f"{quoted(unit)} is not a unit known here. Choose the column to take its numbers as they are."
+            )
+            self.questions.append(Question(message, "columns", [self._table.labels[n]], field))
+        return Decimal(1)

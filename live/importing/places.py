@@ -1,0 +1,85 @@
+"""Compares a file's own places with the ranking that the board would make of it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from live import codec
+from live.errors import Invalid, quoted
+from live.importing.choices import Question
+from live.importing.results import Results, Scores, place_in
+from live.importing.spool import Spooled
+from live.ranking.scores import to_units
+from live.wire import Rules, Submission, Subscore
+
+
+class _Placed(NamedTuple):
+    standing: Any
+    """The less, the better on the board."""
+    place: int
+    name: str = ""
+
+
+def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
+    """Sorts as the board does. The last item is the time."""
+    result: Submission = codec.decode(row.result, Submission, False)
+    columns: list[Rules | Subscore] = [rules, *rules.subscores]
+    signed = [
+        to_units(value, column.decimals, "score") * (-1 if column.order == "desc" else 1)
+        for value, column in zip([result.score, *(result.subscores or [0] * len(rules.subscores))], columns)
+    ]
+    return *signed, datetime.fromisoformat(result.at)
+
+
+def disagreement(rules: Rules, by_place: Iterable[Spooled], results: Results) -> list[Question]:
+    """Says where the two differ, and offers each column that would agree, or to ignore the places."""
+    end = -1 if rules.ties == "shared" else None
+    pair = _overtaking(_Placed(standing(rules, row)[:end], row.place or 0, row.player) for row in by_place)
+    if not pair:
+        return []
+    ahead, behind = pair
+    columns, labels = results.columns, results.table.labels
+    score, first = columns.index["score"], "lowest" if rules.order == "asc" else "highest"
+    message = (
+        f"The file's places disagree with the board: {quoted(ahead.name)} is in place {ahead.place} and "
+        f"{quoted(behind.name)} in place {behind.place}, but by {quoted(labels[score])}, {first} first, "
+        "they would rank the other way round."
+    )
+    sign = 1 if rules.order == "asc" else -1
+    if agreeing := [labels[n] for n in columns.unused() if _agrees(rules, results, n, sign)]:
+        message += f" Ranking by {' or '.join(map(quoted, agreeing))} would agree."
+        return [Question(message, "columns", agreeing, "score")]
+    if _agrees(rules, results, score, -sign):
+        message += " The places are the reverse of the board's order: change its order, or leave them out."
+    elif ahead.standing[0] == behind.standing[0]:
+        message += " Their scores are equal: give the board the file's tie-break, or leave the places out."
+    else:
+        message += " No column agrees: correct the file, or leave the places out."
+    return [Question(message, "columns", [""], "place")]
+
+
+def _overtaking(by_place: Iterable[_Placed]) -> tuple[_Placed, _Placed] | None:
+    """Two rows of which the better placed has the worse standing. Equal places may stand in any order."""
+    worst = None
+    for _, group in groupby(by_place, lambda row: row.place):
+        tied = sorted(group)
+        if worst and tied[0].standing < worst.standing:
+            return worst, tied[0]
+        worst = tied[-1]
+    return None
+
+
+def _agrees(rules: Rules, results: Results, index: int, sign: int) -> bool:
+    """Whether the first rows of a column, read as scores and multiplied by `sign`, rise with the places."""
+    scores = Scores("score", Subscore("score", decimals=6, format=rules.format), index, results)
+    places = results.columns.index["place"]
+    rows = [(place, cells[index]) for cells in results.table.sample if (place := place_in(cells[places]))]
+    placed = []
+    for place, cell in rows:
+        with suppress(Invalid):
+            placed.append(_Placed(sign * Decimal(str(scores.read(cell, place == 1))), place))
+    telling = len({row.standing for row in placed}) > 1 and any(row.standing != row.place for row in placed)
+    return telling and 2 * len(placed) > len(rows) and not _overtaking(sorted(placed, key=lambda r: r.place))

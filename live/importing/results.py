@@ -1,0 +1,226 @@
+"""Turns rows into results that the server will take, by the server's own checks."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from live import codec
+from live.errors import Invalid, quoted
+from live.importing.ambiguity import Habit
+from live.importing.choices import Choices
+from live.importing.dates import Dates
+from live.importing.headings import Columns
+from live.importing.numerals import Numerals
+from live.importing.sources import Table
+from live.ranking import fields
+from live.ranking.scores import from_units, to_units
+from live.ranking.times import micros, moment
+from live.spreadsheet import unguard
+from live.wire import MAX_NAME, MAX_UNITS, Number, Rules, Submission, Subscore
+
+_SHORTENED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
+_FRACTION_OF_A_DAY = re.compile(r"0[.,]00\d{6,}")
+_UNRANKED = re.compile(r"(DN[CFQS]|DS?Q|DISQ|W/?D|CUT|MC|NC|RET|OTL)\.?|\+? ?\d+ ?(?:laps?|L)", re.IGNORECASE)
+_PLACE = re.compile(r"[T=#]?-? ?(\d{1,9})(?:\.0?|=|T|st|nd|rd|th|\.? ?[-–] ?\d+\.?)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Destination:
+    """What the server says about the board to be filled."""
+
+    rules: Rules
+    now: datetime
+    banned: Set[str]
+    roster: Callable[[], Mapping[str, str]]
+    """Fetches each player's name, by id. It is called only for a file that has no ids."""
+
+
+def place_in(cell: Any) -> int | None:
+    """2, T2, =2 and 2nd are all second. Place 0 is how some files say none."""
+    found = _PLACE.fullmatch(str(cell).strip())
+    return int(found[1]) or None if found else None
+
+
+def text_in(cell: Any, table: Table) -> Any:
+    if type(cell) is not str or table.kind == "json":
+        return cell
+    return bare if cell[:1] == "'" and (bare := unguard(cell)) != cell else cell.strip()
+
+
+def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
+    index = columns.index
+    name = text_in(cells[index["name"]], table)
+    if name == "":
+        name = f"{str(cells[index['first_name']]).strip()} {str(cells[index['last_name']]).strip()}".strip()
+    return fields.text(name, "name", MAX_NAME)
+
+
+class Scores:
+    """Reads the column numbered `index` as the score or as a subscore, named `field`."""
+
+    def __init__(self, field: str, rules: Rules | Subscore, index: int, file: "Results") -> None:
+        self.field, self.rules, self.index = field, rules, index
+        self._timed = rules.format == "time"
+        self._unit = file.columns.seconds(field, index, self._timed)
+        self._clock = file.clock if file.table.kind == "workbook" else None
+        self._most = MAX_UNITS // 10**rules.decimals
+        spelling = Subscore(field) if self._unit < 1 else rules  # Milliseconds are counted like points.
+        self._spelt = Numerals(field, spelling, file.mark, file.table.separator in ",").read
+        self._leader: Number | None = None
+
+    def read(self, cell: Any, leads: bool = False) -> Number:
+        """Later gaps, such as +6.750, are added to the first time, or to the last one that `leads`."""
+        value = self._spelt(cell) if type(cell) is str else cell
+        if self._timed and type(value) in (int, Decimal):
+            value = self._seconds(str(cell).strip(), value, leads)
+        if type(value) is int and -self._most <= value <= self._most:
+            return value
+        return from_units(to_units(value, self.rules.decimals, self.field), self.rules.decimals)
+
+    def _seconds(self, text: str, value: Any, leads: bool) -> Any:
+        if _FRACTION_OF_A_DAY.fullmatch(text):
+            raise Invalid(
+                f"{self.field} is {quoted(text)}, which looks like a spreadsheet's fraction of a day: "
+                "format the column as [h]:mm:ss.000 and save it again"
+            )
+        if not re.search("""[:'"hms]""", text, re.IGNORECASE):
+            value *= self._unit
+        elif self._unit == 3600 and re.fullmatch(r"\+?\d+:\d\d", text):
+            value *= 60
+        elif self._clock and text.count(":") == 2:  # A spreadsheet stores a typed 18:02 as 18:02:00.
+            if not text.endswith(":00"):
+                self._clock.shown.add("h:mm")
+            elif self._clock.ask(self.field, text) == "m:ss":
+                value /= 60
+        if text[0] == "+" and self.field == "score":
+            if self._leader is None:
+                raise Invalid(f"score is {quoted(text)}, a gap to the leader, but no row above has a time")
+            return value + self._leader
+        if leads or self._leader is None:
+            self._leader = value
+        return value
+
+
+class Results:
+    """`saved` is when the file was written, in microseconds."""
+
+    def __init__(self, table: Table, columns: Columns, to: Destination, choices: Choices, saved: int) -> None:
+        self.table, self.columns, self._to = table, columns, to
+        self.mark = Habit("decimal_mark", choices.decimal_mark)
+        self.order = Habit("dates", choices.dates)
+        self.clock = Habit("clock", choices.clock)
+        in_utc = columns.unit(columns.index["at"]) in ("utc", "gmt")
+        try:
+            self.zone = ZoneInfo(choices.timezone or ("UTC" if in_utc else to.rules.timezone))
+        except (ZoneInfoNotFoundError, ValueError, OSError):
+            raise Invalid(
+                f"timezone is {quoted(choices.timezone)}: expected one like Europe/Berlin"
+            ) from None
+        self.dates = Dates(self.zone, self.order)
+        self._score = Scores("score", to.rules, columns.index["score"], self)
+        subscores = zip(columns.subscores, to.rules.subscores)
+        self._subscores = [Scores(field, rules, columns.index[field], self) for field, rules in subscores]
+        self._now = micros(to.now)
+        self._saved = max(0, min(saved, self._now))
+        self.unranked: Counter[str] = Counter()
+        self.blank: dict[str, Number] = {}
+        """For each subscore with blank cells, the value that they were given."""
+        self._last: dict[str, Number] = {}
+        """For each subscore, 0 or else a value that ranks behind all those read so far."""
+
+    def settle(self) -> bool:
+        """True if the whole file shows that some rows were misread, and must be read again."""
+        changed = [habit.settle() for habit in (self.mark, self.order, self.clock)]
+        return any(changed) or any(value != self._last.get(field, 0) for field, value in self.blank.items())
+
+    def read(self, line: int, cells: list[Any], place: int | None) -> Submission | None:
+        """None for someone who is listed with no result, such as DNF."""
+        index = self.columns.index
+        score, status = cells[index["score"]], cells[index["status"]]
+        # A runner who is laps behind may still have a time.
+        for cell in (score, "" if place else cells[index["place"]], status):
+            if (
+                cell
+                and (found := _UNRANKED.fullmatch(str(cell).strip()))
+                and (found[1] or score in (cell, ""))
+            ):
+                self.unranked[(found[1] or "lapped").upper()] += 1
+                return None
+        name = name_in(cells, self.columns, self.table)
+        result = Submission(self._player(cells, name), self._score.read(score, place == 1), name or None)
+        if self._subscores or index["subscores"] >= 0:
+            result.subscores = self._read_subscores(cells)
+        if at := f"{cells[index['at']] or ''} {cells[index['time_of_day']] or ''}".strip():
+            result.at = moment(fields.time(self.dates.read(at), self._now))
+        else:
+            # The same file always gives the same times, and equal results rank in the file's order.
+            result.at = moment(self._saved + line)
+        if meta := text_in(cells[index["meta"]], self.table):
+            result.meta = _decoded(meta, "meta", 'a JSON object such as {"car": "red"}')
+            fields.meta(result.meta)
+        groups, team = cells[index["groups"]] or [], cells[index["team"]]
+        if groups or team:
+            groups = re.split("[,;|]", groups) if type(groups) is str else groups
+            listed = [*groups, team] if type(groups) is list else [groups, team]
+            result.groups = fields.groups([text_in(g, self.table) for g in listed if g != ""]) or None
+        return result
+
+    def _player(self, cells: list[Any], name: str) -> str:
+        index = self.columns.index
+        if index["player"] >= 0:
+            player = fields.identifier(text_in(cell := cells[index["player"]], self.table))
+            if "E+" in player and self.table.kind == "csv" and _SHORTENED_ID.fullmatch(cell):
+                raise Invalid(
+                    f"player is {quoted(player)}: a spreadsheet has cut off this id's last digits. "
+                    "Load the column as text and save it again"
+                )
+        elif len(known := self._ids_by_name.get(name.casefold(), [name])) == 1:
+            player = fields.identifier(known[0])
+        elif (player := str(cells[index["bib"]]).strip()) not in known and (player := name) not in known:
+            raise Invalid(f"{len(known)} players on the roster are called {quoted(name)}: give their bibs")
+        if player in self._to.banned:
+            raise Invalid(f"player {quoted(player)} is banned from this board")
+        return player
+
+    @cached_property
+    def _ids_by_name(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
+        for player, name in self._to.roster().items():
+            ids.setdefault(name.casefold(), []).append(player)
+        return ids
+
+    def _read_subscores(self, cells: list[Any]) -> list[Number] | None:
+        if (together := self.columns.index["subscores"]) < 0:
+            values = [cells[column.index] for column in self._subscores]
+        elif not cells[together]:
+            return None
+        else:
+            expected = f"an array of {len(self._subscores)} numbers"
+            values = _decoded(cells[together], "subscores", expected)
+            if type(values) is not list or len(values) != len(self._subscores):
+                raise Invalid(f"subscores is {quoted(values)}: expected {expected}")
+        return [*map(self._subscore, self._subscores, values)]
+
+    def _subscore(self, column: Scores, cell: Any) -> Number:
+        """A blank loses the tie, which 0 would not where the lowest is first."""
+        last = self._last.get(column.field, 0)
+        if cell is None or not str(cell).strip():
+            return self.blank.setdefault(column.field, last)
+        value = column.read(cell)
+        worse = 1 if column.rules.order == "asc" else -1
+        if value and worse * value >= worse * last:
+            self._last[column.field] = int(value) + worse
+        return value
+
+
+def _decoded(cell: Any, field: str, expected: str) -> Any:
+    try:
+        return codec.decode(cell.encode(), Any, False) if type(cell) is str else cell
+    except Invalid:
+        raise Invalid(f"{field} is {quoted(cell)}: expected {expected}") from None

@@ -1,0 +1,85 @@
+"""The players in a roster as people paste it: a list, a line of names, or cells from a spreadsheet."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from itertools import islice
+
+from live.errors import Invalid, quoted
+from live.importing.choices import Question, Unanswered
+from live.importing.headings import Columns
+from live.importing.results import name_in, text_in
+from live.importing.sources import Row, Table
+from live.ranking import fields
+from live.wire import MAX_ID
+
+_LIST_HEADING = re.compile(
+    r".*:|(player|name|participant|runner|athlete|driver|team|entrant)s?|.+ names?", re.I
+)
+_NOT_THE_NAME = re.compile(r"^(\d{1,4}([.)] |[.)](?!\d)| [-–] )|[-*–] |[•◦▪·] ?|and |& )| ?<\S+@\S+>$")
+_NO_NAME = re.compile(r"[\W\d]+|[^\s<@]+@\S+")
+
+
+def with_names(table: Table, commas: str | None) -> Table:
+    """For text with no known header: a table whose column of names is headed Name."""
+    top = [[c for c in row if str(c).strip()] for _, row in islice(table.all_rows(), 50) if type(row) is list]
+    if not commas and any(row[1:] for row in top):
+        if any(_NO_NAME.fullmatch(str(cell)) for row in top for cell in row):
+            commas = "between-columns"
+        elif len(top) == 1:
+            commas = "between-players"
+        elif table.separator == ",":
+            ways = ["in-names", "between-players", "between-columns"]
+            raise Unanswered(Question("Where do the commas in this list stand?", "commas", ways))
+    if commas == "between-columns" or (not commas and any(row[1:] for row in top)):
+        first = next(row for _, row in table.all_rows() if type(row) is list)
+        width = max(len(first), *map(len, top))
+        named = next((n for n, cell in enumerate(first) if cell and not _NO_NAME.fullmatch(str(cell))), 0)
+        return replace(table, header_line=0, headings=["Name" * (n == named) for n in range(width)])
+
+    def names() -> Iterator[Row]:
+        for number, (line, cells) in enumerate(table.all_rows()):
+            if isinstance(cells, Invalid):
+                yield line, cells
+                continue
+            parts = [part for cell in cells if (part := _tidy(str(cell)))]
+            for name in parts if commas == "between-players" else re.split("[、，،]", ", ".join(parts)):
+                if number or not _LIST_HEADING.fullmatch(name):
+                    yield line, [_NOT_THE_NAME.sub("", name)]
+
+    return Table(table.kind, names, ["Name"])
+
+
+def _tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(re.sub("[\u200b\ufeff]", "", text).split()))
+
+
+class Newcomers:
+    """Tells new players from those on the roster, which is given as names by id."""
+
+    def __init__(self, table: Table, columns: Columns, roster: Mapping[str, str]) -> None:
+        self._table, self._columns = table, columns
+        self._names = dict(roster)
+        self._taken = {name.casefold() for name in roster.values()}
+        self.left_out: list[str] = []
+
+    def read(self, cells: list[object]) -> dict[str, str] | None:
+        """A new player's id and name. Without an id or a bib, the name is the id."""
+        index, name = self._columns.index, _tidy(name_in(cells, self._columns, self._table))
+        given = text_in(cells[index["player"] if index["player"] >= 0 else index["bib"]], self._table)
+        player = fields.identifier(given if given != "" else name.encode()[:MAX_ID].decode(errors="ignore"))
+        name = name or player
+        holder = self._names.get(player)
+        if (
+            name == player in self._names
+            or (holder or "").casefold() == name.casefold()
+            or (given == "" and name.casefold() in self._taken)
+        ):
+            self.left_out.append(name)
+            return None
+        if holder:
+            raise Invalid(f"{quoted(player)} is already the id of {quoted(holder)}")
+        self._names[player] = name
+        self._taken.add(name.casefold())
+        return {"player": player, "name": name}

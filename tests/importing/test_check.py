@@ -1,0 +1,123 @@
+"""Results files in the shapes that sports publish."""
+
+import pytest
+
+from live.wire import Rules, Subscore
+from tests.importing.files import POINTS, TIME, checked, rows, scores
+
+RACE = {"Ann Lee": 5462.5, "Ben Ito": 5469.25}
+RACES = {
+    "points beside the time": "Position,Driver,Time/Retired,Points\n"
+    "1,Ann Lee,1:31:02.500,25\n2,Ben Ito,1:31:09.250,18\n",
+    "gaps": "Pos,Driver,Time\n1,Ann Lee,1:31:02.500\n2,Ben Ito,+6.750s\n3,Cat Roy,+1 lap\n4,Dan Fox,2 Laps\n",
+    "two names and a club": "Place,Forename,Surname,Club,Time\n1st,Ann,Lee,AC,5462.5\n2nd,Ben,Ito,AC,5469.25",
+    "name and surname": "Name,Surname,Time\nAnn,Lee,5462.5\nBen,Ito,5469.25",
+    "milliseconds": 'Rank,Driver,Time (ms)\n1,Ann Lee,5462500\n2,Ben Ito,"5,469,250"\n',
+    "a unit with no brackets": "RiderName,timeMs\nAnn Lee,5462500\nBen Ito,5469250\n",
+    "units in capitals": "Athlete,Result\nAnn Lee,1H 31M 2.5S\nBen Ito,91 Min 9.25 Sec\n",
+    "German": "Platz;Name;Verein;Laufzeit\n1.;Ann Lee;LG;1:31:02,5\n2.;Ben Ito;SV;1:31:09,25\n",
+    "a status": "Name,Time,Status\nAnn Lee,5462.5,OK\nCat Roy,5000,DSQ\nBen Ito,5469.25,\n",
+    "an array": '[\n{"name": "Ann Lee", "time": 5462.5},\n{"time": "1:31:09.25", "name": "Ben Ito"}\n]',
+    "an array under a key": '{"year": 2027, "results": [{"TeamName": "Ann Lee", "time": 5462.5, "pos": 1},'
+    '{"TeamName": "Ben Ito", "time": 5469.25, "pos": 2}]}',
+}
+
+
+@pytest.mark.parametrize("content", RACES.values(), ids=RACES)
+def test_a_race_gives_the_same_times_however_it_is_published(content):
+    assert scores(content, TIME) == RACE
+
+
+def test_an_export_that_shows_times_is_read_exactly():
+    times = {
+        "-1:21.500": -81.5,
+        "0:00.001": 0.001,
+        "0:01.234": 1.234,
+        "1:21.500": 81.5,
+        "25:00:00.000": 90000,
+    }
+    lines = [f"{n},{time},,{time},2024-01-01T00:00:00Z,\n" for n, time in enumerate(times, 1)]
+    assert scores("rank,player,name,score,at,meta\n" + "".join(lines), TIME) == times
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "seconds"),
+    [
+        ("Time (min)", "1.5", 90),
+        ("Time [MIN]", "1:30", 90),
+        ("Time (h:mm)", "1:30", 5400),
+        ("Time (s)", "9", 9),
+    ],
+)
+def test_a_unit_in_a_heading_is_honoured(heading, cell, seconds):
+    assert scores(f"Name,{heading}\nAnn,{cell}", TIME) == {"Ann": seconds}
+
+
+@pytest.mark.parametrize("heading", ["Points", "Time (frames)"])
+def test_a_time_board_asks_before_it_takes_anything_else_for_seconds(heading):
+    (question,) = checked(f"Name,{heading}\nAnn,25", TIME).questions
+    assert (question.field, question.values) == ("score", [heading])
+
+
+@pytest.mark.parametrize(("time", "cause"), [("+1.204", "gap to the leader"), ("0.000965926", "of a day")])
+def test_what_only_looks_like_a_time_is_a_bad_row(time, cause):
+    assert cause in checked(f"Driver,Time\na,{time}\n", TIME).bad.lines()[0]
+
+
+def test_those_with_no_result_are_counted_and_not_ranked():
+    content = (
+        "Pos,Player,Score\n1,Ann,-2\nT2,Ben,E\nT2,Cat,e\n4,Dan,+3\nCUT,Eve,+9\n,Fay,WD\nDNS,Gus,\n,Hal,wd"
+    )
+    check = checked(content, Rules(order="asc"))
+    assert ([row["score"] for row in check.rows], check.questions) == ([-2, 0, 0, 3], [])
+    assert check.unranked == {"CUT": 1, "WD": 2, "DNS": 1}
+
+
+def test_halves_are_read():
+    assert scores("Name,Pts\na,3½\nb,2 1/2\nc,½\nd,-½") == {"a": 3.5, "b": 2.5, "c": 0.5, "d": -0.5}
+
+
+def test_a_team_beside_a_player_is_the_group():
+    (row,) = rows('Player,Team,R1,Total\nAnn,"Red, White",25,43')
+    assert (row["player"], row.get("name"), row["groups"]) == ("Ann", None, ["Red, White"])
+
+
+def test_a_team_is_not_taken_for_the_player_if_another_column_may_be():
+    content = "Pos,Pilote,Team,Points\n1,Ann Lee,Red,25"
+    assert checked(content).questions[0].values == ["Pilote", "Team"]
+    assert scores(content, columns={"name": "Pilote"}) == {"Ann Lee": 25}
+    assert scores(content, columns={"name": "Team"}) == {"Red": 25}
+
+
+@pytest.mark.parametrize("time", ["1:31:02.500", "45000", "1711377000"])
+def test_a_time_column_says_when_only_if_it_holds_dates(time):
+    assert checked(f"Driver,Time,Points\nAnn,{time},25").fields["at"] is None
+    assert rows("Driver,Time,Points\nAnn,2024-03-25 14:30,25")[0]["at"] == "2024-03-25T14:30:00Z"
+
+
+@pytest.mark.parametrize(("order", "blank"), [("asc", 421), ("desc", 0)])
+def test_a_blank_tie_break_ranks_last(order, blank):
+    rules = Rules(subscores=(Subscore("penalty", order),))
+    found = rows("Team,Score,Penalty\nC,5,\nA,5,310\nB,5,420\n", rules)
+    assert [row["subscores"] for row in found] == [[blank], [310], [420]]
+
+
+def test_places_that_disagree_name_a_column_that_agrees():
+    content = "Pos,No,Name,Total,Net\n1,7,Ann,50,48\n2,9,Ben,52,47\n3,2,Cat,40,40\n"
+    (question,) = checked(content).questions
+    assert (question.field, question.values) == ("score", ["Net"])
+    assert "'Ann' is in place 1 and 'Ben' in place 2" in question.message
+    assert scores(content, POINTS, {"score": "Net"})["Ann"] == 48
+    assert scores(content, POINTS, {"place": ""})["Ann"] == 50
+
+
+def test_places_in_the_reverse_of_the_boards_order_are_refused():
+    (question,) = checked("Place,Name,Time\n1,Ann,18:02\n2,Ben,18:40\n", Rules(format="time")).questions
+    assert "reverse of the board's order" in question.message
+
+
+def test_names_are_matched_to_the_roster():
+    roster = {"7": "Ann Lee", "8": "Sam", "9": "Sam"}
+    content = "Bib,Name,Points\n,ANN LEE,3\n9,Sam,2\n4,New,1\n"
+    assert scores(content, roster=roster) == {"7": 3, "9": 2, "New": 1}
+    assert "give their bibs" in checked("Name,Points\nSam,2", roster=roster).bad.lines()[0]
