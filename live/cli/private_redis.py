@@ -1,6 +1,7 @@
 """The Redis that a server runs for itself when REDIS_URL is unset.
 
-It listens only on a Unix socket in the data dir. It saves nothing, since it is rebuilt from the record.
+It listens only on a Unix socket in the data dir. It is saved only at a clean stop;
+after anything else it is rebuilt from the record.
 """
 
 import asyncio
@@ -9,11 +10,15 @@ import os
 import shutil
 import socket
 import tempfile
+import time
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
+from live.cli import config
+from live.cli.datadir import DataDir
+from live.cli.snapshot import Snapshot
 from live.cli.supervisor import Child, running
 from live.errors import Misconfigured
 
@@ -21,6 +26,8 @@ logger = logging.getLogger(__name__)
 
 SOCKET = "redis.sock"
 LONGEST_SOCKET_PATH = 100
+SAVED_WITHIN = 8.5
+"""Seconds from the signal to stop until saving is given up, so that the whole stop stays under 10."""
 
 # Redis does not watch its stdin, so a shell does, and kills their process group when the lifeline ends.
 WITH_LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@"'
@@ -29,25 +36,80 @@ WITH_LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@"'
 @asynccontextmanager
 async def started(data_dir: Path) -> AsyncIterator[str]:
     """Runs it for the length of the block, and gives its URL. The caller holds the data dir's lock."""
-    log_file = data_dir / "redis.log"
-    options = ["--port", "0", "--unixsocket", SOCKET, "--unixsocketperm", "600", "--save", ""]
-    options += ["--dbfilename", "never-saved.rdb"]  # Or it would load another Redis' dump.rdb.
+    log_file, snapshot = data_dir / "redis.log", Snapshot(DataDir(data_dir))
+    # Nothing would show that a record outside the data dir was restored while the server was down.
+    own_record = not config.from_environment().database_url
+    options = ["--port", "0", "--unixsocket", f"../{SOCKET}", "--unixsocketperm", "600"]
+    options += ["--save", "", "--rdbcompression", "no"]
     command = ["/bin/sh", "-c", WITH_LIFELINE, "sh", _link_program(data_dir), *options]
     with _socket_path(data_dir) as path, log_file.open("w") as log:
         _stop_orphan(path)
+        loading = own_record and snapshot.claim()
+        if not loading:
+            snapshot.discard()
         # In a session of its own, Ctrl-C does not stop it before the workers have finished.
-        redis = Child("redis", command, cwd=data_dir, stdout=log, stderr=log, start_new_session=True)
+        redis = Child("redis", command, cwd=snapshot.folder, stdout=log, stderr=log, start_new_session=True)
+        saved = False
         try:
             async with running(redis):
-                while not _listening(path):
-                    if redis.exits:
-                        raise Misconfigured(
-                            f"the private Redis did not start: see {log_file}, or set REDIS_URL"
-                        )
-                    await asyncio.sleep(0.005)
-                yield _url(path)
+                answers = await _comes_up(redis, path)
+                snapshot.discard()
+                if loading and not answers:
+                    logger.warning("the private Redis cannot load its snapshot, and will be rebuilt")
+                    answers = await _comes_up(redis, path)
+                if not answers:
+                    raise Misconfigured(f"the private Redis did not start: see {log_file}, or set REDIS_URL")
+                stop_began = asyncio.create_task(_time_of_cancelling(asyncio.current_task()))
+                try:
+                    yield _url(path)
+                except asyncio.CancelledError:
+                    if own_record:
+                        saved = await _save(path, await stop_began + SAVED_WITHIN - time.monotonic())
+                    raise
+                finally:
+                    stop_began.cancel()
         finally:
             path.unlink(missing_ok=True)
+            if saved:
+                snapshot.seal()
+            else:
+                snapshot.discard()
+
+
+async def _comes_up(redis: Child, path: Path) -> bool:
+    """Waits until Redis has loaded its snapshot, if there is one, or has exited."""
+    exits = redis.exits
+    while redis.exits == exits:
+        if await _ask(path, b"PING") == b"+PONG":
+            return True
+        await asyncio.sleep(0.005)
+    return False
+
+
+async def _time_of_cancelling(task: asyncio.Task[object] | None) -> float:
+    """The workers may take seconds to stop before the cancellation reaches the block that holds Redis."""
+    while task and not task.cancelling():
+        await asyncio.sleep(0.1)
+    return time.monotonic()
+
+
+async def _save(path: Path, seconds: float) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            if await _ask(path, b"SAVE") == b"+OK":
+                return True
+    logger.warning("the private Redis was not saved, and will be rebuilt at the next start")
+    return False
+
+
+async def _ask(path: Path, command: bytes) -> bytes:
+    """The first line of the reply, or nothing if Redis is not there."""
+    with suppress(OSError):
+        reader, writer = await asyncio.open_unix_connection(path)
+        with closing(writer):
+            writer.write(command + b"\r\n")
+            return (await reader.readline()).strip()
+    return b""
 
 
 @contextmanager

@@ -6,7 +6,7 @@ import itertools
 import json
 import os
 import signal
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -14,7 +14,7 @@ import redis
 
 from live.store.keys import home
 from tests.faults.ledger import PLAYERS
-from tests.faults.load import under_load
+from tests.faults.load import LONGEST_RUN, under_load
 from tests.faults.probes import PATIENCE, answer_of, insist, redis_url_of
 from tests.support.server import Server
 from tests.support.waiting import until
@@ -50,7 +50,8 @@ async def test_a_kill_at_a_periods_end_leaves_each_score_in_one_season(server, r
     async with under_load(server, rng, workers_die=True, season=season, grace="PT1M", shards=2) as load:
         for victim in ("recorder", "everything"):
             ends_at = datetime.fromisoformat((await load.periods("season"))[0]["ends_at"])
-            await asyncio.sleep((ends_at - datetime.now(UTC)).total_seconds() + rng.uniform(-0.05, 0.02))
+            moment = ends_at + timedelta(seconds=rng.uniform(-0.06, 0.01))
+            await until(lambda moment=moment: datetime.now(UTC) >= moment)
             await kill(server, victim, rng)
             await load.progress()
         await insist(load.api, "PUT", load.path, {"season": {}})
@@ -110,22 +111,22 @@ async def test_a_freeze_under_load_betrays_no_later_score_through_a_restart(serv
         return (await anyone.get(f"{load.path}/top")).json()
 
     async def spy():
-        while True:
-            with contextlib.suppress(httpx.TransportError):
-                assert answer_of(await anyone.get(f"{load.path}/top")) in (frozen, None)
-            await asyncio.sleep(0.02)
+        with contextlib.suppress(httpx.TransportError):
+            assert answer_of(await anyone.get(f"{load.path}/top")) in (frozen, None)
+        return recovered.is_set()
 
     async with under_load(server, rng, workers_die=True, public=True) as load, server.client() as anyone:
         del anyone.headers["Authorization"]
         await insist(load.api, "POST", f"{load.path}/freeze")
         frozen = await shown()
         assert len(frozen["entries"]) == len(PLAYERS)
+        recovered = asyncio.Event()
         async with asyncio.TaskGroup() as tasks:
-            spying = tasks.create_task(spy())
+            tasks.create_task(until(spy, LONGEST_RUN))
             await load.progress()
             await kill(server, "everything", rng)
             await load.progress()
-            spying.cancel()
+            recovered.set()
         assert await shown() == frozen
         await insist(load.api, "POST", f"{load.path}/thaw")
         assert await shown() != frozen
