@@ -49,7 +49,7 @@ _SECONDS = {
     for unit in units.split()
 }
 _BRACKETS = re.compile(r"(?<=.)[(\[](?:in )?(.{0,40})[)\]]")
-_A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d{2}|[a-z]{3}.*\d{4}", re.IGNORECASE)
+_A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d{2}|[a-z]{3}.{1,12}\d{4}", re.IGNORECASE)
 
 
 @lru_cache(4096)
@@ -76,7 +76,7 @@ class Columns:
         self._known = {field: _parts(name)[0] or name for field, name in zip(self.subscores, names)}
         self._known |= _KNOWN if rules else {field: _KNOWN[field] for field in (*_NAMING, "bib", "team")}
         if rules and rules.format == "time":
-            self._known["score"] = f"score | {_TIMES}"
+            self._known["score"] = f"score {_TIMES}"
         self._exported = ["rank", "player", "name", "score", *names, "at", "meta"]
         for field in chosen.keys() - self._known.keys():
             raise Invalid(f"there is no field {quoted(field)}: expected one of {', '.join(self._known)}")
@@ -140,9 +140,12 @@ class Columns:
         parts = [part for part in ("first_name", "last_name") if index[part] < 0]
         if len(parts) == 1 and not {"name", *parts} & self._chosen.keys():  # As in Name, Surname.
             index[parts[0]], index["name"] = index["name"], -1
-        if index["team"] < 0 or any(index[field] >= 0 for field in _NAMING[1:]) or "name" in self._chosen:
+        if any(index[field] >= 0 for field in _NAMING[1:]) or "name" in self._chosen:
             return
-        if index["player"] >= 0 and self.key("player") not in ("id", "teamid"):
+        if index["bib"] >= 0 and self.key("player") == "player" and "player" not in self._chosen:
+            index["name"], index["player"] = index["player"], -1  # Beside a bib, Player holds names.
+            return
+        if index["team"] < 0 or self.key("player") not in ("", "id", "teamid") or self._chosen.get("player"):
             return
         # The teams are the players, unless a column with an unknown heading holds people's names.
         for n in range(index["team"]):

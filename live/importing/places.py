@@ -80,6 +80,6 @@ def _agrees(rules: Rules, results: Results, index: int, sign: int) -> bool:
     placed = []
     for place, cell in rows:
         with suppress(Invalid):
-            placed.append(_Placed(sign * Decimal(str(scores.read(cell, place == 1))), place))
+            placed.append(_Placed(sign * Decimal(str(scores.read(cell, place))), place))
     telling = len({row.standing for row in placed}) > 1 and any(row.standing != row.place for row in placed)
     return telling and 2 * len(placed) > len(rows) and not _overtaking(sorted(placed, key=lambda r: r.place))

@@ -1,6 +1,7 @@
 """Turns rows into results that the server will take, by the server's own checks."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
@@ -58,7 +59,17 @@ def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
     name = text_in(cells[index["name"]], table)
     if name == "":
         name = f"{str(cells[index['first_name']]).strip()} {str(cells[index['last_name']]).strip()}".strip()
-    return fields.text(name, "name", MAX_NAME)
+    name = fields.text(name, "name", MAX_NAME)
+    # A name that stands for an id must not depend on how it was copied and pasted.
+    return tidy(name) if index["player"] < 0 else name
+
+
+def tidy(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(re.sub("[\u200b\ufeff]", "", text).split()))
+
+
+def bib_in(cells: list[Any], columns: Columns) -> str:
+    return str(cells[columns.index["bib"]]).strip().removesuffix(".0")
 
 
 class Scores:
@@ -74,16 +85,16 @@ class Scores:
         self._spelt = Numerals(field, spelling, file.mark, file.table.separator in ",").read
         self._leader: Number | None = None
 
-    def read(self, cell: Any, leads: bool = False) -> Number:
-        """Later gaps, such as +6.750, are added to the first time, or to the last one that `leads`."""
+    def read(self, cell: Any, place: int | None = None) -> Number:
+        """Gaps, such as +6.750, are added to the time in place 1; with no places, to the first time."""
         value = self._spelt(cell) if type(cell) is str else cell
-        if self._timed and type(value) in (int, Decimal):
-            value = self._seconds(str(cell).strip(), value, leads)
+        if self._timed and type(value) in (int, Decimal) and -MAX_UNITS < value < MAX_UNITS:
+            value = self._seconds(str(cell).strip(), value, place)
         if type(value) is int and -self._most <= value <= self._most:
             return value
         return from_units(to_units(value, self.rules.decimals, self.field), self.rules.decimals)
 
-    def _seconds(self, text: str, value: Any, leads: bool) -> Any:
+    def _seconds(self, text: str, value: Any, place: int | None) -> Any:
         if _FRACTION_OF_A_DAY.fullmatch(text):
             raise Invalid(
                 f"{self.field} is {quoted(text)}, which looks like a spreadsheet's fraction of a day: "
@@ -100,9 +111,9 @@ class Scores:
                 value /= 60
         if text[0] == "+" and self.field == "score":
             if self._leader is None:
-                raise Invalid(f"score is {quoted(text)}, a gap to the leader, but no row above has a time")
+                raise Invalid(f"score is {quoted(text)}, a gap to the leader, whose time is not above it")
             return value + self._leader
-        if leads or self._leader is None:
+        if place == 1 or (place is None and self._leader is None):
             self._leader = value
         return value
 
@@ -150,10 +161,10 @@ class Results:
                 and (found := _UNRANKED.fullmatch(str(cell).strip()))
                 and (found[1] or score in (cell, ""))
             ):
-                self.unranked[(found[1] or "lapped").upper()] += 1
+                self.unranked[found[1].upper() if found[1] else "lapped"] += 1
                 return None
         name = name_in(cells, self.columns, self.table)
-        result = Submission(self._player(cells, name), self._score.read(score, place == 1), name or None)
+        result = Submission(self._player(cells, name), self._score.read(score, place), name or None)
         if self._subscores or index["subscores"] >= 0:
             result.subscores = self._read_subscores(cells)
         if at := f"{cells[index['at']] or ''} {cells[index['time_of_day']] or ''}".strip():
@@ -182,7 +193,7 @@ class Results:
                 )
         elif len(known := self._ids_by_name.get(name.casefold(), [name])) == 1:
             player = fields.identifier(known[0])
-        elif (player := str(cells[index["bib"]]).strip()) not in known and (player := name) not in known:
+        elif (player := bib_in(cells, self.columns)) not in known and (player := name) not in known:
             raise Invalid(f"{len(known)} players on the roster are called {quoted(name)}: give their bibs")
         if player in self._to.banned:
             raise Invalid(f"player {quoted(player)} is banned from this board")
@@ -192,7 +203,7 @@ class Results:
     def _ids_by_name(self) -> dict[str, list[str]]:
         ids: dict[str, list[str]] = {}
         for player, name in self._to.roster().items():
-            ids.setdefault(name.casefold(), []).append(player)
+            ids.setdefault(tidy(name).casefold(), []).append(player)
         return ids
 
     def _read_subscores(self, cells: list[Any]) -> list[Number] | None:

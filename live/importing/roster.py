@@ -1,7 +1,6 @@
 """The players in a roster as people paste it: a list, a line of names, or cells from a spreadsheet."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
@@ -9,7 +8,7 @@ from itertools import islice
 from live.errors import Invalid, quoted
 from live.importing.choices import Question, Unanswered
 from live.importing.headings import Columns
-from live.importing.results import name_in, text_in
+from live.importing.results import bib_in, name_in, text_in, tidy
 from live.importing.sources import Row, Table
 from live.ranking import fields
 from live.wire import MAX_ID
@@ -17,7 +16,9 @@ from live.wire import MAX_ID
 _LIST_HEADING = re.compile(
     r".*:|(player|name|participant|runner|athlete|driver|team|entrant)s?|.+ names?", re.I
 )
-_NOT_THE_NAME = re.compile(r"^(\d{1,4}([.)] |[.)](?!\d)| [-–] )|[-*–] |[•◦▪·] ?|and |& )| ?<\S+@\S+>$")
+_NOT_THE_NAME = re.compile(
+    r"^(\d{1,4}([.)] |[.)](?!\d)| [-–] )|[-*–] |[•◦▪·] ?|and |& )| ?<[^\s<@]+@[^\s<@]+>$"
+)
 _NO_NAME = re.compile(r"[\W\d]+|[^\s<@]+@\S+")
 
 
@@ -43,16 +44,12 @@ def with_names(table: Table, commas: str | None) -> Table:
             if isinstance(cells, Invalid):
                 yield line, cells
                 continue
-            parts = [part for cell in cells if (part := _tidy(str(cell)))]
+            parts = [part for cell in cells if (part := tidy(str(cell)))]
             for name in parts if commas == "between-players" else re.split("[、，،]", ", ".join(parts)):
                 if number or not _LIST_HEADING.fullmatch(name):
                     yield line, [_NOT_THE_NAME.sub("", name)]
 
     return Table(table.kind, names, ["Name"])
-
-
-def _tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(re.sub("[\u200b\ufeff]", "", text).split()))
 
 
 class Newcomers:
@@ -66,16 +63,14 @@ class Newcomers:
 
     def read(self, cells: list[object]) -> dict[str, str] | None:
         """A new player's id and name. Without an id or a bib, the name is the id."""
-        index, name = self._columns.index, _tidy(name_in(cells, self._columns, self._table))
-        given = text_in(cells[index["player"] if index["player"] >= 0 else index["bib"]], self._table)
+        index, name = self._columns.index, tidy(name_in(cells, self._columns, self._table))
+        has_id = index["player"] >= 0
+        given = text_in(cells[index["player"]], self._table) if has_id else bib_in(cells, self._columns)
         player = fields.identifier(given if given != "" else name.encode()[:MAX_ID].decode(errors="ignore"))
         name = name or player
         holder = self._names.get(player)
-        if (
-            name == player in self._names
-            or (holder or "").casefold() == name.casefold()
-            or (given == "" and name.casefold() in self._taken)
-        ):
+        same_id = holder is not None and name.casefold() in (holder.casefold(), player.casefold())
+        if same_id or (given == "" and name.casefold() in self._taken):
             self.left_out.append(name)
             return None
         if holder:

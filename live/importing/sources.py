@@ -95,7 +95,8 @@ def _filled(cells: list[Any]) -> int:
 
 def _with_header(tables: list[Table], given: str | None, is_header: IsHeader) -> Table:
     """Of the ways to split a file, the one with the first line that is known for a header; failing that,
-    the one that splits most lines. Its first full row is then the header, unless it holds a number."""
+    the one that splits most lines. Its first full row is then the header, unless it holds a number
+    and no heading for the players."""
     top = []
     for table in tables:
         with suppress(Invalid):  # An open quote is reported when the rows are read.
@@ -111,11 +112,12 @@ def _with_header(tables: list[Table], given: str | None, is_header: IsHeader) ->
         top = [row for row in top if row[2] is best] or top
         usual = median_high(_filled(row[1]) for row in top)
         found = next(row for row in top if _filled(row[1]) >= usual)
-        if given or any(re.match(r"[-+]?\d", cell) for cell in found[1]):
+        numbered = any(re.match(r"[-+]?\d", cell) for cell in found[1])
+        if given or (numbered and not is_header([*found[1], "score"])):
             best.headings = given.split(",") if given else [""] * max(len(row[1]) for row in top)
             return best
     line, headings, table = found
-    while not headings[-1]:
+    while headings[1:] and not headings[-1]:
         headings.pop()
     table.header_line, table.headings = line, headings
     return table

@@ -4,7 +4,7 @@ import asyncio
 import io
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -26,6 +26,7 @@ _READER = ThreadPoolExecutor(1, "import")
 
 
 class ImportQuery(Choices, frozen=True, kw_only=True):
+    encoding: Literal["utf-8-sig", "cp1252", "utf-16"] = "utf-8-sig"
     preview: bool = False
     roster: bool = False
     skip_bad: bool = False

@@ -16,6 +16,7 @@ RACES = {
     "a unit with no brackets": "RiderName,timeMs\nAnn Lee,5462500\nBen Ito,5469250\n",
     "units in capitals": "Athlete,Result\nAnn Lee,1H 31M 2.5S\nBen Ito,91 Min 9.25 Sec\n",
     "German": "Platz;Name;Verein;Laufzeit\n1.;Ann Lee;LG;1:31:02,5\n2.;Ben Ito;SV;1:31:09,25\n",
+    "copied from a page": "Name\tTime\nAnn\u00a0Lee\t5462.5\nBen  Ito\u200b\t5469.25",
     "a status": "Name,Time,Status\nAnn Lee,5462.5,OK\nCat Roy,5000,DSQ\nBen Ito,5469.25,\n",
     "an array": '[\n{"name": "Ann Lee", "time": 5462.5},\n{"time": "1:31:09.25", "name": "Ben Ito"}\n]',
     "an array under a key": '{"year": 2027, "results": [{"TeamName": "Ann Lee", "time": 5462.5, "pos": 1},'
@@ -62,6 +63,19 @@ def test_a_time_board_asks_before_it_takes_anything_else_for_seconds(heading):
 @pytest.mark.parametrize(("time", "cause"), [("+1.204", "gap to the leader"), ("0.000965926", "of a day")])
 def test_what_only_looks_like_a_time_is_a_bad_row(time, cause):
     assert cause in checked(f"Driver,Time\na,{time}\n", TIME).bad.lines()[0]
+
+
+def test_a_time_board_asks_whether_score_or_time_is_meant():
+    assert checked("Name,Time,Score\nAnn,1:20,25", TIME).questions[0].values == ["Time", "Score"]
+
+
+def test_a_gap_is_added_to_nobody_but_the_leader():
+    check = checked("Pos,Name,Time\n1,Ann,1:2x\n2,Ben,1:25\n3,Cat,+7\n", TIME)
+    assert [row["player"] for row in check.rows] == ["Ben"]
+
+
+def test_headings_that_are_numbers_are_still_headings():
+    assert checked("Name,1,2,Holes won\nAnn,4,3,2").questions[0].values == ["1", "2", "Holes won"]
 
 
 def test_those_with_no_result_are_counted_and_not_ranked():

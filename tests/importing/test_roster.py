@@ -19,6 +19,7 @@ ROSTERS = {
     "Athlete\nAda Lovelace\nGrace Hopper": BOTH,
     "Ada Lovelace\tRed\nGrace Hopper\tBlue": BOTH,
     "Ada Lovelace、Grace Hopper": BOTH,
+    "Bib,Player\n1,Sam\n2,Sam": ["Sam", "Sam"],
     "Nick\nAda": ["Nick", "Ada"],
     "50 Cent\n007": ["50 Cent", "007"],
     "id,name\n1,Sam\n2,Sam": ["Sam", "Sam"],

@@ -88,12 +88,11 @@ def import_file(
 
 def _advice(question: Question) -> str:
     """Each answer as an option that can be pasted into a shell."""
-    option = (
-        f"--column {shlex.quote(question.field)}="
-        if question.field
-        else f"--{question.option.replace('_', '-')} "
-    )
-    return f"  Add {' or '.join(option + (value and shlex.quote(value)) for value in question.values)}"
+    option = f"--{question.option.replace('_', '-')} "
+    if question.field:
+        option = f"--column {shlex.quote(question.field)}="
+    answers = " or ".join(option + (value and shlex.quote(value)) for value in question.values)
+    return f"  Add {answers}" if any(question.values) else f"  To leave the column out, add {answers}"
 
 
 @contextmanager
