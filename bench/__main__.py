@@ -15,14 +15,23 @@ from pathlib import Path
 import uvloop
 
 from bench import chart, report
+from bench.peers import BROADCASTERS
 from bench.report import Outcome
 from bench.rig import Options, Rig
-from bench.scenarios import GROUPS, SCENARIOS
+from bench.scenarios import GROUPS, LONG, SCENARIOS
 from bench.systems import say
 
 HERE = Path(__file__).parent
-FULL = {"players": 1_000_000, "watchers": 10_000, "seconds": 4, "long": 600}
-QUICK = {"players": 2000, "watchers": 50, "seconds": 0.3, "long": 4}
+FULL = {
+    "players": 1_000_000,
+    "scale_players": 100_000_000,
+    "boards": 100_000,
+    "watchers": 10_000,
+    "seconds": 4,
+    "long": 600,
+}
+HEADLINE = FULL | {"seconds": 2.5}
+QUICK = {"players": 2000, "scale_players": 20_000, "boards": 50, "watchers": 50, "seconds": 0.3, "long": 4}
 
 
 def parse() -> tuple[list[str], Options]:
@@ -33,14 +42,28 @@ def parse() -> tuple[list[str], Options]:
     )
     add = parser.add_argument
     add("scenarios", nargs="*", default=["targets"], help='default: targets; "report" shows what is saved')
-    add("--players", type=int, help="on the main board (1,000,000), and in scale (20,000,000)")
+    add("--players", type=int, help="on the main board (1,000,000); other boards have a share of it")
+    add("--scale-players", type=int, help="in scale (100,000,000)")
+    add("--exact-top", type=int, default=1000, help="in bands and scale (1,000); 0 keeps every rank exact")
+    add("--boards", type=int, help="in fleet (100,000)")
     add("--watchers", type=int, help="sockets (10,000)")
-    add("--seconds", type=float, help="the length of a measurement (4); some take a multiple")
-    add("--long", type=float, metavar="SECONDS", help="the soak's length, and scale's limit on loading (600)")
+    add(
+        "--seconds",
+        type=float,
+        help="the length of a measurement (4; in headline, 2.5); some take a multiple",
+    )
+    add(
+        "--long",
+        type=float,
+        metavar="SECONDS",
+        help="the soak's length, and the limit on loading a huge board (600)",
+    )
     add("--quick", action="store_true", help="tiny sizes: shows that it runs, and measures nothing")
     add(
         "--recipe", type=Path, action="append", metavar="PATH", help="in place of bench/recipe.py; may repeat"
     )
+    add("--baseline", type=Path, metavar="PATH", help="another checkout's `live` command, to compare with")
+    add("--nakama", type=Path, metavar="PATH", help="Nakama's program, to compare with")
     add(
         "--only",
         action="append",
@@ -48,6 +71,7 @@ def parse() -> tuple[list[str], Options]:
         metavar="NAME",
         help="a column of the table, such as live; may repeat",
     )
+    add("--notes", action="store_true", help="print each figure's notes too, as results.md has them")
     add("--profile", action="store_true", help="sample live's worker and recorder with py-spy")
     add(
         "--out",
@@ -62,25 +86,27 @@ def parse() -> tuple[list[str], Options]:
         parser.error(f"no scenario is called {', '.join(sorted(unknown))}")
     for size in FULL:
         if (value := getattr(given, size)) is not None and value <= 0:
-            parser.error(f"--{size}: expected a number above 0, got {value:g}")
+            parser.error(f"--{size.replace('_', '-')}: expected a number above 0, got {value:g}")
     recipes = given.recipe or [HERE / "recipe.py"]
-    if missing := [str(file) for file in recipes if not file.is_file()]:
-        parser.error(f"--recipe: no such file: {', '.join(missing)}")
-    systems = ["live", *(file.stem for file in recipes), report.NCHAN, report.SOCKET_IO]
+    programs = {report.BASELINE: given.baseline, report.NAKAMA: given.nakama}
+    for file in (*recipes, *programs.values()):
+        if file and not file.is_file():
+            parser.error(f"no such file: {file}")
+    broadcasters = [peer.name for peer in BROADCASTERS]
+    systems = ["live", *(file.stem for file in recipes), *filter(programs.get, programs), *broadcasters]
     if unknown := set(given.only) - set(systems):
         parser.error(f"--only: expected one of {', '.join(systems)}, got {', '.join(sorted(unknown))}")
-    if given.only and set(given.only) <= {report.NCHAN, report.SOCKET_IO}:
+    if given.only and set(given.only) <= set(broadcasters):
         parser.error(
-            "--only: Nchan and Socket.IO send a diff made by live or a recipe, so name one of those too"
+            f"--only: {given.only[0]} sends a diff made by live or a recipe, so name one of those too"
         )
-    sizes = QUICK if given.quick else FULL
-    players = given.players or int(sizes["players"])
+    sizes = QUICK if given.quick else HEADLINE if "headline" in given.scenarios else FULL
     options = Options(
-        players=players,
-        scale_players=given.players or 20 * players,
-        watchers=given.watchers or int(sizes["watchers"]),
-        seconds=given.seconds or sizes["seconds"],
-        long=given.long or sizes["long"],
+        **{size: getattr(given, size) or usual for size, usual in sizes.items()},
+        exact_top=given.exact_top,
+        baseline=given.baseline and given.baseline.absolute(),
+        nakama=given.nakama and given.nakama.absolute(),
+        notes=given.notes,
         recipes=[file.resolve() for file in recipes],
         only=given.only,
         out=(
@@ -111,7 +137,7 @@ def save(out: Path, new: dict[str, Outcome]) -> dict[str, Outcome]:
 
 
 async def bounded(name: str, rig: Rig) -> None:
-    limit = 300 + 20 * rig.options.seconds + (rig.options.long if name in ("scale", "soak") else 0)
+    limit = 300 + 20 * rig.options.seconds + (5 * rig.options.long if name in LONG else 0)
     async with asyncio.timeout(limit):
         await SCENARIOS[name](rig)
 
@@ -153,7 +179,7 @@ def main() -> None:
                 run(waiting, rig, outcomes)
         except Exception:  # The servers may no longer match the model, so the next scenario gets new ones.
             traceback.print_exc()
-    print(report.table(outcomes or save(options.out, {})))
+    print(report.table(outcomes or save(options.out, {}), options.notes))
     say(f"results.json, results.md and chart.svg are in {options.out}")
     if failed := [name for name, outcome in outcomes.items() if outcome.failure]:
         sys.exit(f"Failed: {', '.join(failed)}")

@@ -1,10 +1,13 @@
 """The boards under load: what to send to them, and a model of what they must answer."""
 
+import asyncio
 import itertools
 import random
+from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from time import perf_counter
 from typing import Any
 
 import msgspec
@@ -17,6 +20,10 @@ Batch = list[tuple[int, int]]
 ARRAY = 1000
 ARRAY_CONNECTIONS = 16
 FRIENDS = 50
+SORTED_RUN = 1_000_000
+"""The model sorts this many scores at a time, so that 100 million of them fit in memory."""
+ESTIMATES_SETTLE = 0.3
+"""Seconds after the last write by which ranks below a board's exact top must count it."""
 CODECS: dict[str, Any] = {"json": msgspec.json, "msgpack": msgspec.msgpack}
 
 SCATTER = 2_654_435_761
@@ -29,12 +36,25 @@ def player_id(index: int) -> str:
     return f"{index:07x}{index * SCATTER & 0xFFFFF:05x}"
 
 
+def player_uuid(index: int) -> str:
+    """36 bytes, which start as the player's short id does."""
+    return f"{index:07x}0-0000-4000-8000-{index * SCATTER & 0xFFFFFFFFFFFF:012x}"
+
+
 def player_index(player: str) -> int:
     return int(player[:7], 16)
 
 
 def player_name(index: int) -> str:
     return f"{NAMES[index % len(NAMES)]} {player_id(index)[7:]}"
+
+
+SPREADS: dict[str, Callable[[random.Random, int], int]] = {
+    "uniform": lambda chance, span: int(chance.random() * span),
+    "heavy-tailed": lambda chance, span: min(int(1000 * chance.paretovariate(1.1)), span),
+    "crowded": lambda chance, span: int(chance.gauss(span / 2, span / 1000)),
+}
+"""How a player's first score is drawn. Lap times are crowded: nearly all lie within 1% of each other."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,12 @@ class Shape:
     shards: int = 1
     named: bool = False
     public: bool = False
+    ids: bool = False
+    """Whether each submission has an id of its own, which makes it safe to retry."""
+    uuids: bool = False
+    spread: str = "uniform"
+    settings: dict[str, Any] = field(default_factory=dict, hash=False)
+    """Further fields of the board, as the API names them."""
 
 
 class Board:
@@ -58,17 +84,21 @@ class Board:
     def __init__(self, http: Http, name: str, shape: Shape) -> None:
         self.http = http
         self.shape = shape
-        self.names = [f"{name}-{number}" for number in range(shape.boards)]
+        self.prefix = f"{name}-"
+        self.names = [f"{self.prefix}{number}" for number in range(shape.boards)]
         self.name = self.names[0]
         self.path = f"/v1/boards/{self.name}"
         self.random = random.Random(1)
-        self.scores = self.random.choices(range(shape.span), k=shape.players)
+        draw = SPREADS[shape.spread]
+        self.scores = array("q", (draw(self.random, shape.span) for _ in range(shape.players)))
+        self.player_id = player_uuid if shape.uuids else player_id
         self._parts = shape.groups or shape.boards
-        self._rankings: dict[int, list[int]] = {}
+        self._rankings: dict[int, list[array[int]]] = {}
+        self._submissions = itertools.count()
 
     async def create(self) -> None:
-        fields = ("windows", "shards", "public")
-        settings = msgspec.json.encode({field: getattr(self.shape, field) for field in fields})
+        fields = {name: getattr(self.shape, name) for name in ("windows", "shards", "public")}
+        settings = msgspec.json.encode(fields | self.shape.settings)
         requests = [self.http.request("PUT", f"/v1/boards/{name}", settings) for name in self.names]
         await self.http.closed_loop(requests, min(len(requests), 64))
 
@@ -84,38 +114,64 @@ class Board:
                     )
                     yield self.http.request("POST", f"/v1/boards/{name}/scores", msgspec.json.encode(items))
 
-        return await self.http.closed_loop(requests(), ARRAY_CONNECTIONS, seconds)
+        run = await self.http.closed_loop(requests(), ARRAY_CONNECTIONS, seconds)
+        run.seconds += await self.catch_up(range(self.shape.boards)[-64:])
+        return run
+
+    async def catch_up(self, latest: Iterable[int]) -> float:
+        """Waits until the record's tables hold all that was acknowledged on these players' boards.
+
+        A read from the record waits for just that. Returns the seconds that it took.
+        """
+        read = "history?player=" if self.shape.settings.get("history", True) else "search?q="
+        paths = {self.path_of(index): self.player_id(index) for index in latest}
+        requests = [self.http.request("GET", f"{path}/{read}{who}&limit=1") for path, who in paths.items()]
+        started = perf_counter()
+        await self.http.closed_loop(requests, min(len(requests), 4))
+        return perf_counter() - started
 
     def items(self, batch: Iterable[tuple[int, int]]) -> list[dict[str, Any]]:
-        if groups := self.shape.groups:
-            return [
-                {"player": player_id(i), "score": score, "groups": [f"g{i % groups}"]} for i, score in batch
-            ]
-        if self.shape.named:
-            return [{"player": player_id(i), "score": score, "name": player_name(i)} for i, score in batch]
-        return [{"player": player_id(i), "score": score} for i, score in batch]
+        shape, batch = self.shape, list(batch)
+        items: list[dict[str, Any]] = [{"player": self.player_id(i), "score": score} for i, score in batch]
+        if shape.groups or shape.named or shape.ids:
+            for item, (index, _) in zip(items, batch):
+                if shape.groups:
+                    item["groups"] = [f"g{index % shape.groups}"]
+                if shape.named:
+                    item["name"] = player_name(index)
+                if shape.ids:
+                    item["id"] = f"match-{next(self._submissions)}"
+        return items
 
     def single(self, batch: Batch, encoding: str = "json") -> bytes:
         body = CODECS[encoding].encode(self.items(batch)[0])
-        return self.http.request("POST", f"{self._path_of(batch[0][0])}/scores", body, encoding)
+        return self.http.request("POST", f"{self.path_of(batch[0][0])}/scores", body, encoding)
 
     def array(self, batch: Batch, encoding: str = "json") -> bytes:
         items, path = self.items(batch), f"{self.path}/scores"
         if self.shape.boards > 1:
             path = "/v1/scores"
             for item, (index, _) in zip(items, batch):
-                item["board"] = self.names[index % self.shape.boards]
+                item["board"] = self.name_of(index)
         return self.http.request("POST", path, CODECS[encoding].encode(items), encoding)
 
     def read_path(self, read: str, index: int) -> str:
         group = f"&group=g{index % self.shape.groups}" if self.shape.groups else ""
-        return f"{self._path_of(index)}/{read}?player={player_id(index)}{group}"
+        return f"{self.path_of(index)}/{read}?player={self.player_id(index)}{group}"
+
+    def top_path(self, index: int, limit: int) -> str:
+        return f"{self.path_of(index)}/top?limit={limit}"
 
     def reads(self, read: str, skewed: bool = False, encoding: str = "json") -> Iterator[bytes]:
         """Endless reads, such as "rank" or "around", for players picked at random."""
         players = self.pick(min(self.shape.players, 50_000), skewed)
         paths = (self.read_path(read, index) for index in players)
         return itertools.cycle([self.http.request("GET", path, encoding=encoding) for path in paths])
+
+    def tops(self, limit: int) -> Iterator[bytes]:
+        """Endless reads of the first rows, on boards picked at random."""
+        paths = (self.top_path(index, limit) for index in self.pick(min(10 * self.shape.boards, 50_000)))
+        return itertools.cycle([self.http.request("GET", path) for path in paths])
 
     def pick(self, count: int, skewed: bool = False) -> list[int]:
         """Skewed, the nth busiest player is picked about 1/n as often as the busiest (Zipf's law)."""
@@ -140,17 +196,24 @@ class Board:
 
     async def check(self, written: Iterable[Batch] = ()) -> None:
         """Compares the ranks of some players, and of some who have just submitted, with the model."""
+        if "exact_top" in self.shape.settings:
+            await asyncio.sleep(ESTIMATES_SETTLE)
         for index in self.pick(20) + [batch[-1][0] for batch in written]:
-            entry = await self.http.call("GET", self.read_path("rank", index))
-            expect("player", entry["player"], player_id(index))
-            self.check_rank(entry)
+            answer = await self.http.call("GET", self.read_path("rank", index))
+            expect("player", self.as_entry(answer)["player"], self.player_id(index))
+            self.check_rank(answer)
 
-    def check_rank(self, entry: dict[str, Any]) -> None:
-        expect("total", entry["total"], len(self._ranking_of(player_index(entry["player"]))))
+    def as_entry(self, answer: Any) -> dict[str, Any]:
+        """The answer to a submission or a rank read, in live's words. A peer may have other words."""
+        return answer
+
+    def check_rank(self, answer: Any) -> None:
+        entry = self.as_entry(answer)
+        expect("total", entry["total"], sum(map(len, self._ranking_of(player_index(entry["player"])))))
         self.check_entry(entry)
 
     def check_page(self, page: dict[str, Any], rows: int) -> None:
-        entries, rows = page["entries"], min(rows, self.shape.players)
+        entries, rows = page["entries"], min(rows, self.shape.players // self._parts)
         expect("rows", len(entries), rows)
         expect("ranks", [entry["rank"] - entries[0]["rank"] for entry in entries], list(range(rows)))
         for entry in entries:
@@ -159,23 +222,41 @@ class Board:
     def check_entry(self, entry: dict[str, Any], rank: str = "rank") -> None:
         """Equal scores may stand in any order: the recipe has no rule for ties."""
         index = player_index(entry["player"])
-        score, ranking = self.scores[index], self._ranking_of(index)
-        expect(f"score of {entry['player']}", entry["score"], score)
-        best, worst = (
-            len(ranking) - bisect_right(ranking, score) + 1,
-            len(ranking) - bisect_left(ranking, score),
-        )
-        if not best <= entry[rank] <= worst:
-            raise Wrong(f"expected a rank from {best} to {worst}, got {entry}")
+        expect(f"score of {entry['player']}", entry["score"], self.scores[index])
+        places = self.places(index)
+        estimated = entry.get("estimated") and places[-1] > self.shape.settings["exact_top"]
+        low, high = entry["rank_range"] if estimated else (entry[rank], entry[rank])
+        if high < places[0] or low > places[-1]:
+            raise Wrong(f"expected a rank from {places[0]} to {places[-1]}, got {entry}")
 
-    def _path_of(self, index: int) -> str:
-        return f"/v1/boards/{self.names[index % self.shape.boards]}"
+    def places(self, index: int) -> range:
+        """The places that this player and those with the same score take."""
+        score, runs = self.scores[index], self._ranking_of(index)
+        ahead = sum(len(run) - bisect_right(run, score) for run in runs)
+        level_or_ahead = sum(len(run) - bisect_left(run, score) for run in runs)
+        return range(ahead + 1, level_or_ahead + 1)
 
-    def _ranking_of(self, index: int) -> list[int]:
+    def name_of(self, index: int) -> str:
+        return self.names[index % self.shape.boards]
+
+    def path_of(self, index: int) -> str:
+        return f"/v1/boards/{self.name_of(index)}"
+
+    def _ranking_of(self, index: int) -> "list[array[int]]":
+        """The scores on the player's board, or in their group, as sorted runs."""
         part = index % self._parts
         if part not in self._rankings:
-            self._rankings[part] = sorted(self.scores[part :: self._parts])
+            scores = self.scores[part :: self._parts]
+            runs = (scores[start : start + SORTED_RUN] for start in range(0, len(scores), SORTED_RUN))
+            self._rankings[part] = [array("q", sorted(run)) for run in runs]
         return self._rankings[part]
+
+
+class UnjournalledBoard(Board):
+    """A peer's board. Whatever the peer stores, it has stored by the time that it answers."""
+
+    async def catch_up(self, latest: Iterable[int]) -> float:
+        return 0
 
 
 class Plan:
@@ -183,7 +264,7 @@ class Plan:
 
     def __init__(self, board: Board) -> None:
         self._board = board
-        self.scores = board.scores.copy()
+        self.scores = board.scores[:]
         self._lead = max(self.scores) + board.shape.span
 
     def batch(self, players: Iterable[int], changing: float) -> Batch:

@@ -3,7 +3,7 @@
 import math
 from html import escape
 
-from bench.report import NCHAN, SOCKET_IO, Row, number
+from bench.report import PEERS, Row, number
 
 WIDTH, LEFT, RIGHT, TOP, STEP = 960, 470, 880, 64, 40
 INK, FAINT, AHEAD, BEHIND = "#1f2328", "#656d76", "#0969da", "#bc4c00"
@@ -21,7 +21,7 @@ def box(x: float, y: float, width: float, height: float, colour: str) -> str:
 def rivals(row: Row) -> dict[str, float]:
     """live's advantage over each peer. Of several recipes, only the best is shown."""
     advantages = row.advantages()
-    recipes = sorted(advantages.keys() - {NCHAN, SOCKET_IO}, key=advantages.__getitem__)
+    recipes = sorted(advantages.keys() - set(PEERS), key=advantages.__getitem__)
     return {peer: advantage for peer, advantage in advantages.items() if peer not in recipes[1:]}
 
 
@@ -55,7 +55,7 @@ def draw(rows: list[Row]) -> str:
     for index, (row, peer, advantage, target) in enumerate(bars):
         y = TOP + STEP * index
         ours, theirs = (row.measure.show(row.figures[system].value) for system in ("live", peer))
-        label = peer if peer in (NCHAN, SOCKET_IO) else "the Redis recipe"
+        label = peer if peer in PEERS else "the Redis recipe"
         start, end = sorted((x(1), x(advantage)))
         shapes += [
             text(LEFT - 14, y + 16, row.measure.name, "end"),

@@ -92,6 +92,8 @@ class Run:
     """Some of the answers, by the number of their request."""
     begun: dict[int, float] = field(default_factory=dict)
     """When each request's clock started, by its number. Only on a schedule."""
+    answered: dict[int, float] = field(default_factory=dict)
+    """When each answer came, by its number. Only on a schedule."""
     latencies: list[float] = field(default_factory=list)
     """In milliseconds. Only on a schedule."""
 
@@ -110,6 +112,7 @@ class Http:
     refusals: int = 0
     """How many requests were answered with 503, and sent again."""
     last_refusal: bytes = b""
+    patience: float = PATIENCE
 
     @property
     def headers(self) -> str:
@@ -123,7 +126,11 @@ class Http:
         return f"{head}\r\n".encode() + body
 
     async def call(self, method: str, path: str, body: object = None) -> Any:
-        request = self.request(method, path, b"" if body is None else msgspec.json.encode(body))
+        return await self.answer(
+            self.request(method, path, b"" if body is None else msgspec.json.encode(body))
+        )
+
+    async def answer(self, request: bytes) -> Any:
         return msgspec.json.decode((await self.closed_loop([request], 1)).samples[0])
 
     async def closed_loop(self, requests: Iterable[bytes], connections: int, seconds: float = 0) -> Run:
@@ -159,7 +166,8 @@ class Http:
                     run.count += 1
                     run.seconds = perf_counter() - started
                     if schedule:
-                        run.latencies.append((perf_counter() - run.begun[number]) * 1000)
+                        run.answered[number] = perf_counter()
+                        run.latencies.append((run.answered[number] - run.begun[number]) * 1000)
                     if number % SAMPLE_EVERY == 0 and number < SAMPLE_EVERY * MOST_SAMPLES:
                         run.samples[number] = body
                     if run.seconds > seconds:
@@ -173,9 +181,9 @@ class Http:
         async with asyncio.TaskGroup() as group:
             working = [group.create_task(work(connection)) for connection in opened]
             answered = 0
-            while (await asyncio.wait(working, timeout=PATIENCE))[1]:
+            while (await asyncio.wait(working, timeout=self.patience))[1]:
                 if run.count == answered:
-                    raise Wrong(f"no answer for {PATIENCE} s. The last 503: {self.last_refusal!r}")
+                    raise Wrong(f"no answer for {self.patience} s. The last 503: {self.last_refusal!r}")
                 answered = run.count
         return run
 

@@ -7,7 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-NCHAN, SOCKET_IO = "Nchan", "Socket.IO"
+BASELINE, NAKAMA, NCHAN, SOCKET_IO, BARE_LOOP = "baseline", "Nakama", "Nchan", "Socket.IO", "bare loop"
+PEERS = (BASELINE, NAKAMA, NCHAN, SOCKET_IO, BARE_LOOP)
+"""Any other system but live is a recipe, named after its file."""
+RATIO = "×"
+"""The unit of one figure divided by another of the same system."""
 
 
 def number(value: float) -> str:
@@ -17,20 +21,20 @@ def number(value: float) -> str:
 class Measure(msgspec.Struct, frozen=True):
     name: str
     unit: str
-    """More is better if it ends in "/s", and less otherwise."""
+    """More is better if it ends in "/s" or is a ratio, and less otherwise."""
     beat: dict[str, float] = {}
-    """Targets: how many times better live should be than "recipe", Nchan or Socket.IO."""
+    """Targets: how many times better live should be than "recipe", or than one of the PEERS."""
     goal: float | None = None
     """A target in the measure's own unit."""
 
     def show(self, value: float) -> str:
-        return number(value) + ("" if self.unit == "/s" else " ") + self.unit
+        return number(value) + ("" if self.unit in ("/s", RATIO) else " ") + self.unit
 
     def target(self, peer: str) -> float | None:
-        return self.beat.get(peer if peer in (NCHAN, SOCKET_IO) else "recipe")
+        return self.beat.get(peer if peer in PEERS else "recipe")
 
     def advantage(self, ours: float, theirs: float) -> float:
-        more, less = (ours, theirs) if self.unit.endswith("/s") else (theirs, ours)
+        more, less = (ours, theirs) if self.unit.endswith(("/s", RATIO)) else (theirs, ours)
         return more / less if less > 0 else math.inf
 
 
@@ -61,7 +65,7 @@ class Row(msgspec.Struct):
         return {
             peer: self.measure.advantage(ours.value, theirs.value)
             for peer, theirs in self.figures.items()
-            if ours and peer != "live" and min(ours.value, theirs.value) > 0
+            if ours and peer != "live" and self.measure.unit != RATIO and min(ours.value, theirs.value) > 0
         }
 
     def cell(self, system: str) -> str:
@@ -101,12 +105,15 @@ def rows(outcomes: dict[str, Outcome]) -> list[Row]:
     return list(found.values())
 
 
-def table(outcomes: dict[str, Outcome]) -> str:
+def table(outcomes: dict[str, Outcome], notes: bool = True) -> str:
     systems = list(dict.fromkeys(system for row in rows(outcomes) for system in row.figures))
     lines = [["Measure", *systems, "Target", "Notes on live"], ["---", *["--:"] * len(systems), "---", "---"]]
     for row in rows(outcomes):
         note = row.figures["live"].note if "live" in row.figures else ""
         lines.append([row.measure.name, *map(row.cell, systems), "; ".join(row.verdicts()), note])
+    if not notes:  # Without them it fits a terminal, so the columns are lined up.
+        widths = [max(map(len, column)) for column in zip(*lines)][:-1]
+        lines = [[cell.ljust(width) for cell, width in zip(line, widths)] for line in lines]
     scenarios: dict[str, list[str]] = {}
     for scenario, outcome in outcomes.items():
         scenarios.setdefault(outcome.conditions, []).append(scenario)

@@ -11,14 +11,17 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import httpx
+import redis
 
 from bench.boards import Board, Shape
-from bench.load import HOST, Http, expect
+from bench.load import HOST, PATIENCE, Http, expect
 from tests.support.process import Process, running
 from tests.support.server import Server
 from tests.support.services import Redis
+from tests.support.waiting import until
 
 _board_numbers = itertools.count(1)
 
@@ -45,7 +48,10 @@ def family(pid: int) -> list[int]:
 
 
 class Peer(Process):
-    """A server other than live, which is ready once it answers /readyz."""
+    """A server other than live."""
+
+    key = ""
+    ready_path = "/readyz"
 
     def __init__(self, folder: Path, port: int, command: list[object], **env: str) -> None:
         self.port = port
@@ -53,8 +59,26 @@ class Peer(Process):
 
     def ready(self) -> bool:
         with suppress(httpx.TransportError):
-            return httpx.get(f"http://{HOST}:{self.port}/readyz", verify=False, trust_env=False).is_success
+            url = f"http://{HOST}:{self.port}{self.ready_path}"
+            return httpx.get(url, verify=False, trust_env=False).is_success
         return False
+
+
+@dataclass
+class PrivateRedis:
+    """The Redis that `live serve` runs for itself when it is given no other."""
+
+    server: Server
+
+    @property
+    def pid(self) -> int:
+        return self.server.children()["redis"][0]
+
+    def call(self, *command: object) -> Any:
+        # Redis works in the data dir, whose own path may be too long for a socket.
+        path = f"/proc/{self.pid}/cwd/redis.sock"
+        with redis.Redis(unix_socket_path=path, socket_timeout=PATIENCE) as client:
+            return client.execute_command(*command)
 
 
 @dataclass
@@ -75,15 +99,21 @@ class Usage:
 class System:
     name: str
     server: Server | Peer
-    redis: list[Redis] = field(default_factory=list)
+    redis: list[Redis | PrivateRedis] = field(default_factory=list)
     stores: dict[str, Callable[[], list[int]]] = field(default_factory=dict)
     """How to find the processes of Redis and PostgreSQL."""
     profiles: Path | None = None
+    new_board: Callable[[Http, str, Shape], Board] = Board
     boards: dict[Shape, Board] = field(default_factory=dict)
 
     @cached_property
     def http(self) -> Http:
-        return Http(self.server.port, self.server.key if isinstance(self.server, Server) else "")
+        return Http(self.server.port, self.server.key)
+
+    @property
+    def is_live(self) -> bool:
+        """This checkout's, or the baseline."""
+        return isinstance(self.server, Server)
 
     def parts(self) -> dict[str, list[int]]:
         """Pids by part. The worker is the one process that holds the clients' connections."""
@@ -98,14 +128,24 @@ class System:
 
     async def restart(self) -> None:
         """A worker that has run before reuses memory that it has freed, which would hide a socket's cost."""
-        self.server.stop()
-        self.server.start()
-        for board in self.boards.values():  # Waits for the new recorder too.
-            await self.http.closed_loop([board.single([(0, 0)])], 1)
+        await self.stop()
+        await self.start()
+
+    async def stop(self) -> None:
+        self.server.process.send_signal(self.server.stop_signal)
+        await until(lambda: not self.server.alive, self.http.patience)
+
+    async def start(self) -> None:
+        """Returns once the first and the last board of each shape have taken a write."""
+        self.server.start(wait=False)
+        await until(lambda: not self.server.alive or self.server.ready(), self.http.patience)
+        for board in self.boards.values():
+            writes = [board.single([(index, 0)]) for index in {0, board.shape.boards - 1}]
+            await self.http.closed_loop(writes, 1)
 
     async def empty_board(self, shape: Shape) -> Board:
         """Its model has the scores already, and the caller loads them."""
-        self.boards[shape] = Board(self.http, f"board{next(_board_numbers)}", shape)
+        self.boards[shape] = self.new_board(self.http, f"board{next(_board_numbers)}", shape)
         await self.boards[shape].create()
         return self.boards[shape]
 

@@ -33,14 +33,16 @@ class Viewer(Watcher):
         self.read: tuple[Any, ...]
         match kind:
             case "top":
-                view, self.read = {"limit": 100}, ("GET", f"{board.path}/top?limit=100")
+                view, self.read = {"limit": 100}, ("GET", board.top_path(index, 100))
             case "around":
                 view = {"player": player_id(index), "radius": 5}
                 self.read = ("GET", board.read_path("around", index))
             case "friends":
                 view = {"players": board.friends_of(index)}
                 self.read = ("POST", f"{board.path}/friends", view)
-        subscribe = msgspec.json.encode({"op": "subscribe", "board": board.name, "view": kind, **view})
+        subscribe = msgspec.json.encode(
+            {"op": "subscribe", "board": board.name_of(index), "view": kind, **view}
+        )
         super().__init__([subscribe, None], followed)
         self.index = index
         self.sights: list[Sight] = []

@@ -1,4 +1,4 @@
-"""Nchan and Socket.IO, which broadcast what they are given. Each is installed on first use."""
+"""Servers that broadcast what they are given. Nchan and Socket.IO are installed on first use."""
 
 import subprocess
 import sys
@@ -8,7 +8,7 @@ from string import Template
 from typing import NamedTuple
 
 from bench.crowd import Greeting
-from bench.report import NCHAN, SOCKET_IO
+from bench.report import BARE_LOOP, NCHAN, SOCKET_IO
 from bench.systems import Peer
 from tests.support.process import free_port
 
@@ -34,6 +34,11 @@ def socket_io(folder: Path, watchers: int) -> Peer:
     return Peer(folder, port, ["node", HERE / "socketio.cjs", port], NODE_PATH=modules, NODE_ENV="production")
 
 
+def bare_loop(folder: Path, watchers: int) -> Peer:
+    port = free_port()
+    return Peer(folder, port, [sys.executable, HERE / "bare_loop.py", port])
+
+
 class Broadcaster(NamedTuple):
     name: str
     server: Callable[[Path, int], Peer]
@@ -44,4 +49,5 @@ class Broadcaster(NamedTuple):
 BROADCASTERS = [
     Broadcaster(NCHAN, nchan, "/watch", []),
     Broadcaster(SOCKET_IO, socket_io, "/socket.io/?EIO=4&transport=websocket", [None, b"40", None]),
+    Broadcaster(BARE_LOOP, bare_loop, "/watch", []),
 ]

@@ -3,37 +3,72 @@
 from collections.abc import Callable, Coroutine
 
 from bench.rig import Rig
-from bench.scenarios import fanout, files, inputs, pages, recovery, sharding, soak, throughput, usage
+from bench.scenarios import (
+    bands,
+    derived,
+    fanout,
+    files,
+    game,
+    inputs,
+    pages,
+    recovery,
+    sharding,
+    soak,
+    throughput,
+    upkeep,
+    usage,
+)
 
 Scenario = Callable[[Rig], Coroutine[None, None, None]]
 
-_GROUPED: dict[str, dict[str, Scenario]] = {
-    "targets": {
-        "submit": throughput.submit,
-        "reads": throughput.reads,
-        "hot": throughput.hot,
-        "arrays": throughput.arrays,
-        "around": fanout.around,
-        "top": fanout.top,
-    },
-    "inputs": {**inputs.VARIED, "burst": inputs.burst},
-    "rest": {
-        "friends": usage.friends,
-        "history": usage.history,
-        "client": usage.client,
-        "reconnect": recovery.reconnect,
-        "start": recovery.start,
-        "rebuild": recovery.rebuild,
-        "import": files.import_,
-        "export": files.export,
-        "search": usage.search,
-        "pages": pages.pages,
-    },
-}
 SCENARIOS: dict[str, Scenario] = {
-    **{name: scenario for group in _GROUPED.values() for name, scenario in group.items()},
+    "submit": throughput.submit,
+    "reads": throughput.reads,
+    "hot": throughput.hot,
+    "arrays": throughput.arrays,
+    "friends": usage.friends,
+    "delivery": fanout.delivery,
+    "around": fanout.around,
+    "top": fanout.top,
+    "levels": game.levels,
+    "extras": game.extras,
+    "game": game.game,
+    **inputs.VARIED,
+    "burst": inputs.burst,
+    "circles": usage.circles,
+    "history": usage.history,
+    "client": usage.client,
+    "reconnect": recovery.reconnect,
+    "start": recovery.start,
+    "rebuild": recovery.rebuild,
+    "import": files.import_,
+    "export": files.export,
+    "search": usage.search,
+    "pages": pages.pages,
+    "idle": upkeep.idle,
+    "restart": recovery.restart,
+    "fleet": upkeep.fleet,
+    "totals": derived.totals,
+    "clans": derived.clans,
+    "leagues": derived.leagues,
+    "ranks": derived.ranks,
+    "bands": bands.bands,
+    "scale": bands.scale,
     "shards": sharding.shards,
-    "scale": sharding.scale,
+    "cluster": sharding.cluster,
     "soak": soak.soak,
 }
-GROUPS = {name: list(group) for name, group in _GROUPED.items()} | {"all": list(SCENARIOS)}
+GROUPS = {
+    "headline": ["submit", "reads", "hot", "arrays", "friends", "delivery", "levels", "extras"],
+    "targets": ["submit", "reads", "hot", "arrays", "around", "top"],
+    "inputs": [*inputs.VARIED, "burst"],
+    "rest": [
+        *("friends", "circles", "history", "client", "reconnect", "start", "rebuild"),
+        *("import", "export", "search", "pages"),
+    ],
+    "upkeep": ["idle", "restart", "fleet"],
+    "derived": ["totals", "clans", "leagues", "ranks"],
+    "all": list(SCENARIOS),
+}
+LONG = {"fleet", "scale", "cluster", "soak"}
+"""These may take a multiple of --long."""

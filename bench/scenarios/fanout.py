@@ -120,46 +120,62 @@ async def own_scores(
 
 
 async def top(rig: Rig) -> None:
-    """Every socket watches the top 100: first with equal pushes on all four servers, then under load."""
-    diffs = [await _top(rig, system) for system in rig.contenders()]
+    """Every socket watches the top 100: first with equal pushes on every server, then under load."""
+    diffs = []
+    for system in rig.contenders():
+        board = await system.board(rig.shape)
+        await system.restart()
+        async with weighed(rig, system, "Top-100") as crowd:
+            diffs.append(await _paced_top(rig, system, board, crowd))
+            pushes, _ = await busy(rig, system, board, crowd, "Top-100", lambda plan, _: plan.leaders(1))
+        loaded = Measure("Top-100 under load: worker CPU per delivery", "µs", {"recipe": 3})
+        rig.record(loaded, system, pushes.cost("worker"), pushes)
     for peer in BROADCASTERS:
-        if rig.options.wants(peer.name):
-            with peer.server(rig.folder(), rig.options.watchers) as server:
-                await _broadcast(rig, System(peer.name, server), peer, diffs[0])
+        await _broadcast(rig, peer, diffs[0])
 
 
-async def _top(rig: Rig, system: System) -> bytes:
-    """Returns one of the paced diffs, for Nchan and Socket.IO to send."""
+async def delivery(rig: Rig) -> None:
+    """Only the equal pushes of top, beside Nchan and a bare loop of writes to the sockets."""
+    diffs = []
+    for system in rig.lives():
+        board = await system.board(rig.shape)
+        async with gathered(system.http) as crowd:
+            diffs.append(await _paced_top(rig, system, board, crowd))
+    for peer in BROADCASTERS:
+        if diffs and peer.name != SOCKET_IO:
+            await _broadcast(rig, peer, diffs[0])
+
+
+async def _paced_top(rig: Rig, system: System, board: Board, crowd: Crowd) -> bytes:
+    """Fills the crowd with watchers of the top 100. Returns one of the diffs, for the peers to send."""
 
     async def push(schedule: list[float]) -> None:
         await board.http.open_loop(map(board.array, changes), schedule)
         await converge(board, crowd)
 
-    board = await system.board(rig.shape)
     plan = Plan(board)
     batches = [plan.leaders(PACED_ROWS) for _ in range(1 + len(steady(PACE, rig.options.seconds)))]
     changes = iter(batches)
-    await system.restart()
-    async with weighed(rig, system, "Top-100") as crowd:
-        await crowd.join(viewers(board, "top", rig.options.watchers))
-        diff = await _paced(rig, system, crowd, push)
-        board.apply(batches)
-        pushes, _ = await busy(rig, system, board, crowd, "Top-100", lambda plan, _: plan.leaders(1))
-    loaded = Measure("Top-100 under load: worker CPU per delivery", "µs", {"recipe": 3})
-    rig.record(loaded, system, pushes.cost("worker"), pushes)
+    await crowd.join(viewers(board, "top", rig.options.watchers))
+    diff = await _paced(rig, system, crowd, push)
+    board.apply(batches)
     return diff
 
 
-async def _broadcast(rig: Rig, system: System, peer: Broadcaster, diff: bytes) -> None:
+async def _broadcast(rig: Rig, peer: Broadcaster, diff: bytes) -> None:
     async def push(schedule: list[float]) -> None:
         wanted = crowd.messages + len(schedule) * len(crowd.watchers)
         await system.http.open_loop([system.http.request("POST", "/publish", diff)] * len(schedule), schedule)
         await crowd.settle()
         await until(lambda: crowd.messages == wanted)
 
-    async with weighed(rig, system, "Top-100", peer.path) as crowd:
-        await crowd.join(Watcher(peer.greeting, followed=False) for _ in range(rig.options.watchers))
-        expect("the diff arrived whole", diff in await _paced(rig, system, crowd, push), True)
+    if not rig.options.wants(peer.name):
+        return
+    with peer.server(rig.folder(), rig.options.watchers) as server:
+        system = System(peer.name, server)
+        async with weighed(rig, system, "Top-100", peer.path) as crowd:
+            await crowd.join(Watcher(peer.greeting, followed=False) for _ in range(rig.options.watchers))
+            expect("the diff arrived whole", diff in await _paced(rig, system, crowd, push), True)
 
 
 async def _paced(

@@ -26,7 +26,7 @@ async def compare(rig: Rig, label: str, shape: Shape, skewed: bool = False, enco
     elif encoding == "json" and replace(shape, boards=1) == Shape(shape.players, shape.span):
         systems = rig.contenders(spare="inputs")
     else:
-        systems = [rig.spare("inputs")]
+        systems = rig.lives(spare="inputs")
     for system in systems:
         board = await system.board(shape)
         reads = board.reads("rank", skewed, encoding)
@@ -34,7 +34,7 @@ async def compare(rig: Rig, label: str, shape: Shape, skewed: bool = False, enco
             "single submissions": await send_singles(system, board, seconds, skewed, encoding),
             "rank reads": await send_reads(system, reads, board.check_rank, seconds, encoding),
         }
-        if shape.boards == 1 or system.name == "live":  # A recipe's array goes to one board.
+        if shape.boards == 1 or system.is_live:  # A recipe's array goes to one board.
             work["submissions in arrays"] = await send_arrays(system, board, seconds, skewed, encoding)
         for name, done in work.items():
             rig.record(Measure(f"{label}: {name}", "/s"), system, done.rate, done)

@@ -1,11 +1,13 @@
-"""Starting, rebuilding Redis, and every client coming back at once."""
+"""Starting, restarting, rebuilding Redis, and every client coming back at once."""
 
 from time import perf_counter
 
+from bench.boards import Board, Shape
 from bench.crowd import gathered
 from bench.load import percentile
 from bench.report import Measure
-from bench.rig import Rig
+from bench.rig import Rig, Setup
+from bench.systems import System
 from bench.viewers import converge, followed, viewers
 from tests.support.server import Server
 
@@ -41,14 +43,33 @@ async def start(rig: Rig) -> None:
     rig.record(measure, system, perf_counter() - started)
 
 
+async def restart(rig: Rig) -> None:
+    """A clean stop and start with the private Redis, which holds three times --players."""
+    for system in rig.lives("restart", Setup(private_redis=True)):
+        board = await system.board(Shape(3 * rig.options.players))
+        await time_restart(rig, system, f"{board.shape.players:,} players")
+        await board.check()
+
+
+async def time_restart(rig: Rig, system: System, name: str) -> None:
+    began = perf_counter()
+    await system.stop()
+    stopped = perf_counter()
+    await system.start()
+    measure = Measure(f"{name}: a clean restart, until a write is answered", "s")
+    rig.record(measure, system, perf_counter() - began, f"{stopped - began:.1f} s of it to stop")
+
+
 async def rebuild(rig: Rig) -> None:
     """From wiping Redis under the running server until the main board answers again."""
     system = rig.live()
-    board = await system.board(rig.shape)
-    system.redis[0].call("FLUSHALL")
+    await time_rebuild(rig, system, await system.board(rig.shape))
+
+
+async def time_rebuild(rig: Rig, system: System, board: Board) -> None:
+    system.redis[0].call("FLUSHALL", "ASYNC")
     with system.metered() as usage:
-        first = await board.http.call("GET", board.read_path("rank", 0))
-    board.check_rank(first)
-    await board.check()
+        await board.http.call("GET", board.read_path("rank", 0))
     measure = Measure("Entries rebuilt from the record", "/s", goal=100_000)
-    rig.record(measure, system, rig.shape.players / usage.seconds, f"{usage.seconds:.1f} s. {usage}")
+    rig.record(measure, system, board.shape.players / usage.seconds, f"{usage.seconds:.1f} s. {usage}")
+    await board.check()

@@ -13,7 +13,7 @@ from bench.scenarios.throughput import Work, send_arrays, send_reads, time_reads
 from bench.systems import System, memory_kib, say
 
 SHARDS = (1, 4, 16, 100)
-SCALE_SHARDS = 24
+CLUSTER_SHARDS = 24
 """Eight for each node, and under a million players in each."""
 READS_A_SECOND = 200
 
@@ -39,11 +39,11 @@ def _record_cpu(rig: Rig, system: System, name: str, work: Work, parts: list[str
         rig.record(Measure(f"{name}, {part}", "µs"), system, cost[part])
 
 
-async def scale(rig: Rig) -> None:
-    """20 million players on one board, on SQLite: load time, bytes an entry, and reads."""
-    system, seconds = rig.spare("scale", cluster=True), rig.options.seconds
-    board = await system.empty_board(Shape(rig.options.scale_players, shards=SCALE_SHARDS))
-    await _load(rig, system, board)
+async def cluster(rig: Rig) -> None:
+    """A fifth of --scale-players on one exact board, on SQLite: load time, bytes an entry, and reads."""
+    system, seconds = rig.spare("cluster", cluster=True), rig.options.seconds
+    board = await system.empty_board(Shape(rig.options.scale_players // 5, shards=CLUSTER_SHARDS))
+    await load(rig, system, board, most_bytes=220)
     name, players = f"{board.shape.players:,} players", board.shape.players
     await board.check()
 
@@ -56,8 +56,12 @@ async def scale(rig: Rig) -> None:
     middle = itertools.repeat(board.http.request("GET", f"{board.path}/top?start={players // 2}&limit=100"))
     check = partial(board.check_page, rows=100)
     await time_reads(rig, system, f"{name}: the middle page", middle, check, steady(10, seconds / 2))
+    await ranks_beside_writes(rig, system, board)
 
-    # The model is not told of these writes: sorting it again would take longer than they do.
+
+async def ranks_beside_writes(rig: Rig, system: System, board: Board) -> None:
+    """The model is not told of these writes: sorting it again would take longer than they do."""
+    name, seconds = f"{board.shape.players:,} players", rig.options.seconds
     writes, ranks = steady(50, seconds), board.reads("rank")
     arrays = [board.array(batch) for batch in Plan(board).batches(len(writes), 100)]
     written, read = await asyncio.gather(
@@ -68,18 +72,19 @@ async def scale(rig: Rig) -> None:
     rig.record(measure, system, read.latency(0.99), note)
 
 
-async def _load(rig: Rig, system: System, board: Board) -> None:
-    """If time runs out, the board and its model are cut down to the players who were loaded."""
+def redis_bytes(system: System) -> list[int]:
+    return [node.call("INFO", "memory")["used_memory"] for node in system.redis]
 
-    def used() -> list[int]:
-        return [node.call("INFO", "memory")["used_memory"] for node in system.redis]
+
+async def load(rig: Rig, system: System, board: Board, most_bytes: int) -> None:
+    """If time runs out, the board and its model are cut down to the players who were loaded."""
 
     async def report_progress() -> None:
         while True:
             await asyncio.sleep(30)
             say(f"{(await board.http.call('GET', f'{board.path}/top?limit=1'))['total']:,} players so far")
 
-    before, progress = used(), asyncio.create_task(report_progress())
+    before, progress = redis_bytes(system), asyncio.create_task(report_progress())
     with system.metered() as usage:
         run = await board.fill(rig.options.long)
     progress.cancel()
@@ -94,14 +99,16 @@ async def _load(rig: Rig, system: System, board: Board) -> None:
         run.seconds,
         f"{players / run.seconds:,.0f} a second. {usage}",
     )
-    grown = [after - earlier for after, earlier in zip(used(), before)]
+    grown = [after - earlier for after, earlier in zip(redis_bytes(system), before)]
     resident = sum(memory_kib(node.pid) for node in system.redis) * 1024 / players
     shares = ", ".join(f"{size / sum(grown):.0%}" for size in grown)
     note = f"{resident:.0f} resident. The nodes hold {shares}"
     rig.record(
-        Measure(f"{name}: Redis memory an entry", "bytes", goal=220), system, sum(grown) / players, note
+        Measure(f"{name}: Redis memory an entry", "bytes", goal=most_bytes),
+        system,
+        sum(grown) / players,
+        note,
     )
     on_disk = sum(file.stat().st_size for file in system.server.data_dir.glob("record.db*"))
-    rig.record(
-        Measure(f"{name}: record on disk an entry", "bytes"), system, on_disk / players, "with its trail"
-    )
+    trail = "with its trail" if board.shape.settings.get("history", True) else "with no trail"
+    rig.record(Measure(f"{name}: record on disk an entry", "bytes"), system, on_disk / players, trail)

@@ -9,9 +9,9 @@ from typing import Any
 
 import msgspec
 
-from bench.boards import ARRAY, ARRAY_CONNECTIONS, CODECS, Batch, Board, Plan, player_id
+from bench.boards import ARRAY, ARRAY_CONNECTIONS, CODECS, Batch, Board, Plan
 from bench.load import Run, Wrong, expect
-from bench.report import Measure, number
+from bench.report import NAKAMA, RATIO, Measure, number
 from bench.rig import Rig
 from bench.systems import System, Usage
 
@@ -33,6 +33,8 @@ class Work:
     seconds: float
     usage: Usage
     changed: int | None = None
+    behind: float = 0
+    """The part of the seconds spent after the last answer, until the record's tables had caught up."""
 
     @property
     def rate(self) -> float:
@@ -41,7 +43,19 @@ class Work:
     def __str__(self) -> str:
         share = "" if self.changed is None else f"{self.changed / self.done:.1%} changed a score. "
         each = number(sum(self.usage.cpu.values()) / self.done * 1e6)
-        return f"{share}{each} µs of CPU each. {self.usage}"
+        behind = f"The tables caught up in {self.behind:.2f} s. " if self.behind else ""
+        return f"{share}{behind}{each} µs of CPU each. {self.usage}"
+
+
+def record_ratio(rig: Rig, system: System, name: str, work: Work, against: Work, goal: float) -> None:
+    note = f"{work.rate:,.0f} against {against.rate:,.0f} a second. {work}"
+    rig.record(Measure(name, RATIO, goal=goal), system, work.rate / against.rate, note)
+
+
+async def catch_up(board: Board, batches: list[Batch], run: Run) -> float:
+    """The seconds from the run's end until the tables hold it, on the boards that were written last."""
+    last = batches[: run.count][-CONNECTIONS:]
+    return await board.catch_up(batch[-1][0] for batch in last)
 
 
 async def acknowledge(board: Board, batches: list[Batch], run: Run) -> int:
@@ -58,11 +72,12 @@ async def send_singles(
     requests = [board.single(batch, encoding) for batch in batches]
     with system.metered() as usage:
         run = await board.http.closed_loop(requests, CONNECTIONS, seconds)
+        behind = await catch_up(board, batches, run)
     for nth, body in run.samples.items():
-        entry, [(index, score)] = CODECS[encoding].decode(body), batches[nth]
-        if entry["player"] != player_id(index) or entry["score"] < score or entry["rank"] < 1:
-            raise Wrong(f"{score} for {player_id(index)} was answered with {entry}")
-    return Work(run.count, run.seconds, usage, await acknowledge(board, batches, run))
+        entry, [(index, score)] = board.as_entry(CODECS[encoding].decode(body)), batches[nth]
+        if entry["player"] != board.player_id(index) or entry["score"] < score or entry["rank"] < 1:
+            raise Wrong(f"{score} for {board.player_id(index)} was answered with {entry}")
+    return Work(run.count, run.seconds + behind, usage, await acknowledge(board, batches, run), behind)
 
 
 async def send_arrays(
@@ -106,9 +121,12 @@ async def _arrays(
 ) -> Work:
     with system.metered() as usage:
         run = await board.http.closed_loop(requests, ARRAY_CONNECTIONS, seconds)
+        behind = await catch_up(board, batches, run)
     for body in run.samples.values():
         expect("accepted", CODECS[encoding].decode(body)["accepted"], ARRAY)
-    return Work(run.count * ARRAY, run.seconds, usage, await acknowledge(board, batches, run))
+    return Work(
+        run.count * ARRAY, run.seconds + behind, usage, await acknowledge(board, batches, run), behind
+    )
 
 
 async def send_reads(
@@ -145,25 +163,26 @@ async def time_reads(
 
 async def submit(rig: Rig) -> None:
     """Single submissions, each answered with its rank."""
-    measure = Measure("Single submissions answered with a rank", "/s", {"recipe": 2})
-    for system in rig.contenders():
+    measure = Measure("Single submissions answered with a rank", "/s", {"recipe": 2.5, NAKAMA: 3.5})
+    for system in itertools.chain(rig.contenders(), rig.nakamas()):
         work = await send_singles(system, await system.board(rig.shape), rig.options.seconds)
         rig.record(measure, system, work.rate, work)
 
 
 async def reads(rig: Rig) -> None:
     """Rank, around and top-100 reads."""
-    for system in rig.contenders():
+    rank = Measure("Rank reads", "/s", {"recipe": 2.5, NAKAMA: 3.9})
+    around = Measure("Around reads", "/s", {"recipe": 3, NAKAMA: 5.5})
+    top = Measure("Top-100 reads", "/s", {"recipe": 5, NAKAMA: 16})
+    for system in itertools.chain(rig.contenders(), rig.nakamas()):
         board = await system.board(rig.shape)
-        top = itertools.repeat(board.http.request("GET", f"{board.path}/top?limit=100"))
-        kinds: list[tuple[str, float, Iterable[bytes], Callable[[Any], None]]] = [
-            ("Rank reads", 2.5, board.reads("rank"), board.check_rank),
-            ("Around reads", 3, board.reads("around"), partial(board.check_page, rows=11)),
-            ("Top-100 reads", 5, top, partial(board.check_page, rows=100)),
-        ]
-        for name, target, requests, check in kinds:
+        for measure, requests, check in (
+            (rank, board.reads("rank"), board.check_rank),
+            (around, board.reads("around"), partial(board.check_page, rows=11)),
+            (top, board.tops(100), partial(board.check_page, rows=100)),
+        ):
             work = await send_reads(system, requests, check, rig.options.seconds)
-            rig.record(Measure(name, "/s", {"recipe": target}), system, work.rate, work)
+            rig.record(measure, system, work.rate, work)
 
 
 async def hot(rig: Rig) -> None:
@@ -176,7 +195,7 @@ async def hot(rig: Rig) -> None:
 
 async def arrays(rig: Rig) -> None:
     """Arrays over all players, where half the submissions change a score."""
-    measure = Measure("Submissions in arrays, over all players", "/s", {"recipe": 0.2}, goal=100_000)
+    measure = Measure("Submissions in arrays, over all players", "/s", {"recipe": 0.35}, goal=100_000)
     for system in rig.contenders():
         work = await send_arrays(system, await system.board(rig.shape), 2.5 * rig.options.seconds)
         rig.record(measure, system, work.rate, work)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from bench.boards import ARRAY, FRIENDS, Plan, player_id, player_index, player_name
+from bench.boards import ARRAY, FRIENDS, Board, Plan, player_id, player_index, player_name
 from bench.crowd import gathered
 from bench.load import expect, steady
 from bench.report import Measure
@@ -23,22 +23,28 @@ from live.client import Client
 
 
 async def friends(rig: Rig) -> None:
-    """Reads of 50 friends, and a fifth of --watchers watching theirs at 5,000 scores a second."""
+    """Reads of 50 friends."""
 
-    def check(page: dict[str, Any]) -> None:
+    def check(board: Board, page: dict[str, Any]) -> None:
         expect("rows", len(page["entries"]), min(FRIENDS, board.shape.players))
         for entry in page["entries"]:
             board.check_entry(entry, rank="global_rank")
 
-    system = rig.live()
-    board = await system.board(rig.shape)
-    bodies = (msgspec.json.encode({"players": board.friends_of(index)}) for index in board.pick(5000))
-    requests = itertools.cycle([board.http.request("POST", f"{board.path}/friends", body) for body in bodies])
-    work = await send_reads(system, requests, check, rig.options.seconds / 2)
-    rig.record(Measure(f"Reads of {FRIENDS} friends", "/s"), system, work.rate, work)
-    async with gathered(system.http) as crowd:
-        await crowd.join(viewers(board, "friends", max(rig.options.watchers // 5, 1)))
-        await own_scores(rig, system, board, crowd, "Friends", beat={})
+    for system in rig.lives():
+        board = await system.board(rig.shape)
+        bodies = (msgspec.json.encode({"players": board.friends_of(index)}) for index in board.pick(5000))
+        requests = [board.http.request("POST", f"{board.path}/friends", body) for body in bodies]
+        work = await send_reads(system, itertools.cycle(requests), partial(check, board), rig.options.seconds)
+        rig.record(Measure(f"Reads of {FRIENDS} friends", "/s", goal=4800), system, work.rate, work)
+
+
+async def circles(rig: Rig) -> None:
+    """A fifth of --watchers, each watching their 50 friends at 5,000 scores a second."""
+    for system in rig.lives():
+        board = await system.board(rig.shape)
+        async with gathered(system.http) as crowd:
+            await crowd.join(viewers(board, "friends", max(rig.options.watchers // 5, 1)))
+            await own_scores(rig, system, board, crowd, "Friends", beat={})
 
 
 async def history(rig: Rig) -> None:

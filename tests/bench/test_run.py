@@ -1,6 +1,7 @@
 """The benchmark at tiny sizes. No test looks at how fast anything was."""
 
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,10 +10,12 @@ from xml.etree import ElementTree
 import pytest
 
 ROOT = Path(__file__).parents[2]
+COMPARED = ["submit", "reads", "hot", "arrays", "around"]
+OF_LIVE_ALONE = ["levels", "game"]
 
 
 def bench(out, *arguments):
-    command = [sys.executable, "-m", "bench", "--quick", "--out", out, *arguments]
+    command = [sys.executable, "-m", "bench", "--quick", "--seconds", "0.1", "--out", out, *arguments]
     return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=300)
 
 
@@ -20,33 +23,53 @@ def saved(out):
     return json.loads((out / "results.json").read_text())
 
 
-def test_a_run_compares_live_with_the_recipe_in_a_table_a_file_and_a_chart(tmp_path):
-    run = bench(tmp_path, "submit", "reads", "hot", "arrays", "around")
-
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    out = tmp_path_factory.mktemp("bench")
+    run = bench(out, *COMPARED, *OF_LIVE_ALONE)
     assert run.returncode == 0, run.stderr
-    assert run.stdout.startswith("| Measure | live | recipe |")
-    results = saved(tmp_path)
-    assert list(results) == ["submit", "reads", "hot", "arrays", "around"]
-    for outcome in results.values():
-        assert {figure["system"] for figure in outcome["figures"] if figure["value"]} == {"live", "recipe"}
-    [submissions] = [line for line in run.stdout.splitlines() if "Single submissions" in line]
-    assert all(part in submissions for part in ("×)", "worker", "recorder", "Redis", "load generator"))
-    assert "Top-100 reads" in ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
+    return out, run.stdout
 
 
-def test_a_wrong_answer_fails_its_scenario_and_leaves_earlier_results(tmp_path):
+def test_a_run_compares_live_with_the_recipe_in_a_table_a_file_and_a_chart(first_run):
+    out, printed = first_run
+
+    assert printed.split()[:6] == ["|", "Measure", "|", "live", "|", "recipe"]
+    results = saved(out)
+    assert list(results) == [*COMPARED, *OF_LIVE_ALONE]
+    for name in COMPARED:
+        assert {figure["system"] for figure in results[name]["figures"] if figure["value"]} == {
+            "live",
+            "recipe",
+        }
+    table = (out / "results.md").read_text().splitlines()
+    [submissions] = [line for line in table if "Single submissions answered" in line]
+    parts = ("×)", "tables caught up", "worker", "recorder", "Redis", "load generator")
+    assert all(part in submissions for part in parts)
+    assert "Top-100 reads" in ElementTree.parse(out / "chart.svg").getroot().itertext()
+
+
+def test_many_boards_are_given_as_a_ratio_to_one(first_run):
+    figures = {
+        figure["measure"]["name"]: figure["value"] for figure in saved(first_run[0])["levels"]["figures"]
+    }
+
+    ratio = figures["Single submissions over 10 boards"] / figures["Single submissions on one board"]
+    assert figures["Single submissions over 10 boards, against one"] == pytest.approx(ratio)
+
+
+def test_a_wrong_answer_fails_its_scenario_and_leaves_earlier_results(first_run, tmp_path):
     faulty = tmp_path / "faulty.py"
     faulty.write_text((ROOT / "bench/recipe.py").read_text().replace("rank=place + 1", "rank=place + 2"))
+    shutil.copy(first_run[0] / "results.json", tmp_path)
 
-    assert bench(tmp_path, "top", "--only", "recipe").returncode == 0
-    earlier = saved(tmp_path)["top"]
     run = bench(tmp_path, "reads", "--recipe", faulty, "--only", "faulty")
 
     assert run.returncode == 1
     assert "**reads failed**: Wrong: expected a rank from" in run.stdout
     results = saved(tmp_path)
     assert results["reads"]["figures"] == []
-    assert results["top"] == earlier
+    assert results["submit"] == saved(first_run[0])["submit"]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,107 @@
+"""Boards made from other boards, leagues, and one player's ranks on a family of boards."""
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import msgspec
+
+from bench.boards import Board, Plan, Shape
+from bench.crowd import Watcher, gathered
+from bench.load import PATIENCE, expect, percentile, steady
+from bench.report import Measure
+from bench.rig import Rig
+from bench.scenarios.inputs import usual
+from bench.scenarios.throughput import record_ratio, send_arrays, send_singles, time_reads
+from bench.systems import System
+from tests.support.waiting import until
+
+SOURCES = 500
+CLAN_SIZE = 50
+ARRAYS_A_SECOND, ARRAY_SIZE = 20, 100
+LEAP = 10**12
+"""Each array raises one player by this much, which is more than any other player's or clan's total."""
+LEAGUE = {"size": 30, "tiers": ["bronze", "silver", "gold"], "promote": 5, "relegate": 5}
+
+
+def _levels(rig: Rig) -> Shape:
+    return replace(usual(rig), boards=min(SOURCES, usual(rig).players))
+
+
+async def totals(rig: Rig) -> None:
+    """How soon a total over 500 boards shows a score, at 2,000 scores a second."""
+    system = rig.spare("totals")
+    source = await system.board(_levels(rig))
+    name = f"A total over {source.shape.boards} boards"
+    await _lag(rig, system, name, source, {"boards": [f"{source.prefix}*"]}, source.shape.players)
+
+
+async def clans(rig: Rig) -> None:
+    """The same for clans of 50, which count their ten best, among --players."""
+    system, count = rig.spare("clans"), max(rig.options.players // CLAN_SIZE, 1)
+    source = await system.board(Shape(rig.options.players, groups=count))
+    await _lag(
+        rig, system, f"{count:,} clans", source, {"boards": [source.name], "by": "group", "best": 10}, count
+    )
+
+
+async def _lag(
+    rig: Rig, system: System, name: str, source: Board, rule: dict[str, Any], entries: int
+) -> None:
+    """Records the time from a source's answer until the derived board's top view shows the score."""
+
+    async def is_whole() -> bool:
+        return (await system.http.call("GET", "/v1/boards/derived/top?limit=1"))["total"] == entries
+
+    with system.metered() as usage:
+        await system.http.call("PUT", "/v1/boards/derived", {"from": rule})
+        await until(is_whole, 3 * PATIENCE)
+    rig.record(Measure(f"{name}: first worked out in", "s"), system, usage.seconds, usage)
+
+    plan, schedule = Plan(source), steady(ARRAYS_A_SECOND, 2 * rig.options.seconds)
+    leaps = [LEAP * (number + 1) for number in range(len(schedule))]
+    arrays = [source.array([*plan.batch(source.pick(ARRAY_SIZE - 1), 0.5), (0, leap)]) for leap in leaps]
+    subscribe = msgspec.json.encode({"op": "subscribe", "board": "derived", "view": "top", "limit": 10})
+    watcher = Watcher([subscribe, None], followed=True)
+    async with gathered(system.http) as crowd:
+        await crowd.join([watcher])
+        with system.metered() as usage:
+            run = await system.http.open_loop(arrays, schedule)
+            await until(lambda: any(_highest(text) >= leaps[-1] for _, text in watcher.heard), PATIENCE)
+    shown = [(moment, _highest(text)) for moment, text in watcher.heard]
+    lags = [
+        1000 * max(next(moment for moment, highest in shown if highest >= leap) - run.answered[number], 0)
+        for number, leap in enumerate(leaps)
+    ]
+    rig.record(Measure(f"{name}: lag, median", "ms"), system, percentile(lags, 0.5), usage)
+    rig.record(Measure(f"{name}: lag, p99", "ms", goal=500), system, percentile(lags, 0.99))
+
+
+def _highest(text: bytes) -> int:
+    message = msgspec.json.decode(text)
+    return max((row["score"] for row in message.get("rows") or message.get("put", [])), default=0)
+
+
+async def leagues(rig: Rig) -> None:
+    """Writes to a weekly board with leagues of 30, against the same board without them."""
+    system, plain = rig.spare("leagues"), replace(usual(rig), windows=("weekly",))
+    boards = [await system.board(shape) for shape in (plain, replace(plain, settings={"league": LEAGUE}))]
+    for name, send in (("single submissions", send_singles), ("arrays", send_arrays)):
+        against, work = [await send(system, board, rig.options.seconds) for board in boards]
+        record_ratio(rig, system, f"Leagues: {name}, against plain", work, against, goal=0.7)
+
+
+async def ranks(rig: Rig) -> None:
+    """One player's ranks on 500 boards in one call, ten times a second."""
+
+    def check(answer: dict[str, Any]) -> None:
+        found = {name: entry["rank"] for name, entry in answer["boards"].items()}
+        expect("ranks", found, dict.fromkeys(board.names, 1))
+
+    system = rig.spare("ranks")
+    board = await system.board(_levels(rig))
+    wins = [{"board": name, "player": "champion", "score": LEAP} for name in board.names]
+    await system.http.call("POST", "/v1/scores", wins)
+    request = system.http.request("GET", f"/v1/players?player=champion&boards={board.prefix}*")
+    name, schedule = f"A player's ranks on {board.shape.boards} boards", steady(10, rig.options.seconds)
+    await time_reads(rig, system, name, itertools.repeat(request), check, schedule, goal=50)
