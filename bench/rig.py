@@ -47,8 +47,6 @@ class Setup:
     cluster: bool = False
     private_redis: bool = False
     postgres: bool = False
-    archive: bool = False
-    """Whether final periods are written to files, in `archive` beside the data dir."""
 
 
 USUAL = Setup()
@@ -145,8 +143,6 @@ class Rig(ExitStack):
             database = stack.enter_context(Postgres(folder))
             server.env["DATABASE_URL"] = database.new_database()
             system.stores["PostgreSQL"] = partial(family, database.pid)
-        if setup.archive:
-            server.env["LIVE_ARCHIVE_URL"] = str(folder / "archive")
         stack.enter_context(server)
         return system
 

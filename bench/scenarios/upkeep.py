@@ -1,16 +1,16 @@
 """What a server costs besides its requests: when idle, and when it holds very many boards."""
 
 import asyncio
-import os
+import sqlite3
 import time
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psycopg
 
 from bench.boards import Shape
-from bench.load import Wrong
+from bench.load import Wrong, expect
 from bench.report import Measure
 from bench.rig import Rig, Setup
 from bench.scenarios.recovery import time_restart
@@ -48,7 +48,7 @@ async def fleet(rig: Rig) -> None:
     """--boards boards of three players: a restart, a season that ends on all at once, and memory."""
     count = rig.options.boards
     name = f"{count:,} boards"
-    for system in rig.lives("fleet", Setup(private_redis=True, archive=True)):
+    for system in rig.lives("fleet"):
         system.http.patience = max(rig.options.long, system.http.patience)
         season_end = await _load_before_season_end(system, count)
         _record_memory(rig, system, f"{name}, loaded")
@@ -64,16 +64,23 @@ async def fleet(rig: Rig) -> None:
 
 
 async def _time_rollover(rig: Rig, system: System, name: str, season_end: float) -> None:
-    """Counts archive files, because asking a board for its periods would make them final there and then."""
-    archive, count, finished = Path(system.server.env["LIVE_ARCHIVE_URL"]), rig.options.boards, 0
+    """Looks in the record, because asking a board for its periods would make them final there and then."""
+
+    def boards_due() -> int:
+        file = system.server.data_dir / "record.db"
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as record:
+            query = "SELECT count(*) FROM boards WHERE due <= ?"
+            return record.execute(query, [(season_end + 1) * 1e6]).fetchone()[0]
+
+    expect("boards that wait for the season's end", boards_due() >= rig.options.boards, True)
     await asyncio.sleep(season_end - time.time())
     with system.metered() as usage:
-        while finished < count and time.time() < season_end + system.http.patience:
-            await asyncio.sleep(max(0.1, count / 100_000))
-            finished = len(os.listdir(archive)) if archive.exists() else 0
-    if finished < count:
-        left = Measure(f"{name}: not rolled over after {system.http.patience:g} s", "%")
-        rig.record(left, system, 100 - 100 * finished / count, usage)
+        while (left := boards_due()) and time.time() < season_end + system.http.patience:
+            await asyncio.sleep(0.25)
+    if left:
+        rig.record(
+            Measure(f"{name}: not rolled over in {system.http.patience:g} s", "boards"), system, left, usage
+        )
     else:
         rig.record(Measure(f"{name}: rollover", "s", goal=30), system, time.time() - season_end, usage)
 
@@ -84,7 +91,6 @@ async def _load_before_season_end(system: System, count: int) -> float:
     That moment is part of each board's settings, so it is foretold from the time that a few take.
     """
     few = max(count // 50, 1)
-    # These few stay out of the archive, since without a rule their seasons never end.
     sample = Shape(PLAYERS_A_BOARD * few, boards=few, windows=("season", "all"))
     started = time.time()
     await system.board(sample)

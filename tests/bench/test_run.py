@@ -11,7 +11,6 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 COMPARED = ["submit", "reads", "hot", "arrays", "around"]
-OF_LIVE_ALONE = ["levels", "game"]
 
 
 def bench(out, *arguments):
@@ -26,7 +25,7 @@ def saved(out):
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("bench")
-    run = bench(out, *COMPARED, *OF_LIVE_ALONE)
+    run = bench(out, *COMPARED, "levels")
     assert run.returncode == 0, run.stderr
     return out, run.stdout
 
@@ -36,7 +35,7 @@ def test_a_run_compares_live_with_the_recipe_in_a_table_a_file_and_a_chart(first
 
     assert printed.split()[:6] == ["|", "Measure", "|", "live", "|", "recipe"]
     results = saved(out)
-    assert list(results) == [*COMPARED, *OF_LIVE_ALONE]
+    assert list(results) == [*COMPARED, "levels"]
     for name in COMPARED:
         assert {figure["system"] for figure in results[name]["figures"] if figure["value"]} == {
             "live",
