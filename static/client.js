@@ -1,16 +1,20 @@
-// A browser client for live: views that stay up to date, and submissions that are safe to retry.
-// It imports nothing, so a game can load it from the server or keep a copy. See docs/pages.md.
+// A client for live, in browsers and Node: views that stay up to date, and submissions that are safe to retry.
+// It imports nothing, so a game can load it from the server or keep a copy. See docs/javascript-client.md.
+// Its types are in clients/js/client.d.ts.
 
 const LONGEST_TIMER = 2 ** 31 - 1;
-const NEEDS_NEW_TOKEN = ["token_expired", "token_revoked"];
+const NEEDS_NEW_TOKEN = ["token_expired", "token_revoked", "unauthorized"];
 const NEVER_SUCCEEDS = ["invalid", "too_large"];
 const WORTH_RESENDING = ["network", "unavailable", "rate_limited"];
+const MOST_QUEUED = 10_000;
+// Not written inside `new URL`, where bundlers would take the server's address for a file to bundle.
+const MODULE_URL = import.meta.url;
 
 /** A refusal. `code` is one of the server's, or "network" if it could not be reached. */
 export class LiveError extends Error {
-  constructor({ code, message, retry_after: retryAfter = 0 }) {
+  constructor({ code, message, retry_after: retryAfter = 0, status, path }) {
     super(message);
-    Object.assign(this, { name: "LiveError", code, retryAfter });
+    Object.assign(this, { name: "LiveError", code, retryAfter, status, path });
   }
 }
 
@@ -23,13 +27,23 @@ export function applyDiff(view, { remove = [], put = [], ...fields }) {
 }
 
 /** A view's rows, each with its rank. Only boards with shared ties send `first_rank`. */
-export function ranked({ rows, first, first_rank: firstRank }) {
+export function ranked({ rows, first, first_rank: firstRank, estimated, rank_range, percentile }) {
+  const estimate = estimated ? { estimated, rank_range, percentile } : {};
   const result = (row) => String([row.score, row.subscores]);
   let rank = firstRank;
   return rows.map((row, i) => {
     if (!firstRank || (i > 0 && result(row) !== result(rows[i - 1]))) rank = first + i;
-    return { rank, ...row };
+    return { rank, ...estimate, ...row };
   });
+}
+
+/** "1,234" for an exact rank, and "≈4,100,000 (top 4%)" for an estimated one. */
+export function formatRank({ rank, estimated, percentile }, locale) {
+  if (!estimated) return rank.toLocaleString(locale);
+  const about = `≈${rank.toLocaleString(locale, { maximumSignificantDigits: 3 })}`;
+  if (percentile == null) return about;
+  const share = Math.max(Number((100 - percentile).toFixed(6)), 0.1);
+  return `${about} (top ${share.toLocaleString(locale, { maximumFractionDigits: share < 1 ? 1 : 0 })}%)`;
 }
 
 /** 128 random bits as text. Unlike crypto.randomUUID, this exists on plain HTTP too. */
@@ -44,14 +58,40 @@ function backoff(failures, error) {
   return (error?.retryAfter ?? 0) * 1000 + ceiling * (0.2 + 0.8 * Math.random());
 }
 
+/** What a JWT says of itself; nothing for any other credential. */
+function claimsOf(token) {
+  try {
+    const bytes = atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/"));
+    return JSON.parse(new TextDecoder().decode(Uint8Array.from(bytes, (byte) => byte.charCodeAt(0))));
+  } catch {
+    return {};
+  }
+}
+
 /** Milliseconds until a JWT expires; NaN for any other credential. */
 function lifeLeft(token) {
-  try {
-    const claims = JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/")));
-    return claims.exp * 1000 - Date.now();
-  } catch {
-    return NaN;
-  }
+  return claimsOf(token).exp * 1000 - Date.now();
+}
+
+/** The player that a token stands for, if it is a player's. */
+function playerOf(token) {
+  const { role, sub } = claimsOf(token);
+  return role === "player" ? String(sub) : undefined;
+}
+
+function requirePlayer(token) {
+  const player = playerOf(token);
+  if (player) return player;
+  throw new LiveError({ code: "invalid", message: "player is missing, and the token is not a player's" });
+}
+
+function boardPath(board, route = "") {
+  return `/v1/boards/${encodeURIComponent(board)}${route}`;
+}
+
+/** Node has no `reportError`. */
+function report(error) {
+  (globalThis.reportError ?? console.error)(error);
 }
 
 /** Calls the application, so that its exceptions reach the console and not the client's own logic. */
@@ -59,7 +99,181 @@ function tell(listener, value) {
   try {
     listener?.(value);
   } catch (error) {
-    reportError(error);
+    report(error);
+  }
+}
+
+/** Text that outlasts the page. What a blocked or full storage refuses is kept in memory instead. */
+class Store {
+  #storage;
+  #unsaved = new Map();
+
+  constructor(storage) {
+    this.#storage = storage;
+  }
+
+  // Where storage is blocked, even naming `localStorage` throws.
+  get #place() {
+    return this.#storage ?? globalThis.localStorage;
+  }
+
+  get(key) {
+    try {
+      return this.#unsaved.get(key) ?? this.#place.getItem(key);
+    } catch {
+      return null;
+    }
+  }
+
+  set(key, text) {
+    try {
+      this.#place.setItem(key, text);
+      this.#unsaved.delete(key);
+    } catch {
+      this.#unsaved.set(key, text);
+    }
+  }
+
+  isSaved(key) {
+    return !this.#unsaved.has(key);
+  }
+}
+
+/**
+ * Scores that wait in storage until the server has answered for them. The server ignores a `sequence` that is
+ * not above the last one from the same `source`, so they must leave in order, one at a time.
+ * Other tabs share the saved state, so it is read again before every change.
+ */
+class Queue {
+  #client;
+  #store;
+  #key;
+  #onSettled;
+  #knownPlayer;
+  #later;
+  /** Sequence → an item added on this page, and the function that resolves its promise. */
+  #awaited = new Map();
+  #sending = Promise.resolve();
+  #trying = false;
+
+  constructor(client, { store, key, onSettled, knownPlayer, later }) {
+    this.#client = client;
+    this.#store = store;
+    this.#key = key;
+    this.#onSettled = onSettled;
+    this.#knownPlayer = knownPlayer;
+    this.#later = later;
+    this.#change(() => {});
+    this.#sendSoon();
+  }
+
+  get length() {
+    return this.#read().items.length;
+  }
+
+  /** False while storage is blocked or full: the queue then lasts only as long as the page. */
+  get saved() {
+    return this.#store.isSaved(this.#key);
+  }
+
+  /** Saves a score at once. The promise gives its outcome, however late, and never rejects. */
+  add(board, submission) {
+    if (!/^[A-Za-z0-9][\w.:-]{0,63}$/.test(board)) {
+      throw new LiveError({ code: "invalid", message: `board is "${board}": expected the name of a board` });
+    }
+    const player = submission.player ?? this.#knownPlayer();
+    const item = this.#change((state) => {
+      if (state.items.length >= MOST_QUEUED) {
+        throw new LiveError({ code: "too_large", message: `The queue is full: it holds ${MOST_QUEUED} scores.` });
+      }
+      // Following the clock keeps the sequence rising even if an older copy of the storage is restored.
+      state.sequence = Math.max(state.sequence + 1, Date.now());
+      const { source, sequence } = state;
+      state.items.push({ board, submission: { ...structuredClone(submission), player, source, sequence } });
+      return state.items.at(-1);
+    });
+    this.#sendSoon();
+    return new Promise((resolve) => this.#awaited.set(item.submission.sequence, { item, resolve }));
+  }
+
+  /** Sends what waits now. Rejects with whatever stands in the way, and the scores stay. */
+  flush() {
+    const sent = this.#sending.then(() => this.#sendAll());
+    this.#sending = sent.catch(() => {});
+    return sent;
+  }
+
+  /** Keeps trying in the background until nothing waits. */
+  async #sendSoon() {
+    if (this.#trying) return;
+    this.#trying = true;
+    for (let failures = 0; this.#client.status !== "closed" && this.#waiting().length; failures++) {
+      await this.flush().catch((error) => new Promise((retry) => this.#later(backoff(failures, error), retry)));
+    }
+    this.#trying = false;
+  }
+
+  async #sendAll() {
+    while (this.#client.status !== "closed" && this.#waiting().length) {
+      const player = await this.#client.player();
+      if (player && this.#waiting().some(({ submission }) => submission.player == null)) this.#claim(player);
+      // A player's token cannot send another player's scores. Those wait until their owner signs in again.
+      const item = this.#waiting().find(({ submission }) =>
+        player ? String(submission.player) === player : submission.player != null,
+      );
+      if (!item) throw new LiveError({ code: "unauthorized", message: "The queue waits for its player's token." });
+      this.#settle(item, await this.#send(item));
+    }
+  }
+
+  /** The saved items, after any of this page's that another tab has sent: a repeat fetches their outcome. */
+  #waiting() {
+    const { items } = this.#read();
+    const saved = new Set(items.map(({ submission }) => submission.sequence));
+    const own = [...this.#awaited].filter(([sequence]) => !saved.has(sequence)).map(([, { item }]) => item);
+    return [...own, ...items].sort((a, b) => a.submission.sequence - b.submission.sequence);
+  }
+
+  /** Gives the scores that were made before any sign-in to this player, for good. */
+  #claim(player) {
+    for (const { item } of this.#awaited.values()) item.submission.player ??= player;
+    this.#change(({ items }) => items.forEach(({ submission }) => (submission.player ??= player)));
+  }
+
+  async #send({ board, submission }) {
+    const path = boardPath(board, "/scores");
+    try {
+      const outcome = await this.#client.request("POST", path, { body: submission });
+      if (outcome?.player === undefined) {
+        throw new LiveError({ code: "network", message: "Something other than a live server answered." });
+      }
+      return outcome;
+    } catch (error) {
+      const definite = [403, 409, 413, 422].includes(error?.status) || error?.code === "unknown_board";
+      // An error with another path comes from the token function, and says nothing about this score.
+      if (!definite || error.path !== path) throw error;
+      return { status: "rejected", player: String(submission.player), code: error.code, message: error.message };
+    }
+  }
+
+  #settle({ board, submission }, outcome) {
+    this.#change((state) => {
+      state.items = state.items.filter((item) => item.submission.sequence !== submission.sequence);
+    });
+    this.#awaited.get(submission.sequence)?.resolve(outcome);
+    this.#awaited.delete(submission.sequence);
+    tell(this.#onSettled, { board, submission, outcome });
+  }
+
+  #read() {
+    return JSON.parse(this.#store.get(this.#key) ?? "null") ?? { source: randomId(), sequence: 0, items: [] };
+  }
+
+  #change(edit) {
+    const state = this.#read();
+    const result = edit(state);
+    this.#store.set(this.#key, JSON.stringify(state));
+    return result;
   }
 }
 
@@ -75,11 +289,12 @@ class Connection {
   #heart;
   #onLost;
 
-  constructor(url, heartbeat, { onOpen, onMessage, onLost }) {
+  constructor(socket, heartbeat, { onOpen, onMessage, onLost }) {
     this.#onLost = onLost;
-    this.#socket = new WebSocket(url);
+    this.#socket = socket;
     this.#socket.onopen = onOpen;
-    this.#socket.onclose = () => this.drop();
+    // Some versions of Node tell of a failed connection by an error alone.
+    this.#socket.onclose = this.#socket.onerror = () => this.drop();
     this.#socket.onmessage = ({ data }) => {
       const message = JSON.parse(data);
       this.#silentBeats = 0;
@@ -91,7 +306,7 @@ class Connection {
   }
 
   get open() {
-    return this.#socket.readyState === WebSocket.OPEN;
+    return this.#socket.readyState === this.#socket.OPEN;
   }
 
   /** Resolves after the answer, or with none if the connection is lost. `onAnswer` runs before `onMessage`. */
@@ -109,6 +324,7 @@ class Connection {
   drop() {
     clearInterval(this.#heart);
     this.#socket.onopen = this.#socket.onclose = this.#socket.onmessage = null;
+    this.#socket.onerror = () => {}; // The `ws` package throws an error that nobody listens for.
     this.#socket.close();
     for (const settle of this.#pending.values()) settle();
     this.#onLost();
@@ -133,20 +349,37 @@ export class Client extends EventTarget {
   #watches = new Set();
   #work = Promise.resolve();
   #timers = new Set();
+  #WebSocket;
+  #store;
+  #lastToken;
+  #queue = null;
 
   /** `token` is a string, or a function that gives (a promise of) a fresh one whenever it is called. */
-  constructor({ url = new URL("..", import.meta.url), token, heartbeat = 10_000 } = {}) {
+  constructor({ url, token, guest, storage, heartbeat = 10_000, WebSocket = globalThis.WebSocket } = {}) {
     super();
-    this.#url = String(new URL(url, location.href)).replace(/\/$/, "");
-    this.#tokenSource = token;
+    if (url === undefined && !/^https?:/.test(MODULE_URL)) throw new TypeError("Pass the server's `url`.");
+    if (guest && token) throw new TypeError("Pass `guest` or `token`, not both.");
+    this.#url = String(new URL(url ?? new URL("..", MODULE_URL), globalThis.location?.href)).replace(/\/$/, "");
+    if (!/^https?:/.test(this.#url)) throw new TypeError("`url` must start with http:// or https://.");
+    this.#store = new Store(storage);
+    this.#tokenSource = guest ? () => this.#signInAsGuest(guest) : token;
+    if (typeof token === "string") this.#lastToken = token;
     this.#heartbeat = heartbeat;
+    this.#WebSocket = WebSocket;
+  }
+
+  /** The id of the player that the token stands for, if it is a player's. A guest signs in for this. */
+  async player() {
+    return playerOf(await this.#currentToken());
   }
 
   /**
    * Calls `onChange` with `{entries, first, total, period, ends_at, frozen}` after every change of a view,
    * or with each event if `query.view` is "events". Returns a function that stops it.
+   * Any other field of the snapshot is passed on too.
    */
   watch(query, onChange, onError) {
+    if (!this.#WebSocket) throw new TypeError("There is no WebSocket here: use Node 22, or pass `WebSocket`.");
     const watch = { query, onChange, onError, view: null, due: true, failures: 0 };
     this.#watches.add(watch);
     if (this.status === "connecting" && !this.#connection) this.#connect();
@@ -160,15 +393,106 @@ export class Client extends EventTarget {
   /** Submits one score or an array. Each gets an id, so sending it again after a failure counts it once. */
   async submit(board, scores, { query, attempts = 8 } = {}) {
     const identified = (score) => ({ ...score, id: score.id || randomId() });
-    const body = Array.isArray(scores) ? scores.map(identified) : identified(scores);
+    const items = [scores].flat().map(identified);
     for (let failures = 0; ; failures++) {
       try {
-        return await this.request("POST", `/v1/boards/${encodeURIComponent(board)}/scores`, { query, body });
+        for (const item of items) item.player ??= await this.#ownPlayer();
+        const body = Array.isArray(scores) ? items : items[0];
+        return await this.request("POST", boardPath(board, "/scores"), { query, body });
       } catch (error) {
         if (!WORTH_RESENDING.includes(error.code) || failures + 1 >= attempts) throw error;
         await new Promise((resolve) => setTimeout(resolve, backoff(failures, error)));
       }
     }
+  }
+
+  /** Opens the saved queue, which starts to send what an earlier visit left in it. */
+  openQueue({ onSettled } = {}) {
+    if (this.#queue) throw new TypeError("This client's queue is already open.");
+    return (this.#queue = new Queue(this, {
+      store: this.#store,
+      key: `live-queue ${this.#url}`,
+      onSettled,
+      knownPlayer: () => (this.#lastToken ? requirePlayer(this.#lastToken) : undefined),
+      later: (delay, action) => this.#later(delay, action),
+    }));
+  }
+
+  board(board) {
+    return this.#read(board, "");
+  }
+
+  top(board, query) {
+    return this.#read(board, "/top", query);
+  }
+
+  /** Resolves to null if the player has no score. */
+  rank(board, query) {
+    return this.#readPlayer(board, "/rank", query).catch((error) => {
+      if (error.code === "unranked") return null;
+      throw error;
+    });
+  }
+
+  rankOfScore(board, score, query) {
+    return this.#read(board, "/rank", { ...query, score });
+  }
+
+  around(board, query) {
+    return this.#readPlayer(board, "/around", query);
+  }
+
+  friends(board, players, query) {
+    return this.request("POST", boardPath(board, "/friends"), { query, body: { players } });
+  }
+
+  search(board, q, query) {
+    return this.#read(board, "/search", { ...query, q });
+  }
+
+  history(board, query) {
+    return this.#readPlayer(board, "/history", query);
+  }
+
+  histogram(board, query) {
+    return this.#read(board, "/histogram", query);
+  }
+
+  groups(board, query) {
+    return this.#read(board, "/groups", query);
+  }
+
+  periods(board, query) {
+    return this.#read(board, "/periods", query);
+  }
+
+  parts(board, query) {
+    return this.#readPlayer(board, "/parts", query);
+  }
+
+  async league(board, query) {
+    return (await this.#readPlayer(board, "/league", query)).league ?? null;
+  }
+
+  /** One player on several boards, given by name or by a prefix that ends in `*`. */
+  async standings(boards, query = {}) {
+    const player = query.player ?? (await this.#ownPlayer());
+    return (await this.request("GET", "/v1/players", { query: { ...query, player, boards } })).boards;
+  }
+
+  /** A page of the durable feed. With `wait`, the server holds the request that many seconds for an event. */
+  events(query = {}) {
+    return this.request("GET", "/v1/events", { query, timeout: Math.ceil(20_000 + 1000 * (query.wait ?? 0)) });
+  }
+
+  async rename(name, { player } = {}) {
+    await this.request("PUT", "/v1/players", { body: { player: player ?? (await this.#ownPlayer()), name } });
+  }
+
+  async setMembers(board, members) {
+    const body = members.map((member) => ({ ...member }));
+    for (const member of body) member.player ??= await this.#ownPlayer();
+    await this.request("PUT", boardPath(board, "/members"), { body });
   }
 
   /** Calls any route. Resolves to its JSON, or to a Blob with `as: "blob"`. */
@@ -188,10 +512,33 @@ export class Client extends EventTarget {
     this.#timers.forEach((timer) => clearTimeout(timer));
   }
 
-  async #fetch(method, path, { query = {}, body, as = "json", timeout = 20_000 } = {}) {
+  #read(board, route, query) {
+    return this.request("GET", boardPath(board, route), { query });
+  }
+
+  async #readPlayer(board, route, query) {
+    return this.#read(board, route, { ...query, player: query?.player ?? (await this.#ownPlayer()) });
+  }
+
+  async #ownPlayer() {
+    return requirePlayer(await this.#currentToken());
+  }
+
+  /** `guest` is the secret, or true for one that this device keeps. Each server gets a secret of its own. */
+  async #signInAsGuest(guest) {
+    const key = `live-guest ${this.#url}`;
+    if (guest === true && !this.#store.get(key)) this.#store.set(key, randomId());
+    const body = { secret: guest === true ? this.#store.get(key) : guest };
+    return (await this.#fetchAs(undefined, "POST", "/v1/guests", { body })).token;
+  }
+
+  async #fetch(method, path, options) {
+    return this.#fetchAs(await this.#currentToken(), method, path, options);
+  }
+
+  async #fetchAs(token, method, path, { query = {}, body, as = "json", timeout = 20_000 } = {}) {
     const url = new URL(this.#url + path);
     url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
-    const token = await this.#currentToken();
     const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
     if (body !== undefined) headers.set("Content-Type", "application/json");
     const init = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) };
@@ -200,7 +547,9 @@ export class Client extends EventTarget {
       const response = await fetch(url, init);
       if (response.ok) return await response[as]();
       const { code, message } = (await response.json()).error;
-      refusal = { code, message, retry_after: Number(response.headers.get("Retry-After")) || 0 };
+      if (!code) throw new TypeError("not the server's error");
+      const retryAfter = Number(response.headers.get("Retry-After")) || 0;
+      refusal = { code, message, retry_after: retryAfter, status: response.status, path };
     } catch {
       // An answer that is not the server's JSON comes from a proxy that could not reach it either.
       refusal = { code: "network", message: `The server at ${this.#url} did not answer.` };
@@ -216,12 +565,14 @@ export class Client extends EventTarget {
   async #newToken() {
     try {
       const token = await Promise.resolve().then(this.#tokenSource);
+      this.#lastToken = token;
       const life = lifeLeft(token);
       if (life > 0) {
-        this.#later(Math.min(Math.max(life * 0.7, 500), LONGEST_TIMER), () => {
+        const renewal = this.#later(Math.min(Math.max(life * 0.7, 500), LONGEST_TIMER), () => {
           this.#token = null;
           this.#reconcile();
         });
+        renewal?.unref?.(); // A Node program that has finished should not wait for this.
       }
       return token;
     } catch (error) {
@@ -238,7 +589,8 @@ export class Client extends EventTarget {
   }
 
   #connect() {
-    this.#connection = new Connection(`${this.#url.replace(/^http/, "ws")}/v1/ws`, this.#heartbeat, {
+    const socket = new this.#WebSocket(`${this.#url.replace(/^http/, "ws")}/v1/ws`);
+    this.#connection = new Connection(socket, this.#heartbeat, {
       onOpen: () => this.#reconcile(),
       onMessage: (message) => this.#receive(message),
       onLost: () => {
@@ -261,7 +613,7 @@ export class Client extends EventTarget {
       const connection = this.#connection;
       if (!connection?.open || !(await this.#authenticate(connection))) return;
       const due = [...this.#watches].filter((watch) => watch.due);
-      await Promise.all(due.map((watch) => this.#subscribe(connection, watch).catch(reportError)));
+      await Promise.all(due.map((watch) => this.#subscribe(connection, watch).catch(report)));
       for (const view of [...connection.views.keys()].filter((view) => !this.#watchesOf(view).length)) {
         await connection.ask({ op: "unsubscribe", view });
         connection.views.delete(view);
@@ -286,7 +638,9 @@ export class Client extends EventTarget {
   }
 
   async #subscribe(connection, watch) {
-    await connection.ask({ view: "top", ...watch.query, op: "subscribe" }, (answer) => {
+    const query = { view: "top", ...watch.query, op: "subscribe" };
+    if (query.view === "around") query.player ??= playerOf(connection.token);
+    await connection.ask(query, (answer) => {
       if (answer.type === "error") return this.#fail(watch, answer);
       Object.assign(watch, { view: answer.view, due: false, failures: 0 });
       connection.views.set(answer.view, answer);
@@ -318,8 +672,10 @@ export class Client extends EventTarget {
     } else if (type === "snapshot" || type === "diff") {
       const state = type === "diff" ? applyDiff(views.get(view), fields) : fields;
       views.set(view, state);
-      const { first, total, period, ends_at = null, frozen = false } = state;
-      this.#deliver(watches, { entries: ranked(state), first, total, period, ends_at, frozen });
+      const shown = { ends_at: null, frozen: false, ...state, entries: ranked(state) };
+      delete shown.rows;
+      delete shown.first_rank;
+      this.#deliver(watches, shown);
     }
   }
 
@@ -346,5 +702,6 @@ export class Client extends EventTarget {
       action();
     }, delay);
     this.#timers.add(timer);
+    return timer;
   }
 }

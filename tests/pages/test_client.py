@@ -6,7 +6,8 @@ import re
 
 import pytest
 
-from tests.pages.browser import ON_ONE_LOOP, ROOT, TIMEOUT, Arena, becomes
+from tests.client import games
+from tests.pages.browser import ON_ONE_LOOP, ROOT, TIMEOUT, becomes
 from tests.support.waiting import until
 
 pytestmark = ON_ONE_LOOP
@@ -188,17 +189,40 @@ async def test_a_token_function_is_asked_again_before_expiry_and_after_revocatio
     await game.sees("top", {"a": 2})
 
 
-async def test_the_manuals_guest_example_scores_as_the_same_player_each_time(start_game, api, network):
-    arena = Arena(api, "arena")
+async def test_the_manuals_example_scores_as_the_same_guest_each_time(start_game, arena, network):
     await arena.create(keep="sum", guests=True, player_submit=True)
-    _, example = re.findall(r"```js\n(.*?)```", (ROOT / "docs/pages.md").read_text(), re.DOTALL)
+    example = re.findall(r"```js\n(.*?)```", (ROOT / "docs/javascript-client.md").read_text(), re.DOTALL)[0]
     game = await start_game()
     for _ in range(2):
         await game.run(
             "code => import(URL.createObjectURL(new Blob([code], { type: 'text/javascript' })))",
-            example.replace("https://scores.example.com", network.origin),
+            example.replace("https://scores.example.com", network.origin).replace("arena", arena.name),
         )
     assert [(e["name"], e["score"]) for e in (await arena.call("GET", "/top"))["entries"]] == [("Ada", 240)]
+
+
+async def test_the_packed_package_runs_in_a_browser_and_passes_on_unknown_fields(
+    visit, server, arena, tmp_path
+):
+    await arena.create(guests=True, player_submit=True)
+    project = await asyncio.to_thread(games.build_typescript, tmp_path)
+    page = await visit(f"{server.url}/healthz")
+    await page.route("**/game.js", lambda route: route.fulfill(path=project / "game.js"))
+    package = project / "node_modules/live-leaderboard/client.js"
+    await page.route("**/package.js", lambda route: route.fulfill(path=package))
+    await page.add_script_tag(type="importmap", content='{"imports": {"live-leaderboard": "/package.js"}}')
+    script = """async board => {
+        // Stands in for a newer server, which says more in each message.
+        const parse = JSON.parse;
+        JSON.parse = text => parse(text.replace('"type":"snapshot"', '$&,"novel":7'));
+        const { Game } = await import("/game.js");
+        const game = new Game(said => window.view = said.view);
+        await game.obey({ do: "connect", url: location.origin, guest: true });
+        await game.obey({ do: "watch", board, around: true });
+        return game.obey({ do: "submit", board, score: 5 });
+    }"""
+    assert await page.evaluate(script, arena.name) == {"answer": ["applied", 5, None]}
+    await becomes(lambda: page.evaluate("[window.view?.scores, window.view?.novel]"), [[5], 7])
 
 
 async def test_closing_frees_the_socket(start_game, arena):

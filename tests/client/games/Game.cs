@@ -1,0 +1,149 @@
+// The game of the C# client. Its one argument is the folder in which it saves. Like an engine, it has one main
+// thread with a synchronization context, and it crashes if it is called back on any other.
+using System;
+using System.Collections.Concurrent;
+using System.Globalization;
+using System.IO;
+using System.Linq;
+using System.Text;
+using System.Threading;
+using System.Threading.Tasks;
+using Live;
+using Newtonsoft.Json;
+using Newtonsoft.Json.Linq;
+
+class Game : SynchronizationContext
+{
+    readonly BlockingCollection<Action> frames = new BlockingCollection<Action>();
+    readonly Thread main = Thread.CurrentThread;
+    string folder;
+    LiveClient client;
+    ScoreQueue queue;
+
+    static void Main(string[] arguments)
+    {
+        // Here a fraction is written with a comma, which must never reach the server.
+        CultureInfo.DefaultThreadCurrentCulture = CultureInfo.CurrentCulture = new CultureInfo("de-DE");
+        Console.InputEncoding = Console.OutputEncoding = new UTF8Encoding(false);
+        var game = new Game { folder = arguments[0] };
+        SetSynchronizationContext(game);
+        game.Play();
+        foreach (var frame in game.frames.GetConsumingEnumerable()) frame();
+    }
+
+    public override void Post(SendOrPostCallback callback, object state) => frames.Add(() => callback(state));
+
+    async void Play()
+    {
+        while (await Task.Run(() => Console.ReadLine()) is string line)
+        {
+            var reader = new JsonTextReader(new StringReader(line)) { FloatParseHandling = FloatParseHandling.Decimal };
+            try
+            {
+                Say(new { answer = await Obey(JObject.Load(reader)) });
+            }
+            catch (LiveException error)
+            {
+                Say(new { refusal = error.Code });
+            }
+        }
+        client.Dispose();
+        Environment.Exit(0);
+    }
+
+    async Task<object> Obey(JObject command)
+    {
+        var board = (string)command["board"];
+        var submission = new Submission((decimal?)command["score"] ?? 0) { Name = (string)command["name"] };
+        switch ((string)command["do"])
+        {
+            case "connect":
+                var options = new LiveOptions { Token = (string)command["token"] };
+                if (command["guest"] != null) options.GuestFile = Path.Combine(folder, "guest");
+                if (command["token_file"] != null) options.TokenSource = TokenInFile;
+                if (command["timeout"] != null) options.Timeout = TimeSpan.FromSeconds((double)command["timeout"]);
+                client = new LiveClient((string)command["url"], options);
+                return null;
+            case "player":
+                return await client.PlayerAsync();
+            case "submit":
+                return Summary(await client.SubmitAsync(board, submission));
+            case "rank":
+                return (await client.RankAsync(board))?.Rank;
+            case "read":
+                return await Read(board, (string)command["friend"]);
+            case "watch":
+                var view = command["around"] != null ? ViewOf.Around() : ViewOf.Top();
+                client.Watch(board, view, Show, error => Say(new { error = error.Code }));
+                return null;
+            case "open_queue":
+                queue = client.OpenQueue(Path.Combine(folder, "queue"), (_, left) => Say(new { settled = Summary(left) }));
+                return null;
+            case "add":
+                var outcome = queue.Add(board, submission);
+                return command["wait"] != null ? Summary(await outcome) : null;
+            case "flush":
+                await queue.FlushAsync();
+                return null;
+            default:
+                return queue.Count;
+        }
+    }
+
+    async Task<JObject> Read(string board, string friend)
+    {
+        var read = new JObject();
+        read["top"] = Ranks(await client.TopAsync(board, 1, scope: new Scope { Group = "eu" }));
+        read["around"] = Ranks(await client.AroundAsync(board, 0));
+        read["friends"] = Ranks(await client.FriendsAsync(board, new[] { friend }));
+        read["search"] = Ranks(await client.SearchAsync(board, "ad"));
+        read["prospect"] = (await client.RankOfScoreAsync(board, 7.5m)).Rank;
+        read["standing"] = (await client.StandingsAsync(new[] { board }))[board].Rank;
+        read["history"] = (await client.HistoryAsync(board))["changes"].Count();
+        read["buckets"] = (await client.HistogramAsync(board, 2))["buckets"].Count();
+        read["group"] = (await client.GroupsAsync(board))["groups"][0]["group"];
+        read["period"] = (await client.PeriodsAsync(board))["periods"][0]["period"];
+        read["keep"] = (await client.BoardAsync(board))["keep"];
+        return read;
+    }
+
+    void Show(View view) => Say(new
+    {
+        view = new
+        {
+            first = view.First,
+            total = view.Total,
+            period = view.Period,
+            frozen = view.Frozen,
+            connected = view.Connected,
+            ranks = Ranks(view),
+            scores = view.Entries.Select(entry => entry.Score),
+            names = view.Entries.Select(entry => entry.Name),
+            shown = view.Entries.Select(entry => entry.FormatRank(CultureInfo.InvariantCulture)),
+            ranges = view.Entries.Select(entry => entry.RankRange),
+        },
+    });
+
+    Task<string> TokenInFile()
+    {
+        RequireMainThread();
+        return Task.FromResult(File.ReadAllText(Path.Combine(folder, "token")));
+    }
+
+    void Say(object what)
+    {
+        RequireMainThread();
+        Console.WriteLine(JsonConvert.SerializeObject(what));
+    }
+
+    void RequireMainThread()
+    {
+        if (Thread.CurrentThread == main) return;
+        Console.Error.WriteLine("called back on another thread");
+        Environment.Exit(1);
+    }
+
+    static JArray Ranks(Ranking page) => new JArray(page.Entries.Select(entry => new JArray(entry.Rank, entry.Player)));
+
+    static object[] Summary(Outcome outcome) => new object[] { outcome.Status, outcome.Entry?.Score, outcome.Code };
+}

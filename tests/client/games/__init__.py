@@ -1,0 +1,116 @@
+"""One small game for each client, so that the same tests can play all three.
+
+A game reads one JSON command a line and answers with `{"answer": …}` or `{"refusal": code}`. Meanwhile it
+writes `{"view": …}`, `{"error": code}` and `{"settled": …}` as its callbacks are called.
+"""
+
+import asyncio
+import json
+import shutil
+import subprocess
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+
+from live.client.codec import encode
+from tests.support.waiting import until
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[2]
+TIMEOUT = 40
+NEWTONSOFT = Path("/usr/lib/cli/Newtonsoft.Json-5.0/Newtonsoft.Json.dll")
+
+
+class Refused(Exception):
+    """The client raised its error, with this code."""
+
+
+def run(*command, cwd):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, timeout=180)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def build_typescript(project):
+    """Packs the npm package, installs it in a strict TypeScript project, and compiles the game there."""
+    copy = project / "checkout"  # Packing writes to the package's folder, which parallel tests would share.
+    shutil.copytree(ROOT / "clients/js", copy / "clients/js")
+    (copy / "static").mkdir()
+    for file in ("static/client.js", "LICENSE"):
+        shutil.copy(ROOT / file, copy / file)
+    offline = ["--offline", "--no-audit", "--no-update-notifier", "--silent"]
+    packed = run("npm", "pack", *offline, "--pack-destination", project, cwd=copy / "clients/js").strip()
+    (project / "package.json").write_text('{"type": "module"}')
+    run("npm", "install", *offline, f"./{packed}", cwd=project)
+    sources = [shutil.copy(source, project) for source in HERE.glob("*.ts")]
+    options = ["--strict", "--module", "nodenext", "--target", "es2022", "--types", "node"]
+    types = ["--typeRoots", ROOT / "node_modules/@types"]
+    run(ROOT / "node_modules/.bin/tsc", *options, *types, *sources, cwd=project)
+    return project
+
+
+def build_csharp(folder):
+    """Compiles the Unity package as a library of its own, and the game against that."""
+    assert NEWTONSOFT.exists(), "install Debian's libnewtonsoft-json5.0-cil"
+    shutil.copy(NEWTONSOFT, folder)
+    compiler = ["mcs", "-warnaserror", "-langversion:7", f"-r:{NEWTONSOFT.name}"]
+    package = (ROOT / "clients/unity/Runtime").glob("*.cs")
+    run(*compiler, "-r:System.Net.Http", "-target:library", "-out:Live.dll", *package, cwd=folder)
+    run(*compiler, "-r:Live.dll", "-out:Game.exe", HERE / "Game.cs", cwd=folder)
+    return folder
+
+
+class Game:
+    def __init__(self, process):
+        self.view = {}
+        self.errors = []
+        self.settled = []
+        self._process = process
+        self._answers = asyncio.Queue()
+        self._listening = asyncio.create_task(self._listen())
+
+    async def __call__(self, command, **arguments):
+        self._process.stdin.write(encode({"do": command, **arguments}) + b"\n")
+        answer = await asyncio.wait_for(self._answers.get(), TIMEOUT)
+        if "refusal" in answer:
+            raise Refused(answer["refusal"])
+        assert "answer" in answer, "the game has crashed"
+        return answer["answer"]
+
+    async def sees(self, **expected):
+        """Waits until the latest view has these fields, and shows the difference if it never does."""
+
+        def seen():
+            return {field: self.view.get(field) for field in expected}
+
+        with suppress(TimeoutError):
+            await until(lambda: seen() == expected, TIMEOUT)
+        assert seen() == expected
+
+    async def has_settled(self, count):
+        await until(lambda: len(self.settled) >= count, TIMEOUT)
+        return self.settled
+
+    async def quit(self):
+        """Ends its input, upon which it closes its client and should be free to exit."""
+        self._process.stdin.close()
+        assert await asyncio.wait_for(self._process.wait(), TIMEOUT) == 0
+
+    async def kill(self):
+        with suppress(ProcessLookupError):
+            self._process.kill()
+        await asyncio.wait_for(asyncio.gather(self._listening, self._process.wait()), TIMEOUT)
+        self._process.stdin.close()
+
+    async def _listen(self):
+        async for line in self._process.stdout:
+            said = json.loads(line, parse_float=Decimal)
+            if "view" in said:
+                self.view = said["view"]
+            elif "error" in said:
+                self.errors.append(said["error"])
+            elif "settled" in said:
+                self.settled.append(said["settled"])
+            else:
+                self._answers.put_nowait(said)
+        self._answers.put_nowait({})

@@ -1,0 +1,96 @@
+// The game of the JavaScript client. It runs in Node and in a browser.
+import { Client, formatRank, LiveError } from "live-leaderboard";
+import type { Entry, Outcome, Queue, TextStorage, View } from "live-leaderboard";
+
+export interface Command {
+  do: keyof Game["commands"];
+  url: string;
+  guest?: boolean;
+  token?: string;
+  token_file?: boolean;
+  board: string;
+  score: number;
+  name?: string;
+  friend: string;
+  around?: boolean;
+  wait?: boolean;
+}
+
+const ranks = ({ entries }: { entries: Entry[] }) => entries.map(({ rank, player }) => [rank, player]);
+const summary = ({ status, score, code }: Outcome) => [status, score, code];
+
+export class Game {
+  client!: Client;
+  queue!: Queue;
+
+  constructor(
+    private say: (what: object) => void,
+    private storage?: TextStorage,
+  ) {}
+
+  commands = {
+    connect: ({ url, guest, token, token_file }: Command) => {
+      const inFile = () => this.storage?.getItem("token") ?? "";
+      this.client = new Client({ url, guest, token: token_file ? inFile : token, storage: this.storage });
+    },
+    player: () => this.client.player(),
+    submit: async ({ board, score, name }: Command) => summary(await this.client.submit(board, { score, name })),
+    rank: async ({ board }: Command) => (await this.client.rank(board))?.rank,
+    read: async ({ board, friend }: Command) => ({
+      top: ranks(await this.client.top(board, { limit: 1, group: "eu" })),
+      around: ranks(await this.client.around(board, { radius: 0 })),
+      friends: ranks(await this.client.friends(board, [friend])),
+      search: ranks(await this.client.search(board, "ad")),
+      prospect: (await this.client.rankOfScore(board, 7)).rank,
+      standing: (await this.client.standings([board]))[board]?.rank,
+      history: (await this.client.history(board)).changes.length,
+      buckets: (await this.client.histogram(board, { buckets: 2 })).buckets.length,
+      group: (await this.client.groups(board)).groups[0].group,
+      period: (await this.client.periods(board)).periods[0].period,
+      keep: (await this.client.board(board)).keep,
+    }),
+    watch: ({ board, around }: Command) => {
+      const query = around ? { board, view: "around" as const } : { board };
+      this.client.watch(query, this.show, (error) => this.say({ error: error.code }));
+    },
+    open_queue: () => {
+      this.queue = this.client.openQueue({ onSettled: ({ outcome }) => this.say({ settled: summary(outcome) }) });
+    },
+    add: async ({ board, score, wait }: Command) => {
+      const outcome = this.queue.add(board, { score });
+      return wait ? summary(await outcome) : null;
+    },
+    flush: () => this.queue.flush(),
+    waiting: () => this.queue.length,
+  };
+
+  async obey(command: Command): Promise<object> {
+    try {
+      return { answer: (await this.commands[command.do](command)) ?? null };
+    } catch (error) {
+      if (error instanceof LiveError) return { refusal: error.code };
+      throw error;
+    }
+  }
+
+  private show = ({ entries, ...fields }: View) => {
+    const columns = {
+      ranks: ranks({ entries }),
+      scores: entries.map((entry) => entry.score),
+      names: entries.map((entry) => entry.name),
+      shown: entries.map((entry) => formatRank(entry, "en-US")),
+      ranges: entries.map((entry) => entry.rank_range ?? []),
+    };
+    this.say({ view: { ...fields, ...columns } });
+  };
+}
+
+/** Never called: these are mistakes that the types must catch. */
+export function mistakes(client: Client) {
+  // @ts-expect-error A score is a number.
+  client.submit("arena", { score: "12" });
+  // @ts-expect-error A view of friends names them.
+  client.watch({ board: "arena", view: "friends" }, () => {});
+  // @ts-expect-error There is no such window.
+  client.top("arena", { window: "hourly" });
+}
