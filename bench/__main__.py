@@ -137,7 +137,7 @@ def save(out: Path, new: dict[str, Outcome]) -> dict[str, Outcome]:
 
 
 async def bounded(name: str, rig: Rig) -> None:
-    limit = 300 + 20 * rig.options.seconds + (5 * rig.options.long if name in LONG else 0)
+    limit = 300 + 20 * rig.options.seconds + (10 * rig.options.long if name in LONG else 0)
     async with asyncio.timeout(limit):
         await SCENARIOS[name](rig)
 

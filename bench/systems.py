@@ -75,10 +75,13 @@ class PrivateRedis:
         return self.server.children()["redis"][0]
 
     def call(self, *command: object) -> Any:
-        # Redis works in the data dir, whose own path may be too long for a socket.
-        path = f"/proc/{self.pid}/cwd/redis.sock"
-        with redis.Redis(unix_socket_path=path, socket_timeout=PATIENCE) as client:
-            return client.execute_command(*command)
+        folder = os.open(self.server.data_dir, os.O_PATH)  # Its own path may be too long for a socket.
+        path = f"/proc/self/fd/{folder}/redis.sock"
+        try:
+            with redis.Redis(unix_socket_path=path, socket_timeout=PATIENCE) as client:
+                return client.execute_command(*command)
+        finally:
+            os.close(folder)
 
 
 @dataclass

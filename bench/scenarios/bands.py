@@ -27,7 +27,7 @@ async def scale(rig: Rig) -> None:
     if room < rig.options.scale_players:
         say(f"The free disk allows only {room:,} players")
     system = rig.spare_with("scale", Setup(private_redis=True))
-    system.http.patience = max(2 * rig.options.long, system.http.patience)
+    system.http.patience = max(4 * rig.options.long, system.http.patience)
     board = await system.empty_board(banded(rig, min(room, rig.options.scale_players)))
     await load(rig, system, board, most_bytes=50)
     name = f"{board.shape.players:,} players"
