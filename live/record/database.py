@@ -1,40 +1,32 @@
-"""Transactions on SQLite or PostgreSQL. SQL is written once, with `?` for parameters."""
+"""Transactions on SQLite or PostgreSQL. SQL is written once, with `?` for parameters.
+
+An error of the database, such as a lost connection or a full disk, is raised as `Unavailable`.
+An error in a statement or a row stays the driver's own, since trying again would not help.
+"""
 
 import asyncio
 import sqlite3
-from collections.abc import AsyncGenerator, Callable, Generator, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Generator, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
-from zlib import crc32
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
-import sqlalchemy
-from sqlalchemy.exc import SQLAlchemyError
+import sqlalchemy.exc
 
 from live.errors import Unavailable
+from live.ranking.board import Board
+from live.record.engine import Brake, Bulk, Engine
+from live.record.sqlite import Sqlite
+from live.record.turns import Turns
+
+__all__ = ["Bulk", "Record", "Transaction", "has_wal_reset_bug"]
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _PATIENCE = 10
-# A change to a large board rewrites two pages by itself, so small pages save the most.
-# No connection checkpoints by itself, since it would do so without the lock that `Record.checkpoint` takes.
-_SQLITE_SETUP = """
-    PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-    PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST;
-    PRAGMA cache_size = -262144; PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 400000000
-"""
-_POSTGRES_OPTIONS = {
-    "application_name": "live",
-    "client_encoding": "utf8",
-    "connect_timeout": 5,
-    "tcp_user_timeout": 15_000,
-}
-_POSTGRES_SETUP = """
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
-"""
 
 
 def has_wal_reset_bug(version: tuple[int, int, int]) -> bool:
@@ -42,29 +34,15 @@ def has_wal_reset_bug(version: tuple[int, int, int]) -> bool:
     return not (version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45))
 
 
-class Bulk(NamedTuple):
-    """A table that takes many rows at once. A row whose key is there already replaces the other columns."""
-
-    table: str
-    key: str
-    others: str
-
-    def insert(self, source: str) -> str:
-        updates = ", ".join(f"{column} = excluded.{column}" for column in self.others.split(", "))
-        action = f"UPDATE SET {updates}" if self.others else "NOTHING"
-        return f"INSERT INTO {self.table} ({self.columns}) {source} ON CONFLICT ({self.key}) DO {action}"
-
-    @property
-    def columns(self) -> str:
-        return f"{self.key}, {self.others}" if self.others else self.key
-
-
 class Transaction:
-    def __init__(self, connection: Any, postgres: bool) -> None:
+    def __init__(self, connection: Any, engine: Engine, brake: Brake) -> None:
         self._connection = connection
-        self._postgres = postgres
+        self._engine = engine
+        self._brake = brake
+        self._postgres = not isinstance(engine, Sqlite)
 
     def _sql(self, sql: str) -> str:
+        self._brake.check()
         return sql.replace("?", "%s") if self._postgres else sql
 
     def run(self, sql: str, *parameters: object) -> int:
@@ -88,102 +66,127 @@ class Transaction:
             yield from iter(lambda: cursor.fetchmany(size), [])
 
     def put(self, bulk: Bulk, rows: Sequence[Sequence[object]]) -> None:
-        """No two rows may share a key."""
-        if not (self._postgres and len(rows) >= 64):
-            marks = ", ".join("?" * len(bulk.columns.split()))
-            return self.run_each(bulk.insert(f"VALUES ({marks})"), rows)
-        stage = f"stage_{bulk.table}_{crc32(bulk.columns.encode()):x}"
-        self.run(
-            f"CREATE TEMPORARY TABLE IF NOT EXISTS {stage} AS SELECT {bulk.columns} FROM {bulk.table} LIMIT 0"
-        )
-        with self._connection.cursor().copy(f"COPY {stage} FROM STDIN") as copy:
-            for row in rows:
-                copy.write_row(row)
-        self.run(bulk.insert(f"SELECT * FROM {stage}"))
-        self.run(f"TRUNCATE {stage}")
+        """No two rows may share a key. Rows in the order of their keys go fastest."""
+        self._brake.check()
+        if rows:
+            self._engine.put(self._connection, bulk, rows)
 
 
 class Record:
+    """Reads, writes and streams each have threads of their own. Work is stopped when its caller leaves.
+
+    A read whose first argument is a board or its id gets at most half of the threads for reads, with all
+    the other reads of that board. So does a stream, by its first parameter.
+    """
+
     def __init__(self, url: str) -> None:
         self.postgres = not url.startswith("sqlite:")
+        self.engine: Engine
         if self.postgres:
-            self.engine = sqlalchemy.create_engine(
-                "postgresql+psycopg:" + url.partition(":")[2],
-                pool_pre_ping=True,
-                connect_args=_POSTGRES_OPTIONS,
-            )
-            self._writing = self.engine
+            from live.record.postgres import Postgres  # Its driver is slow to import.
+
+            self.engine = Postgres(url)
         else:
-            file = sqlalchemy.URL.create("sqlite", database=url.removeprefix("sqlite:///"))
-            engine = partial(sqlalchemy.create_engine, file, pool_use_lifo=True, connect_args={"timeout": 60})
-            # All writes share one connection, since SQLite drops a connection's cache when another writes.
-            self.engine, self._writing = engine(), engine(pool_size=1, max_overflow=0, pool_timeout=600)
-        for own in {self.engine, self._writing}:
-            sqlalchemy.event.listen(own, "connect", self._set_up)
-        self._threads = ThreadPoolExecutor(4, "record")
-        self._streams = asyncio.Semaphore(4)  # More would leave no connections in the pool for short reads.
+            self.engine = Sqlite(url)
+        self._threads = ThreadPoolExecutor(self.engine.reads + self.engine.writes, "record")
+        self._reads = Turns(self.engine.reads)
+        self._writes = Turns(self.engine.writes)
+        self._streams = Turns(self.engine.streams)
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
-        self.engine.dispose()
-        self._writing.dispose()
-
-    def _set_up(self, connection: Any, _: object) -> None:
-        if self.postgres:
-            connection.execute(_POSTGRES_SETUP)
-            connection.commit()
-        else:
-            connection.executescript(_SQLITE_SETUP)
+        self.engine.reading.dispose()
+        self.engine.writing.dispose()
 
     @contextmanager
-    def transaction(self, write: bool) -> Iterator[Transaction]:
+    def naming_trouble(self) -> Iterator[None]:
+        """Turns the errors of the database into `Unavailable`."""
         try:
-            with closing((self._writing if write else self.engine).raw_connection()) as pooled:
-                transaction = Transaction(pooled.driver_connection, self.postgres)
-                if not self.postgres:
-                    transaction.run("BEGIN IMMEDIATE" if write else "BEGIN")
-                yield transaction
-                pooled.commit()
-        except (SQLAlchemyError, self.engine.dialect.loaded_dbapi.OperationalError) as error:
-            raise Unavailable(f"The record cannot be reached: {str(error).splitlines()[0]}") from error
+            yield
+        except sqlalchemy.exc.TimeoutError:
+            raise Unavailable("The record has no connection to spare") from None
+        except Exception as error:
+            if trouble := self.engine.trouble(getattr(error, "orig", error)):
+                raise Unavailable(trouble) from error
+            raise
 
-    def _in_thread(self, write: bool, job: Callable[[Transaction], T]) -> asyncio.Future[T]:
-        def run() -> T:
-            with self.transaction(write) as transaction:
-                return job(transaction)
-
-        return asyncio.get_running_loop().run_in_executor(self._threads, run)
+    @contextmanager
+    def transaction(self, write: bool, brake: Brake | None = None) -> Iterator[Transaction]:
+        """A connection that was closed while it lay in the pool fails at BEGIN, and the next one is tried."""
+        brake = brake or Brake(self.engine)
+        pool = self.engine.writing if write else self.engine.reading
+        for spares in reversed(range(self.engine.reads + self.engine.writes + self.engine.streams + 1)):
+            with self.naming_trouble(), closing(pool.raw_connection()) as pooled:
+                connection: Any = pooled.driver_connection
+                begun = lost = False
+                try:
+                    with brake.holding(connection):
+                        connection.execute(self.engine.begin(write))
+                        begun = True
+                        yield Transaction(connection, self.engine, brake)
+                        connection.commit()
+                    return
+                except Exception as error:
+                    lost = self.engine.is_lost(connection, error)
+                    if begun or not (lost and spares) or brake.has_interrupted:
+                        raise
+                finally:
+                    if lost or brake.has_interrupted:
+                        pooled.invalidate()
 
     async def read(self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs) -> T:
         try:
             async with asyncio.timeout(_PATIENCE):
-                return await self._in_thread(False, lambda transaction: job(transaction, *args, **kw))
+                end_turn = await self._reads.take(_board_in(args) or job)
+                return await self._in_thread(False, lambda db: job(db, *args, **kw), end_turn)
         except TimeoutError:
             raise Unavailable("The record is not answering") from None
 
     async def write(self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs) -> T:
-        return await self._in_thread(True, lambda transaction: job(transaction, *args, **kw))
+        """If the caller is cancelled, the write is either committed or rolled back, whole."""
+        end_turn = await self._writes.take(None)
+        return await self._in_thread(True, lambda db: job(db, *args, **kw), end_turn)
+
+    async def _in_thread(
+        self, write: bool, job: Callable[[Transaction], T], end_turn: Callable[[], None]
+    ) -> T:
+        brake = Brake(self.engine)
+
+        def run() -> T:
+            with self.transaction(write, brake) as transaction:
+                return job(transaction)
+
+        running = asyncio.get_running_loop().run_in_executor(self._threads, run)
+        running.add_done_callback(partial(_finish, end_turn))
+        try:
+            await asyncio.wait([running])  # A plain await would cancel it, and so end its turn too soon.
+        except asyncio.CancelledError:
+            brake.pull()
+            raise
+        return running.result()
 
     async def stream(
         self, sql: str, *parameters: object, size: int = 2000
     ) -> AsyncGenerator[list[Any], None]:
         """The rows of one query, from one snapshot. The next batch is fetched while this one is used."""
+        brake = Brake(self.engine)
 
         def fetch() -> Generator[list[Any], None, None]:
-            with self.transaction(write=False) as transaction:
+            with self.transaction(False, brake) as transaction:
                 yield from transaction.batches(sql, parameters, size)
 
-        async with self._streams:
-            batches, thread, loop = fetch(), ThreadPoolExecutor(1, "stream"), asyncio.get_running_loop()
-            coming = loop.run_in_executor(thread, next, batches, None)
-            try:
-                while batch := await coming:
-                    coming = loop.run_in_executor(thread, next, batches, None)
-                    yield batch
-            finally:
-                coming.cancel()
-                thread.submit(batches.close)
-                thread.shutdown(wait=False)
+        end_turn = await self._streams.take(_board_in(parameters))
+        batches, thread, loop = fetch(), ThreadPoolExecutor(1, "stream"), asyncio.get_running_loop()
+        coming = loop.run_in_executor(thread, next, batches, None)
+        try:
+            while batch := await coming:
+                coming = loop.run_in_executor(thread, next, batches, None)
+                yield batch
+        finally:
+            coming.cancel()
+            brake.pull()
+            loop.run_in_executor(thread, batches.close).add_done_callback(partial(_finish, end_turn))
+            thread.shutdown(wait=False)
 
     def checkpoint(self) -> None:
         """Copy SQLite's log into its file. Where it matters, the write lock keeps all commits out."""
@@ -193,10 +196,27 @@ class Record:
             self._copy_log()
 
     def _copy_log(self) -> None:
-        with closing(self.engine.raw_connection()) as connection:
+        with self.naming_trouble(), closing(self.engine.reading.raw_connection()) as connection:
             connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def backup(self, path: Path) -> None:
         """Copy an SQLite record, which may be in use."""
-        with closing(self.engine.raw_connection()) as source, closing(sqlite3.connect(path)) as copy:
-            source.backup(copy)
+        with closing(self.engine.reading.raw_connection()) as source, closing(sqlite3.connect(path)) as copy:
+            try:
+                source.backup(copy)
+            except sqlite3.Error as error:
+                raise Unavailable(f"The record cannot be copied to {path}: {error}") from None
+
+
+def _board_in(arguments: Sequence[object]) -> Hashable | None:
+    """A frozen board's public copy is stored under the negative of its id."""
+    match arguments:
+        case [Board(id=board), *_] | [int(board), *_]:
+            return abs(board)
+    return None
+
+
+def _finish(end_turn: Callable[[], None], work: asyncio.Future[Any]) -> None:
+    end_turn()
+    if not work.cancelled():
+        work.exception()  # Its caller may have left.
