@@ -1,6 +1,7 @@
 """Settings from the environment. An empty variable counts as unset."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
@@ -56,15 +57,19 @@ class Variable(NamedTuple):
 
 _DURATION = "seconds or an ISO 8601 duration such as P7D, from 0 to 100 years"
 _RATE = "a number a second, above 0"
+_HOST = r"(\[[^]]+]|[^:/?@,]*)(:\d+)?"
 
 VARIABLES = {
     "redis_url": Variable(
-        "REDIS_URL", "a redis://, rediss:// or unix:// URL", _url(r"(rediss?|unix)://.+"), secret=True
+        "REDIS_URL",
+        "a redis://, rediss:// or unix:// URL with one host and port",
+        _url(r"(rediss?|unix)://.+"),
+        secret=True,
     ),
     "database_url": Variable(
         "DATABASE_URL",
         "a postgres://, postgresql:// or sqlite:/// URL",
-        _matching(r"postgres(ql)?://(.*@)?(\[[^]]+]|[^:/?@]*)(:\d+)?([/?].*)?|sqlite:///.+"),
+        _matching(rf"postgres(ql)?://(.*@)?{_HOST}(,{_HOST})*([/?].*)?|sqlite:///.+"),
         secret=True,
     ),
     "api_key": Variable("LIVE_API_KEY", "printable ASCII without spaces", _matching(r"[!-~]+"), secret=True),
@@ -100,16 +105,32 @@ LOG_LEVEL = Variable(
     "LIVE_LOG_LEVEL", "debug, info, warning or error", _matching(r"(?i:debug|info|warning|error)")
 )
 REDIS_TLS_VERIFY = Variable("LIVE_REDIS_TLS_VERIFY", "true or false", _number(bool))
+DATABASE_POOL = Variable("LIVE_DATABASE_POOL", "a whole number, 6 or more", _number(int, ge=6))
 
 
 def from_environment() -> Settings:
     """`redis_url`, `database_url` and `api_key` are empty where the data dir is to supply them."""
     values = {field: value for field, variable in VARIABLES.items() if (value := variable.read()) is not None}
     settings = replace(Settings(redis_url="", database_url="", api_key=""), **values)
-    if REDIS_TLS_VERIFY.read() is False and settings.redis_url.startswith("rediss:"):
-        joint = "&" if "?" in settings.redis_url else "?"
-        settings = replace(settings, redis_url=f"{settings.redis_url}{joint}ssl_cert_reqs=none")
+    if not _verifies_certificate(settings.redis_url) and settings.redis_url.startswith("rediss:"):
+        settings = replace(settings, redis_url=_with_option(settings.redis_url, "ssl_cert_reqs=none"))
+    if (size := DATABASE_POOL.read()) and settings.database_url.startswith("postgres"):
+        settings = replace(settings, database_url=_with_option(settings.database_url, f"pool_size={size}"))
     return settings
+
+
+def _verifies_certificate(redis_url: str) -> bool:
+    """Heroku's own Redis has a self-signed certificate. Other providers' have names of their own."""
+    if (chosen := REDIS_TLS_VERIFY.read()) is not None:
+        return bool(chosen)
+    url = urlsplit(redis_url)
+    bare_ec2 = re.fullmatch(r"ec2-[\d-]+\.([\w-]+\.compute|compute-1)\.amazonaws\.com", url.hostname or "")
+    return not ("DYNO" in os.environ and bare_ec2 and "ssl_" not in url.query)
+
+
+def _with_option(url: str, option: str) -> str:
+    """A `?` before the `@` is part of the password."""
+    return url + ("&" if "?" in re.sub(r"://[^:/?]*:[^@]*@", "", url) else "?") + option
 
 
 def require_lasting_state(settings: Settings) -> None:

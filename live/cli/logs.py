@@ -12,6 +12,13 @@ from live.cli.config import LOG_LEVEL
 
 _PASSWORD = r"(?<=://)[^\s/:@]*:(\S+)(?=@)|(?<=password=)([^\s&]+)"
 _TOKEN = r"eyJ[\w-]+\.[\w-]+\.[\w-]+"
+_SECRET_VARIABLES = (
+    "LIVE_API_KEY",
+    "LIVE_TOKEN_SECRET",
+    "LIVE_METRICS_TOKEN",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+)
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 _secrets: set[str] = set()
 
@@ -63,9 +70,7 @@ def configure(role: str) -> None:
     for name in ("REDIS_URL", "DATABASE_URL", "LIVE_ARCHIVE_URL"):
         for found in re.findall(_PASSWORD, os.environ.get(name, "")):
             hide(*found, *map(unquote, found))
-    hide(
-        *(os.environ.get(name, "") for name in ("LIVE_API_KEY", "LIVE_TOKEN_SECRET", "AWS_SECRET_ACCESS_KEY"))
-    )
+    hide(*(os.environ.get(name, "") for name in _SECRET_VARIABLES))
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter(role, plain=sys.stderr.isatty()))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])

@@ -7,16 +7,17 @@ from contextlib import suppress
 from hashlib import sha1
 from importlib.resources import files
 from typing import Any
+from weakref import WeakSet
 
 import msgpack
-from redis.asyncio import ConnectionPool, RedisCluster
-from redis.asyncio.retry import Retry
-from redis.backoff import NoBackoff
+from redis.asyncio import RedisCluster
 from redis.exceptions import (
     AskError,
     ClusterDownError,
+    NoPermissionError,
     NoScriptError,
     OutOfMemoryError,
+    ReadOnlyError,
     RedisClusterException,
     RedisError,
     ResponseError,
@@ -25,7 +26,8 @@ from redis.exceptions import (
 
 from live.batching import Shared, Tasks
 from live.clock import SECOND, Clock
-from live.errors import Misconfigured, Unavailable
+from live.errors import Unavailable
+from live.store.address import RedisAddress
 from live.store.link import Link
 
 Node = tuple[str, int] | None
@@ -48,6 +50,10 @@ class Unanswered(Unavailable):
     """The connection failed, so the command may or may not have run."""
 
 
+class Forbidden(Unavailable):
+    """The Redis user's ACL does not allow the command, its keys or its channel."""
+
+
 class Script:
     def __init__(self, name: str, *includes: str) -> None:
         folder = files("live.store") / "lua"
@@ -61,20 +67,18 @@ _REFUSALS = {
     "CLOSED": "Redis is being checked against the record, or rebuilt from it",
     "BEHIND": "The record is not keeping up",
 }
+REPLICA = "Redis is a read-only replica: waiting for REDIS_URL to lead to the primary"
 
 
 class Store:
     def __init__(self, url: str) -> None:
         self.tasks = Tasks()
-        self._url = url
-        self._options: dict[str, Any] = {"protocol": 2, "retry": Retry(NoBackoff(), 0), "driver_info": None}
-        try:
-            self._pool = ConnectionPool.from_url(url, socket_timeout=None, **self._options)
-        except ValueError as error:
-            raise Misconfigured(f"REDIS_URL cannot be used: {error}") from None
+        self._address = RedisAddress(url)
         self._cluster: RedisCluster | None = None
         self._clustered: bool | None = None
         self._links: dict[Node, Link] = {}
+        self._every_link: WeakSet[Link] = WeakSet()
+        self._role_check: asyncio.Task[None] | None = None
         self._shared: Shared[None] = Shared(self.tasks)
 
     async def close(self) -> None:
@@ -84,9 +88,9 @@ class Store:
 
     def link(self, node: Node, on_message: Callable[[bytes, bytes], None] | None = None) -> Link:
         """A new link to a node."""
-        address: dict[str, Any] = {"host": node[0], "port": node[1]} if node else {}
-        connection = self._pool.connection_class(**self._pool.connection_kwargs | address)
-        return Link(connection, self.tasks, on_message)
+        link = Link(self._address.connection(node), self.tasks, on_message)
+        self._every_link.add(link)
+        return link
 
     def _send(self, node: Node, command: str, *args: Argument) -> asyncio.Future[Any]:
         link = self._links.get(node)
@@ -123,9 +127,7 @@ class Store:
         try:
             if self._clustered is None:
                 if b"cluster_enabled:1" in await self._send(None, "INFO", "cluster"):
-                    self._cluster = self._cluster or RedisCluster.from_url(
-                        self._url, socket_timeout=2, socket_connect_timeout=2, **self._options
-                    )
+                    self._cluster = self._cluster or self._address.cluster()
                     await self._cluster.initialize()
                 self._clustered = self._cluster is not None
             elif self._cluster:
@@ -140,18 +142,36 @@ class Store:
             raise
         except OutOfMemoryError:
             raise Unavailable("Redis is out of memory") from None
+        except NoPermissionError as error:
+            raise Forbidden(f"Redis refused: {error}") from None
         except RedisError as error:
             refused = isinstance(error, ResponseError)
             if refused and str(error).startswith("STALE"):
                 raise Stale from None
-            if self._cluster and (not refused or isinstance(error, ClusterDownError)):
+            if self._cluster and (not refused or isinstance(error, ClusterDownError | ReadOnlyError)):
                 with suppress(Unavailable):
                     await self.look_again()
-            if refused:
-                raise Unavailable(
-                    _REFUSALS.get(str(error).partition(" ")[0], f"Redis refused: {error}")
-                ) from None
-            raise Unanswered(f"Redis cannot be reached: {error}") from None
+            if not refused:
+                raise Unanswered(f"Redis cannot be reached: {error}") from None
+            if not self._clustered and (self._role_check is None or self._role_check.done()):
+                self._role_check = self.tasks.spawn(self._leave_replica())
+            if isinstance(error, ReadOnlyError):
+                raise Unavailable(REPLICA) from None
+            raise Unavailable(
+                _REFUSALS.get(str(error).partition(" ")[0], f"Redis refused: {error}")
+            ) from None
+
+    async def _leave_replica(self) -> None:
+        """A demoted primary may keep its connections, while its name now leads to the new primary.
+
+        Any refusal may be the sign, since a script that only reads finds its partition closed.
+        A cluster needs none of this: its nodes redirect.
+        """
+        with suppress(RedisError):
+            if b"role:slave" in await self._send(None, "INFO", "replication"):
+                for link in list(self._every_link):
+                    link.drop(REPLICA)
+        await asyncio.sleep(0.5)  # No other check starts meanwhile.
 
     async def command(self, key: str, command: str, *args: Argument) -> Any:
         """Run a command on the node that holds `key`, waiting briefly for a slot that is moving."""

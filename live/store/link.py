@@ -18,6 +18,12 @@ from live.batching import Tasks, fail, resolve
 
 _PATIENCE = 3
 """Seconds without a reply after which a node counts as gone."""
+_FEED_PING, _COMMAND_PING = 4, 20
+"""Seconds of quiet before a PING, which hosted plans bill.
+
+Only a ping shows that a feed has been cut off. A link for commands would learn that from its next command,
+and pings just so that no gateway forgets it.
+"""
 
 
 class Link:
@@ -34,7 +40,7 @@ class Link:
         self._outgoing: list[bytes] = []
         self._sendable = asyncio.Event()
         self._waiting: deque[tuple[str, asyncio.Future[Any]]] = deque()
-        self._silent = 0
+        self._quiet = self._unanswered = 0
         self._future = asyncio.get_running_loop().create_future
         self.task = tasks.spawn(self._run())
 
@@ -49,6 +55,16 @@ class Link:
         """Send a command whose reply is of no interest."""
         self.send(command, *args).cancel()
 
+    def drop(self, cause: object = "the connection was closed") -> None:
+        """Give it up. Whoever waits for a reply gets a ConnectionError."""
+        if self.alive:
+            self._end(cause)
+            self.task.cancel()
+
+    def _end(self, cause: object) -> None:
+        self.alive = False
+        fail((future for _, future in self._waiting), ConnectionError(str(cause) or "no answer"))
+
     async def _run(self) -> None:
         cause: BaseException | str = "the connection was closed"
         try:
@@ -60,8 +76,7 @@ class Link:
         except* (RedisError, OSError) as errors:
             cause = errors.exceptions[0]
         finally:
-            self.alive = False
-            fail((future for _, future in self._waiting), ConnectionError(str(cause) or "no answer"))
+            self._end(cause)
             await self._connection.disconnect(nowait=True)
 
     async def _write(self) -> None:
@@ -77,10 +92,10 @@ class Link:
             try:
                 reply = await self._connection.read_response()
             except ResponseError as error:
-                self._silent = 0
+                self._quiet = self._unanswered = 0
                 fail([self._waiting.popleft()[1]], error)
                 continue
-            self._silent = 0
+            self._quiet = self._unanswered = 0
             if self._on_message and reply[0] == b"smessage":
                 self._on_message(reply[1], reply[2])
             elif self._waiting and not (
@@ -91,9 +106,10 @@ class Link:
                 raise ConnectionError("a slot moved and took its subscriptions along")
 
     async def _watch(self) -> None:
-        while self._silent <= _PATIENCE:
+        while self._unanswered <= _PATIENCE:
             await asyncio.sleep(1)
-            if self._silent and not self._waiting:
+            self._quiet += 1
+            if not self._waiting and self._quiet >= (_FEED_PING if self._on_message else _COMMAND_PING):
                 self.tell("PING")
-            self._silent += 1
+            self._unanswered += bool(self._waiting)
         raise ConnectionError(f"no answer for {_PATIENCE} seconds")

@@ -54,7 +54,7 @@ class Subscriber:
         """Give up the link of a channel that has gone quiet while it should not have."""
         subscription = self._subscriptions.get(channel.encode())
         if subscription:
-            subscription.link.task.cancel()
+            subscription.link.drop()
 
     def _deliver(self, channel: bytes, message: bytes) -> None:
         subscription = self._subscriptions.get(channel)

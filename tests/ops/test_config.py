@@ -6,6 +6,7 @@ import pytest
 from live.cli import config
 from live.cli.datadir import DataDir
 from live.errors import Misconfigured
+from live.record.database import Record
 from live.settings import Settings
 from tests.ops.helpers import ROOT, refusal_to_serve
 from tests.support.server import environment
@@ -21,9 +22,10 @@ def settings_from(monkeypatch):
 
 
 def test_every_setting_has_a_variable_that_the_manual_names():
-    assert config.VARIABLES.keys() == {field.name for field in dataclasses.fields(Settings)}
+    worked_out = {"partitions"}
+    assert config.VARIABLES.keys() | worked_out == {field.name for field in dataclasses.fields(Settings)}
     manual = (ROOT / "docs/operations.md").read_text()
-    variables = [*config.VARIABLES.values(), config.LOG_LEVEL, config.REDIS_TLS_VERIFY]
+    variables = [*config.VARIABLES.values(), config.LOG_LEVEL, config.REDIS_TLS_VERIFY, config.DATABASE_POOL]
     assert [variable.name for variable in variables if f"`{variable.name}`" not in manual] == []
 
 
@@ -40,6 +42,7 @@ def test_every_setting_has_a_variable_that_the_manual_names():
         ("LIVE_ARCHIVE_URL", "past seasons", "archive_url", "past seasons"),
         ("DATABASE_URL", "postgres://db/live", "database_url", "postgres://db/live"),
         ("DATABASE_URL", "postgres://a:b/#c@[::1]:5/d", "database_url", "postgres://a:b/#c@[::1]:5/d"),
+        ("DATABASE_URL", "postgres://a:1,b:2/live", "database_url", "postgres://a:1,b:2/live"),
         ("DATABASE_URL", "postgresql:///live?host=/run", "database_url", "postgresql:///live?host=/run"),
     ],
 )
@@ -60,6 +63,7 @@ def test_a_variable_sets_its_field(settings_from, name, text, field, value):
         ("LIVE_ADDRESS_RATE", "0"),
         ("LIVE_PUBLIC_URL", "scores.example.com"),
         ("LIVE_PUBLIC_URL", "https://example.com/scores"),
+        ("LIVE_DATABASE_POOL", "2"),
         ("LIVE_REDIS_TLS_VERIFY", "maybe"),
     ],
 )
@@ -84,6 +88,30 @@ def test_a_bad_secret_is_refused_without_being_shown(settings_from, name, text):
     with pytest.raises(Misconfigured, match=f"^{name}: expected") as refusal:
         settings_from(**{name: text})
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("host", "variables", "verified"),
+    [
+        ("ec2-1-2-3-4.compute-1.amazonaws.com", {"DYNO": "web.1"}, False),
+        ("ec2-1-2-3-4.eu-west-1.compute.amazonaws.com", {"DYNO": "run.1"}, False),
+        ("ec2-1-2-3-4.compute-1.amazonaws.com", {"DYNO": "web.1", "LIVE_REDIS_TLS_VERIFY": "true"}, True),
+        ("ec2-1-2-3-4.compute-1.amazonaws.com", {}, True),
+        ("scores.use1.cache.amazonaws.com", {"DYNO": "web.1"}, True),
+        ("cache.example.com", {"DYNO": "web.1"}, True),
+        ("cache.example.com", {"LIVE_REDIS_TLS_VERIFY": "false"}, False),
+    ],
+)
+def test_only_herokus_own_redis_goes_unverified_by_default(settings_from, host, variables, verified):
+    url = f"rediss://:password@{host}:6380"
+    expected = url if verified else f"{url}?ssl_cert_reqs=none"
+    assert settings_from(REDIS_URL=url, **variables).redis_url == expected
+
+
+@pytest.mark.parametrize("url", ["postgres://a:b?c@db/live", "postgres://db/live?sslmode=require"])
+def test_the_pools_size_reaches_the_record(settings_from, url):
+    engine = Record(settings_from(DATABASE_URL=url, LIVE_DATABASE_POOL="20").database_url).engine
+    assert engine.reads + engine.writes + engine.streams == 20
 
 
 def test_a_bad_value_stops_the_server_before_it_creates_anything(tmp_path):

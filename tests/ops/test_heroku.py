@@ -30,6 +30,7 @@ def add_ons(tmp_path, tls, postgres):
 async def test_the_procfile_serves_as_heroku_runs_it(tmp_path, add_ons):
     path = f"{LIVE.parent}{os.pathsep}{os.environ['PATH']}"
     variables = {"DYNO": "web.1", "WEB_CONCURRENCY": 2, "LIVE_API_KEY": "the-key", "PATH": path}
+    variables["LIVE_REDIS_TLS_VERIFY"] = "false"  # Heroku's own Redis is known by its host's name.
     dyno = Server(tmp_path, env=add_ons | variables)
     dyno.command = ["honcho", "-f", ROOT / "Procfile", "start", "--port", str(dyno.port)]
     dyno.popen_options["cwd"] = tmp_path
@@ -45,8 +46,9 @@ async def test_the_procfile_serves_as_heroku_runs_it(tmp_path, add_ons):
         assert top(dyno) == [("ada", 1)]
 
 
-def test_elsewhere_a_self_signed_certificate_is_refused(add_ons):
-    assert "certificate" in error_of(live("verify", env=add_ons))
+def test_any_other_redis_needs_a_valid_certificate_even_on_a_dyno(add_ons):
+    assert "TLS_VERIFY" not in (ROOT / "Procfile").read_text()
+    assert "certificate" in error_of(live("verify", env=add_ons | {"DYNO": "run.1"}))
 
 
 def test_a_dyno_refuses_to_keep_state_on_its_own_disk(tmp_path):
