@@ -9,8 +9,12 @@ from typing import Any, TypeVar
 import msgspec
 
 from live.errors import Invalid, quoted
+from live.wire import MAX_ARRAY
 
 T = TypeVar("T")
+
+_MOST_DECODED_AGAIN = 2**16
+"""Bytes that may be decoded a second time, to quote the value that was wrong."""
 
 _json = msgspec.json.Encoder(decimal_format="number")
 to_json, to_json_lines = _json.encode, _json.encode_lines
@@ -42,10 +46,43 @@ def decode(data: bytes, kind: Any, binary: bool) -> Any:
         try:
             return decoder(kind, binary)(data)
         except msgspec.ValidationError as error:
-            raise _explain(error, decoder(Any, binary)(data)) from None
+            raise _explain(error, _surroundings(error, data, binary)) from None
     except (msgspec.DecodeError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-        raise Invalid(f"Expected {'MessagePack' if binary else 'JSON'}, but {cause}") from None
+        raise _malformed(error, binary) from None
+
+
+def _malformed(error: Exception, binary: bool) -> Invalid:
+    cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+    return Invalid(f"Expected {'MessagePack' if binary else 'JSON'}, but {cause}")
+
+
+def _surroundings(error: msgspec.ValidationError, data: bytes, binary: bool) -> Any:
+    """Enough of the data for `_explain` to find the wrong value: of a long array, only that item."""
+    if len(data) <= _MOST_DECODED_AGAIN:
+        return decoder(Any, binary)(data)
+    found = re.search(r" - at `\$\[(\d+)\][^`]*`$", str(error))
+    if found and (index := int(found[1])) < len(items := first_items(data, binary) or ()):
+        item = items[index]
+        return {index: decoder(Any, binary)(bytes(item))} if len(item) <= _MOST_DECODED_AGAIN else None
+    return None
+
+
+def first_items(data: bytes, binary: bool) -> tuple[msgspec.Raw, ...] | None:
+    """An array's items, still encoded, up to one more than an array may have. None if it is no array."""
+    try:
+        return tuple(filter(None, msgspec.structs.astuple(decoder(_first_items(), binary)(data))))
+    except msgspec.ValidationError:
+        return None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise _malformed(error, binary) from None
+
+
+@cache
+def _first_items() -> type:
+    """msgspec skips the items past a struct's last field, where a list would make an object for each."""
+    absent = msgspec.Raw()
+    fields = [(f"item{index}", msgspec.Raw, absent) for index in range(MAX_ARRAY + 1)]
+    return msgspec.defstruct("Items", fields, array_like=True)
 
 
 def convert(value: Any, kind: type[T], strict: bool = True) -> T:

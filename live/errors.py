@@ -10,9 +10,11 @@ _STATUS = {
     "unranked": 404,
     "not_found": 404,
     "method_not_allowed": 405,
+    "too_slow": 408,
     "too_large": 413,
     "invalid": 422,
     "rate_limited": 429,
+    "head_too_large": 431,
     "unavailable": 503,
 }
 
@@ -52,5 +54,7 @@ def unknown_board(name: str) -> Refusal:
 
 def quoted(value: object) -> str:
     """A user's value as it stands in a message: escaped, and cut short."""
+    if isinstance(value, str | bytes | list):
+        value = value[:81]  # The rest would only be written out to be cut off.
     text = repr(value) if isinstance(value, str) else str(value)
     return text if len(text) <= 80 else text[:77] + "..."

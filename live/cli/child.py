@@ -54,7 +54,7 @@ def _receive_settings() -> Settings:
     if not line:
         sys.exit()
     settings = msgspec.json.decode(line, type=Settings)
-    logs.hide(settings.api_key, settings.token_secret)
+    logs.hide(settings.api_key, settings.token_secret, settings.metrics_token or "")
     return settings
 
 

@@ -6,7 +6,7 @@ import secrets
 import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from live.cli.config import VARIABLES
@@ -34,7 +34,8 @@ class DataDir:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 # The last server's counters would be added to ours.
                 shutil.rmtree(self.metrics, ignore_errors=True)
-                self.metrics.mkdir()
+                with suppress(OSError):  # With the disk full, each process keeps its metrics to itself.
+                    self.metrics.mkdir()
             except BlockingIOError:
                 raise Misconfigured(
                     f"the data dir {self.path} is in use by another server: "

@@ -4,12 +4,12 @@ import asyncio
 import gc
 import logging
 import os
+import signal
 import socket
 import sys
 import time
 from contextlib import AsyncExitStack
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -70,10 +70,10 @@ async def _serve(options: Options, settings: Settings, data: DataDir) -> None:
     listeners = network.listen(options.host, options.port, options.workers)
     url = network.local_url(listeners[0])
     settings = _complete(settings, options, data, listeners[0])
-    recorder = _child(data, "recorder", f"{socket.gethostname()}:{data.path}")
+    recorder = _child(data, "recorder", 0, f"{socket.gethostname()}:{data.path}")
     workers = [
-        _child(data, "worker", str(listener.fileno()), pass_fds=[listener.fileno()], drain=DRAIN)
-        for listener in listeners
+        _child(data, "worker", number, str(listener.fileno()), pass_fds=[listener.fileno()], drain=DRAIN)
+        for number, listener in enumerate(listeners)
     ]
     # The stack unwinds from the end: a worker answers its last writes with the recorder and Redis still up.
     async with AsyncExitStack() as stack:
@@ -107,7 +107,7 @@ def _complete(settings: Settings, options: Options, data: DataDir, listener: soc
             "no LAN address, so links work only on this machine: join a network or set LIVE_PUBLIC_URL"
         )
     api_key = settings.api_key or data.key()
-    logs.hide(api_key)
+    logs.hide(api_key, settings.metrics_token or "")
     database_url = settings.database_url or data.database_url
     check_sqlite(database_url, must_exist=False)
     return replace(
@@ -115,14 +115,18 @@ def _complete(settings: Settings, options: Options, data: DataDir, listener: soc
     )
 
 
-def _child(data: DataDir, role: str, argument: str, **options: Any) -> Child:
-    return Child(
-        role,
-        [sys.executable, "-P", "-m", "live.cli.child", role, argument],
-        env={**os.environ, "PROMETHEUS_MULTIPROC_DIR": str(data.metrics)},
-        on_exit=partial(mark_process_dead, path=str(data.metrics)),
-        **options,
-    )
+def _child(data: DataDir, role: str, number: int, argument: str, **options: Any) -> Child:
+    name = f"{role}{number}"
+    env = {**os.environ, "PROMETHEUS_MULTIPROC_DIR": str(data.metrics), "LIVE_PROCESS_NAME": name}
+
+    def on_exit(status: int) -> None:
+        mark_process_dead(name, str(data.metrics))  # type: ignore[no-untyped-call]
+        # A file system that copies on write can run out of room even under a file that was written whole.
+        if status == -signal.SIGBUS:
+            env.pop("PROMETHEUS_MULTIPROC_DIR", None)
+
+    command = [sys.executable, "-P", "-m", "live.cli.child", role, argument]
+    return Child(role, command, env=env, on_exit=on_exit, **options)
 
 
 async def _welcome(options: Options, settings: Settings, data: DataDir, url: str) -> None:

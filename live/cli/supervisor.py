@@ -29,7 +29,7 @@ class Child:
         command: Sequence[str],
         *,
         drain: float = 0,
-        on_exit: Callable[[int], None] = lambda pid: None,
+        on_exit: Callable[[int], None] = lambda status: None,
         **popen_options: Any,
     ) -> None:
         """With `drain`, the child is stopped by SIGTERM and has that many seconds to finish."""
@@ -83,8 +83,7 @@ class Child:
             if process:
                 await _exit_of(process, 0 if self._drain else LIFELINE_GRACE)
                 _send(process, signal.SIGKILL)
-                await process.wait()
-                self._on_exit(process.pid)
+                self._on_exit(await process.wait())
 
 
 def _send(process: asyncio.subprocess.Process, number: signal.Signals) -> None:

@@ -1,41 +1,64 @@
 """The views of one board on this worker, and the sweep that brings them up to its feed."""
 
 import asyncio
+import os
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from itertools import count
+from typing import NamedTuple
 
-from live.errors import Unavailable
+from live.auth.budgets import Budgets
+from live.errors import Refusal, Unavailable
 from live.push.events import Events
 from live.push.listener import Listener
 from live.push.peers import Peer
 from live.push.views import TICK, Key, View
 from live.push.watchers import BURST
+from live.ranking.diffs import Churn
 from live.ranking.times import NEVER
+from live.service.backend import Backend
 from live.service.catalog import CachedBoard
 from live.store.connection import Stale
 from live.store.news import News
 from live.store.presence import announce
 
-if TYPE_CHECKING:
-    from live.push.hub import Hub
-
 _VIEWERS_LAPSE = 20
 
 
+class Worker:
+    """What all the channels of one worker share."""
+
+    def __init__(self, backend: Backend, budgets: Budgets) -> None:
+        self.backend = backend
+        self.budgets = budgets
+        self.name = os.urandom(6).hex()
+        self.view_numbers = count(1)
+        self.poll_interval = 0.5
+
+
+class _Step(NamedTuple):
+    """What takes the views of one table from the same positions in the feed to its end."""
+
+    churn: Churn | None
+    """None if part of the feed was missed."""
+    reached: tuple[int, ...]
+
+
 class Channel:
-    def __init__(self, hub: "Hub", known: CachedBoard) -> None:
-        self.backend = hub.backend
+    def __init__(self, worker: Worker, known: CachedBoard, on_empty: Callable[["Channel"], None]) -> None:
+        self.backend = worker.backend
         self.name = known.board.name
         self.known = known
         self.views: dict[Key, View] = {}
         self.until = NEVER
         """The earliest `until` of its views."""
         self.pushes = 0
-        self._hub = hub
+        self._worker = worker
+        self._on_empty = on_empty
         self._peers: Counter[Peer] = Counter()
-        self._by_player: dict[bytes, list[View]] = {}
+        self._by_player: dict[bytes, set[View]] = {}
         self._listener = Listener(self.backend, known, self._hear, self._wake)
         self._sweeping = self._behind = False
         self._swept: tuple[int, ...] = ()
@@ -45,9 +68,14 @@ class Channel:
     def join(self, peer: Peer, key: Key, ref: object, diffs: bool) -> None:
         view = self.views.get(key)
         if view is None:
-            view = self.views[key] = key.kind(self, key, next(self._hub.numbers))
+            try:
+                hold = self._worker.budgets.hold_view(peer.caller, peer.address, self.name, key.subject.rows)
+            except Refusal:
+                self._close_if_empty()
+                raise
+            view = self.views[key] = key.kind(self, key, next(self._worker.view_numbers), hold)
             for player in key.subject.players:
-                self._by_player.setdefault(player, []).append(view)
+                self._by_player.setdefault(player, set()).add(view)
         if view.number not in peer.views:
             peer.views[view.number] = view
             self._peers[peer] += 1
@@ -61,14 +89,18 @@ class Channel:
             del self._peers[peer]
         if not view.watchers.members:
             del self.views[view.key]
-            for player in view.key.subject.players:
+            view.hold.release()
+            for player in set(view.key.subject.players):
                 self._by_player[player].remove(view)
                 if not self._by_player[player]:
                     del self._by_player[player]
+        self._close_if_empty()
+
+    def _close_if_empty(self) -> None:
         if not self.views:
             self._following.cancel()
             self._listener.close()
-            self._hub.forget(self)
+            self._on_empty(self)
             self.backend.tasks.spawn(self._announce())
 
     def turn(self, now: int) -> None:
@@ -107,7 +139,7 @@ class Channel:
             self.backend.tasks.spawn(self._keep_sweeping())
 
     async def _keep_sweeping(self) -> None:
-        """At once when idle. Then at most once a tick."""
+        """Sweeps at once after a quiet spell, and then at most once a tick while news keeps coming."""
         try:
             while self._behind:
                 self._behind, began = False, time.monotonic()
@@ -119,7 +151,7 @@ class Channel:
     async def _sweep(self) -> None:
         listener, work = self._listener, 0
         feed, heard = listener.feed, tuple(listener.feed.heard)
-        plans: dict[tuple[str, tuple[int, ...]], Any] = {}
+        steps: dict[tuple[str, tuple[int, ...]], _Step] = {}
         for view in list(self.views.values()):
             ranking = view.ranking
             if view.busy or not ranking or not view.watchers.members:
@@ -130,19 +162,17 @@ class Channel:
             ):
                 view.touch()
             elif not ranking.archived:
-                plan = plans.get((view.table, view.positions))
-                if plan is None:
-                    reached = tuple(map(max, view.positions, heard))
-                    plan = plans[view.table, view.positions] = (
-                        feed.churn(view.table, view.positions, heard),
-                        reached,
+                step = steps.get((view.table, view.positions))
+                if step is None:
+                    step = steps[view.table, view.positions] = _Step(
+                        feed.churn(view.table, view.positions, heard), tuple(map(max, view.positions, heard))
                     )
                     work += 16
-                if plan[0] is None:
+                if step.churn is None:
                     view.touch()
-                elif view.positions != plan[1]:
-                    view.positions = plan[1]
-                    work += 2 * view.advance(plan[0])
+                elif view.positions != step.reached:
+                    view.positions = step.reached
+                    work += 2 * view.advance(step.churn)
             work += 1
             if work >= BURST:
                 work = 0
@@ -160,7 +190,7 @@ class Channel:
                     await self._revise()
                     continue
             await self._announce()
-            await asyncio.sleep(TICK if self._listener.reading else self._hub.poll_interval)
+            await asyncio.sleep(TICK if self._listener.reading else self._worker.poll_interval)
 
     async def _revise(self) -> None:
         known = await self.backend.catalog.recover(self.known, time.monotonic() + 1)
@@ -175,9 +205,9 @@ class Channel:
         await asyncio.sleep(0 if known is self.known else TICK)
 
     async def _announce(self) -> None:
-        count, now = len(self._peers), time.monotonic()
-        if count != self._announced[0] or now - self._announced[1] > _VIEWERS_LAPSE / 2:
+        watching, now = len(self._peers), time.monotonic()
+        if watching != self._announced[0] or now - self._announced[1] > _VIEWERS_LAPSE / 2:
             with suppress(Unavailable):
                 key = self.known.shards[0].viewers
-                await announce(self.backend.store, key, self._hub.name, count, _VIEWERS_LAPSE)
-                self._announced = count, now
+                await announce(self.backend.store, key, self._worker.name, watching, _VIEWERS_LAPSE)
+                self._announced = watching, now

@@ -1,10 +1,8 @@
 """All that is watched on this worker."""
 
 import asyncio
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
 
 from msgspec.structs import replace
 
@@ -12,7 +10,7 @@ from live import metrics
 from live.auth.callers import ADMIN, ANYONE, HOST, Caller
 from live.auth.gate import Gate
 from live.errors import Refusal, Unavailable
-from live.push.channels import Channel
+from live.push.channels import Channel, Worker
 from live.push.peers import Peer
 from live.push.subjects import Subject
 from live.push.views import Key, View
@@ -27,30 +25,47 @@ _POLLS_PER_SECOND = 1000
 class Hub:
     def __init__(self, backend: Backend, gate: Gate) -> None:
         self.backend = backend
-        self.name = os.urandom(6).hex()
-        self.numbers = count(1)
-        self.poll_interval = 0.5
+        self._worker = Worker(backend, gate.budgets)
         self._gate = gate
         self._peers: set[Peer] = set()
+        self._by_address: dict[str, dict[Peer, None]] = {}
+        self._busiest = ""
+        """The last address that was seen to hold more than half of the sockets there is room for."""
         self._channels: dict[int, Channel] = {}
         backend.tasks.spawn(self._keep_time())
         backend.tasks.spawn(self._check_tokens())
 
-    @property
-    def full(self) -> bool:
-        return len(self._peers) >= self.backend.settings.max_sockets
+    def make_room(self, address: str) -> bool:
+        """Whether one more peer fits. An address that holds most of the sockets gives one up to another."""
+        most = self.backend.settings.max_sockets
+        if len(self._peers) < most:
+            return True
+        hoard = self._by_address.get(self._busiest, {})
+        if address == self._busiest or len(hoard) <= max(1, most // 2):
+            return False
+        metrics.DROPS.labels("full").inc()
+        newest, _ = hoard.popitem()
+        newest.abort()
+        return True
 
     @contextmanager
     def connected(self, peer: Peer) -> Iterator[None]:
         self._peers.add(peer)
+        neighbours = self._by_address.setdefault(peer.address, {})
+        neighbours[peer] = None
+        if len(neighbours) > self.backend.settings.max_sockets // 2:
+            self._busiest = peer.address
         metrics.SOCKETS.inc()
         try:
             yield
         finally:
             metrics.SOCKETS.dec()
             self._peers.remove(peer)
+            neighbours.pop(peer, None)
+            if not self._by_address.get(peer.address, True):
+                del self._by_address[peer.address]
             for view in list(peer.views.values()):
-                view.channel.leave(view, peer)
+                view.leave(peer)
 
     async def subscribe(
         self,
@@ -67,17 +82,17 @@ class Hub:
         async def join(known: CachedBoard) -> None:
             access = Access(self.backend, peer.caller, known)
             access.ranking(scope)
+            self._gate.budgets.charge_rows(peer.caller, peer.address, subject.rows)
             channel = self._channels.get(known.board.id)
             if channel is None:  # The cache may still hold a deleted board of this name.
                 await self.backend.reader.position(known.board, known.shards[0])
                 channel = self._channels.get(known.board.id)
             key = Key(kind, subject, scope if access.level >= HOST else replace(scope, audience="public"))
-            if len(peer.views) >= MAX_VIEWS and all(
-                view.key != key or view.channel is not channel for view in peer.views.values()
-            ):
+            view = channel.views.get(key) if channel else None
+            if len(peer.views) >= MAX_VIEWS and not (view and view.number in peer.views):
                 raise Refusal("too_large", f"A socket can hold at most {MAX_VIEWS} views")
             if channel is None:
-                channel = self._channels[known.board.id] = Channel(self, known)
+                channel = self._channels[known.board.id] = Channel(self._worker, known, self._forget)
             channel.join(peer, key, ref, diffs)
 
         await self.backend.catalog.use(board, join)
@@ -86,9 +101,9 @@ class Hub:
         """A new credential ends the views that it does not allow."""
         peer.caller = caller
         for view in list(peer.views.values()):
-            view.admit([peer], view.ranking.known if view.ranking else view.channel.known)
+            view.readmit(peer)
 
-    def forget(self, channel: Channel) -> None:
+    def _forget(self, channel: Channel) -> None:
         metrics.PUSHES.inc(channel.pushes)
         del self._channels[channel.known.board.id]
 
@@ -103,7 +118,7 @@ class Hub:
                 pushes, channel.pushes = pushes + channel.pushes, 0
             metrics.VIEWS.set(views)
             metrics.PUSHES.inc(pushes)
-            self.poll_interval = max(0.5, shards / _POLLS_PER_SECOND)
+            self._worker.poll_interval = max(0.5, shards / _POLLS_PER_SECOND)
 
     async def _check_tokens(self) -> None:
         while True:

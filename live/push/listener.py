@@ -17,7 +17,7 @@ _FLAT_BUDGET, _BUDGET_PER_READ = 20_000, 2_000
 
 
 class Listener:
-    """Of one generation of a board."""
+    """Follows the feed of one generation of a board, and is replaced when the board is resharded."""
 
     def __init__(
         self,
@@ -29,9 +29,9 @@ class Listener:
         self.generation = known.board.generation
         self.feed = Feed(len(known.shards))
         self.reading = False
-        """Whether the feed outweighs the views, so that they are read instead."""
+        """Whether hearing every change would cost more than reading the views again at each tick."""
         self.revision = 0
-        """The newest that the feed has told of."""
+        """The newest revision of the board that the feed has told of."""
         self._backend = backend
         self._shards = known.shards
         self._on_news = on_news
@@ -84,7 +84,10 @@ class Listener:
         self._on_gap()
 
     def _weigh(self, views: int, may_read: bool) -> None:
-        """Positions count work, so two of them give a rate. The steps of a reveal come only by the feed."""
+        """Chooses between hearing and reading, by how fast the feed's positions have advanced.
+
+        A frozen board is always heard, since the steps of a reveal come only by the feed.
+        """
         now, (then, earlier) = time.monotonic(), self._weighed
         if now - then >= 0.4:
             self._weighed = now, self._polled

@@ -1,18 +1,15 @@
 """A socket or an event feed, as the views see it, and a message in the forms that peers take."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from struct import Struct
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from live import codec, metrics
+from live.auth.budgets import MAX_UNREAD
 from live.auth.callers import Caller
 from live.errors import Refusal
 
-if TYPE_CHECKING:
-    from live.push.views import View
-
 JSON, MSGPACK, JSON_FRAME, MSGPACK_FRAME, SERVER_SENT = range(5)
-_MOST_BUFFERED = 16 * 2**20
 _SHORT, _MEDIUM, _LONG = Struct("!BB").pack, Struct("!BBH").pack, Struct("!BBQ").pack
 
 
@@ -47,20 +44,36 @@ class Message(dict[int, bytes]):
         return data
 
 
+class Watched(Protocol):
+    """A view, as one of its peers sees it."""
+
+    def catch_up(self, peer: "Peer") -> None:
+        """Send a snapshot if the peer has missed anything."""
+
+    def readmit(self, peer: "Peer") -> None:
+        """End the view for the peer if its new credential does not allow it."""
+
+    def end(self, peers: Iterable["Peer"], refusal: Refusal) -> None: ...
+
+    def leave(self, peer: "Peer") -> None: ...
+
+
 class Peer:
     """A stalled peer is skipped, and gets snapshots once it has drained: nothing is queued for it."""
 
-    __slots__ = ("abort", "buffered", "caller", "form", "on_end", "stalled", "views", "write")
+    __slots__ = ("abort", "address", "buffered", "caller", "form", "on_end", "stalled", "views", "write")
 
     def __init__(
         self,
         caller: Caller,
+        address: str,
         form: int,
         write: Callable[[bytes], None],
         buffered: Callable[[], int],
         abort: Callable[[], None],
     ) -> None:
         self.caller = caller
+        self.address = address
         self.form = form
         self.write = write
         self.buffered = buffered
@@ -68,11 +81,11 @@ class Peer:
         self.on_end: Callable[[], None] | None = None
         """Called when the server has ended one of its views."""
         self.stalled = False
-        self.views: dict[int, View] = {}
+        self.views: dict[int, Watched] = {}
 
     def tell(self, message: Message) -> None:
         """Send what must not be skipped."""
-        if self.stalled and self.buffered() > _MOST_BUFFERED:
+        if self.stalled and self.buffered() > MAX_UNREAD:
             metrics.DROPS.labels("slow").inc()
             self.abort()
             return

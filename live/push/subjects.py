@@ -23,6 +23,10 @@ class Top(NamedTuple):
     def players(self) -> tuple[bytes, ...]:
         return ()
 
+    @property
+    def rows(self) -> int:
+        return self.limit
+
     def read(self, ranking: Ranking) -> Awaitable[Slice]:
         return ranking.from_place(self.start - 1, self.limit)
 
@@ -38,6 +42,10 @@ class Around(NamedTuple):
     def players(self) -> tuple[bytes, ...]:
         return (self.player,)
 
+    @property
+    def rows(self) -> int:
+        return 2 * self.radius + 1
+
     def read(self, ranking: Ranking) -> Awaitable[Slice]:
         return ranking.around(self.player, self.radius)
 
@@ -48,6 +56,11 @@ class Around(NamedTuple):
 
 class Friends(NamedTuple):
     players: tuple[bytes, ...]
+
+    @property
+    def rows(self) -> int:
+        """Each friend also has a place in the index of views by player, which takes about as much room."""
+        return 2 * len(self.players)
 
     def read(self, ranking: Ranking) -> Awaitable[Slice]:
         return ranking.among(self.players)

@@ -9,9 +9,10 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from live import metrics
+from live.auth.budgets import ViewHold
 from live.auth.callers import ANYONE, HOST, OWNER
 from live.clock import SECOND
 from live.errors import Refusal, Unavailable, unknown_board
@@ -23,12 +24,10 @@ from live.ranking.members import Row
 from live.ranking.pages import Slice
 from live.ranking.times import NEVER, moment
 from live.service.access import Access
+from live.service.backend import Backend
 from live.service.catalog import CachedBoard
 from live.service.rankings import Ranking
 from live.wire import Scope
-
-if TYPE_CHECKING:
-    from live.push.channels import Channel
 
 logger = logging.getLogger(__name__)
 
@@ -45,11 +44,25 @@ class Key(NamedTuple):
     """With the audience `public` unless its watchers are hosts."""
 
 
+class Home(Protocol):
+    """The channel that holds a view, as the view sees it."""
+
+    backend: Backend
+    name: str
+    known: CachedBoard
+    pushes: int
+
+    def leave(self, view: "View", peer: Peer) -> None: ...
+
+    def was_read(self, view: "View") -> None: ...
+
+
 class View:
-    def __init__(self, channel: "Channel", key: Key, number: int) -> None:
+    def __init__(self, channel: Home, key: Key, number: int, hold: ViewHold) -> None:
         self.channel = channel
         self.key = key
         self.number = number
+        self.hold = hold
         self.watchers = Watchers()
         self.busy = False
         self.ranking: Ranking | None = None
@@ -69,6 +82,12 @@ class View:
     def join(self, peer: Peer, ref: object, diffs: bool) -> None:
         self.watchers.add(peer, ref, diffs)
         self.touch()
+
+    def leave(self, peer: Peer) -> None:
+        self.channel.leave(self, peer)
+
+    def readmit(self, peer: Peer) -> None:
+        self.admit([peer], self.ranking.known if self.ranking else self.channel.known)
 
     def catch_up(self, peer: Peer) -> None:
         if peer not in self.watchers.current:
@@ -124,7 +143,7 @@ class View:
     def _shift(self, changes: dict[str, Any]) -> int:
         if not (changes or self._is_total_due()):
             return 0
-        if len(self.watchers.current) > BURST:  # Only a read pushes in bursts.
+        if len(self.watchers.current) > BURST:  # A read pushes to so many in bursts; this would not.
             self.touch()
             return 0
         self.first, self.first_rank = (
@@ -192,8 +211,11 @@ class View:
 
     async def _read_and_push(self) -> None:
         channel, watchers = self.channel, self.watchers
-        joiners = list(watchers.joining)  # Later ones need a read that began after they came.
-        ranking, found = await channel.backend.catalog.use(channel.name, self._read)
+        with await self.hold.turn_to_read(len(channel.known.shards)):
+            if not watchers.members:
+                return
+            joiners = list(watchers.joining)  # Those who come later need a read that began after they came.
+            ranking, found = await channel.backend.catalog.use(channel.name, self._read)
         before, old = self.ranking, Slice(self.total, self.first, self.first_rank, self.rows, ())
         if not before or before.known is not ranking.known:
             self.admit(watchers.members, ranking.known)
@@ -206,9 +228,10 @@ class View:
         if joiners:
             if not watchers.current:
                 self._told_total, self._total_at = self.total, time.monotonic()
-            elif self._told_total != self.total:  # Two totals are now abroad, so the next diff carries one.
+            elif self._told_total != self.total:
+                # Old and new watchers hold different totals, so the next diff must carry the total.
                 self._told_total = -1
-            pushed = await watchers.welcome(joiners, self.snapshot())
+            pushed = await watchers.welcome(joiners, self.snapshot(), len(self.rows))
             channel.pushes += pushed
 
     def _take(self, ranking: Ranking, found: Slice) -> None:
@@ -249,5 +272,5 @@ class View:
 
 
 def _setting(ranking: Ranking) -> object:
-    """What only a snapshot can change."""
+    """The parts of a view that a diff cannot carry, so that a change to them needs a snapshot."""
     return ranking.period, bool(ranking.board.frozen_since), ranking.board.rules

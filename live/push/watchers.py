@@ -9,6 +9,7 @@ from live.push.peers import Message, Peer
 
 BURST = 64
 """Deliveries between two chances for requests to be served."""
+_ROWS_IN_A_BURST = 4000
 
 Joiner = tuple[Peer, Any]
 """With the `ref` of its subscription, or None."""
@@ -68,8 +69,8 @@ class Watchers:
             self.push(peers[start : start + BURST], diff, whole)
         return len(peers)
 
-    async def welcome(self, joiners: list[Joiner], snapshot: dict[str, Any]) -> int:
-        """Answer those of `joiners` that still wait."""
+    async def welcome(self, joiners: list[Joiner], snapshot: dict[str, Any], rows: int) -> int:
+        """Answer those of `joiners` that still wait. Each `ref` costs an encoding of all the rows."""
         due, by_ref = set(map(id, joiners)), dict[Any, Message]()
         joiners = [joiner for joiner in self.joining if id(joiner) in due]
         self.joining = [joiner for joiner in self.joining if id(joiner) not in due]
@@ -79,7 +80,7 @@ class Watchers:
                     by_ref[ref] = Message(snapshot if ref is None else {**snapshot, "ref": ref})
                 peer.tell(by_ref[ref])
                 self.current[peer] = self.members[peer]
-            if not count % BURST:
+            if not count % BURST or len(by_ref) * rows >= _ROWS_IN_A_BURST:
                 by_ref.clear()
                 await asyncio.sleep(0)
         return len(joiners)

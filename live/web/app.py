@@ -1,5 +1,6 @@
 """The ASGI app. The API is dispatched here, since a framework's layers would cost more than a read does."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import lru_cache, partial
@@ -12,7 +13,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from live import codec, metrics
-from live.auth.callers import ADMIN
+from live.auth.callers import OWNER, SUBMITTER
 from live.auth.gate import Gate
 from live.batching import Shared
 from live.clock import Clock
@@ -22,7 +23,7 @@ from live.service.access import Call
 from live.service.backend import connected
 from live.settings import Settings
 from live.web import openapi, pages, sockets
-from live.web.endpoints import Endpoint
+from live.web.endpoints import Endpoint, Exchange
 from live.web.headers import Headers
 from live.web.routes import ENDPOINTS
 from live.web.streams import EventStream
@@ -46,11 +47,24 @@ def create_app(settings: Settings, clock: Clock | None = None) -> ASGIApp:
     return _App(settings, clock)
 
 
-@lru_cache(65536)
+_BOARDS = "/v1/boards/"
+_LONGEST_PATH = 600
+
+
+@lru_cache(1024)
 def _match(path: str) -> dict[str, tuple[Endpoint, dict[str, str]]]:
     """By method."""
     matches = ((endpoint, endpoint.pattern.fullmatch(path)) for endpoint in ENDPOINTS)
     return {endpoint.method: (endpoint, match.groupdict()) for endpoint, match in matches if match}
+
+
+def _without_board(path: str) -> tuple[str, str]:
+    """The path with a stand-in for its board's name, and that name. All boards share the cached matches."""
+    if path.startswith(_BOARDS):
+        board, slash, rest = path[len(_BOARDS) :].partition("/")
+        if board:
+            return f"{_BOARDS}-{slash}{rest}", board
+    return path, ""
 
 
 class _App:
@@ -81,13 +95,14 @@ class _App:
             if path == "/v1/ws":
                 return await sockets.serve(self._hub, self._gate, scope, receive, send)
             return await send({"type": "websocket.close"})
-        methods = _match(path) if len(path) < 600 and "\0" not in path else None
+        shape, board = _without_board(path)
+        methods = _match(shape) if len(path) < _LONGEST_PATH and "\0" not in path else None
         if not methods:
             return await self._rest(scope, receive, partial(_send_file, send))
 
         headers, status = Headers(scope, self._settings.proxy_hops), 200
         binary = headers.accepts_binary
-        extra = [_OPEN]
+        extra, began, route = [_OPEN], time.perf_counter(), ""
         try:
             found = methods.get("GET" if scope["method"] == "HEAD" else scope["method"])
             if found is None or (scope["method"] == "HEAD" and found[0].returns is EventStream):
@@ -99,14 +114,20 @@ class _App:
                     f"method is {quoted(scope['method'])}: expected {' or '.join(methods)}",
                 )
             endpoint, parameters = found
-            caller = await self._gate.caller(headers.credential)
-            if caller.level < ADMIN and path.startswith("/v1/"):
+            route = endpoint.route
+            if path == "/metrics" and self._gate.is_metrics_token(headers.credential):
+                caller = OWNER
+            else:
+                caller = await self._gate.caller(headers.credential)
+            if caller.level < SUBMITTER and path.startswith("/v1/"):
                 self._gate.charge(caller, headers.address)
-            call = Call(self._backend, self._gate, caller, headers.address)
-            arguments = await endpoint.arguments(
-                call, parameters, scope["query_string"], receive, headers.sends_binary
+            result = await endpoint.answer(
+                Call(self._backend, self._gate, caller, headers.address),
+                {**parameters, "board": board} if board else parameters,
+                Exchange(scope, receive, headers, self._answers),
             )
-            result = await endpoint.answer(call, arguments, self._answers, binary)
+            metrics.time_request(route, time.perf_counter() - began)
+            route = ""  # A stream may still be refused, but the request has been timed.
             if isinstance(result, EventStream):
                 return await result.serve(self._hub, scope, receive, partial(_send_file, send))
             if endpoint.media:
@@ -116,6 +137,8 @@ class _App:
                 return
         except Refusal as refusal:
             metrics.REFUSALS.labels(refusal.code).inc()
+            if route:
+                metrics.time_request(route, time.perf_counter() - began)
             status, body = (
                 refusal.status,
                 codec.encode(Failure(Problem(refusal.code, refusal.message)), binary),

@@ -1,7 +1,8 @@
 """One route: from a request to the arguments of an operation, and from its result to an answer.
 
 An operation's signature is its contract. It takes an Access (if it is about one board) or a Call, and
-then any of `query`, `body` and the path's parameters. The same annotations make /openapi.json.
+then any of `query`, `body`, `call` and the path's parameters.
+The same annotations make /openapi.json.
 """
 
 import re
@@ -10,19 +11,20 @@ from functools import partial
 from typing import Any, get_type_hints
 from urllib.parse import unquote_to_bytes
 
-from starlette.types import Receive
+from starlette.types import Receive, Scope
 
 from live import codec
-from live.auth.callers import SUBMITTER
+from live.auth.budgets import SMALL_BODY
 from live.batching import Shared
-from live.errors import Invalid, Refusal, quoted
+from live.errors import Invalid, quoted
 from live.service.access import Access, Call
 from live.service.catalog import CachedBoard
-from live.wire import MAX_BODY, MAX_UNTRUSTED
+from live.web import bodies, costs
+from live.web.headers import Headers
 
 Reader = Callable[[bytes, bool], Any]
 
-_LONG_BODY = 8192
+_MOST_PARAMETERS = 100
 
 
 class Endpoint:
@@ -36,9 +38,12 @@ class Endpoint:
         body: Any = None,
         shared: bool = False,
         media: tuple[str, ...] = (),
+        upload: bool = False,
     ) -> None:
         """`body` is the documented type, if the operation takes a looser one. With `shared`, requests
-        that ask the same together get one encoded answer. `media` is for answers that are not data."""
+        that ask the same together get one encoded answer. `media` is for answers that are not data, and
+        `upload` for a body that is a file, whose reader must bound its own work."""
+        self.route = route
         self.method, self.path = route.split()
         self.pattern = re.compile(
             re.sub(
@@ -53,51 +58,91 @@ class Endpoint:
         self._on_board = next(iter(hints.values())) is Access
         self._reader = reader or partial(_read_settings, hints.get("body"))
         self._shared = shared
+        self._upload = upload
+        self._cost = costs.of(route, self.query)
+        self._signs_in = route == "POST /v1/guests"
+        self._takes_call = self._on_board and "call" in hints
 
-    async def arguments(
-        self, call: Call, path: dict[str, str], query: bytes, receive: Receive, binary: bool
-    ) -> dict[str, Any]:
+    def answer(self, call: Call, path: dict[str, str], exchange: "Exchange") -> Awaitable[Any]:
+        """The operation's result, or its encoded form."""
         call.caller.require(self.needs, path.get("board"))
+        if self._signs_in:
+            call.gate.budgets.charge_sign_in(call.caller, call.address)
         arguments: dict[str, Any] = {**path}
+        query = exchange.scope["query_string"]
         fields = _parse_query(query) if query else {}
         if fields and self.method != "GET":  # A misspelt parameter could widen what is changed.
             for name in fields.keys() - getattr(self.query, "__struct_fields__", ()):
                 raise Invalid(f"The query has {quoted(name)}: this route has no such parameter")
         if self.query:
             arguments["query"] = codec.convert(fields, self.query, strict=False)
-        if self.body:
-            data = await _read_body(receive, MAX_BODY if call.caller.level >= SUBMITTER else MAX_UNTRUSTED)
-            if len(data) > _LONG_BODY:
+        if self._takes_call:
+            arguments["call"] = call
+        return (self._run_with_body if self.body else self._run)(call, arguments, exchange)
+
+    async def _run_with_body(self, call: Call, arguments: dict[str, Any], exchange: "Exchange") -> Any:
+        data, hold = await bodies.read(
+            call, arguments.get("board"), exchange.scope["headers"], exchange.receive
+        )
+        with hold:
+            if len(data) > SMALL_BODY:
                 await call.backend.take_turn()
-            arguments["body"] = self._reader(data, binary)
-        return arguments
+                if not self._upload:
+                    await bodies.check_size(data, exchange.sends_binary, call.backend.take_turn)
+            arguments["body"] = self._reader(data, exchange.sends_binary)
+            del data
+            return await self._run(call, arguments, exchange)
 
-    def answer(
-        self, call: Call, arguments: dict[str, Any], answers: Shared[bytes], binary: bool
-    ) -> Awaitable[Any]:
-        """The operation's result, or its encoded form."""
-        if not self._on_board:
-            return self.operation(call, **arguments)
-        board = arguments.pop("board")
+    def _run(self, call: Call, arguments: dict[str, Any], exchange: "Exchange") -> Awaitable[Any]:
+        budgets, cost, binary = call.gate.budgets, self._cost, exchange.accepts_binary
+        rows = cost.rows(arguments) if cost else 0
+        board = arguments.pop("board") if self._on_board else ""
 
-        async def encoded(access: Access) -> bytes:
-            return codec.encode(await self.operation(access, **arguments), binary)
+        async def encoded(subject: Access | Call) -> bytes:
+            return codec.encode(await self.operation(subject, **arguments), binary)
+
+        async def in_turn(subject: Access | Call, shards: int) -> Any:
+            with await budgets.hold_read(call.caller, call.address, board, rows, shards):
+                return await (self.operation(subject, **arguments) if self.media else encoded(subject))
 
         def attempt(known: CachedBoard) -> Awaitable[Any]:
             access = Access(call.backend, call.caller, known)
+            shards = len(known.shards) if cost and cost.asks_each_shard else 1
+            if rows:
+                budgets.charge_rows(call.caller, call.address, rows, shards)
+            large = budgets.is_large_read(rows, shards)
             if self._shared:
-                return answers.ask(
-                    (self, known, arguments["query"], access.sees_copy(), binary), partial(encoded, access)
-                )
-            return self.operation(access, **arguments)
+                question = self, known, arguments["query"], access.sees_copy(), binary
+                job = partial(in_turn, access, shards) if large else partial(encoded, access)
+                return exchange.answers.ask(question, job)
+            return in_turn(access, shards) if large else self.operation(access, **arguments)
 
-        return call.backend.catalog.use(board, attempt)
+        if self._on_board:
+            return call.backend.catalog.use(board, attempt)
+        if rows:
+            budgets.charge_rows(call.caller, call.address, rows)
+        return in_turn(call, 1) if budgets.is_large_read(rows, 1) else self.operation(call, **arguments)
+
+
+class Exchange:
+    """One request as the server got it, and what is needed to answer it."""
+
+    __slots__ = ("accepts_binary", "answers", "receive", "scope", "sends_binary")
+
+    def __init__(self, scope: Scope, receive: Receive, headers: Headers, answers: Shared[bytes]) -> None:
+        self.scope = scope
+        self.receive = receive
+        self.sends_binary = headers.sends_binary
+        self.accepts_binary = headers.accepts_binary
+        self.answers = answers
 
 
 def _parse_query(query: bytes) -> dict[str, str]:
     """An empty value counts as unset."""
-    fields = {}
-    for pair in query.split(b"&"):
+    fields, pairs = {}, query.split(b"&", _MOST_PARAMETERS)
+    if len(pairs) > _MOST_PARAMETERS:
+        raise Invalid(f"The query is too long: expected at most {_MOST_PARAMETERS} parameters")
+    for pair in pairs:
         name, _, value = pair.partition(b"=")
         if b"%" in value or b"+" in value:
             value = unquote_to_bytes(value.replace(b"+", b" "))
@@ -105,26 +150,15 @@ def _parse_query(query: bytes) -> dict[str, str]:
             if b"\0" in value:
                 raise UnicodeError
             if value:
-                fields[name.decode("latin-1")] = value.decode()
+                field = name.decode("latin-1")
+                if field in fields:
+                    raise Invalid(f"The query has {quoted(field)} twice: expected each parameter once")
+                fields[field] = value.decode()
         except UnicodeError:
             raise Invalid(
                 f"{quoted(name.decode('latin-1'))} is {quoted(value)}: expected UTF-8 text without NUL"
             ) from None
     return fields
-
-
-async def _read_body(receive: Receive, most: int) -> bytes:
-    chunks, size = [], 0
-    while True:
-        message = await receive()
-        if message["type"] != "http.request":
-            raise Invalid("The request ended before its body did")
-        chunks.append(message.get("body", b""))
-        size += len(chunks[-1])
-        if size > most:
-            raise Refusal("too_large", f"The body is too large: expected at most {most:,} bytes")
-        if not message.get("more_body"):
-            return b"".join(chunks)
 
 
 def _read_settings(kind: Any, data: bytes, binary: bool) -> Any:

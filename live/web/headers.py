@@ -1,6 +1,13 @@
 """The few headers that matter, read in one pass."""
 
+import ipaddress
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
 from starlette.types import Scope
+
+_WITH_PORT = re.compile(r"\[(.*)\](?::\d+)?|([\d.]+):\d+")
 
 
 class Headers:
@@ -18,9 +25,27 @@ class Headers:
             elif name == b"accept":
                 self.accepts_binary = b"msgpack" in value
             elif proxy_hops and name == b"x-forwarded-for":
-                forwarded += value.split(b",")
+                forwarded += value.rsplit(b",", proxy_hops)
         # Each trusted proxy appends the address that it saw. What stands before those may be forged.
         if forwarded:
-            self.address = forwarded[-proxy_hops:][0].strip().decode("latin-1")
+            address = forwarded[-proxy_hops:][0].strip()[:64].decode("latin-1")
         else:
-            self.address = (scope.get("client") or ("",))[0]
+            address = (scope.get("client") or ("",))[0]
+        self.address = _network_of(address) if ":" in address else address
+
+
+@lru_cache(10_000)
+def _network_of(address: str) -> str:
+    """Without a port. One IPv6 subscriber can use any address of a /64, so that counts as one address."""
+    if found := _WITH_PORT.fullmatch(address):
+        address = found[1] or found[2] or ""
+    try:
+        ip = ipaddress.IPv6Address(address)
+    except ValueError:
+        return address
+    return str(ip.ipv4_mapped or f"{int(ip) >> 64:016x}/64")
+
+
+def content_length(headers: Iterable[tuple[bytes, bytes]]) -> int | None:
+    """The HTTP parser has refused any request whose length is not a number, or is given twice."""
+    return next((int(value.lstrip(b"0") or 0) for name, value in headers if name == b"content-length"), None)

@@ -1,10 +1,11 @@
 """What a client may send on a socket."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 
 from live import codec, wire
+from live.auth.budgets import MAX_REF
 from live.errors import Invalid
 from live.push import subjects
 from live.push.events import TOP_TEN, Events
@@ -12,12 +13,20 @@ from live.push.views import View
 from live.ranking import fields
 from live.wire import Scope
 
+Ref = int | float | Annotated[str, Meta(max_length=MAX_REF)] | None
+
+
+class Reference(Struct):
+    """All that is read of a message that its sender cannot afford."""
+
+    ref: Ref = None
+
 
 class Envelope(Struct):
     """Read first, so that even a refusal can echo `ref`, and so that `scores` is decoded only once."""
 
     op: Any = None
-    ref: int | float | str | None = None
+    ref: Ref = None
     board: Any = None
     scores: Raw = Raw()
     results: Any = None

@@ -5,17 +5,18 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
+from live.auth.budgets import READ_PATIENCE
 from live.auth.callers import Caller
 from live.push.peers import Peer
 
-STALL_PATIENCE = 20
-"""Seconds for which a client may read nothing."""
 _HIGH_WATER = 2**16
 
 
 class Outbox:
-    def __init__(self, caller: Caller, form: int, send: Callable[[bytes], Awaitable[None]]) -> None:
-        self.peer = Peer(caller, form, self._write, lambda: self._size, self._abort)
+    def __init__(
+        self, caller: Caller, address: str, form: int, send: Callable[[bytes], Awaitable[None]]
+    ) -> None:
+        self.peer = Peer(caller, address, form, self._write, lambda: self._size, self._abort)
         self._send = send
         self._queue: deque[bytes] = deque()
         self._size = 0
@@ -44,7 +45,7 @@ class Outbox:
                     await self._wake.wait()
                     while self._queue:
                         data = self._queue.popleft()
-                        async with asyncio.timeout(STALL_PATIENCE):
+                        async with asyncio.timeout(READ_PATIENCE):
                             await self._send(data)
                         self._size -= len(data)
                     if not self._finishing:

@@ -1,23 +1,29 @@
 """The app under uvicorn, as a worker runs it."""
 
 import gc
+import resource
+from functools import partial
+from typing import Any
 
 import uvicorn
 
+from live.auth.budgets import MAX_HTTP_CONNECTIONS
 from live.clock import Clock
 from live.settings import Settings
 from live.web.app import create_app
+from live.web.connections import Connection, Crowd
 from live.web.transport import Http, Socket
 from live.wire import MAX_FRAME
 
 
 def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Server:
     gc.set_threshold(10_000, 5, 5)  # By default every array of submissions would set off a collection.
+    http: Any = partial(Connection, Crowd(_most_connections(settings)), Http)
     config = uvicorn.Config(
         create_app(settings, clock),
         interface="asgi3",
         lifespan="on",
-        http=Http,
+        http=http,
         ws=Socket,
         ws_max_size=MAX_FRAME,
         ws_per_message_deflate=False,  # It would double a delivery's CPU and triple a socket's memory.
@@ -31,3 +37,9 @@ def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Serve
         timeout_graceful_shutdown=5,
     )
     return uvicorn.Server(config)
+
+
+def _most_connections(settings: Settings) -> int:
+    """Leaves some open files for Redis, the record, exports and the pages."""
+    files = resource.getrlimit(resource.RLIMIT_NOFILE)[0] % 2**64
+    return min(settings.max_sockets + MAX_HTTP_CONNECTIONS, files - min(512, files // 4))

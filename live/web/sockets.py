@@ -7,8 +7,10 @@ from functools import partial
 from starlette.types import Receive, Scope, Send
 
 from live import codec, metrics
+from live.auth.budgets import MAX_WRITES_IN_FLIGHT, SMALL_BODY
 from live.auth.callers import ANONYMOUS, PLAYER, SUBMITTER
 from live.auth.gate import Gate
+from live.auth.limiters import Hold
 from live.batching import Tasks
 from live.errors import Invalid, Refusal, quoted
 from live.push.hub import Hub
@@ -23,7 +25,7 @@ from live.web.transport import DIRECT
 from live.wire import MAX_FRAME, MAX_UNTRUSTED
 
 _MSGPACK = "live.v1.msgpack"
-_MOST_IN_FLIGHT = 256
+_MESSAGES_IN_A_TURN = 16
 _TOO_LARGE, _STOPPING, _FULL = 1009, 1012, 1013
 
 
@@ -32,18 +34,20 @@ async def serve(hub: Hub, gate: Gate, scope: Scope, receive: Receive, send: Send
     binary = _MSGPACK in scope.get("subprotocols", ())
     with suppress(OSError):  # How ASGI tells of a client that has gone.
         await send({"type": "websocket.accept", "subprotocol": _MSGPACK if binary else None})
-        if hub.full:
+        headers = Headers(scope, hub.backend.settings.proxy_hops)
+        if not hub.make_room(headers.address):
             metrics.DROPS.labels("full").inc()
             await send({"type": "websocket.close", "code": _FULL})
             return
-        headers = Headers(scope, hub.backend.settings.proxy_hops)
         if direct := scope.get("extensions", {}).get(DIRECT):
-            wire = direct.transport
-            peer = Peer(ANONYMOUS, JSON_FRAME + binary, wire.write, wire.get_write_buffer_size, wire.abort)
+            wire = direct.connection.wire
+            peer = Peer(
+                ANONYMOUS, headers.address, JSON_FRAME + binary, wire.write, direct.unread, wire.abort
+            )
             direct.attach(peer)
             code = await _Session(hub, gate, peer, headers, binary).run(receive)
         else:
-            outbox = Outbox(ANONYMOUS, JSON + binary, partial(_send_plainly, send, binary))
+            outbox = Outbox(ANONYMOUS, headers.address, JSON + binary, partial(_send_plainly, send, binary))
             session = asyncio.create_task(_Session(hub, gate, outbox.peer, headers, binary).run(receive))
             session.add_done_callback(lambda _: outbox.finish())
             try:
@@ -76,27 +80,43 @@ class _Session:
     async def run(self, receive: Receive) -> int:
         """Returns the code that the socket has closed with, or should."""
         with self._hub.connected(self._peer):
+            handled = 0
             while (event := await receive())["type"] == "websocket.receive":
                 text = event.get("text")
                 data = event["bytes"] if text is None else text.encode()
-                if len(data) > (
-                    MAX_FRAME if self._credential or self._peer.caller.level >= SUBMITTER else MAX_UNTRUSTED
-                ):
+                if len(data) > MAX_UNTRUSTED and not (len(data) <= MAX_FRAME and await self._is_trusted()):
                     event = {"code": _TOO_LARGE}
                     break
                 await self._handle(data, self._binary and text is None)
                 del text, data, event  # An idle socket should not keep its last message.
+                handled += 1
+                if not handled % _MESSAGES_IN_A_TURN:  # `receive` never yields while messages are queued.
+                    await asyncio.sleep(0)
             if self._writes:
                 await self._writes.finish()
             return int(event.get("code", 0))
 
+    async def _is_trusted(self) -> bool:
+        with suppress(Refusal):
+            await self._take_credential()
+        return self._peer.caller.level >= SUBMITTER
+
+    async def _take_credential(self) -> None:
+        """The handshake's, which counts from the first message that is not `auth`."""
+        if self._credential:
+            self._peer.caller, self._credential = await self._gate.caller(self._credential), None
+
     async def _handle(self, data: bytes, binary: bool) -> None:
         peer, ref = self._peer, None
         try:
+            if len(data) > SMALL_BODY:
+                await self._hub.backend.take_turn()
+                ref = codec.decode(data, messages.Reference, binary).ref
+                self._gate.budgets.charge_decoding(peer.caller, self._address, len(data))
             envelope: messages.Envelope = codec.decode(data, messages.Envelope, binary)
             ref = envelope.ref
             if self._credential and envelope.op != "auth":
-                peer.caller, self._credential = await self._gate.caller(self._credential), None
+                await self._take_credential()
             self._gate.charge(peer.caller, self._address)
             if envelope.op in ("submit", "subscribe") and peer.caller is not ANONYMOUS:
                 await self._gate.confirm(peer.caller)
@@ -117,7 +137,7 @@ class _Session:
             self._hub.become(peer, caller)
         elif isinstance(request, messages.Unsubscribe):
             if view := peer.views.get(request.view):
-                view.channel.leave(view, peer)
+                view.leave(peer)
             peer.answer(ref, "ok")
         else:
             peer.answer(ref, "ok")
@@ -132,22 +152,23 @@ class _Session:
                 raise Invalid(f"{field} is {quoted(value)}: expected true or false")
         call = Call(self._hub.backend, self._gate, self._peer.caller, self._address)
         board = None if fields.unset(envelope.board) else fields.board_name(envelope.board)
-        batch = Batch(
-            call,
-            board,
-            read_array(bytes(envelope.scores), binary),
-            bool(envelope.results),
-            bool(envelope.log),
-        )
-        await batch.send()
+        hold = await self._gate.budgets.hold_body(call.caller, self._address, board, len(envelope.scores))
+        try:
+            scores = read_array(bytes(envelope.scores), binary)
+            batch = Batch(call, board, scores, bool(envelope.results), bool(envelope.log))
+            await batch.send()
+        except BaseException:
+            hold.release()
+            raise
         if self._writes is None:
             self._writes = Tasks()
-        self._writes.spawn(self._acknowledge(batch, envelope.ref))
-        await self._writes.finish(most=_MOST_IN_FLIGHT)
+        self._writes.spawn(self._acknowledge(batch, envelope.ref, hold))
+        await self._writes.finish(most=MAX_WRITES_IN_FLIGHT)
 
-    async def _acknowledge(self, batch: Batch, ref: object) -> None:
+    async def _acknowledge(self, batch: Batch, ref: object, hold: Hold) -> None:
         try:
-            receipt = await batch.receipt()
+            with hold:
+                receipt = await batch.receipt()
         except Refusal as refusal:
             self._peer.refuse(ref, refusal)
         else:

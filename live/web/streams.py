@@ -1,6 +1,7 @@
 """A board's events as Server-Sent Events."""
 
 import asyncio
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from starlette.types import Receive, Send
@@ -23,35 +24,31 @@ _HEADERS = [(b"content-type", b"text/event-stream"), (b"x-accel-buffering", b"no
 
 class EventStream(NamedTuple):
     caller: Caller
+    address: str
     board: str
     scope: Scope
 
     async def serve(self, hub: Hub, request: Request, receive: Receive, send: Send) -> None:
         """Raises a Refusal only before it has sent anything."""
-        if hub.full:
+        if not hub.make_room(self.address):
             metrics.DROPS.labels("full").inc()
             raise Unavailable("The server has too many sockets")
         outbox = Outbox(
             self.caller,
+            self.address,
             SERVER_SENT,
             lambda data: send({"type": "http.response.body", "body": data, "more_body": True}),
         )
         peer = outbox.peer
         peer.on_end = outbox.finish
 
-        async def until_disconnected() -> None:
-            while (await receive())["type"] != "http.disconnect":
-                pass
-
         with hub.connected(peer):
             await hub.subscribe(peer, self.board, Events, TOP_TEN, self.scope, None)
             request[ENDLESS] = True
             await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
-            jobs = asyncio.create_task(outbox.run()), asyncio.create_task(until_disconnected())
+            jobs = asyncio.create_task(outbox.run()), asyncio.create_task(until_disconnected(receive))
             try:
-                while not (await asyncio.wait(jobs, timeout=_HEARTBEAT, return_when=asyncio.FIRST_COMPLETED))[
-                    0
-                ]:
+                while not await _any_ends(jobs, within=_HEARTBEAT):
                     peer.write(b":\n\n")
             finally:
                 for job in jobs:
@@ -59,10 +56,21 @@ class EventStream(NamedTuple):
         await send({"type": "http.response.body"})
 
 
+async def until_disconnected(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _any_ends(jobs: Iterable[asyncio.Task[None]], within: float) -> bool:
+    done, _ = await asyncio.wait(jobs, timeout=within, return_when=asyncio.FIRST_COMPLETED)
+    return bool(done)
+
+
 async def events(call: Call, board: str, query: Scope) -> EventStream:
     """The board's public story: its state, then each new leader, entry to the top 10, freeze and reveal."""
     return EventStream(
         call.caller,
+        call.address,
         board,
         Scope(window=query.window, period=query.period, group=query.group, audience="public"),
     )

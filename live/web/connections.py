@@ -1,0 +1,274 @@
+"""Stands between each connection and uvicorn's protocol for it, so that no client can outweigh the rest.
+
+To the event loop a Connection is the protocol, and to uvicorn it is the transport. It reads a little at
+a time, so what a client sends too early stays in the kernel, and it stops reading while the client is
+not reading, or has had its share of the processor.
+"""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import Any, Protocol, cast
+
+from live import metrics
+from live.auth import budgets
+
+SHORT_READ, LONG_READ = 4 * budgets.KIB, 64 * budgets.KIB
+_BUFFER = memoryview(bytearray(LONG_READ))
+"""One serves all, since each read is copied out of it at once."""
+_TIMED_READ = budgets.KIB
+"""Shorter reads parse too quickly to be worth timing."""
+_TURN = 0.001
+"""Seconds of parsing after which a connection rests."""
+_REST = 3
+"""Seconds of rest for each second of parsing."""
+
+
+class Parser(Protocol):
+    """One of uvicorn's protocols, with what a Connection asks of it."""
+
+    read_size: int
+    """How many bytes it can take next without being swamped."""
+
+    def connection_made(self, transport: Any) -> None: ...
+    def connection_lost(self, exc: Exception | None) -> None: ...
+    def data_received(self, data: bytes) -> None: ...
+    def pause_writing(self) -> None: ...
+    def resume_writing(self) -> None: ...
+
+    def unfinished(self) -> int:
+        """The bytes that it holds of a request or message whose end has not come, or 0 if there is none."""
+
+    def is_behind(self) -> bool:
+        """Whether requests that it has read are waiting for earlier ones."""
+
+    def is_expendable(self) -> bool:
+        """Whether it waits for the client, who would lose no answer if it closed."""
+
+
+class _Bytes:
+    """What connections hold of one kind. Past the limit, those that have held theirs longest are dropped."""
+
+    def __init__(self, most: int, reason: str) -> None:
+        self._free = most
+        self._reason = reason
+        self.sizes: OrderedDict[Connection, int] = OrderedDict()
+
+    def set(self, connection: "Connection", size: int) -> None:
+        self._free -= size - self.sizes.get(connection, 0)
+        self.sizes[connection] = size
+        while self._free < 0:
+            oldest = next(iter(self.sizes))
+            self.clear(oldest)
+            oldest.drop(self._reason)
+
+    def clear(self, connection: "Connection") -> None:
+        self._free += self.sizes.pop(connection, 0)
+
+
+class Crowd:
+    """All the connections of a worker."""
+
+    def __init__(self, most: int) -> None:
+        self.unfinished = _Bytes(budgets.MAX_UNFINISHED_IN_ALL, "unfinished")
+        self.unread = _Bytes(budgets.MAX_UNREAD_IN_ALL, "slow")
+        self.http: OrderedDict[Connection, None] = OrderedDict()
+        """The HTTP connections, least recently answered first."""
+        self._room = most
+        self._rested_at = 0.0
+
+    def add(self, connection: "Connection") -> None:
+        """When there is no room, an idle connection makes way, so that hoarding them keeps nobody out."""
+        self._room -= 1
+        if self._room < 0:
+            leaver = self._find_expendable() or connection
+            leaver.drop("full")
+            if leaver is connection:
+                return
+            del self.http[leaver]
+        self.http[connection] = None
+
+    def _find_expendable(self) -> "Connection | None":
+        for _ in range(min(len(self.http), 100)):
+            oldest = next(iter(self.http))
+            if oldest.parser.is_expendable():
+                return oldest
+            self.http.move_to_end(oldest)
+        return None
+
+    def remove(self, connection: "Connection") -> None:
+        self._room += 1
+        self.http.pop(connection, None)
+        self.unfinished.clear(connection)
+        self.unread.clear(connection)
+
+    def book_rest(self, seconds: float) -> float:
+        """Rests are taken one after another, so many busy connections get no more than one would."""
+        now = time.monotonic()
+        self._rested_at = max(self._rested_at, now) + seconds
+        return self._rested_at - now
+
+
+class Connection(asyncio.BufferedProtocol):
+    __slots__ = (
+        "_crowd",
+        "_ending",
+        "_parsed_for",
+        "_paused",
+        "_reading",
+        "_resting",
+        "_stall",
+        "parser",
+        "wire",
+    )
+
+    def __init__(self, crowd: Crowd, make_parser: Callable[..., Parser], **arguments: Any) -> None:
+        self.parser = make_parser(**arguments)
+        self._crowd = crowd
+        self._reading = True
+        self._paused = self._resting = self._ending = False
+        self._parsed_for = 0.0
+        self._stall: asyncio.TimerHandle | None = None
+
+    # What the event loop calls.
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.wire = cast(asyncio.Transport, transport)
+        self.parser.connection_made(self)
+        self._crowd.add(self)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._crowd.remove(self)
+        self.parser.connection_lost(exc)
+        self._stop_watching()
+        del self.parser  # It refers back to us, and only a full collection would free the two.
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return _BUFFER[: self.parser.read_size]
+
+    def buffer_updated(self, nbytes: int) -> None:
+        began = time.thread_time() if nbytes > _TIMED_READ else 0
+        if not self._ending:
+            self.parser.data_received(bytes(_BUFFER[:nbytes]))
+            if size := self.parser.unfinished():
+                self._crowd.unfinished.set(self, max(size, budgets.MAX_HEAD))
+            elif self._crowd.unfinished.sizes:
+                self._crowd.unfinished.clear(self)
+        if began:
+            self._parsed_for += time.thread_time() - began
+            if self._parsed_for > _TURN:
+                self._rest()
+
+    def pause_writing(self) -> None:
+        self.parser.pause_writing()
+        self._watch_reader()
+        self.adjust()
+        self.count_unread()
+
+    def resume_writing(self) -> None:
+        self._crowd.unread.clear(self)
+        if not self.wire.is_closing():
+            self._stop_watching()
+        self.adjust()
+        self.parser.resume_writing()
+
+    # What uvicorn calls.
+
+    def write(self, data: bytes) -> None:
+        if not (self._ending or self.wire.is_closing()):
+            self.wire.write(data)
+
+    def is_closing(self) -> bool:
+        return self._ending or self.wire.is_closing()
+
+    def get_extra_info(self, name: str, default: Any = None) -> Any:
+        return self.wire.get_extra_info(name, default)
+
+    def set_protocol(self, parser: Parser) -> None:
+        """The connection has become a WebSocket."""
+        self.parser, self._paused = parser, False
+        self._crowd.http.pop(self, None)
+        self.adjust()
+
+    def pause_reading(self) -> None:
+        self._paused = True
+        self.adjust()
+
+    def resume_reading(self) -> None:
+        self._paused = False
+        self.adjust()
+
+    def close(self) -> None:
+        """Closing waits for a flush, which a client that does not read would put off for ever."""
+        if not self.is_closing():
+            self.wire.close()
+            if self.wire.get_write_buffer_size():
+                self._watch_reader()
+
+    def abort(self) -> None:
+        self.wire.abort()
+
+    # What our own protocols call.
+
+    @property
+    def reading(self) -> bool:
+        return self._reading
+
+    def adjust(self) -> None:
+        """Reads only while nothing speaks against it."""
+        if self.wire.is_closing():
+            return
+        wanted = self._ending or not (self._paused or self._stall or self.parser.is_behind())
+        if (wanted and not self._resting) != self._reading:
+            self._reading = not self._reading
+            self.wire.resume_reading() if self._reading else self.wire.pause_reading()
+
+    def answered(self) -> None:
+        if self in self._crowd.http:
+            self._crowd.http.move_to_end(self)
+
+    def count_unread(self) -> None:
+        self._crowd.unread.set(self, self.wire.get_write_buffer_size())
+
+    def drop(self, reason: str) -> None:
+        metrics.DROPS.labels(reason).inc()
+        self.wire.abort()
+
+    def end(self, last_words: bytes) -> None:
+        """Goes on reading for a moment, since closing on unread data would reset the connection,
+        and the client would never see `last_words`."""
+        if not self.is_closing():
+            self.wire.write(last_words)
+            self._ending = True
+            self._crowd.unfinished.clear(self)
+            self.adjust()
+            asyncio.get_running_loop().call_later(1, self.wire.abort)
+
+    def _rest(self) -> None:
+        rest = self._crowd.book_rest(_REST * self._parsed_for)
+        self._parsed_for, self._resting = 0.0, True
+        self.adjust()
+        asyncio.get_running_loop().call_later(rest, self._wake)
+
+    def _wake(self) -> None:
+        self._resting = False
+        self.adjust()
+
+    def _watch_reader(self) -> None:
+        if not self._stall:
+            self._check_reader(None)
+
+    def _check_reader(self, before: int | None) -> None:
+        size = self.wire.get_write_buffer_size()
+        if before is None or size < before:
+            self._stall = asyncio.get_running_loop().call_later(
+                budgets.READ_PATIENCE, self._check_reader, size
+            )
+        else:
+            self.drop("slow")
+
+    def _stop_watching(self) -> None:
+        if self._stall:
+            self._stall.cancel()
+            self._stall = None

@@ -1,0 +1,136 @@
+"""A ranking as a download.
+
+A long one is copied from its snapshot into a temporary file at full speed, and formatted from there as
+the client reads. So a slow download holds no snapshot open, and one that is abandoned costs no more.
+"""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from functools import partial
+from tempfile import TemporaryFile
+from typing import IO
+
+import msgspec
+from starlette.responses import Response
+from starlette.types import Receive, Send
+from starlette.types import Scope as Request
+
+from live.auth.limiters import NOTHING, Hold
+from live.errors import Refusal, Unavailable, unknown_board
+from live.record import export as exporting
+from live.record.export import Formatter, Rows
+from live.service.access import Access, Call
+from live.service.catalog import CachedBoard
+from live.web.streams import until_disconnected
+from live.wire import Scope
+
+logger = logging.getLogger(__name__)
+
+
+class ExportQuery(Scope, frozen=True, kw_only=True):
+    format: exporting.Format = "csv"
+
+
+async def export(access: Access, query: ExportQuery, call: Call) -> Response:
+    """The whole ranking, from one snapshot."""
+    if access.caller.guest:
+        raise Refusal("forbidden", "A guest cannot export a board")
+    address, budgets = access.ranking(query).address, call.gate.budgets
+    budgets.charge_rows(call.caller, call.address, exporting.SHORT)
+    with await budgets.hold_read(call.caller, call.address, access.board.name, exporting.SHORT, 1):
+        rows = await access.recorded(exporting.short_ranking, access.board, address)
+    if rows is None:
+        hold = await budgets.hold_export(call.caller, call.address)
+        batches = _spooled(access, msgspec.structs.replace(query, period=address.period))
+    else:
+        hold, batches = NOTHING, _just(rows)
+    name = f"{access.board.name}-{address.period}.{query.format}".replace(":", "-")
+    return _Download(access, name, query.format, batches, hold)
+
+
+class _Download(Response):
+    def __init__(
+        self,
+        access: Access,
+        name: str,
+        form: exporting.Format,
+        batches: AsyncGenerator[Rows, None],
+        hold: Hold,
+    ) -> None:
+        self.status_code = 200
+        self.media_type = "text/csv" if form == "csv" else "application/jsonl"
+        self.init_headers({"Content-Disposition": f'attachment; filename="{name}"'})
+        self._text = Formatter(access.board, form)
+        self._take_turn = access.backend.take_turn
+        self._batches = batches
+        self._hold = hold
+
+    async def __call__(self, request: Request, receive: Receive, send: Send) -> None:
+        with self._hold:
+            await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
+            if request["method"] == "HEAD":
+                return await send({"type": "http.response.body"})
+            async with asyncio.TaskGroup() as jobs:
+                sending = jobs.create_task(self._send(send))
+                watching = jobs.create_task(until_disconnected(receive))
+                sending.add_done_callback(lambda _: watching.cancel())
+                watching.add_done_callback(lambda _: sending.cancel())
+
+    async def _send(self, send: Send) -> None:
+        """A download that breaks off never gets its last chunk, so no client takes it for whole."""
+        try:
+            await send({"type": "http.response.body", "body": self._text.heading(), "more_body": True})
+            async with aclosing(self._batches):
+                async for rows in self._batches:
+                    for piece in self._text.pieces(rows):
+                        await send({"type": "http.response.body", "body": piece, "more_body": True})
+                        await self._take_turn()
+            await send({"type": "http.response.body"})
+        except (Refusal, OSError) as error:
+            logger.warning("an export broke off", extra={"reason": error})
+
+
+async def _just(rows: Rows) -> AsyncGenerator[Rows, None]:
+    yield rows
+
+
+async def _spooled(access: Access, scope: Scope) -> AsyncGenerator[Rows, None]:
+    sizes: asyncio.Queue[int] = asyncio.Queue()
+    with TemporaryFile() as file:
+        job = partial(_copy, access, scope, file, sizes)
+        copying = asyncio.create_task(access.backend.catalog.use(access.board.name, job))
+        copying.add_done_callback(lambda _: sizes.put_nowait(0))
+        try:
+            offset = 0
+            while size := await sizes.get():
+                yield msgspec.msgpack.decode(os.pread(file.fileno(), size, offset))
+                offset += size
+            await copying
+        finally:
+            copying.cancel()
+            with suppress(asyncio.CancelledError, Refusal, OSError):
+                await copying
+
+
+async def _copy(
+    asked: Access, scope: Scope, file: IO[bytes], sizes: asyncio.Queue[int], known: CachedBoard
+) -> None:
+    """Writes each batch of rows to `file`, and then its size to `sizes`."""
+    if known.board.id != asked.board.id:
+        raise unknown_board(known.board.name)
+    if file.tell():
+        raise Unavailable("The board changed during the export")
+
+    access = Access(asked.backend, asked.caller, known)
+    ranking = exporting.long_ranking(access.backend.record, access.board, access.ranking(scope).address)
+    async with aclosing(ranking):
+        async with access.reading_record():  # The first batch fixes the snapshot, and so what it may show.
+            rows: Rows = await anext(ranking, [])
+        while rows:
+            size = file.write(msgspec.msgpack.encode(rows))
+            file.flush()
+            sizes.put_nowait(size)
+            rows = await anext(ranking, [])
