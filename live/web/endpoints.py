@@ -38,11 +38,9 @@ class Endpoint:
         body: Any = None,
         shared: bool = False,
         media: tuple[str, ...] = (),
-        upload: bool = False,
     ) -> None:
         """`body` is the documented type, if the operation takes a looser one. With `shared`, requests
-        that ask the same together get one encoded answer. `media` is for answers that are not data, and
-        `upload` for a body that is a file, whose reader must bound its own work."""
+        that ask the same together get one encoded answer. `media` is for answers that are not data."""
         self.route = route
         self.method, self.path = route.split()
         self.pattern = re.compile(
@@ -58,7 +56,8 @@ class Endpoint:
         self._on_board = next(iter(hints.values())) is Access
         self._reader = reader or partial(_read_settings, hints.get("body"))
         self._shared = shared
-        self._upload = upload
+        self.takes_file = self.body is bytes
+        """Its operation must bound the work of reading the file."""
         self._cost = costs.of(route, self.query)
         self._signs_in = route == "POST /v1/guests"
         self._takes_call = self._on_board and "call" in hints
@@ -87,7 +86,7 @@ class Endpoint:
         with hold:
             if len(data) > SMALL_BODY:
                 await call.backend.take_turn()
-                if not self._upload:
+                if not self.takes_file:
                     await bodies.check_size(data, exchange.sends_binary, call.backend.take_turn)
             arguments["body"] = self._reader(data, exchange.sends_binary)
             del data

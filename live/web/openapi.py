@@ -25,6 +25,10 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
     used = [Failure, *(kind for e in endpoints for kind in (e.query, e.body, not e.media and e.returns))]
     kinds = [one for kind in used if kind for one in _alternatives(kind)]
     found, components = msgspec.json.schema_components(kinds, ref_template="#/components/schemas/{name}")
+    for component in components.values():
+        for field in component.get("properties", {}).values():
+            if field.get("default", ...) is None:  # It stands for an absent field, which may not be a value.
+                del field["default"]
     schemas = dict(zip(map(id, kinds), found))
 
     def content(kind: Any) -> dict[str, Any]:
@@ -66,7 +70,10 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
                 "default": {"description": "Refused", **content(Failure)},
             },
         }
-        if endpoint.body:
+        if endpoint.takes_file:
+            file = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+            operation["requestBody"] = {"required": True, "content": file}
+        elif endpoint.body:
             operation["requestBody"] = {"required": True, **content(endpoint.body)}
     schemes = {"bearer": {"type": "http", "scheme": "bearer"}}
     return codec.to_json(

@@ -197,6 +197,15 @@ async def test_a_removal_that_names_nobody_removes_nobody(admin):
     assert await board.scores() == [("A", 1)]
 
 
+async def test_a_repeated_parameter_is_refused(admin):
+    board = await admin.create()
+    await board.fill({"A": 2, "B": 1})
+    for method, route in ("DELETE", "players"), ("GET", "rank"):
+        with refused(422, "invalid", "player", "twice"):
+            await admin.request(method, f"{board.path}/{route}?player=A&player=B")
+    assert await board.scores() == [("A", 2), ("B", 1)]
+
+
 async def test_an_unknown_route_or_method_has_the_same_shape_of_error(admin):
     board = await admin.create()
     with refused(404, "not_found"):

@@ -86,3 +86,30 @@ async def test_a_venue_full_of_phones_behind_one_address_is_not_limited_by_defau
     async with admin.using(None).socket() as socket:
         views = await asyncio.gather(*(socket.subscribe(board=board.name, view="top") for _ in range(3000)))
     assert not any(view.error for view in views)
+
+
+def from_address(caller, address, method, path, **options):
+    return caller.request(method, path, headers={"X-Forwarded-For": address}, **options)
+
+
+async def test_a_viewer_is_limited_by_address_whatever_port_the_proxy_adds(call, strict):
+    board = await call(strict).create()
+    viewer, path = (await board.seen_by("viewer")).caller, f"{board.path}/rank?score=1"
+    assert 20 <= await allowed(lambda n: from_address(viewer, f"192.0.2.4:{5000 + n}", "GET", path)) < 200
+    assert await allowed(lambda _: from_address(viewer, "192.0.2.5", "GET", path), 5) == 5
+
+
+async def test_a_read_costs_its_rows_times_the_shards(call, strict):
+    """The burst is 4,000 rows."""
+    plain, sharded = [await call(strict).create(public=True, shards=shards) for shards in (1, 10)]
+    anyone = call(strict).using(None)
+    assert await allowed(lambda _: from_address(anyone, "192.0.2.6", "GET", f"{plain.path}/top"), 15) == 15
+    assert 4 <= await allowed(lambda _: from_address(anyone, "192.0.2.7", "GET", f"{sharded.path}/top")) < 15
+
+
+async def test_an_address_signs_in_only_so_many_guests(call, strict):
+    def sign_in(_):
+        body = {"secret": unique("secret")}
+        return from_address(call(strict).using(None), "192.0.2.8", "POST", "/v1/guests", json=body)
+
+    assert 10 <= await allowed(sign_in) < 20

@@ -93,6 +93,14 @@ async def test_a_token_that_is_wrongly_signed_or_incomplete_is_refused_even_on_a
         await board.using(sign(**claims)).scores()
 
 
+async def test_a_token_may_name_this_audience_and_start_a_moment_ahead(admin, sign):
+    for claims in {"aud": "live"}, {"aud": ["shop", "live"]}, {"nbf": time.time() + 30}:
+        assert (await admin.using(sign(**claims)).get("/v1/session"))["role"] == "viewer"
+    for claims, reason in ({"aud": "shop"}, "aud is 'shop'"), ({"nbf": time.time() + 500}, "nbf is"):
+        with refused(401, "unauthorized", reason):
+            await admin.using(sign(**claims)).get("/v1/session")
+
+
 async def test_a_player_submits_only_as_themself_where_it_is_allowed(admin):
     board = await admin.create()
     player = await board.seen_by("player", player="A", groups=["eu"])

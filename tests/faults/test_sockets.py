@@ -5,11 +5,12 @@ import contextlib
 import json
 import resource
 import socket
-import time
 
 import httpx
 import pytest
 from websockets.asyncio.client import connect
+from websockets.frames import Opcode
+from websockets.sync.client import ClientConnection
 from websockets.sync.client import connect as connect_in_a_thread
 
 from tests.faults.probes import PATIENCE, converge, insist, metrics, subscribe
@@ -18,7 +19,6 @@ from tests.support.services import Redis
 from tests.support.waiting import until
 from tests.support.watcher import Watcher
 
-IDLE = 30
 CROWD = 5000
 
 
@@ -35,14 +35,23 @@ def server(tmp_path_factory, redis):
         yield server
 
 
+class Idler(ClientConnection):
+    pinged = False
+
+    def process_event(self, event):
+        self.pinged |= getattr(event, "opcode", None) is Opcode.PING
+        super().process_event(event)
+
+
 @pytest.fixture(scope="module", autouse=True)
 def idler(server):
-    """A watcher who idles while the other tests run, and since when."""
-    with server.client(httpx.Client) as api, connect_in_a_thread(server.ws_url, proxy=None) as idler:
+    """A watcher who idles while the other tests run."""
+    options = {"proxy": None, "create_connection": Idler, "ping_interval": None}
+    with server.client(httpx.Client) as api, connect_in_a_thread(server.ws_url, **options) as idler:
         api.put("/v1/boards/idle", json={"public": True}).raise_for_status()
         idler.send(json.dumps({"op": "subscribe", "board": "idle", "view": "top"}))
         assert json.loads(idler.recv(PATIENCE))["type"] == "snapshot"
-        yield idler, time.monotonic()
+        yield idler
 
 
 @pytest.fixture
@@ -187,9 +196,8 @@ async def test_a_crowd_that_joins_at_once_and_leaves_holds_on_to_nothing(server,
     await until(lambda: feeds(redis) <= before, PATIENCE)
 
 
-async def test_a_write_reaches_a_watcher_who_has_idled_for_half_a_minute(api, idler):
-    idler, since = idler
-    await asyncio.sleep(since + IDLE - time.monotonic())
+async def test_a_write_reaches_a_watcher_who_has_idled_until_the_server_checked_on_it(api, idler):
+    await until(lambda: idler.pinged, PATIENCE)
     await submit(api, "idle", {"player": "ada", "score": 1})
     message = json.loads(await asyncio.to_thread(idler.recv, PATIENCE))
     assert (message["type"], message["put"][0]["player"]) == ("diff", "ada")

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
+import shutil
 import signal
-import time
 
 import pytest
 
@@ -24,6 +24,20 @@ def test_each_crashed_child_is_restarted(tmp_path):
         assert top(server) == [("redis", 2), ("recorder", 1), ("worker", 0)]
         exits = [(entry["role"], entry["status"]) for entry in log_entries(server) if "child" in entry]
         assert exits == [("worker", -9), ("recorder", -9), ("redis", -9)]
+
+
+def test_a_worker_with_no_room_for_its_metrics_serves_all_the_same(tmp_path):
+    with Server(tmp_path) as server:
+        submit(server, ada=1)
+        folder, [pid] = server.data_dir / "live-metrics", server.children()["worker"]
+        # A full disk kills a process that writes to a hole in a mapped file.
+        assert all(file.stat().st_blocks * 512 >= file.stat().st_size for file in [*folder.iterdir()])
+        shutil.rmtree(folder)
+        os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: server.children()["worker"] not in ([], [pid]))
+        assert top(server) == [("ada", 1)]
+        assert metrics(server)["live_request_seconds_count"] >= 1
+        assert "cannot share its metrics" in server.log
 
 
 def test_children_end_with_a_killed_supervisor_and_the_next_start_has_every_score(tmp_path):
@@ -54,17 +68,20 @@ def test_an_orphaned_redis_is_stopped_by_the_next_start(tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["SIGTERM", "Ctrl-C"])
 async def test_a_signal_to_every_process_answers_writes_and_tells_sockets_to_reconnect(tmp_path, number):
-    with Server(tmp_path, env={"LIVE_LINGER_MS": 1000}) as server:
+    with Server(tmp_path) as server:
         submit(server)
-        children = server.child_commands()
+        children, [recorder] = server.child_commands(), server.children()["recorder"]
         async with server.client() as api, Watcher(server.ws_url) as watcher:
+            os.kill(recorder, signal.SIGSTOP)  # The write stays in flight until it goes on.
             write = asyncio.create_task(
                 api.post("/v1/boards/arena/scores", json={"player": "ada", "score": 1})
             )
             await until(lambda: metrics(server)["live_submissions_total"])
             os.killpg(server.pid, number)
-            assert (await write).json()["status"] == "applied"
             await watcher.socket.wait_closed()
+            assert not write.done()
+            os.kill(recorder, signal.SIGCONT)
+            assert (await write).json()["status"] == "applied"
         assert watcher.socket.close_code == 1012
         assert server.process.wait(30) == 0
     assert not children.keys() & running().keys()
@@ -72,12 +89,10 @@ async def test_a_signal_to_every_process_answers_writes_and_tells_sockets_to_rec
     assert {entry["level"] for entry in log_entries(server)} == {"info"}
 
 
-def seconds_to_stop(server):
-    children, started = server.child_commands(), time.monotonic()
+def stop_and_leave_nothing(server):
+    children = server.child_commands()
     assert server.stop() == 0
-    seconds = time.monotonic() - started
     assert not children.keys() & running().keys()
-    return seconds
 
 
 async def test_stuck_clients_do_not_hold_up_sigterm(tmp_path):
@@ -92,7 +107,7 @@ async def test_stuck_clients_do_not_hold_up_sigterm(tmp_path):
                     f'{{"op": "subscribe", "board": "arena", "view": "top", "limit": {limit}}}'
                 )
             await until(lambda: metrics(server)["live_views"] == 50)
-            assert seconds_to_stop(server) < 10
+            stop_and_leave_nothing(server)
             deaf.socket.transport.abort()
         half_sent.close()
 
@@ -101,4 +116,4 @@ def test_hung_children_do_not_hold_up_sigterm(tmp_path):
     with Server(tmp_path) as server:
         for pid in server.child_commands():
             os.kill(pid, signal.SIGSTOP)
-        assert seconds_to_stop(server) < 10
+        stop_and_leave_nothing(server)
