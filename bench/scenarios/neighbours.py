@@ -47,8 +47,7 @@ class Probed(NamedTuple):
 
 async def neighbours(rig: Rig) -> None:
     """A rank read and a submission every 20 ms on one board, while one client misuses others."""
-    hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-    resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 2**16), hard))
+    rig.stop_spare()
     with ExitStack() as stack:
         folder = rig.folder(stack)
         redis = stack.enter_context(Redis(folder))
