@@ -4,31 +4,23 @@ import { numberOption } from "../common/address.js";
 import { byId } from "../common/dom.js";
 import { Pager } from "../common/pager.js";
 
-export class Kiosk {
-  #pager;
+export class Kiosk extends Pager {
   #observer;
 
   constructor(client, scope, standings, onView) {
     const seconds = numberOption("page", { fallback: 10, min: 1, max: 3600 });
-    let rows = 0;
-    this.#observer = new ResizeObserver(() => {
+    const rows = () => {
       const fitting = standings.rowsFitting(byId("ranking").clientHeight);
-      const wanted = numberOption("rows", { fallback: fitting, min: 1, max: fitting });
-      if (wanted === rows) return;
-      rows = wanted;
-      this.#pager?.stop();
-      this.#pager = new Pager(client, scope, { rows, seconds }, onView);
-    });
+      return numberOption("rows", { fallback: fitting, min: 1, max: fitting });
+    };
+    super(client, scope, { rows: rows(), seconds }, onView);
+    this.#observer = new ResizeObserver(() => this.resize(rows()));
     this.#observer.observe(byId("ranking"));
     this.#observer.observe(standings.element);
   }
 
-  turnTo(place) {
-    this.#pager?.turnTo(place);
-  }
-
   stop() {
     this.#observer.disconnect();
-    this.#pager?.stop();
+    super.stop();
   }
 }

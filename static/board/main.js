@@ -2,11 +2,15 @@
 
 import { Client } from "../client.js";
 import { addressWith, flag, option, publicScope, reloadOnNewToken, tokenIn } from "../common/address.js";
+import { applyAccent, showLogo } from "../common/branding.js";
 import { startClocks } from "../common/clock.js";
-import { showConnection } from "../common/connection.js";
-import { byId, setText } from "../common/dom.js";
+import { RankingBadge } from "../common/connection.js";
+import { shownSources } from "../common/details.js";
+import { byId, el, fill, setText } from "../common/dom.js";
 import { counted, formatPlaces, titleOf } from "../common/format.js";
-import { spotlight } from "../common/reveal.js";
+import { zonesOf } from "../common/league.js";
+import { followRound } from "../common/round.js";
+import { Spotlight } from "../common/spotlight.js";
 import { Standings } from "../common/standings.js";
 import { isLasting, watchStory } from "../common/story.js";
 import "../common/theme.js";
@@ -23,32 +27,41 @@ const EXPLANATIONS = {
   unauthorized: "This link is not valid. Ask the host for a new one.",
 };
 
-const inKiosk = flag("kiosk");
+/** With more sources than this, a kiosk gives the width of the graph to their columns. */
+const SOURCES_BESIDE_GRAPH = 4;
+
+const [inKiosk, embedded] = [flag("kiosk"), flag("embed")];
 const client = new Client({ token: tokenIn(location.hash) });
-const follow = ({ player }) => go({ player: player === option("player") ? "" : player });
+const follow = ({ player }) => go({ player });
 const standings = new Standings(byId("standings"), { label: "Standings", onPick: inKiosk ? null : follow });
-const following = new Following(client, standings, follow);
+const following = new Following(client, standings, { follow, alwaysPinned: inKiosk });
 const pickers = new Pickers(client, byId("pickers"), go);
 const race = new Race(client);
 const clocks = startClocks(byId("clocks"));
-let [scope, board, kiosk, stops] = [null, null, null, []];
+const badge = new RankingBadge(client, byId("connection"));
+const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace: keepOnScreen });
+let [round, scope, board, rows, kiosk, stops] = [null, null, null, null, null, []];
 
 function go(changes) {
-  history.pushState(null, "", addressWith(changes));
+  const address = addressWith(changes);
+  if (address.href === location.href) return;
+  // A frame shares its history with the site around it, whose Back button should still leave that site's page.
+  history[embedded ? "replaceState" : "pushState"](null, "", address);
   route();
 }
 
 function route() {
-  if (JSON.stringify(scope) !== JSON.stringify(publicScope())) watch(publicScope());
+  if (!round) return;
+  const wanted = { ...publicScope(), board: round };
+  if (JSON.stringify(scope) !== JSON.stringify(wanted)) watch(wanted);
   following.follow(scope, option("player"));
   byId("kiosk").href = addressWith({ kiosk: inKiosk ? "" : "1" });
 }
 
 function watch(next) {
-  for (const stop of stops) stop();
   scope = next;
-  standings.clear();
-  race.reset(scope);
+  clear("");
+  for (const stop of stops) stop();
   const showTop = (view) => {
     if (!inKiosk) showRows(view);
     race.show(view);
@@ -64,59 +77,81 @@ function watch(next) {
   }
 }
 
+function clear(notice) {
+  rows = clocks.endsAt = null;
+  standings.clear();
+  if (scope) for (const part of [race, badge, spotlight]) part.reset(scope);
+  for (const id of ["summary", "zones"]) fill(byId(id));
+  setText(byId("notice"), notice);
+}
+
 function showBoard(settings) {
   board = clocks.board = settings;
   document.title = titleOf(board);
   setText(byId("title"), titleOf(board));
+  showLogo(byId("logo"), board);
   byId("frozen").hidden = !board.frozen;
-  for (const part of [standings, following, race]) part.configure(board);
+  document.body.classList.toggle("many-sources", shownSources(board).length > SOURCES_BESIDE_GRAPH);
+  for (const part of [standings, following, race, kiosk]) part?.configure(board);
   pickers.show(board, scope);
+  summarize();
 }
 
 function showRows(view) {
+  rows = view;
   standings.show(view);
+  badge.show(view);
   clocks.endsAt = view.ends_at;
-  const places = inKiosk ? formatPlaces(view) : counted(view.total, "player");
-  const period = view.period !== "all" && `${windowLabel(scope.window ?? board?.windows[0])} ${view.period}`;
-  setText(byId("summary"), [period, scope.group, places].filter(Boolean).join(" · "));
+  summarize();
   setText(byId("notice"), view.entries.length ? "" : "No scores yet. The first will appear here.");
   document.body.classList.remove("refused");
 }
 
+function summarize() {
+  if (!board || !rows) return;
+  const places = inKiosk ? formatPlaces(rows) : counted(rows.total, "player");
+  const period = rows.period !== "all" && `${windowLabel(scope.window ?? board.windows[0])} ${rows.period}`;
+  setText(byId("summary"), [period, scope.group, rows.league?.tier, places].filter(Boolean).join(" · "));
+  const legend = zonesOf(board, rows).map(({ zone, from, to, text }) =>
+    el(
+      "span",
+      { "data-zone": zone },
+      from < to ? `Places ${from}–${to} go ${text}` : `Place ${to} goes ${text}`,
+    ),
+  );
+  fill(byId("zones"), legend);
+}
+
 function showEvent(event) {
-  // The feed tells the story of the current period, which is not the one on screen if another was picked.
-  if (scope.period) return;
-  race.hear(event);
-  if (event.event !== "reveal") return;
-  spotlight(event, board, byId("spotlight"), standings);
-  kiosk?.turnTo(event.entry?.rank ?? 1);
-  if (!kiosk && !option("player")) standings.scrollTo(event.entry?.rank);
+  badge.hear(event);
+  spotlight.hear(event, board);
+}
+
+function keepOnScreen(place) {
+  if (kiosk) kiosk.hold(place);
+  else if (!option("player")) standings.scrollTo(place);
 }
 
 function showError(error) {
-  if (!isLasting(error)) return;
-  standings.clear();
-  race.reset(scope);
-  setText(byId("summary"), "");
-  setText(byId("notice"), EXPLANATIONS[error.code] ?? error.message);
-  document.body.classList.add("refused");
-}
-
-function adaptToWidth() {
-  for (const table of document.querySelectorAll(".standings"))
-    table.classList.toggle("compact", innerWidth < 700);
+  if (isLasting(error)) {
+    clear(EXPLANATIONS[error.code] ?? error.message);
+    document.body.classList.add("refused");
+  } else if (!rows) {
+    setText(byId("notice"), "The standings cannot be reached just now. They will appear here.");
+  }
 }
 
 document.documentElement.classList.toggle("kiosk", inKiosk);
+document.documentElement.classList.toggle("embedded", embedded);
+applyAccent();
 setText(byId("kiosk"), inKiosk ? "Leave kiosk" : "Kiosk");
-showConnection(client, byId("connection"));
-startSearch(
-  client,
-  () => ({ scope, board }),
-  ({ player }) => go({ player }),
-);
+startSearch(client, () => ({ scope, board }), follow);
 addEventListener("popstate", route);
 reloadOnNewToken();
-addEventListener("resize", adaptToWidth);
-adaptToWidth();
-route();
+followRound(client, publicScope().board, {
+  onRound(name) {
+    [round, scope] = [name, null];
+    route();
+  },
+  onError: showError,
+});

@@ -44,7 +44,9 @@ export class Pickers {
     const window = scope.window ?? board.windows[0];
     const answers = await Promise.all([
       window === "all" ? { periods: [] } : read(this.#client, { board: scope.board, window }, "/periods"),
-      read(this.#client, { ...scope, group: null }, "/groups", { limit: MOST_GROUPS }),
+      scope.cohort_of
+        ? { groups: [] }
+        : read(this.#client, { ...scope, group: null }, "/groups", { limit: MOST_GROUPS }),
     ]).catch(() => null);
     if (!answers || shown !== this.#shown) return;
     const [{ periods }, { groups, next }] = answers;

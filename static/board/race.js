@@ -7,9 +7,9 @@ import { serverNow } from "../common/story.js";
 import { throttled } from "../common/throttle.js";
 import { drawGraph } from "./graph.js";
 import { Histories } from "./histories.js";
+import { Leads } from "./leads.js";
 
 const DRAW_EVERY = 1000;
-const FEED_LENGTH = 6;
 const wide = matchMedia("(min-width: 1000px)");
 
 export class Race {
@@ -18,8 +18,7 @@ export class Race {
   #scope;
   #view = null;
   #histories;
-  /** `{entry, previous, time}`, newest first. */
-  #leads = [];
+  #leads = new Leads();
   #drawnFeed = "";
   #scheduleLeader = throttled(() => this.#canDraw() && this.#drawLeader(), PAINT_EVERY);
   #scheduleStory = throttled(() => this.#canDraw() && this.#drawStory(), DRAW_EVERY);
@@ -29,7 +28,7 @@ export class Race {
     const unfold = () => (byId("race").open = wide.matches);
     wide.addEventListener("change", unfold);
     unfold();
-    byId("race").ontoggle = () => this.#schedule();
+    new ResizeObserver(() => this.#schedule()).observe(byId("race"));
     document.addEventListener("visibilitychange", () => this.#schedule());
   }
 
@@ -41,7 +40,7 @@ export class Race {
   }
 
   reset(scope) {
-    [this.#scope, this.#view, this.#leads, this.#drawnFeed] = [scope, null, [], ""];
+    [this.#scope, this.#view, this.#leads, this.#drawnFeed] = [scope, null, new Leads(), ""];
     this.#forgetHistories();
     fill(byId("feed"));
     fill(byId("graph"));
@@ -49,16 +48,10 @@ export class Race {
   }
 
   show(view) {
-    if (view.period !== this.#view?.period) this.#forgetHistories();
+    if (view.period !== this.#view?.period || view.league?.cohort !== this.#view.league?.cohort)
+      this.reset(this.#scope);
     this.#view = view;
-    this.#schedule();
-  }
-
-  hear({ event, entry, previous, entries }) {
-    if (event === "state" && !entries.length) this.#leads = [];
-    const leader = { leader: entry, state: entries?.[0] }[event];
-    if (!leader || leader.player === this.#leads[0]?.entry.player) return;
-    this.#leads = [{ entry: leader, previous, time: serverNow() }, ...this.#leads].slice(0, FEED_LENGTH);
+    this.#leads.see(view.entries, { order: this.#board?.order, time: serverNow() });
     this.#schedule();
   }
 
@@ -72,7 +65,7 @@ export class Race {
   }
 
   #canDraw() {
-    return this.#board && this.#view && byId("race").open && !document.hidden;
+    return this.#board && this.#view && byId("race").open && !document.hidden && byId("race").offsetWidth;
   }
 
   #drawLeader() {
@@ -93,19 +86,21 @@ export class Race {
 
   /** Names come from the view, so one that the host changes or bans leaves the feed too. */
   #drawFeed() {
-    const inView = (entry) => this.#view.entries.find(({ player }) => player === entry?.player);
-    const lines = this.#leads
-      .filter(({ entry }) => inView(entry))
-      .map(({ entry, previous, time }) =>
+    const lines = this.#leads.changes.map(({ entry, latest, passed, time }) => {
+      const previous = this.#view.entries.find(({ player }) => player === passed);
+      return el(
+        "li",
+        {},
+        el("time", {}, timeOfDay(time)),
         el(
-          "li",
+          "span",
           {},
-          el("time", {}, timeOfDay(time)),
-          el("strong", {}, nameOf(inView(entry))),
-          el("span", {}, inView(previous) ? [" passes ", nameOf(inView(previous))] : " leads"),
-          el("b", {}, formatScore(entry.score, this.#board)),
+          el("strong", {}, nameOf(latest)),
+          previous ? [" passes ", nameOf(previous)] : " leads",
         ),
+        el("b", {}, formatScore(entry.score, this.#board)),
       );
+    });
     const text = lines.map((line) => line.textContent).join();
     if (text !== this.#drawnFeed) fill(byId("feed"), lines);
     this.#drawnFeed = text;

@@ -1,70 +1,103 @@
-// The search box: a combobox of the players whose name starts with what is typed.
+// The search box: a combobox of the players who match what is typed, exact matches first.
 
 import { read } from "../common/address.js";
 import { byId, el, fill, nameOf } from "../common/dom.js";
-import { formatNumber, formatScore } from "../common/format.js";
+import { formatNumber, formatScore, longRank } from "../common/format.js";
 
 const TYPING_PAUSE = 150;
+const [AT_FIRST, MORE_AT_A_TIME] = [8, 40];
 
 /** `current()` gives the `{scope, board}` on screen. */
 export function startSearch(client, current, onPick) {
   const [input, list] = [byId("search"), byId("matches")];
-  let [matches, active, timer] = [[], 0, null];
+  const typed = () => input.value.trim();
+  /** The text that the open list answers, or null while it is closed. */
+  let answered = null;
+  let [choices, active, timer, searches] = [[], 0, null, 0];
 
-  function open(entries, message) {
-    matches = entries;
-    const options = entries.map((entry, i) =>
-      el(
-        "li",
-        { id: `match-${i}`, role: "option", onclick: () => pick(entry) },
-        el("span.muted", {}, `#${formatNumber(entry.rank)}`),
+  function open(q, { entries, total, message }, activeIndex) {
+    const choice = (onclick, ...children) => el("li", { role: "option", onclick }, ...children);
+    choices = entries.map((entry) =>
+      choice(
+        () => pick(entry),
+        el("span.muted", {}, longRank(entry)),
         nameOf(entry),
         el("b", {}, formatScore(entry.score, current().board)),
       ),
     );
-    fill(list, options, message && el("li.muted", { role: "option", "aria-disabled": "true" }, message));
-    list.hidden = !list.children.length;
-    input.setAttribute("aria-expanded", !list.hidden);
+    if (total > entries.length)
+      choices.push(choice(() => search(entries), `Show more (${formatNumber(total - entries.length)})`));
+    choices.forEach((element, i) => (element.id = `match-${i}`));
+    const remark = message ?? (entries.length ? null : "Nobody has a name like that.");
+    fill(list, choices, remark && el("li.muted", { role: "option", "aria-disabled": "true" }, remark));
+    answered = q;
+    list.hidden = false;
+    input.setAttribute("aria-expanded", true);
+    activate(activeIndex);
+  }
+
+  function close() {
+    clearTimeout(timer);
+    [choices, answered] = [[], null];
+    searches += 1;
+    fill(list).hidden = true;
+    input.setAttribute("aria-expanded", false);
     activate(0);
   }
 
   function activate(index) {
-    active = (index + matches.length) % matches.length;
-    matches.forEach((_, i) => list.children[i].setAttribute("aria-selected", i === active));
-    if (matches.length) input.setAttribute("aria-activedescendant", `match-${active}`);
-    else input.removeAttribute("aria-activedescendant");
+    if (!choices.length) return input.removeAttribute("aria-activedescendant");
+    active = (index + choices.length) % choices.length;
+    choices.forEach((element, i) => element.setAttribute("aria-selected", i === active));
+    input.setAttribute("aria-activedescendant", choices[active].id);
+    choices[active].scrollIntoView({ block: "nearest" });
   }
 
   function pick(entry) {
     input.value = "";
-    open([]);
+    close();
     onPick(entry);
   }
 
-  async function search() {
-    const q = input.value.trim();
-    if (!q) return open([]);
-    const { entries, message } = await read(client, current().scope, "/search", { q, limit: 8 }).catch(
-      (e) => e,
-    );
-    if (q !== input.value.trim()) return;
-    open(entries ?? [], entries?.length ? null : (message ?? "Nobody's name starts like that."));
+  /** Lists the matches that follow `shown`. Resolves to false if the answer came too late to be shown. */
+  async function search(shown = []) {
+    clearTimeout(timer);
+    const [q, number] = [typed(), ++searches];
+    if (!q) return close();
+    if (q !== answered) shown = [];
+    const query = shown.length
+      ? { q, start: shown.length + 1, limit: MORE_AT_A_TIME }
+      : { q, limit: AT_FIRST };
+    const {
+      entries = [],
+      total,
+      message,
+    } = await read(client, current().scope, "/search", query).catch((error) => error);
+    if (number !== searches || q !== typed() || !current().board) return false;
+    open(q, { entries: [...shown, ...entries], total, message }, entries.length ? shown.length : 0);
+    return true;
+  }
+
+  async function enter() {
+    // The list may still be that of fewer letters, whose first player is somebody else.
+    if (answered === typed() || (await search())) choices[active]?.click();
   }
 
   input.oninput = () => {
     clearTimeout(timer);
-    timer = setTimeout(search, TYPING_PAUSE);
+    timer = setTimeout(() => search(), TYPING_PAUSE);
   };
-  input.onblur = () => open([]);
+  input.onblur = close;
   // Pressing on the list must not blur the box, which would close the list before the click.
   list.onmousedown = (event) => event.preventDefault();
   input.onkeydown = (event) => {
+    if (event.isComposing) return;
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (step) {
       event.preventDefault();
       activate(active + step);
-    } else if (event.key === "Enter" && matches.length) pick(matches[active]);
-    else if (event.key === "Escape") open([]);
+    } else if (event.key === "Enter") enter();
+    else if (event.key === "Escape") close();
   };
   addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target.matches("input")) return;

@@ -29,8 +29,8 @@ export function reloadOnNewToken() {
 /** The ranking that a spectator page or an overlay shows: the audience's, whoever's browser it is in. */
 export function publicScope() {
   const board = decodeURIComponent(location.pathname.split("/").pop());
-  const [window, period, group] = ["window", "period", "group"].map(option);
-  return { board, window, period, group, audience: "public" };
+  const [window, period, group, cohort_of] = ["window", "period", "group", "cohort_of"].map(option);
+  return { board, window, period, group, cohort_of, audience: "public" };
 }
 
 export const boardPath = (board, rest = "") => `/v1/boards/${encodeURIComponent(board)}${rest}`;

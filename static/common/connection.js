@@ -1,14 +1,68 @@
 // The badge that says whether what is on screen is live.
 
+import { read } from "./address.js";
 import { setText } from "./dom.js";
+import { serverNow } from "./story.js";
 
-const LABELS = { connecting: "Connecting", live: "Live", reconnecting: "Reconnecting", closed: "Offline" };
+const LABELS = {
+  connecting: "Connecting",
+  live: "Live",
+  reconnecting: "Reconnecting",
+  closed: "Offline",
+  ended: "Ended",
+  final: "Final",
+};
 
-export function showConnection(client, badge) {
+/** `whenConnected` gives the status to show while the socket is up. Returns a function that asks it again. */
+export function showConnection(client, badge, whenConnected = () => "live") {
   const show = () => {
-    badge.dataset.status = client.status;
-    setText(badge, LABELS[client.status]);
+    const status = client.status === "live" ? whenConnected() : client.status;
+    if (badge.dataset.status !== status) badge.dataset.status = status;
+    setText(badge, LABELS[status]);
   };
   client.addEventListener("status", show);
   show();
+  return show;
+}
+
+/** The badge of one ranking, which is live only once its rows have come and until its period ends. */
+export class RankingBadge {
+  #client;
+  #draw;
+  #scope = null;
+  #view = null;
+  #final = false;
+
+  constructor(client, badge) {
+    this.#client = client;
+    this.#draw = showConnection(client, badge, () => this.#status());
+    setInterval(this.#draw, 1000);
+  }
+
+  reset(scope) {
+    [this.#scope, this.#view, this.#final] = [scope, null, false];
+    this.#draw();
+  }
+
+  show(view) {
+    this.#view = view;
+    this.#draw();
+  }
+
+  /** Takes every event of the board's feed. */
+  async hear({ event }) {
+    const scope = this.#scope;
+    if (!scope.period || !["state", "final"].includes(event)) return;
+    const query = { window: scope.window, limit: 1000 };
+    const answer = await read(this.#client, { board: scope.board }, "/periods", query).catch(() => null);
+    if (!answer || scope !== this.#scope) return;
+    this.#final = answer.periods.some(({ period, state }) => period === scope.period && state === "final");
+    this.#draw();
+  }
+
+  #status() {
+    if (!this.#view) return "connecting";
+    if (this.#final) return "final";
+    return this.#scope.period && Date.parse(this.#view.ends_at) <= serverNow() ? "ended" : "live";
+  }
 }

@@ -41,3 +41,9 @@ export const nameOf = (entry) => el("bdi", {}, entry.name || entry.player);
 export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
+
+/** Sets an attribute only if it differs; null or undefined removes it. */
+export function setAttribute(element, name, value) {
+  if (value == null) element.removeAttribute(name);
+  else if (element.getAttribute(name) !== value) element.setAttribute(name, value);
+}

@@ -1,5 +1,7 @@
 // How scores, durations and players are shown. A column is a board, or one of its subscores.
 
+import { formatRank } from "../client.js";
+
 const numberFormats = [];
 const twoDigits = (number) => String(number).padStart(2, "0");
 
@@ -22,6 +24,12 @@ export function formatTime(value, decimals = 0) {
 export function formatScore(value, { format, decimals }) {
   return (format === "time" ? formatTime : formatNumber)(value, decimals);
 }
+
+/** "12", or "≈4,100,000" for an estimate: the rank alone, without the percentile. */
+export const shortRank = ({ rank, estimated }) => formatRank({ rank, estimated });
+
+/** "#12", or "≈4,100,000 (top 4%)". */
+export const longRank = (entry) => (entry.estimated ? "" : "#") + formatRank(entry);
 
 /** The distance between two scores; a time under a minute goes without its "0:". */
 export function formatGap(a, b, column) {

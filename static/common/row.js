@@ -1,7 +1,7 @@
 // One player's row: its cells, and how it moves when their place or score changes.
 
-import { el, setText } from "./dom.js";
-import { formatGap, formatNumber, formatScore, hueOf } from "./format.js";
+import { el, setAttribute, setText } from "./dom.js";
+import { formatGap, formatNumber, formatScore, hueOf, shortRank } from "./format.js";
 
 const GLIDE = { duration: 650, easing: "cubic-bezier(0.25, 0.9, 0.3, 1)" };
 const FLASH = { duration: 1200, easing: "ease-out", pseudoElement: "::after" };
@@ -12,10 +12,17 @@ const MEDALS = { 1: "gold", 2: "silver", 3: "bronze" };
 const cell = (selector, attributes, ...children) =>
   el(selector, { role: "cell", ...attributes }, ...children);
 
+/** Gives the cell or heading of a detail the width that the table has chosen for its column. */
+export function sized(element, column) {
+  element.style.setProperty("--width", `var(--detail-${column})`);
+  return element;
+}
+
 export class Row {
   /** Where it stands in the list, from 0. */
   index = null;
   #board;
+  #details;
   #entry = null;
   #cells;
   #glide = null;
@@ -25,13 +32,15 @@ export class Row {
   #placesGained = 0;
   #unmark;
 
-  constructor(player, board, onPick) {
-    this.#board = board;
+  constructor(player, { board, details, onPick }) {
+    [this.#board, this.#details] = [board, details];
     const cells = (this.#cells = {
       rank: el("span"),
       move: cell("span.move"),
       name: el("bdi"),
-      subscores: board.subscores.map(({ name }) => cell("span.subscore", { "data-label": name })),
+      details: details.map(({ kind, label }, i) =>
+        sized(cell(`span.detail.${kind}`, { "data-label": label }), i),
+      ),
       gap: cell("span.gap"),
       score: cell("span.score"),
     });
@@ -42,7 +51,7 @@ export class Row {
       cell("span.rank", {}, cells.rank),
       cell("span.name", {}, pick || cells.name),
       cells.move,
-      el("span.details", {}, cells.subscores.length ? cells.subscores : cells.gap),
+      el("span.details", {}, details.length ? cells.details : cells.gap),
       cells.score,
     );
     this.element.style.setProperty("--hue", hueOf(player));
@@ -53,17 +62,21 @@ export class Row {
   }
 
   /** Shows an entry. `leader` is the best score, if known; `animated` counts up to a new score. */
-  show(entry, { leader, animated }) {
+  show(entry, { leader, animated, zone }) {
     const [before, cells, board] = [this.#entry, this.#cells, this.#board];
     this.#entry = entry;
     setText(cells.name, entry.name || entry.player);
-    board.subscores.forEach((column, i) =>
-      setText(cells.subscores[i], formatScore(entry.subscores?.[i] ?? 0, column)),
-    );
+    this.#details.forEach((detail, i) => {
+      setText(cells.details[i], detail.text(entry));
+      setAttribute(cells.details[i], "title", detail.isDropped(entry) ? "Dropped: it does not count" : null);
+      cells.details[i].classList.toggle("dropped", detail.isDropped(entry));
+    });
+    setAttribute(this.element, "data-zone", zone?.zone);
+    setAttribute(this.element, "title", zone && `Goes ${zone.text}`);
     const behind = leader !== undefined && leader !== entry.score;
     const sign = board.order === "asc" ? "+" : "−";
     setText(cells.gap, behind ? sign + formatGap(entry.score, leader, board) : "");
-    if (entry.rank !== before?.rank) this.#showRank(entry.rank, before?.rank);
+    if (entry.rank !== before?.rank || entry.estimated !== before.estimated) this.#showRank(entry, before);
     if (entry.score === before?.score) return;
     this.#count = animated && before ? { from: this.#shownScore, since: performance.now() } : null;
     if (!this.#count) this.#showScore(entry.score);
@@ -106,13 +119,13 @@ export class Row {
     setText(this.#cells.score, formatScore(score, this.#board));
   }
 
-  #showRank(rank, before) {
-    setText(this.#cells.rank, formatNumber(rank));
-    if (MEDALS[rank]) this.element.dataset.medal = MEDALS[rank];
-    else delete this.element.dataset.medal;
-    if (before === undefined) return;
+  #showRank(entry, before) {
+    setText(this.#cells.rank, shortRank(entry));
+    setAttribute(this.element, "data-medal", MEDALS[entry.rank]);
+    // An estimate wavers, so a change in it is not a number of places moved.
+    if (!before || before.estimated || entry.estimated) return;
     // Moves in one direction add up for as long as the mark shows.
-    const gained = before - rank;
+    const gained = before.rank - entry.rank;
     this.#mark(gained * this.#placesGained > 0 ? this.#placesGained + gained : gained);
     clearTimeout(this.#unmark);
     this.#unmark = setTimeout(() => this.#mark(0), MARK_FOR);

@@ -3,9 +3,12 @@
 // Rows are all one size, so a move is known from two indexes and next to nothing is measured.
 // Only rows on screen are animated, and diffs that come faster than the eye can follow are drawn together.
 
+import { detailsOf } from "./details.js";
 import { el, fill, reducedMotion } from "./dom.js";
-import { formatNumber, formatScore } from "./format.js";
-import { Row } from "./row.js";
+import { digitsIn, fit } from "./fit.js";
+import { formatScore, shortRank } from "./format.js";
+import { zonesOf } from "./league.js";
+import { Row, sized } from "./row.js";
 import { throttled } from "./throttle.js";
 
 export const PAINT_EVERY = 250;
@@ -14,21 +17,31 @@ const COUNT_EVERY = 45;
 const heading = (selector, text) => el(selector, { role: "columnheader" }, text);
 
 export class Standings {
+  /** Whether details go under the name even where there is room for columns. */
+  alwaysCompact;
   #head = el("div.head", { role: "row" });
   #body = el("div.rows", { role: "rowgroup" });
   #rows = new Map();
   #marked = {};
   #options;
   #board = null;
+  #details = [];
   #columns = "";
+  #lengths = null;
+  #lines = 0;
   #view = null;
   #schedule = throttled(() => this.#board && this.#view && this.#paint(this.#view.entries), PAINT_EVERY);
   #counting = null;
 
-  /** `onPick` makes each name a button. `axis` is "X" for rows that stand side by side. */
-  constructor(element, { label, onPick, axis = "Y" }) {
+  /**
+   * `onPick` makes each name a button. `axis` is "X" for rows that stand side by side.
+   * `frame` is an ancestor whose own size depends on the table's, and so needs its CSS variables.
+   */
+  constructor(element, { label, onPick, axis = "Y", frame = element }) {
     this.element = fill(element, this.#head, this.#body);
-    this.#options = { onPick, axis };
+    this.alwaysCompact = element.classList.contains("compact");
+    this.#options = { onPick, axis, frame };
+    new ResizeObserver(this.#schedule).observe(element);
     element.classList.add("standings");
     element.setAttribute("role", "table");
     element.setAttribute("aria-label", label);
@@ -36,12 +49,14 @@ export class Standings {
   }
 
   configure(board) {
-    const { subscores, format, decimals, order } = board;
-    const columns = JSON.stringify([subscores, format, decimals, order]);
+    const { subscores, sources, league, format, decimals, order } = board;
+    const columns = JSON.stringify([subscores, sources, league, format, decimals, order]);
     if (columns === this.#columns) return;
-    [this.#board, this.#columns] = [board, columns];
-    this.element.classList.toggle("with-subscores", subscores.length > 0);
-    const details = subscores.map(({ name }) => heading("span.subscore", name));
+    [this.#board, this.#columns, this.#details] = [board, columns, detailsOf(board)];
+    this.element.classList.toggle("with-details", this.#details.length > 0);
+    const details = this.#details.map(({ kind, label }, i) =>
+      sized(heading(`span.detail.${kind}`, label), i),
+    );
     fill(
       this.#head,
       heading("span.rank", "Rank"),
@@ -51,11 +66,13 @@ export class Standings {
       heading("span.score", format === "time" ? "Time" : "Score"),
     );
     this.#dropRows();
+    this.#fitColumns([]);
     this.#schedule();
   }
 
   show(view) {
-    if (view.period !== this.#view?.period) this.#dropRows();
+    const ranking = (view) => JSON.stringify([view?.period, view?.league?.tier, view?.league?.cohort]);
+    if (ranking(view) !== ranking(this.#view)) this.#dropRows();
     this.#view = view;
     this.#schedule();
   }
@@ -75,7 +92,8 @@ export class Standings {
 
   /** Scrolls a place to the middle of the screen, if the table holds it. */
   scrollTo(place) {
-    if (!(place <= this.#rows.size)) return;
+    // A newcomer in last place may be announced a moment before their row is drawn.
+    if (!place || place > this.#rows.size + 1) return;
     const top = this.#body.getBoundingClientRect().top + place * this.#rowHeight() - innerHeight / 2;
     scrollBy({ top, behavior: reducedMotion.matches ? "auto" : "smooth" });
   }
@@ -94,17 +112,20 @@ export class Standings {
 
   #rowHeight() {
     const style = getComputedStyle(this.element);
-    return parseFloat(style.fontSize) * parseFloat(style.getPropertyValue("--row-height"));
+    return parseFloat(style.fontSize) * (parseFloat(style.getPropertyValue("--row-height")) + this.#lines);
   }
 
   #dropRows() {
+    this.#lengths = null;
     this.#rows.clear();
     this.#body.replaceChildren();
   }
 
   #paint(entries) {
+    this.#fitColumns(entries);
     const [top, bottom] = this.#visibleRange();
-    const { axis } = this.#options;
+    const { axis, onPick } = this.#options;
+    const zones = zonesOf(this.#board, this.#view);
     const pitch = axis === "X" ? (this.#body.firstChild?.offsetWidth ?? 0) : this.#rowHeight();
     const moving = !reducedMotion.matches && !document.hidden;
     const leader = entries[0]?.rank === 1 ? entries[0].score : undefined;
@@ -113,10 +134,14 @@ export class Standings {
     const movers = new Set();
     let newcomers = 0;
     entries.forEach((entry, index) => {
-      const row = before.get(entry.player) ?? new Row(entry.player, this.#board, this.#options.onPick);
+      const row =
+        before.get(entry.player) ??
+        new Row(entry.player, { board: this.#board, details: this.#details, onPick });
+      const place = this.#view.first + index;
+      const zone = zones.find(({ from, to }) => from <= place && place <= to);
       const seen = (at) => moving && at >= top && at <= bottom;
       if (row.index !== index && row.score !== entry.score) movers.add(row.element);
-      row.show(entry, { leader, animated: seen(index) });
+      row.show(entry, { leader, animated: seen(index), zone });
       if (row.index === null) {
         if (seen(index)) row.appear(Math.min(newcomers++, 20) * 25);
       } else if (row.index !== index) {
@@ -132,7 +157,6 @@ export class Standings {
     for (const [player, row] of before) if (!this.#rows.has(player)) row.element.remove();
     for (const [className, player] of Object.entries(this.#marked)) this.mark(className, player);
     this.#arrange(movers);
-    this.#fitColumns(entries);
     this.#counting ??= setInterval(() => this.#count(), COUNT_EVERY);
   }
 
@@ -157,12 +181,33 @@ export class Standings {
   }
 
   #fitColumns(entries) {
-    if (!entries.length) return;
-    const ends = [entries[0], entries.at(-1)];
-    const fit = (name, text) =>
-      this.element.style.setProperty(name, Math.max(...ends.map((e) => text(e).length)));
-    fit("--rank-digits", (entry) => formatNumber(entry.rank));
-    fit("--score-digits", (entry) => formatScore(entry.score, this.#board));
+    // Columns do not narrow again from one page of a ranking to the next, or the table would keep changing shape.
+    const before = this.#view?.total > entries.length ? this.#lengths : null;
+    const longest = (text, least = 0) => Math.max(least, ...entries.map((entry) => digitsIn(text(entry))));
+    this.#lengths = {
+      rank: longest(shortRank, before?.rank),
+      score: longest(({ score }) => formatScore(score, this.#board), before?.score),
+      details: this.#details.map(({ text }, i) => longest(text, before?.details[i])),
+    };
+    const { axis, frame } = this.#options;
+    const style = getComputedStyle(this.element);
+    const abreast = axis === "X" ? Number(style.getPropertyValue("--rows")) : 1;
+    // A hidden table has no width. It is fitted again when it appears.
+    const room = this.element.getBoundingClientRect().width / abreast / parseFloat(style.fontSize) || 40;
+    const labels = this.#details.map(({ label }) => label);
+    const chosen = fit(this.#lengths, labels, { room, compact: this.alwaysCompact });
+    this.#lines = chosen.lines;
+    this.element.classList.toggle("compact", chosen.compact);
+    const variables = {
+      "--rank-width": `${chosen.rank}em`,
+      "--score-width": `${chosen.score}em`,
+      "--score-size": `${chosen.scoreSize}em`,
+      "--detail-lines": chosen.lines,
+      "--narrowest": chosen.narrowest,
+      "--widest": chosen.widest,
+    };
+    chosen.details.forEach((width, i) => (variables[`--detail-${i}`] = `${width}em`));
+    for (const [name, value] of Object.entries(variables)) frame.style.setProperty(name, value);
   }
 
   #count() {

@@ -5,7 +5,16 @@ import { byId } from "./dom.js";
 
 const prefersLight = matchMedia("(prefers-color-scheme: light)");
 const root = document.documentElement;
-let chosen = option("theme") ?? localStorage.getItem("live.theme");
+let chosen = option("theme") ?? withStorage((storage) => storage.getItem("live.theme"));
+
+/** A browser that blocks storage throws at the mere mention of it. A choice then lasts as long as the page. */
+function withStorage(use) {
+  try {
+    return use(localStorage);
+  } catch {
+    return null;
+  }
+}
 
 function apply() {
   root.dataset.theme = chosen ?? (prefersLight.matches ? "light" : "dark");
@@ -14,7 +23,7 @@ function apply() {
 
 byId("theme").onclick = () => {
   chosen = root.dataset.theme === "light" ? "dark" : "light";
-  localStorage.setItem("live.theme", chosen);
+  withStorage((storage) => storage.setItem("live.theme", chosen));
   apply();
 };
 prefersLight.addEventListener("change", apply);

@@ -2,39 +2,71 @@
 
 import { Client } from "../client.js";
 import { addressWith, option } from "../common/address.js";
-import { byId, el, fill, setText } from "../common/dom.js";
+import { byId, el, setText } from "../common/dom.js";
 import { counted, titleOf } from "../common/format.js";
 import { Standings } from "../common/standings.js";
+import { isLasting } from "../common/story.js";
 import "../common/theme.js";
 
 const BOARDS_ON_A_PAGE = 24;
-const LOOK_AGAIN_AFTER = 3000;
+const LOOK_AGAIN_AFTER = 5000;
 const client = new Client();
+const cards = new Map();
 
-function card(board) {
-  const standings = new Standings(el("div.compact"), { label: `Top three of ${titleOf(board)}` });
-  const summary = el("p.muted");
-  standings.configure(board);
-  client.watch({ board: board.board, view: "top", limit: 3 }, (view) => {
+function addCard(name) {
+  const standings = new Standings(el("div.compact"), { label: `Top three of ${name}` });
+  const [title, summary] = [el("bdi"), el("p.muted")];
+  const link = el("a", { href: `b/${encodeURIComponent(name)}` }, title);
+  const showTop = (view) => {
     standings.show(view);
     setText(summary, counted(view.total, "player") + (view.frozen ? " · frozen" : ""));
+  };
+  const card = {
+    element: el("article.panel", {}, el("h2", {}, link), summary, standings.element),
+    stop: client.watch({ board: name, view: "top", limit: 3 }, showTop, (error) => {
+      if (isLasting(error)) removeCard(name);
+    }),
+    configure(board) {
+      setText(title, titleOf(board));
+      standings.element.setAttribute("aria-label", `Top three of ${titleOf(board)}`);
+      standings.configure({ ...board, sources: [] });
+    },
+  };
+  cards.set(name, card);
+  return card;
+}
+
+function removeCard(name) {
+  cards.get(name).stop();
+  cards.get(name).element.remove();
+  cards.delete(name);
+}
+
+/** Cards that stay are not moved, so that a focused link keeps its focus. */
+function showBoards(boards) {
+  for (const name of cards.keys()) if (!boards.some(({ board }) => board === name)) removeCard(name);
+  boards.forEach((board, i) => {
+    const card = cards.get(board.board) ?? addCard(board.board);
+    card.configure(board);
+    if (!card.element.isConnected) byId("boards").insertBefore(card.element, byId("boards").children[i]);
   });
-  const link = el("a", { href: `b/${encodeURIComponent(board.board)}` }, el("bdi", {}, titleOf(board)));
-  return el("article.panel", {}, el("h2", {}, link), summary, standings.element);
 }
 
 async function load() {
   try {
     const query = { limit: BOARDS_ON_A_PAGE, after: option("after") };
     const { boards, next } = await client.request("GET", "/v1/boards", { query });
-    fill(byId("boards"), boards.map(card));
+    showBoards(boards);
     Object.assign(byId("more"), { hidden: !next, href: addressWith({ after: next }) });
     setText(byId("notice"), boards.length ? "" : "No public boards yet. The first will appear here.");
-    if (boards.length) return;
   } catch (error) {
     setText(byId("notice"), error.message);
   }
-  setTimeout(load, LOOK_AGAIN_AFTER);
 }
 
-load();
+async function keepLoading() {
+  if (!document.hidden || !cards.size) await load();
+  setTimeout(keepLoading, LOOK_AGAIN_AFTER);
+}
+
+keepLoading();

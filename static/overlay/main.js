@@ -2,12 +2,15 @@
 
 import { Client } from "../client.js";
 import { numberOption, option, publicScope, reloadOnNewToken, tokenIn } from "../common/address.js";
+import { applyAccent, showLogo } from "../common/branding.js";
 import { startClocks } from "../common/clock.js";
-import { showConnection } from "../common/connection.js";
+import { RankingBadge } from "../common/connection.js";
+import { shownSources } from "../common/details.js";
 import { byId, setText } from "../common/dom.js";
-import { counted, formatPlaces, titleOf } from "../common/format.js";
+import { counted, formatPlaces, longRank, titleOf } from "../common/format.js";
 import { Pager } from "../common/pager.js";
-import { spotlight } from "../common/reveal.js";
+import { followRound } from "../common/round.js";
+import { Spotlight } from "../common/spotlight.js";
 import { Standings } from "../common/standings.js";
 import { isLasting, watchStory } from "../common/story.js";
 
@@ -22,61 +25,76 @@ const layoutName = Object.keys(LAYOUTS).find((name) => name === option("layout")
 const layout = LAYOUTS[layoutName];
 const rows = numberOption("rows", { fallback: layout.rows, min: 1, max: layout.most });
 const seconds = numberOption("page", { fallback: layout.seconds, min: 0, max: 3600 });
-const scope = publicScope();
 const client = new Client({ token: tokenIn(location.hash) });
-const standings = new Standings(byId("standings"), { label: "Standings", axis: layout.axis });
+const overlay = byId("overlay");
+const standings = new Standings(byId("standings"), { label: "Standings", axis: layout.axis, frame: overlay });
 const clocks = startClocks(byId("clocks"));
+const badge = new RankingBadge(client, byId("connection"));
+const onPlace = (place) => pager.hold(place);
+const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace });
+let [pager, stops] = [null, []];
 
-function dress() {
-  const { style, dataset } = byId("overlay");
-  Object.assign(dataset, { layout: layoutName, side: option("side") ?? "left" });
-  style.setProperty("--rows", rows);
-  standings.element.classList.add("compact");
-  // An unescaped "#" would start the fragment, so a hex colour comes without one.
-  const accent = [`#${option("accent")}`, option("accent")].find((colour) => CSS.supports("color", colour));
-  if (accent) style.setProperty("--accent", accent);
-}
-
-function showPage(view) {
+function showRows(view, places) {
   standings.show(view);
-  setText(byId("places"), formatPlaces(view));
+  badge.show(view);
+  setText(byId("places"), [view.league?.tier, places].filter(Boolean).join(" · "));
 }
 
 function showPlayer(view) {
-  const entries = view.entries.filter((entry) => !player || entry.player === player);
-  standings.show({ ...view, entries });
-  setText(byId("places"), entries.length ? counted(view.total, "player") : "No score yet");
+  const index = view.entries.findIndex((entry) => !player || entry.player === player);
+  if (index < 0) return showRows({ ...view, entries: [] }, "No score yet");
+  const entry = view.entries[index];
+  const places = entry.estimated ? longRank(entry) : counted(view.total, "player");
+  showRows({ ...view, first: view.first + index, entries: [entry] }, places);
 }
 
-function watchRows() {
-  if (layoutName !== "player") {
-    standings.mark("followed", player);
-    return new Pager(client, scope, { rows, seconds }, showPage);
+function watchRows(scope) {
+  if (layoutName === "player") {
+    const view = player ? { view: "around", player, radius: 1 } : { limit: 1 };
+    return client.watch({ ...scope, ...view }, showPlayer);
   }
-  client.watch({ ...scope, ...(player ? { view: "around", player, radius: 1 } : { limit: 1 }) }, showPlayer);
-  return null;
+  standings.mark("followed", player ?? scope.cohort_of);
+  pager = new Pager(client, scope, { rows, seconds }, (view) => showRows(view, formatPlaces(view)));
+  return () => pager.stop();
 }
 
-dress();
+function showBoard(board) {
+  const inColumns = layoutName === "tower" && shownSources(board).length > 0;
+  clocks.board = board;
+  overlay.hidden = false;
+  overlay.classList.toggle("in-columns", inColumns);
+  standings.alwaysCompact = !inColumns;
+  standings.configure(board);
+  pager?.configure(board);
+  setText(byId("title"), option("title") ?? titleOf(board));
+  showLogo(byId("logo"), board);
+  byId("frozen").hidden = !board.frozen;
+}
+
+function showEvent(event) {
+  badge.hear(event);
+  if (pager) spotlight.hear(event, clocks.board);
+}
+
+/** An error message must never go out on a stream, so a board that is gone leaves the picture clear. */
+function hideOnError(error) {
+  console.warn(error.message);
+  if (isLasting(error)) overlay.hidden = true;
+}
+
+function watch(board) {
+  const scope = { ...publicScope(), board };
+  for (const part of [spotlight, badge]) part.reset(scope);
+  for (const stop of stops) stop();
+  standings.clear();
+  stops = [
+    watchRows(scope),
+    watchStory(client, scope, { onBoard: showBoard, onEvent: showEvent, onError: hideOnError }),
+  ];
+}
+
+Object.assign(overlay.dataset, { layout: layoutName, side: option("side") ?? "left" });
+overlay.style.setProperty("--rows", rows);
+applyAccent();
 reloadOnNewToken();
-showConnection(client, byId("connection"));
-const pager = watchRows();
-watchStory(client, scope, {
-  onBoard(board) {
-    clocks.board = board;
-    standings.configure(board);
-    setText(byId("title"), option("title") ?? titleOf(board));
-    byId("frozen").hidden = !board.frozen;
-    byId("overlay").hidden = false;
-  },
-  onEvent(event) {
-    if (event.event !== "reveal" || !pager) return;
-    spotlight(event, clocks.board, byId("spotlight"), standings);
-    pager.turnTo(event.entry?.rank ?? 1);
-  },
-  // An error message must never go out on a stream, so a board that is gone leaves the picture clear.
-  onError(error) {
-    console.warn(error.message);
-    if (isLasting(error)) byId("overlay").hidden = true;
-  },
-});
+followRound(client, publicScope().board, { onRound: watch, onError: hideOnError });

@@ -1,6 +1,7 @@
 """What the tests of the pages share: visitors, a board to play on, and ways to read a page."""
 
 import contextlib
+import json
 from pathlib import Path
 from urllib.parse import urljoin
 
@@ -28,8 +29,11 @@ class Visitors:
         self._origin = origin
         self._contexts = []
 
-    async def open(self, address, *, before=None, **options):
-        """`before` is a script that runs ahead of the page's own."""
+    async def open(self, address, *, before=None, relay=None, clock=False, **options):
+        """`before` is a script that runs ahead of the page's own, and `relay` a `Relay` for its socket.
+
+        With `clock`, time passes as usual but `page.clock` can also move it on.
+        """
         defaults = {"locale": "en-US", "timezone_id": "UTC", "color_scheme": "dark"}
         context = await self._chromium.new_context(**defaults | options)
         self._contexts.append(context)
@@ -39,6 +43,10 @@ class Visitors:
         page.on("console", self._hear)
         if before:
             await page.add_init_script(before)
+        if clock:
+            await page.clock.install()
+        if relay:
+            await page.route_web_socket("**/v1/ws", relay.connect)
         await page.goto(urljoin(self._origin, address))
         return page
 
@@ -49,6 +57,30 @@ class Visitors:
     def _hear(self, message):
         if "Content Security Policy" in message.text:
             self.errors.append(message.text)
+
+
+class Relay:
+    """Stands between a page and the server's socket, where `edit` may change each message from the server."""
+
+    def __init__(self, edit):
+        self.edit = edit
+        self.subscriptions = []
+
+    def connect(self, page):
+        server = page.connect_to_server()
+
+        def from_page(text):
+            if (message := json.loads(text))["op"] == "subscribe":
+                self.subscriptions.append(message)
+            # The tests give a cohort's rows themselves, from a board that has no league.
+            server.send(json.dumps({name: value for name, value in message.items() if name != "cohort_of"}))
+
+        def from_server(text):
+            message = json.loads(text)
+            page.send(json.dumps(self.edit(message) or message))
+
+        page.on_message(from_page)
+        server.on_message(from_server)
 
 
 class Arena:
@@ -140,5 +172,38 @@ async def misplaced(page):
                 if (outer.width && (!inOrder || spills)) faults.push(row.textContent);
             }
             return faults;
+        }"""
+    )
+
+
+async def cut(page, selector):
+    """The text of each visible match that does not fit in its own box, or in a box around it that clips."""
+    await page.evaluate("document.fonts.ready")
+    return await page.locator(selector).evaluate_all(
+        """elements => elements.filter(element => {
+            const range = new Range();
+            range.selectNodeContents(element);
+            const text = range.getBoundingClientRect();
+            const middle = (text.top + text.bottom) / 2;
+            for (let outer = element; text.width && outer !== document.body; outer = outer.parentElement) {
+                const style = getComputedStyle(outer);
+                const clips = outer === element || style.overflowX !== "visible" || style.contain !== "none";
+                const box = outer.getBoundingClientRect();
+                const inside = text.left > box.left - 1 && text.right < Math.min(box.right, innerWidth) + 1
+                    && middle > box.top && middle < box.bottom;
+                if (clips && !inside) return true;
+            }
+            return false;
+        }).map(element => element.textContent)"""
+    )
+
+
+async def is_uncovered(locator):
+    """Whether the element is on screen, with nothing lying over its top or its bottom."""
+    return await locator.evaluate(
+        """element => {
+            const { right, top, bottom } = element.getBoundingClientRect();
+            const onTop = [top + 4, bottom - 4].map(y => document.elementFromPoint(right - 20, y));
+            return onTop.every(other => element.contains(other));
         }"""
     )

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 from playwright.async_api import expect
@@ -11,7 +12,11 @@ from tests.pages.browser import (
     HOSTILE_NAMES,
     ON_ONE_LOOP,
     PHONE,
+    Arena,
+    Relay,
     becomes,
+    cut,
+    is_uncovered,
     misplaced,
     row_of,
     rows,
@@ -34,6 +39,15 @@ RECORD_SCORES = """cell => {
     new MutationObserver(() => scores.push(Number(cell.textContent)))
         .observe(cell, { childList: true, characterData: true, subtree: true });
 }"""
+BLOCK_STORAGE = """Object.defineProperty(window, "localStorage", {
+    get() { throw new DOMException("Access is denied", "SecurityError"); },
+});"""
+SPARE_WIDTH = """select => {
+    const given = select.offsetWidth;
+    select.style.cssText = "flex: none; max-width: none";
+    return given - select.offsetWidth;
+}"""
+LOGO = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='8' height='8'/%3E"
 
 
 def ahead(**span):
@@ -99,8 +113,9 @@ async def test_hostile_names_stay_text_and_the_layout_holds(visit, arena, device
 
 async def test_a_rename_with_a_lower_score_shows_everywhere(visit, arena):
     await arena.create()
-    await arena.submit({"player": "a", "name": "Ada", "score": 9})
     page = await visit(f"/b/{arena.name}?player=a")
+    await expect(page.locator("#notice")).to_contain_text("No scores yet")
+    await arena.submit({"player": "a", "name": "Ada", "score": 9})
     await shows(page, ["1 Ada 9"])
     await arena.submit({"player": "a", "name": "Countess", "score": 1})
     await shows(page, ["1 Countess 9"])
@@ -193,8 +208,12 @@ async def test_pickers_choose_window_group_and_period_and_a_new_period_empties_t
     await shows(page, ["1 a 100"])
     await arena.call("POST", "/seasons", {"end": "S1"})
     await expect(page.locator("#notice")).to_contain_text("No scores yet")
+    await expect(page.locator("#connection")).to_have_text("Live")
     await page.get_by_label("Period").select_option("S1")
     await shows(page, ["1 a 100"])
+    await expect(page.locator("#connection")).to_have_text("Ended")
+    await arena.create(grace="PT0S")
+    await expect(page.locator("#connection")).to_have_text("Final")
 
 
 async def test_among_more_groups_than_a_list_holds_one_is_typed(visit, arena):
@@ -221,12 +240,42 @@ async def test_the_graph_starts_from_history_and_lead_changes_join_the_feed(visi
         await arena.score(p1=score)
     page = await visit(f"/b/{arena.name}")
     await expect(page.locator("#graph path")).to_have_count(10)
+    assert await page.locator("#feed li").count() == 0
     await expect(page.locator('#graph path[data-player="p1"]')).to_have_attribute("d", re.compile("V.*V"))
     await arena.score(p12=400)
     await expect(page.locator("#feed li").first).to_contain_text("p12 passes p1")
     await expect(page.locator("#graph li").first).to_have_text("p12")
+    await arena.call("POST", "/corrections", {"player": "p12", "score": 350})
+    await expect(page.locator("#feed li b")).to_have_text(["350"])
+    await arena.call("POST", "/corrections", {"player": "p12", "score": 35})
+    await expect(page.locator("#feed li")).to_have_count(0)
+    await arena.score(p12=500)
+    await expect(page.locator("#feed li b")).to_have_text(["500"])
     await arena.call("POST", "/bans", {"player": "p12"})
     await expect(page.locator("main")).not_to_contain_text("p12")
+
+
+async def test_an_undone_lead_leaves_the_feed_and_one_lost_in_play_stays(visit):
+    page = await visit("/")
+    told = await page.evaluate(
+        """async () => {
+            const leads = new (await import("/static/board/leads.js")).Leads();
+            const entry = (player, score, second) => ({ player, score, at: new Date(second * 1e3).toJSON() });
+            const a = entry("a", 30, 1);
+            const views = {
+                opened: [a, entry("b", 20, 2)],
+                passed: [entry("b", 90, 3), a],
+                undone: [a, entry("b", 20, 2)],
+                passedAgain: [entry("b", 40, 4), a],
+                fell: [a, entry("b", 10, 5)],
+            };
+            return Object.values(views).map((entries) => {
+                leads.see(entries, { order: "desc", time: 0 });
+                return leads.changes.map(({ entry, passed }) => `${entry.player} ${entry.score} ${passed}`);
+            });
+        }"""
+    )
+    assert told == [[], ["b 90 a"], [], ["b 40 a"], ["a 30 b", "b 40 a"]]
 
 
 async def test_a_frozen_board_stays_frozen_in_a_hosts_browser(visit, arena):
@@ -261,18 +310,71 @@ async def test_a_kiosk_pages_through_every_row_with_none_cut_off(visit, arena):
     await expect(row_of(page, "p1")).to_be_visible()
 
 
-async def test_a_reveal_turns_a_kiosk_and_scrolls_a_page_to_its_player(visit, arena):
+async def test_a_board_whose_rows_cannot_be_read_is_not_called_live(visit, arena):
+    def stall(message):
+        if message["type"] == "snapshot":
+            return {"type": "error", "ref": message["ref"], "code": "unavailable", "message": "Redis is away"}
+
+    await arena.create(title="Cup")
+    await arena.score(a=1)
+    relay = Relay(stall)
+    page = await visit(f"/b/{arena.name}", relay=relay)
+    await expect(page.locator("#title")).to_have_text("Cup")
+    await expect(page.locator("#notice")).to_contain_text("cannot be reached")
+    assert await page.locator("#connection").text_content() == "Connecting"
+    relay.edit = lambda message: message
+    await shows(page, ["1 a 1"])
+    await expect(page.locator("#connection")).to_have_text("Live")
+
+
+async def test_embedded_where_storage_is_blocked_it_wears_the_hosts_colour_and_logo(visit, arena):
+    def add_logo(message):
+        if message.get("event") == "state":
+            message["board"]["logo"] = LOGO
+
     await arena.create()
-    await arena.fill(60)
-    await arena.call("POST", "/freeze")
-    await arena.score(p55=105)
-    pages = [await visit(f"/b/{arena.name}{query}") for query in ("", "?kiosk=1&page=3600")]
-    for page in pages:
-        await expect(row_of(page, "p1")).to_be_visible()
-    await arena.call("POST", "/reveal", {})
-    for page in pages:
-        await expect(page.locator("#standings .revealed")).to_contain_text("p55")
-        await expect(page.locator("#standings .revealed")).to_be_in_viewport()
+    await arena.score(a=1)
+    page = await visit(f"/b/{arena.name}?embed=1&accent=ff0080", before=BLOCK_STORAGE, relay=Relay(add_logo))
+    await shows(page, ["1 a 1"])
+    await expect(page.get_by_role("link", name="All boards")).to_be_hidden()
+    await expect(page.locator(".masthead")).to_have_css("border-bottom-color", "rgb(255, 0, 128)")
+    await expect(page.locator("#logo")).to_have_js_property("naturalWidth", 8)
+    visited = await page.evaluate("history.length")
+    await row_of(page, "a").get_by_role("button").click()
+    await expect(page.locator("#followed")).to_contain_text("#1 of 1")
+    assert await page.evaluate("history.length") == visited
+
+
+async def test_on_a_phone_no_number_is_cut_and_the_following_panel_hides_nothing(visit, arena):
+    subscores = [
+        {"name": "Kills"},
+        {"name": "Damage dealt"},
+        {"name": "Lap", "format": "time", "decimals": 3},
+    ]
+    await arena.create(windows=["weekly", "all"], subscores=subscores)
+    result = {"name": "Maximilian Mustermann", "subscores": [12, 123456789, 83.456], "groups": ["eu"]}
+    await arena.submit(*({"player": f"p{i}", "score": 10**12 - i} | result for i in range(1, 31)))
+    page = await visit(f"/b/{arena.name}?player=p30", reduced_motion="reduce", **PHONE)
+    await expect(row_of(page, "p30", "#neighbours")).to_be_visible()
+    await becomes(lambda: cut(page, ".row .detail, .row .score, #followed bdi, #summary"), [])
+    assert await page.get_by_label("Period").evaluate(SPARE_WIDTH) >= 0
+
+    await row_of(page, "p1").get_by_role("button").focus()
+    for place in range(2, 12):
+        await page.keyboard.press("ArrowDown")
+        await becomes(partial(is_uncovered, row_of(page, f"p{place}")), True)
+
+    await row_of(page, "p30", "#neighbours").get_by_role("button").tap()
+    assert page.url.endswith("player=p30")
+
+    await page.set_viewport_size({"width": 740, "height": 360})
+    await page.evaluate("scrollTo(0, 0)")
+    await becomes(lambda: is_uncovered(page.get_by_label("Find a player")), True)
+
+    await page.set_viewport_size({"width": 1080, "height": 1920})
+    await page.goto(f"{page.url}&kiosk=1&page=3600")
+    await expect(row_of(page, "p30", "#neighbours")).to_be_visible()
+    await becomes(lambda: is_uncovered(page.locator("#standings .row").last), True)
 
 
 async def test_the_theme_follows_the_system_until_the_visitor_chooses(visit, arena):
@@ -283,12 +385,20 @@ async def test_the_theme_follows_the_system_until_the_visitor_chooses(visit, are
     await expect(page.locator("html")).to_have_css("color-scheme", "dark")
 
 
-async def test_the_front_page_lists_public_boards_only_each_with_its_top_three(visit, arena, api):
+async def test_the_front_page_lists_the_boards_that_are_public_now_with_their_top_three(visit, arena, api):
     await arena.create(title="Open cup")
     await arena.fill(4)
     await api.put(f"/v1/boards/{arena.name}-private", json={"title": "Closed cup"})
-    page = await visit(f"/?after={arena.name[:-1]}")
+    page = await visit(f"/?after={arena.name[:-1]}", clock=True)
     await shows(page, ["1 p1 40", "2 p2 30", "3 p3 20"], "article:first-child")
     assert "Closed cup" not in await page.content()
-    await page.get_by_role("link", name="Open cup").click()
+
+    later = Arena(api, f"{arena.name}-later")
+    await later.create(title="Later cup")
+    await arena.create(title="Spring cup")
+    await page.clock.fast_forward(5000)
+    await expect(page.get_by_role("heading", level=2)).to_contain_text(["Spring cup", "Later cup"])
+    await later.create(public=False)
+    await expect(page.get_by_text("Later cup")).to_have_count(0)
+    await page.get_by_role("link", name="Spring cup").click()
     await expect(page.locator("#standings .row")).to_have_count(4)
