@@ -1,20 +1,25 @@
 """JSON and MessagePack in and out, with errors that name the field and the value."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
 from functools import cache
+from itertools import count, islice
 from typing import Any, TypeVar
 
 import msgspec
 
-from live.errors import Invalid, quoted
+from live.errors import Invalid, Refusal, quoted
 from live.wire import MAX_ARRAY
 
 T = TypeVar("T")
 
 _MOST_DECODED_AGAIN = 2**16
 """Bytes that may be decoded a second time, to quote the value that was wrong."""
+_ARRAY_START = re.compile(rb"\s{0,1000}\["), re.compile(rb"[\x90-\x9f]|\xdc..|\xdd....", re.DOTALL)
+"""In JSON, and in MessagePack."""
+_END_OF_VALUE = re.compile(r"trailing characters \(byte (\d+)\)")
 
 _json = msgspec.json.Encoder(decimal_format="number")
 to_json, to_json_lines = _json.encode, _json.encode_lines
@@ -48,12 +53,8 @@ def decode(data: bytes, kind: Any, binary: bool) -> Any:
         except msgspec.ValidationError as error:
             raise _explain(error, _surroundings(error, data, binary)) from None
     except (msgspec.DecodeError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
-        raise _malformed(error, binary) from None
-
-
-def _malformed(error: Exception, binary: bool) -> Invalid:
-    cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
-    return Invalid(f"Expected {'MessagePack' if binary else 'JSON'}, but {cause}")
+        cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
+        raise Invalid(f"Expected {'MessagePack' if binary else 'JSON'}, but {cause}") from None
 
 
 def _surroundings(error: msgspec.ValidationError, data: bytes, binary: bool) -> Any:
@@ -61,28 +62,49 @@ def _surroundings(error: msgspec.ValidationError, data: bytes, binary: bool) -> 
     if len(data) <= _MOST_DECODED_AGAIN:
         return decoder(Any, binary)(data)
     found = re.search(r" - at `\$\[(\d+)\][^`]*`$", str(error))
-    if found and (index := int(found[1])) < len(items := first_items(data, binary) or ()):
-        item = items[index]
-        return {index: decoder(Any, binary)(bytes(item))} if len(item) <= _MOST_DECODED_AGAIN else None
+    if found and (index := int(found[1])) < MAX_ARRAY:
+        with suppress(Refusal, StopIteration):
+            item = next(islice(items(data, binary, _MOST_DECODED_AGAIN), index, None))
+            return {index: decoder(Any, binary)(item)}
     return None
 
 
-def first_items(data: bytes, binary: bool) -> tuple[msgspec.Raw, ...] | None:
-    """An array's items, still encoded, up to one more than an array may have. None if it is no array."""
-    try:
-        return tuple(filter(None, msgspec.structs.astuple(decoder(_first_items(), binary)(data))))
-    except msgspec.ValidationError:
-        return None
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise _malformed(error, binary) from None
+def is_array(data: bytes, binary: bool) -> bool:
+    return bool(_ARRAY_START[binary].match(data))
 
 
-@cache
-def _first_items() -> type:
-    """msgspec skips the items past a struct's last field, where a list would make an object for each."""
-    absent = msgspec.Raw()
-    fields = [(f"item{index}", msgspec.Raw, absent) for index in range(MAX_ARRAY + 1)]
-    return msgspec.defstruct("Items", fields, array_like=True)
+def items(data: bytes, binary: bool, longest: int) -> Iterator[bytes]:
+    """An array's items, still encoded. Each step looks at no more than `longest` bytes.
+
+    It stops at the first thing that is not an item, and leaves it to `decode` to say what is wrong there.
+    """
+    opening, view, skip = _ARRAY_START[binary].match(data), memoryview(data), decoder(msgspec.Raw, binary)
+    start = opening.end() if opening else len(data)
+    for index in count():
+        window: Any = view[start : start + longest + 1]
+        try:
+            skip(window)
+            size = len(window)
+        except RecursionError:
+            raise Invalid(f"[{index}] is nested too deeply") from None
+        except msgspec.DecodeError as error:
+            # msgspec reads only whole documents, but it tells where one ended if more follows.
+            if end := _END_OF_VALUE.search(str(error)):
+                size = int(end[1]) - (not binary)
+            elif "truncated" in str(error):
+                size = len(window)
+                if size <= longest:
+                    return
+            else:
+                return
+        if size > longest:
+            raise Refusal("too_large", f"[{index}] is too large: expected at most {longest:,} bytes")
+        yield data[start : start + size]
+        start += size
+        if not binary:
+            if data[start : start + 1] != b",":
+                return
+            start += 1
 
 
 def convert(value: Any, kind: type[T], strict: bool = True) -> T:

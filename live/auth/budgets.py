@@ -7,6 +7,8 @@ Submitters, hosts and the admin are trusted: they have no rates, and wait for ro
 else pays from an account of their own, so that they cannot use up what a board's trusted callers need.
 """
 
+import asyncio
+
 from live.auth.callers import ADMIN, PLAYER, SUBMITTER, Caller
 from live.auth.limiters import NOTHING, Capacity, Hold, Rate
 from live.settings import Settings
@@ -45,6 +47,8 @@ _PATIENCE = 5.0
 """Seconds that work waits for room before it is refused."""
 _SMALL_READ = 400
 _SMALL_VIEW = 50
+_VIEW_ROWS_A_SECOND = 50_000
+"""How fast the largest views of one caller are read again."""
 _LEAST_VIEW = 15
 """A view with no rows takes about as much memory as this many rows do."""
 
@@ -167,7 +171,14 @@ class ViewHold:
     async def turn_to_read(self, shards: int) -> Hold:
         """Large views are read a few at a time, taking those of each caller in rotation."""
         load = _read_load(self._rows, shards)
-        return await self._reads.wait(self._account, load, None) if load > _SMALL_VIEW else NOTHING
+        if self._rows <= _SMALL_VIEW and load <= _SMALL_READ:
+            return NOTHING
+        hold = await self._reads.wait(self._account, load, None)
+        if self._rows <= _SMALL_READ:
+            return hold
+        # Comparing and sending so many rows takes long too, so the turn lasts beyond the read.
+        asyncio.get_running_loop().call_later(self._rows / _VIEW_ROWS_A_SECOND, hold.release)
+        return NOTHING
 
     def release(self) -> None:
         for hold in self._holds:

@@ -15,7 +15,8 @@ from live.service.access import Call
 from live.web.headers import content_length
 from live.wire import MAX_ARRAY, MAX_BODY, MAX_FRAME, MAX_UNTRUSTED
 
-_CHECKED_IN_A_TURN = 128 * 2**10
+_CHECKED_IN_A_TURN = 256 * 2**10
+"""Bytes, with some added for each item and value."""
 
 
 async def read(
@@ -61,22 +62,18 @@ async def check_size(data: bytes, binary: bool, take_turn: Callable[[], Awaitabl
     """
     if len(data) <= MAX_FRAME:
         return
-    items = codec.first_items(data, binary)
-    if items is None:
-        raise Refusal(
-            "too_large", f"The body is too large: expected an array, or at most {MAX_FRAME:,} bytes"
-        )
-    if len(items) > MAX_ARRAY:
-        raise Refusal("too_large", f"The array is too long: expected at most {MAX_ARRAY:,} items")
-    values, checked = 0, _CHECKED_IN_A_TURN
-    for index, item in enumerate(items):
-        if len(item) > MAX_ITEM:
-            raise Refusal("too_large", f"[{index}] has {len(item):,} bytes: expected at most {MAX_ITEM:,}")
+    if not codec.is_array(data, binary):
+        expected = f"expected an array, or at most {MAX_FRAME:,} bytes"
+        raise Refusal("too_large", f"The body is too large: {expected}")
+    values = checked = 0
+    for index, item in enumerate(codec.items(data, binary, MAX_ITEM)):
+        if index == MAX_ARRAY:
+            raise Refusal("too_large", f"The array is too long: expected at most {MAX_ARRAY:,} items")
         if checked >= _CHECKED_IN_A_TURN:
             checked = 0
             await take_turn()
-        count = _count_values(codec.decode(bytes(item), Any, binary))
-        values, checked = values + count, checked + len(item) + 32 * count
+        count = _count_values(codec.decode(item, Any, binary))
+        values, checked = values + count, checked + len(item) + 512 + 16 * count
         if values > MAX_VALUES:
             raise Refusal("too_large", f"The array holds too many values: expected at most {MAX_VALUES:,}")
     await take_turn()

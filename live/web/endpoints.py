@@ -7,8 +7,9 @@ The same annotations make /openapi.json.
 
 import re
 from collections.abc import Awaitable, Callable
+from decimal import Decimal
 from functools import partial
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 from urllib.parse import unquote_to_bytes
 
 from starlette.types import Receive, Scope
@@ -59,6 +60,8 @@ class Endpoint:
         self.takes_file = self.body is bytes
         """Its operation must bound the work of reading the file."""
         self._cost = costs.of(route, self.query)
+        types = get_type_hints(self.query) if self.query else {}
+        self._decimals = [name for name, kind in types.items() if Decimal in (kind, *get_args(kind))]
         self._signs_in = route == "POST /v1/guests"
         self._takes_call = self._on_board and "call" in hints
 
@@ -75,6 +78,9 @@ class Endpoint:
                 raise Invalid(f"The query has {quoted(name)}: this route has no such parameter")
         if self.query:
             arguments["query"] = codec.convert(fields, self.query, strict=False)
+            for name in self._decimals:  # A signalling NaN cannot even be hashed or compared.
+                if name in fields and not getattr(arguments["query"], name).is_finite():
+                    raise Invalid(f"{name} is {quoted(fields[name])}: expected a number")
         if self._takes_call:
             arguments["call"] = call
         return (self._run_with_body if self.body else self._run)(call, arguments, exchange)

@@ -1,6 +1,7 @@
 """The app under uvicorn, as a worker runs it."""
 
 import gc
+import logging
 import resource
 from functools import partial
 from typing import Any
@@ -18,6 +19,7 @@ from live.wire import MAX_FRAME
 
 def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Server:
     gc.set_threshold(10_000, 5, 5)  # By default every array of submissions would set off a collection.
+    logging.getLogger("uvicorn.error").addFilter(_is_our_fault)
     http: Any = partial(Connection, Crowd(_most_connections(settings)), Http)
     config = uvicorn.Config(
         create_app(settings, clock),
@@ -37,6 +39,11 @@ def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Serve
         timeout_graceful_shutdown=5,
     )
     return uvicorn.Server(config)
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """uvicorn logs each malformed request, so any client could fill the disk with them."""
+    return not str(record.msg).startswith(("Invalid HTTP request", "Unsupported upgrade", "Invalid UTF-8"))
 
 
 def _most_connections(settings: Settings) -> int:

@@ -73,6 +73,7 @@ BAD_QUERIES = [
     ("search", "q", ["", "a\0"]),
     ("history", "after", ["nonsense", "9" * 30]),
     ("histogram", "buckets", ["0", "201"]),
+    ("top", "min_score", ["sNaN", "NaN", "Infinity"]),
     ("export", "format", ["xlsx"]),
 ]
 

@@ -4,10 +4,12 @@ import asyncio
 import json
 import sys
 from pathlib import Path
+from typing import Any
 
 import msgpack
 import pytest
 
+from live import codec
 from live.auth.budgets import MIB, Budgets
 from live.auth.callers import ANONYMOUS, OWNER
 from live.errors import Refusal
@@ -40,6 +42,23 @@ async def test_a_long_body_is_refused_before_it_swells(admin, server, binary):
         with refused(413, "too_large", named):
             await admin.request("POST", f"{board.path}/scores", content=content, headers=headers)
     assert peak_mib(server) - before < 100
+
+
+@pytest.mark.parametrize("binary", [False, True], ids=["JSON", "MessagePack"])
+def test_an_array_is_split_into_its_items(binary):
+    values = [7, "a,]", {"a": [{}, {"b": "},"}]}, [], None, 1.5, *range(20)]
+    for array in values, values[:3], []:
+        data = msgpack.packb(array) if binary else json.dumps(array, indent=2).encode()
+        assert [codec.decode(item, Any, binary) for item in codec.items(data, binary, 200)] == array
+
+
+async def test_a_malformed_request_writes_nothing_to_the_log(server):
+    before = server.log
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
+    writer.write(b"?\r\n\r\n")
+    assert (await reader.read()).startswith(b"HTTP/1.1 400")
+    writer.close()
+    assert "Invalid HTTP" not in server.log[len(before) :]
 
 
 async def test_the_wrong_item_of_a_long_array_is_named_and_quoted(admin):
