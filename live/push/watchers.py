@@ -7,8 +7,8 @@ from typing import Any
 from live.errors import Refusal
 from live.push.peers import Message, Peer
 
-BURST = 64
-"""Deliveries between two chances for requests to be served."""
+BURST = 128
+"""Deliveries between two chances for requests to be served: about half a millisecond's worth."""
 _ROWS_IN_A_BURST = 4000
 
 Joiner = tuple[Peer, Any]
