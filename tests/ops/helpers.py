@@ -14,6 +14,15 @@ from tests.support.waiting import wait_until
 ROOT = Path(__file__).parents[2]
 
 
+def rewritten(file, changes):
+    """A file's text with some of it replaced, such as the addresses in a configuration."""
+    text = file.read_text()
+    for old, new in changes.items():
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
 def live(*args, env=None):
     """Runs the command to its end."""
     command = [LIVE, *map(str, args)]

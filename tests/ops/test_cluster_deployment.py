@@ -12,7 +12,7 @@ import httpx
 import pytest
 import yaml
 
-from tests.ops.helpers import ROOT, metrics, submit, top
+from tests.ops.helpers import ROOT, metrics, rewritten, submit, top
 from tests.support.process import Process, free_port
 from tests.support.server import Server
 from tests.support.services import Redis
@@ -40,11 +40,7 @@ class Nginx(Process):
             "http {": "http {" + "".join(f"{kind}_temp_path temp;" for kind in kinds),
             **{f"app-{n}:8000": f"127.0.0.1:{server.port}" for n, server in enumerate(servers, 1)},
         }
-        text = (DEPLOY / "nginx.conf").read_text()
-        for old, new in changes.items():
-            assert old in text
-            text = text.replace(old, new)
-        (dir / "nginx.conf").write_text(text)
+        (dir / "nginx.conf").write_text(rewritten(DEPLOY / "nginx.conf", changes))
         program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
         super().__init__(dir / "nginx.log", [program, "-p", dir, "-c", "nginx.conf", "-g", "daemon off;"])
 
