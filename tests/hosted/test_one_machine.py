@@ -4,16 +4,13 @@ import asyncio
 import contextlib
 import os
 import re
-import socket
-import ssl
 import subprocess
 
 import httpx
 import pytest
 
 from tests.ops.conftest import tls  # noqa: F401
-from tests.ops.helpers import ROOT, rewritten, submit
-from tests.support.process import Process, free_port
+from tests.ops.helpers import ROOT, TlsProxy, rewritten, submit
 from tests.support.server import LIVE, Server
 from tests.support.waiting import until, wait_until
 from tests.support.watcher import Watcher
@@ -23,14 +20,13 @@ pytestmark = pytest.mark.outside
 UNIT = ROOT / "deploy/live.service"
 
 
-class Caddy(Process):
+class Caddy(TlsProxy):
     """Runs deploy/Caddyfile on loopback, with our own certificate, so that it asks no authority for one."""
 
     def __init__(self, dir, certificates, server):
-        self.port = free_port()
-        self.url = f"https://127.0.0.1:{self.port}"
-        self.ws_url = f"wss://127.0.0.1:{self.port}/v1/ws"
-        self.trust = ssl.create_default_context(cafile=certificates / "cert.pem")
+        command = ["caddy", "run", "--config", "Caddyfile"]
+        env = {"PATH": os.environ["PATH"], "HOME": str(dir)}
+        super().__init__(dir / "caddy.log", command, certificates, server.key, cwd=dir, env=env)
         self.server = server
         own = f"bind 127.0.0.1\ntls {certificates}/cert.pem {certificates}/key.pem"
         changes = {
@@ -40,16 +36,6 @@ class Caddy(Process):
             "lb_try_duration 15s": "lb_try_duration 1s",
         }
         (dir / "Caddyfile").write_text(rewritten(ROOT / "deploy/Caddyfile", changes))
-        env = {"PATH": os.environ["PATH"], "HOME": str(dir)}
-        super().__init__(dir / "caddy.log", ["caddy", "run", "--config", "Caddyfile"], cwd=dir, env=env)
-
-    def ready(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def client(self, kind=httpx.AsyncClient):
-        headers = {"Authorization": f"Bearer {self.server.key}"}
-        return kind(base_url=self.url, verify=self.trust, timeout=30, trust_env=False, headers=headers)
 
 
 @pytest.fixture(scope="module")

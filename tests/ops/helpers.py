@@ -1,17 +1,39 @@
 """What the operations tests do again and again."""
 
 import json
+import socket
+import ssl
 import subprocess
 from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.process import free_port, running
+from tests.support.process import Process, free_port, running
 from tests.support.server import LIVE, environment
 from tests.support.waiting import wait_until
 
 ROOT = Path(__file__).parents[2]
+
+
+class TlsProxy(Process):
+    """A program in front of live, which the helpers here can call as they would a server."""
+
+    def __init__(self, log_file, command, tls, key, **popen_options):
+        self.port = free_port()
+        self.url = f"https://127.0.0.1:{self.port}"
+        self.ws_url = f"wss://127.0.0.1:{self.port}/v1/ws"
+        self.trust = ssl.create_default_context(cafile=tls / "cert.pem")
+        self.key = key
+        super().__init__(log_file, command, **popen_options)
+
+    def ready(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def client(self, kind=httpx.AsyncClient):
+        headers = {"Authorization": f"Bearer {self.key}"}
+        return kind(base_url=self.url, verify=self.trust, timeout=30, trust_env=False, headers=headers)
 
 
 def rewritten(file, changes):

@@ -4,16 +4,13 @@ import asyncio
 import contextlib
 import os
 import shutil
-import socket
-import ssl
 import subprocess
 
-import httpx
 import pytest
 import yaml
 
-from tests.ops.helpers import ROOT, metrics, rewritten, submit, top
-from tests.support.process import Process, free_port
+from tests.ops.helpers import ROOT, TlsProxy, metrics, rewritten, submit, top
+from tests.support.process import free_port
 from tests.support.server import Server
 from tests.support.services import Redis
 from tests.support.waiting import until
@@ -23,14 +20,13 @@ DEPLOY = ROOT / "deploy"
 KEY = "the-key"
 
 
-class Nginx(Process):
+class Nginx(TlsProxy):
     """Runs deploy/nginx.conf with only its addresses and paths changed."""
 
     def __init__(self, dir, tls, servers):
-        self.port = free_port()
-        self.url = f"https://127.0.0.1:{self.port}"
-        self.ws_url = f"wss://127.0.0.1:{self.port}/v1/ws"
-        self.trust = ssl.create_default_context(cafile=tls / "cert.pem")
+        program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
+        command = [program, "-p", dir, "-c", "nginx.conf", "-g", "daemon off;"]
+        super().__init__(dir / "nginx.log", command, tls, KEY)
         self.servers = servers
         kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         changes = {
@@ -41,21 +37,6 @@ class Nginx(Process):
             **{f"app-{n}:8000": f"127.0.0.1:{server.port}" for n, server in enumerate(servers, 1)},
         }
         (dir / "nginx.conf").write_text(rewritten(DEPLOY / "nginx.conf", changes))
-        program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
-        super().__init__(dir / "nginx.log", [program, "-p", dir, "-c", "nginx.conf", "-g", "daemon off;"])
-
-    def ready(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def client(self, kind=httpx.AsyncClient):
-        return kind(
-            base_url=self.url,
-            verify=self.trust,
-            timeout=30,
-            trust_env=False,
-            headers={"Authorization": f"Bearer {KEY}"},
-        )
 
 
 @pytest.fixture(scope="module")
