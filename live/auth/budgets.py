@@ -112,9 +112,9 @@ class Budgets:
         if caller.level < SUBMITTER:
             self._sign_ins.take(address)
 
-    def charge_rows(self, caller: Caller, address: str, rows: int, shards: int = 1) -> None:
+    def charge_rows(self, caller: Caller, address: str, rows: int) -> None:
         if caller.level < SUBMITTER:
-            self._rows.take(_account(caller, address), min(rows * shards, self._rows.at_once))
+            self._rows.take(_account(caller, address), min(rows, self._rows.at_once))
 
     def charge_decoding(self, caller: Caller, address: str, size: int) -> None:
         """At worst, four bytes take as long to decode as a row takes to read."""
@@ -130,8 +130,10 @@ class Budgets:
             return await self._bodies.wait(key, body_cost(size), _PATIENCE, longest_line=512)
         return await self._small_frames.wait(key, 2 * KIB + body_cost(size), _PATIENCE)
 
-    @staticmethod
-    def is_large_read(rows: int, shards: int) -> bool:
+    def charge_read(self, caller: Caller, address: str, rows: int, shards: int) -> bool:
+        """Returns whether the read is so large that it must run under `hold_read`."""
+        if caller.level < SUBMITTER:
+            self.charge_rows(caller, address, rows * shards)
         return _read_load(rows, shards) > _SMALL_READ
 
     async def hold_read(self, caller: Caller, address: str, board: str, rows: int, shards: int) -> Hold:

@@ -23,8 +23,8 @@ from live.service.access import Call
 from live.service.backend import connected
 from live.settings import Settings
 from live.web import openapi, pages, sockets
-from live.web.endpoints import Endpoint, Exchange
-from live.web.headers import Headers
+from live.web.endpoints import Endpoint
+from live.web.exchange import Exchange
 from live.web.routes import ENDPOINTS
 from live.web.streams import EventStream
 from live.web.transport import answer_at_once
@@ -51,20 +51,26 @@ _BOARDS = "/v1/boards/"
 _LONGEST_PATH = 600
 
 
+_Matches = dict[str, tuple[Endpoint, dict[str, str]]]
+"""By method, the endpoint and the path's parameters."""
+
+
+@lru_cache(16_384)
+def _match(path: str) -> _Matches:
+    """Trying every route is slow, so that is done once for all boards, with a stand-in for the name."""
+    board, slash, rest = path.removeprefix(_BOARDS).partition("/")
+    if not (board and path.startswith(_BOARDS)):
+        return _try_routes(path)
+    return {
+        method: (endpoint, {**parameters, "board": board})
+        for method, (endpoint, parameters) in _try_routes(f"{_BOARDS}-{slash}{rest}").items()
+    }
+
+
 @lru_cache(1024)
-def _match(path: str) -> dict[str, tuple[Endpoint, dict[str, str]]]:
-    """By method."""
+def _try_routes(path: str) -> _Matches:
     matches = ((endpoint, endpoint.pattern.fullmatch(path)) for endpoint in ENDPOINTS)
     return {endpoint.method: (endpoint, match.groupdict()) for endpoint, match in matches if match}
-
-
-def _without_board(path: str) -> tuple[str, str]:
-    """The path with a stand-in for its board's name, and that name. All boards share the cached matches."""
-    if path.startswith(_BOARDS):
-        board, slash, rest = path[len(_BOARDS) :].partition("/")
-        if board:
-            return f"{_BOARDS}-{slash}{rest}", board
-    return path, ""
 
 
 class _App:
@@ -95,13 +101,12 @@ class _App:
             if path == "/v1/ws":
                 return await sockets.serve(self._hub, self._gate, scope, receive, send)
             return await send({"type": "websocket.close"})
-        shape, board = _without_board(path)
-        methods = _match(shape) if len(path) < _LONGEST_PATH and "\0" not in path else None
+        methods = _match(path) if len(path) < _LONGEST_PATH and "\0" not in path else None
         if not methods:
             return await self._rest(scope, receive, partial(_send_file, send))
 
-        headers, status = Headers(scope, self._settings.proxy_hops), 200
-        binary = headers.accepts_binary
+        exchange, status = Exchange(scope, receive, self._settings.proxy_hops, self._answers), 200
+        binary = exchange.accepts_binary
         extra, began, route = [_OPEN], time.perf_counter(), ""
         try:
             found = methods.get("GET" if scope["method"] == "HEAD" else scope["method"])
@@ -115,17 +120,14 @@ class _App:
                 )
             endpoint, parameters = found
             route = endpoint.route
-            if path == "/metrics" and self._gate.is_metrics_token(headers.credential):
+            if path == "/metrics" and self._gate.is_metrics_token(exchange.credential):
                 caller = OWNER
             else:
-                caller = await self._gate.caller(headers.credential)
+                caller = await self._gate.caller(exchange.credential)
             if caller.level < SUBMITTER and path.startswith("/v1/"):
-                self._gate.charge(caller, headers.address)
-            result = await endpoint.answer(
-                Call(self._backend, self._gate, caller, headers.address),
-                {**parameters, "board": board} if board else parameters,
-                Exchange(scope, receive, headers, self._answers),
-            )
+                self._gate.charge(caller, exchange.address)
+            call = Call(self._backend, self._gate, caller, exchange.address)
+            result = await endpoint.answer(call, parameters, exchange)
             metrics.time_request(route, time.perf_counter() - began)
             route = ""  # A stream may still be refused, but the request has been timed.
             if isinstance(result, EventStream):

@@ -46,7 +46,8 @@ async def read(
                 break
             if len(chunks) > 1000:  # A body that comes byte by byte would cost an object for each.
                 chunks = [b"".join(chunks)]
-        budgets.charge_decoding(caller, call.address, size)
+        if not trusted:
+            budgets.charge_decoding(caller, call.address, size)
         if hold is NOTHING and size > SMALL_BODY:
             hold = await budgets.hold_body(caller, call.address, board, size)
     except BaseException:

@@ -17,6 +17,7 @@ from live.auth import budgets
 SHORT_READ, LONG_READ = 4 * budgets.KIB, 64 * budgets.KIB
 _BUFFER = memoryview(bytearray(LONG_READ))
 """One serves all, since each read is copied out of it at once."""
+_SHORT_BUFFER = _BUFFER[:SHORT_READ]
 _TIMED_READ = budgets.KIB
 """Shorter reads parse too quickly to be worth timing."""
 _TURN = 0.001
@@ -33,12 +34,11 @@ class Parser(Protocol):
 
     def connection_made(self, transport: Any) -> None: ...
     def connection_lost(self, exc: Exception | None) -> None: ...
-    def data_received(self, data: bytes) -> None: ...
     def pause_writing(self) -> None: ...
     def resume_writing(self) -> None: ...
 
-    def unfinished(self) -> int:
-        """The bytes that it holds of a request or message whose end has not come, or 0 if there is none."""
+    def take(self, data: bytes) -> int:
+        """Parses `data`, and returns how many bytes it holds of an unfinished request or message."""
 
     def is_behind(self) -> bool:
         """Whether requests that it has read are waiting for earlier ones."""
@@ -74,7 +74,7 @@ class Crowd:
         self.unfinished = _Bytes(budgets.MAX_UNFINISHED_IN_ALL, "unfinished")
         self.unread = _Bytes(budgets.MAX_UNREAD_IN_ALL, "slow")
         self.http: OrderedDict[Connection, None] = OrderedDict()
-        """The HTTP connections, least recently answered first."""
+        """The HTTP connections, in the order in which they are considered for making way."""
         self._room = most
         self._rested_at = 0.0
 
@@ -90,12 +90,17 @@ class Crowd:
         self.http[connection] = None
 
     def _find_expendable(self) -> "Connection | None":
+        """If possible, one that has had no answer since it was last considered."""
+        found = None
         for _ in range(min(len(self.http), 100)):
             oldest = next(iter(self.http))
-            if oldest.parser.is_expendable():
-                return oldest
             self.http.move_to_end(oldest)
-        return None
+            answered, oldest.answered = oldest.answered, False
+            if oldest.parser.is_expendable():
+                if not answered:
+                    return oldest
+                found = found or oldest
+        return found
 
     def remove(self, connection: "Connection") -> None:
         self._room += 1
@@ -119,6 +124,7 @@ class Connection(asyncio.BufferedProtocol):
         "_reading",
         "_resting",
         "_stall",
+        "answered",
         "parser",
         "wire",
     )
@@ -126,6 +132,7 @@ class Connection(asyncio.BufferedProtocol):
     def __init__(self, crowd: Crowd, make_parser: Callable[..., Parser], **arguments: Any) -> None:
         self.parser = make_parser(**arguments)
         self._crowd = crowd
+        self.answered = False
         self._reading = True
         self._paused = self._resting = self._ending = False
         self._parsed_for = 0.0
@@ -145,13 +152,13 @@ class Connection(asyncio.BufferedProtocol):
         del self.parser  # It refers back to us, and only a full collection would free the two.
 
     def get_buffer(self, sizehint: int) -> memoryview:
-        return _BUFFER[: self.parser.read_size]
+        size = self.parser.read_size
+        return _SHORT_BUFFER if size == SHORT_READ else _BUFFER[:size]
 
     def buffer_updated(self, nbytes: int) -> None:
         began = time.thread_time() if nbytes > _TIMED_READ else 0
         if not self._ending:
-            self.parser.data_received(bytes(_BUFFER[:nbytes]))
-            if size := self.parser.unfinished():
+            if size := self.parser.take(_BUFFER[:nbytes].tobytes()):
                 self._crowd.unfinished.set(self, max(size, budgets.MAX_HEAD))
             elif self._crowd.unfinished.sizes:
                 self._crowd.unfinished.clear(self)
@@ -223,10 +230,6 @@ class Connection(asyncio.BufferedProtocol):
         if (wanted and not self._resting) != self._reading:
             self._reading = not self._reading
             self.wire.resume_reading() if self._reading else self.wire.pause_reading()
-
-    def answered(self) -> None:
-        if self in self._crowd.http:
-            self._crowd.http.move_to_end(self)
 
     def count_unread(self) -> None:
         self._crowd.unread.set(self, self.wire.get_write_buffer_size())

@@ -14,7 +14,8 @@ class Cost(NamedTuple):
 
 
 def _limit(arguments: dict[str, Any]) -> int:
-    return int(arguments["query"].limit)
+    limit: int = arguments["query"].limit
+    return limit
 
 
 _COSTS = {

@@ -12,16 +12,13 @@ from functools import partial
 from typing import Any, get_args, get_type_hints
 from urllib.parse import unquote_to_bytes
 
-from starlette.types import Receive, Scope
-
 from live import codec
 from live.auth.budgets import SMALL_BODY
-from live.batching import Shared
 from live.errors import Invalid, quoted
 from live.service.access import Access, Call
 from live.service.catalog import CachedBoard
 from live.web import bodies, costs
-from live.web.headers import Headers
+from live.web.exchange import Exchange
 
 Reader = Callable[[bytes, bool], Any]
 
@@ -59,13 +56,13 @@ class Endpoint:
         self._shared = shared
         self.takes_file = self.body is bytes
         """Its operation must bound the work of reading the file."""
-        self._cost = costs.of(route, self.query)
+        self._cost = None if media else costs.of(route, self.query)
         types = get_type_hints(self.query) if self.query else {}
         self._decimals = [name for name, kind in types.items() if Decimal in (kind, *get_args(kind))]
         self._signs_in = route == "POST /v1/guests"
         self._takes_call = self._on_board and "call" in hints
 
-    def answer(self, call: Call, path: dict[str, str], exchange: "Exchange") -> Awaitable[Any]:
+    def answer(self, call: Call, path: dict[str, str], exchange: Exchange) -> Awaitable[Any]:
         """The operation's result, or its encoded form."""
         call.caller.require(self.needs, path.get("board"))
         if self._signs_in:
@@ -85,7 +82,7 @@ class Endpoint:
             arguments["call"] = call
         return (self._run_with_body if self.body else self._run)(call, arguments, exchange)
 
-    async def _run_with_body(self, call: Call, arguments: dict[str, Any], exchange: "Exchange") -> Any:
+    async def _run_with_body(self, call: Call, arguments: dict[str, Any], exchange: Exchange) -> Any:
         data, hold = await bodies.read(
             call, arguments.get("board"), exchange.scope["headers"], exchange.receive
         )
@@ -98,48 +95,42 @@ class Endpoint:
             del data
             return await self._run(call, arguments, exchange)
 
-    def _run(self, call: Call, arguments: dict[str, Any], exchange: "Exchange") -> Awaitable[Any]:
-        budgets, cost, binary = call.gate.budgets, self._cost, exchange.accepts_binary
-        rows = cost.rows(arguments) if cost else 0
-        board = arguments.pop("board") if self._on_board else ""
-
-        async def encoded(subject: Access | Call) -> bytes:
-            return codec.encode(await self.operation(subject, **arguments), binary)
-
-        async def in_turn(subject: Access | Call, shards: int) -> Any:
-            with await budgets.hold_read(call.caller, call.address, board, rows, shards):
-                return await (self.operation(subject, **arguments) if self.media else encoded(subject))
-
-        def attempt(known: CachedBoard) -> Awaitable[Any]:
-            access = Access(call.backend, call.caller, known)
-            shards = len(known.shards) if cost and cost.asks_each_shard else 1
-            if rows:
-                budgets.charge_rows(call.caller, call.address, rows, shards)
-            large = budgets.is_large_read(rows, shards)
-            if self._shared:
-                question = self, known, arguments["query"], access.sees_copy(), binary
-                job = partial(in_turn, access, shards) if large else partial(encoded, access)
-                return exchange.answers.ask(question, job)
-            return in_turn(access, shards) if large else self.operation(access, **arguments)
-
+    def _run(self, call: Call, arguments: dict[str, Any], exchange: Exchange) -> Awaitable[Any]:
         if self._on_board:
-            return call.backend.catalog.use(board, attempt)
-        if rows:
-            budgets.charge_rows(call.caller, call.address, rows)
-        return in_turn(call, 1) if budgets.is_large_read(rows, 1) else self.operation(call, **arguments)
+            board = arguments.pop("board")
+            return call.backend.catalog.use(board, partial(self._attempt, call, arguments, exchange))
+        if self._cost and call.gate.budgets.charge_read(
+            call.caller, call.address, rows := self._cost.rows(arguments), 1
+        ):
+            return self._in_turn(call, "", rows, 1, partial(self._encoded, call, arguments, exchange))
+        return self.operation(call, **arguments)
 
+    def _attempt(
+        self, call: Call, arguments: dict[str, Any], exchange: Exchange, known: CachedBoard
+    ) -> Awaitable[Any]:
+        access, cost, large = Access(call.backend, call.caller, known), self._cost, False
+        if cost:
+            rows, shards = cost.rows(arguments), len(known.shards) if cost.asks_each_shard else 1
+            large = call.gate.budgets.charge_read(call.caller, call.address, rows, shards)
+        if not (large or self._shared):
+            return self.operation(access, **arguments)
+        job: Callable[[], Awaitable[bytes]] = partial(self._encoded, access, arguments, exchange)
+        if large:
+            job = partial(self._in_turn, call, known.board.name, rows, shards, job)
+        if self._shared:
+            question = self, known, arguments["query"], access.sees_copy(), exchange.accepts_binary
+            return exchange.answers.ask(question, job)
+        return job()
 
-class Exchange:
-    """One request as the server got it, and what is needed to answer it."""
+    async def _encoded(self, subject: Access | Call, arguments: dict[str, Any], exchange: Exchange) -> bytes:
+        return codec.encode(await self.operation(subject, **arguments), exchange.accepts_binary)
 
-    __slots__ = ("accepts_binary", "answers", "receive", "scope", "sends_binary")
-
-    def __init__(self, scope: Scope, receive: Receive, headers: Headers, answers: Shared[bytes]) -> None:
-        self.scope = scope
-        self.receive = receive
-        self.sends_binary = headers.sends_binary
-        self.accepts_binary = headers.accepts_binary
-        self.answers = answers
+    @staticmethod
+    async def _in_turn(
+        call: Call, board: str, rows: int, shards: int, job: Callable[[], Awaitable[bytes]]
+    ) -> bytes:
+        with await call.gate.budgets.hold_read(call.caller, call.address, board, rows, shards):
+            return await job()
 
 
 def _parse_query(query: bytes) -> dict[str, str]:

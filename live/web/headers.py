@@ -48,4 +48,7 @@ def _network_of(address: str) -> str:
 
 def content_length(headers: Iterable[tuple[bytes, bytes]]) -> int | None:
     """The HTTP parser has refused any request whose length is not a number, or is given twice."""
-    return next((int(value.lstrip(b"0") or 0) for name, value in headers if name == b"content-length"), None)
+    for name, value in headers:
+        if name == b"content-length":
+            return int(value.lstrip(b"0") or 0)
+    return None

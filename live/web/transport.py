@@ -25,18 +25,31 @@ ENDLESS = "live.endless"
 
 
 class Http(HttpToolsProtocol):
-    """Runs behind a Connection. It has one slow idle timer, where uvicorn sets one for each request."""
+    """Runs behind a Connection. It has one slow idle timer, where uvicorn sets one for each request.
 
-    read_size = SHORT_READ
-    _received = _body = 0
-    """Bytes of the request that is coming in, and those of its body among them."""
-    _framing = 0
-    """Bytes since the last that belonged to a body: the head, or a chunk's size or trailers."""
-    _sending: asyncio.TimerHandle | None = None
-    _running: RequestResponseCycle | None = None
+    The methods that run for every request name their parent class, which is quicker than `super()`.
+    """
+
+    __slots__ = (
+        "_body",
+        "_connection",
+        "_framing",
+        "_idling",
+        "_received",
+        "_running",
+        "_sending",
+        "read_size",
+    )
 
     def connection_made(self, transport: Any) -> None:
         self._connection: Connection = transport
+        self.read_size = SHORT_READ
+        self._received = self._body = 0
+        """Bytes of the request that is coming in, and those of its body among them."""
+        self._framing = 0
+        """Bytes since the last that belonged to a body: the head, or a chunk's size or trailers."""
+        self._sending: asyncio.TimerHandle | None = None
+        self._running: RequestResponseCycle | None = None
         super().connection_made(transport)
         self._close_if_idle(since=False)
 
@@ -54,10 +67,6 @@ class Http(HttpToolsProtocol):
         if self._running and ENDLESS in self._running.scope:
             self.transport.abort()
 
-    def unfinished(self) -> int:
-        """The app reads a longer body only once it has room for it in the budget of bodies."""
-        return min(self._received, MAX_UNTRUSTED)
-
     def is_behind(self) -> bool:
         return bool(self.pipeline)
 
@@ -65,27 +74,31 @@ class Http(HttpToolsProtocol):
         running = self._running
         return running is None or running.response_complete or running.more_body
 
-    def data_received(self, data: bytes) -> None:
-        self._received += len(data)
-        self._framing += len(data)
-        super().data_received(data)
-        if self._received:
-            self._check_unfinished()
+    def take(self, data: bytes) -> int:
+        size = len(data)
+        self._received += size
+        self._framing += size
+        self.data_received(data)
+        if not self._received:
+            return 0
+        self._check_unfinished()
+        # The app reads a longer body only once it has room for it in the budget of bodies.
+        return min(self._received, MAX_UNTRUSTED)
 
     def on_body(self, body: bytes) -> None:
         self._framing = 0
         self._body += len(body)
-        super().on_body(body)
+        HttpToolsProtocol.on_body(self, body)
 
     def on_message_complete(self) -> None:
         self._received = self._framing = self._body = 0
         if self._sending:
             self._sending.cancel()
             self._sending, self.read_size = None, SHORT_READ
-        super().on_message_complete()
+        HttpToolsProtocol.on_message_complete(self)
 
     def on_response_complete(self) -> None:
-        self._connection.answered()
+        self._connection.answered = True
         if self.pipeline or self.flow.read_paused:
             super().on_response_complete()
             self._unset_keepalive_if_required()
@@ -93,7 +106,7 @@ class Http(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         self._running = cycle
-        super()._start_asgi_task(cycle, app)
+        HttpToolsProtocol._start_asgi_task(self, cycle, app)
 
     def _check_unfinished(self) -> None:
         headers = self.headers or ()
@@ -188,7 +201,8 @@ class Socket(WebSocketsSansIOProtocol):
         self.connection: Connection = transport
         super().connection_made(transport)
 
-    def unfinished(self) -> int:
+    def take(self, data: bytes) -> int:
+        self.data_received(data)
         return len(self.conn.reader.buffer) + (self.conn.current_size or 0) + 100 * len(self.frames)
 
     def is_behind(self) -> bool:
