@@ -10,7 +10,7 @@ else pays from an account of their own, so that they cannot use up what a board'
 import asyncio
 
 from live.auth.callers import ADMIN, PLAYER, SUBMITTER, Caller
-from live.auth.limiters import NOTHING, Capacity, Hold, Rate
+from live.auth.limiters import NOTHING, Capacity, Hold, Pacer, Rate
 from live.settings import Settings
 
 KIB, MIB = 2**10, 2**20
@@ -79,6 +79,9 @@ class Budgets:
         self._addresses = Rate("requests or submissions", address, 20 * address)
         self._rows = Rate("rows read (rows times shards)", 200 * address, 2000 * max(address, 2))
         self._sign_ins = Rate("guest sign-ins from one address", address / 50, max(2 * address, 10))
+
+        self.backlogs = Pacer()
+        """For sockets that have sent further messages before their last was handled."""
 
         self._bodies = Capacity("Too many large bodies are waiting for their answers", 40 * MIB, 96 * MIB)
         self._untrusted_bodies = Capacity(

@@ -1,4 +1,4 @@
-"""The two kinds of limit: on how fast something is used, and on how much of it is held at once.
+"""The kinds of limit: on how fast something is used, on how much of it is held, and on unbroken work.
 
 `budgets.py` has the figures.
 """
@@ -8,9 +8,11 @@ import time
 from collections import OrderedDict, deque
 from typing import NamedTuple
 
+from live.batching import resolve
 from live.errors import Refusal
 
 _MOST_KEYS = 100_000
+_ADMITTED_IN_A_TURN = 16
 
 
 class Rate:
@@ -43,6 +45,36 @@ class Rate:
         for _ in range(2):
             if buckets and (len(buckets) >= _MOST_KEYS or next(iter(buckets.values())) <= now):
                 buckets.popitem(last=False)
+
+
+class Pacer:
+    """Lets tasks that have a backlog work on it for about a millisecond in each turn of the event loop.
+
+    Yielding is not enough when there are many of them, since all would run again in the next turn.
+    """
+
+    def __init__(self) -> None:
+        self._open_until = 0.0
+        self._waiting: deque[asyncio.Future[None]] = deque()
+
+    async def wait(self) -> None:
+        if time.perf_counter() > self._open_until:
+            loop = asyncio.get_running_loop()
+            if not self._waiting:
+                loop.call_soon(self._admit)
+            self._waiting.append(turn := loop.create_future())
+            await turn
+
+    def _admit(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.call_soon(self._open)
+        for _ in range(min(len(self._waiting), _ADMITTED_IN_A_TURN)):
+            resolve(self._waiting.popleft(), None)
+        if self._waiting:
+            loop.call_soon(self._admit)
+
+    def _open(self) -> None:
+        self._open_until = time.perf_counter() + 0.001
 
 
 class Hold:

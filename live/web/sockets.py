@@ -1,6 +1,7 @@
 """One WebSocket, from its handshake to its close."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
@@ -25,7 +26,6 @@ from live.web.transport import DIRECT
 from live.wire import MAX_FRAME, MAX_UNTRUSTED
 
 _MSGPACK = "live.v1.msgpack"
-_MESSAGES_IN_A_TURN = 16
 _TOO_LARGE, _STOPPING, _FULL = 1009, 1012, 1013
 
 
@@ -45,7 +45,7 @@ async def serve(hub: Hub, gate: Gate, scope: Scope, receive: Receive, send: Send
                 ANONYMOUS, headers.address, JSON_FRAME + binary, wire.write, direct.unread, wire.abort
             )
             direct.attach(peer)
-            code = await _Session(hub, gate, peer, headers, binary).run(receive)
+            code = await _Session(hub, gate, peer, headers, binary).run(receive, direct.queue.qsize)
         else:
             outbox = Outbox(ANONYMOUS, headers.address, JSON + binary, partial(_send_plainly, send, binary))
             session = asyncio.create_task(_Session(hub, gate, outbox.peer, headers, binary).run(receive))
@@ -77,10 +77,9 @@ class _Session:
         self._binary = binary
         self._writes: Tasks | None = None
 
-    async def run(self, receive: Receive) -> int:
+    async def run(self, receive: Receive, has_backlog: Callable[[], int] = lambda: True) -> int:
         """Returns the code that the socket has closed with, or should."""
         with self._hub.connected(self._peer):
-            handled = 0
             while (event := await receive())["type"] == "websocket.receive":
                 text = event.get("text")
                 data = event["bytes"] if text is None else text.encode()
@@ -89,9 +88,8 @@ class _Session:
                     break
                 await self._handle(data, self._binary and text is None)
                 del text, data, event  # An idle socket should not keep its last message.
-                handled += 1
-                if not handled % _MESSAGES_IN_A_TURN:  # `receive` never yields while messages are queued.
-                    await asyncio.sleep(0)
+                if has_backlog():  # Then `receive` would return at once, and nothing else would get to run.
+                    await self._gate.budgets.backlogs.wait()
             if self._writes:
                 await self._writes.finish()
             return int(event.get("code", 0))

@@ -1,9 +1,10 @@
 import asyncio
+from itertools import pairwise
 
 import pytest
 
 from live.auth import limiters
-from live.auth.limiters import Capacity, Rate
+from live.auth.limiters import Capacity, Pacer, Rate
 from live.errors import Refusal
 from live.web.headers import Headers
 
@@ -60,6 +61,21 @@ async def test_a_waiter_who_gives_up_holds_nothing():
     await asyncio.wait([early, late])
     assert early.cancelled() and late.cancelled()
     capacity.take("a", 1)
+
+
+async def test_a_pacer_lets_only_a_few_of_many_backlogs_go_on_in_one_turn_of_the_loop():
+    pacer, done, seen = Pacer(), [], []
+
+    async def work():
+        await pacer.wait()
+        done.append(True)
+
+    everyone = asyncio.gather(*(work() for _ in range(200)))
+    while not everyone.done():
+        await asyncio.sleep(0)
+        seen.append(len(done))
+    assert len(done) == 200
+    assert max(after - before for before, after in pairwise([0, *seen])) <= 16
 
 
 def test_an_address_is_the_same_whatever_its_port_or_its_place_in_a_64():
