@@ -23,6 +23,8 @@ from tests.support.services import Redis
 from tests.support.waiting import until
 
 PROBES_A_SECOND = 50
+HEAD_START = 0.3
+"""Seconds in which the probe opens its connections, so that it is timed on its requests alone."""
 MEMORY_CAP = 2**31
 """Bytes. A worker that went wrong would fail at this, and not take the machine along."""
 # Neither is a limit: one makes an archive within the run, and the other has a proxy's header read.
@@ -107,7 +109,12 @@ async def _fresh_worker(server: Server, http: Http) -> int:
 
 async def _beside(noise: Noise, street: Street, prober: Executor, seconds: float) -> Probed:
     street.statuses.clear()
-    noisy = asyncio.create_task(noise(street))
+
+    async def after_a_moment() -> None:
+        await asyncio.sleep(HEAD_START)
+        await noise(street)
+
+    noisy, seconds = asyncio.create_task(after_a_moment()), seconds + HEAD_START
     try:
         return await asyncio.wrap_future(prober.submit(_probe, street.admin.port, street.admin.key, seconds))
     finally:

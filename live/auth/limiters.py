@@ -12,7 +12,7 @@ from live.batching import resolve
 from live.errors import Refusal
 
 _MOST_KEYS = 100_000
-_ADMITTED_IN_A_TURN = 16
+_ADMITTED_IN_A_TURN = 8
 
 
 class Rate:

@@ -75,7 +75,7 @@ async def test_a_pacer_lets_only_a_few_of_many_backlogs_go_on_in_one_turn_of_the
         await asyncio.sleep(0)
         seen.append(len(done))
     assert len(done) == 200
-    assert max(after - before for before, after in pairwise([0, *seen])) <= 16
+    assert max(after - before for before, after in pairwise([0, *seen])) <= 8
 
 
 def test_an_address_is_the_same_whatever_its_port_or_its_place_in_a_64():
