@@ -7,13 +7,15 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from live.errors import Misconfigured
-from live.record import marks
+from live.record import journal, recorders
 from live.record.database import Record
 from live.record.migrate import migrate
+from live.service.backend import count_partitions
 from live.settings import Settings
 from live.store.connection import Store
 from live.store.fitness import check_redis
-from live.store.keys import OWNER, RECORDERS, partitions
+from live.store.keys import RECORDERS, Keyspace
+from live.store.log import Log
 from live.store.presence import present
 
 
@@ -25,16 +27,20 @@ async def prepare(settings: Settings) -> Settings:
         stack.push_async_callback(store.close)
         await check_redis(store)
         await asyncio.to_thread(migrate, record)
-        identity, secret = await record.read(marks.identity)
+        journal_db = journal.open_journal(settings.database_url)
+        stack.callback(journal_db.close)
+        await asyncio.to_thread(journal.prepare, journal_db, record)
+        partitions = await count_partitions(store, record)
+        identity, secret = await record.read(recorders.identity)
         if record.postgres:
             await _check_record_is_free(store, record)
-        await _claim_redis(store, record, identity)
+        await _claim_redis(Log(store, Keyspace(partitions), identity), journal_db, identity)
         if settings.archive_url:
             from live.record.files import Files
 
-            Files(settings.archive_url, record)
+            await Files(settings.archive_url, record).check()
     derived = hmac.new(secret.encode(), settings.api_key.encode(), "sha256").hexdigest()
-    return replace(settings, token_secret=settings.token_secret or derived)
+    return replace(settings, token_secret=settings.token_secret or derived, partitions=partitions)
 
 
 async def _check_record_is_free(store: Store, record: Record) -> None:
@@ -44,9 +50,9 @@ async def _check_record_is_free(store: Store, record: Record) -> None:
     """
     first: dict[str, int] = {}
     for _ in range(25):
-        recorders = await record.read(marks.recorders, time.time_ns() // 1000)
+        running = await record.read(recorders.recorders, time.time_ns() // 1000)
         here = await present(store, RECORDERS)
-        strangers = {name: until for name, until in recorders.items() if name not in here}
+        strangers = {name: until for name, until in running.items() if name not in here}
         if not strangers:
             return
         if any(until > first.setdefault(name, until) + 1_500_000 for name, until in strangers.items()):
@@ -57,21 +63,18 @@ async def _check_record_is_free(store: Store, record: Record) -> None:
         await asyncio.sleep(0.2)
 
 
-async def _claim_redis(store: Store, record: Record, identity: str) -> None:
-    heads = await asyncio.gather(
-        *(store.command(p.head, "HMGET", p.head, "record", "epoch", "recorded") for p in partitions)
-    )
-    owners = {owner for owner, _, _ in heads if owner}
-    if owners <= {identity.encode()} and not await store.command(OWNER, "EXISTS", OWNER):
-        await store.command(OWNER, "SET", OWNER, identity, "NX")
-    if owners | {await store.command(OWNER, "GET", OWNER)} != {identity.encode()}:
+async def _claim_redis(log: Log, journal_db: Record, identity: str) -> None:
+    heads = await log.heads()
+    if any(head.record != identity for head in heads.values()) or await log.claim() != identity:
         raise Misconfigured(
             "this Redis belongs to another record: give every host the same DATABASE_URL, or, to replace "
             "what Redis holds, stop the other server and run `live rebuild`"
         )
-    for (owner, epoch, recorded), mark in zip(heads, await record.read(marks.read)):
-        if owner and (int(epoch), int(recorded)) > mark[:2]:
+    checkpoints = await journal_db.read(journal.checkpoints)
+    for number, head in heads.items():
+        if (head.epoch, head.recorded) > checkpoints[number][:2]:
             raise Misconfigured(
                 "Redis is ahead of the record, as it is after a backup is restored: to go back to what "
                 "the record holds, run `live rebuild`"
             )
+    await log.shut_other_layouts(heads)

@@ -22,6 +22,8 @@ MAX_VIEWS = 100
 MAX_UNITS = 2**53 - 1
 MAX_AHEAD = 300
 """Seconds that `at` may lie in the future."""
+ERASED = "erased-"
+"""Starts the id of the row that an erased player leaves in a final period."""
 BOARD_NAME = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"
 
 
@@ -49,9 +51,14 @@ Place = Annotated[int, Meta(ge=1, le=10**12)]
 Radius = Annotated[int, Meta(ge=0, le=MAX_RADIUS)]
 Id = Annotated[Any, _takes("string", "integer", minLength=1, maxLength=MAX_ID)]
 Score = Annotated[Any, _takes("number")]
-Scores = Annotated[Any, _takes("array", "null", items={"type": "number"}, maxItems=4)]
+MaybeScore = Annotated[Any, _takes("number", "null")]
+MaybeObject = Annotated[Any, _takes("object", "null")]
+Scores = Annotated[Any, _takes("array", "null", items={"type": ["number", "null"]}, maxItems=4)]
 Text = Annotated[Any, _takes("string", "null")]
 Moment = Annotated[Any, _takes("string", "null", format="date-time")]
+Logo = Annotated[
+    str, Meta(max_length=44_000, pattern=r"^data:image/(png|jpeg|webp|svg\+xml);base64,[A-Za-z0-9+/]+=*$")
+]
 Ids = Annotated[list[Id], Meta(max_length=MAX_PAGE)]
 
 
@@ -79,10 +86,18 @@ class Limits(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True
     per_minute: Count | None = None
 
 
+class Names(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
+    """Limits on the names that players give themselves."""
+
+    max: Annotated[int, Meta(ge=1, le=MAX_NAME)] | None = None
+    deny: Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=64)], ...], Meta(max_length=1000)] = ()
+
+
 class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     """What can be set on a board."""
 
     title: str = ""
+    logo: Logo | None = None
     public: bool = False
     order: Order = "desc"
     keep: Literal["best", "latest", "sum"] = "best"
@@ -96,8 +111,11 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     grace: str = "PT5M"
     dedupe_for: str = "PT1H"
     shards: Annotated[int, Meta(ge=1, le=256)] = 1
+    history: bool = True
     player_submit: bool = False
     guests: bool = False
+    guest_limit: Count = 1_000_000
+    names: Names = Names()
     limits: Limits = Limits()
     opens_at: Time | None = None
     closes_at: Time | None = None
@@ -122,10 +140,12 @@ class Submission(Request, gc=False):
     name: Text = None
     subscores: Scores = None
     groups: Annotated[Any, _takes("array", "null", items={"type": "string"}, maxItems=MAX_GROUPS)] = None
-    meta: Annotated[Any, _takes("object", "null")] = None
+    meta: MaybeObject = None
     at: Moment = None
     id: Annotated[Any, _takes("string", "integer", "null")] = None
     board: Text = None
+    source: Text = None
+    sequence: Annotated[Any, _takes("integer", "null", minimum=0)] = None
 
 
 class Bare(Request, gc=False):
@@ -143,10 +163,14 @@ class Entry(Struct, omit_defaults=True, gc=False):
     at: datetime
     rank: int | None = None
     name: str | None = None
-    subscores: list[Number] | None = None
+    subscores: list[Number | None] | None = None
     meta: dict[str, Any] | None = None
     global_rank: int | None = None
     index: int | None = None
+    estimated: bool = False
+    rank_range: tuple[int, int] | None = None
+    parts: dict[str, Number] | None = None
+    dropped: list[str] | None = None
 
 
 class Standing(Entry, kw_only=True):
@@ -166,6 +190,20 @@ class Prospect(Struct):
     percentile: float
 
 
+class Previous(Struct, omit_defaults=True, gc=False):
+    """Where the player stood before a submission."""
+
+    score: Number
+    rank: int | None = None
+
+
+class League(Struct):
+    tier: str
+    cohort: str
+    rank: int
+    zone: Literal["promote", "stay", "relegate"]
+
+
 class Outcome(Struct, omit_defaults=True, gc=False):
     """What became of one submission, and the player's entry if they have one."""
 
@@ -175,10 +213,14 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     at: datetime | None = None
     rank: int | None = None
     name: str | None = None
-    subscores: list[Number] | None = None
+    subscores: list[Number | None] | None = None
     meta: dict[str, Any] | None = None
     code: str | None = None
     log_id: str | None = None
+    previous: Previous | None = None
+    held: bool = False
+    """Of a duplicate: the first is still held."""
+    league: League | None = None
 
 
 class Rejection(Struct):
@@ -209,7 +251,7 @@ class Change(Struct, omit_defaults=True):
     score: Number | None
     at: datetime | None
     recorded_at: datetime
-    subscores: list[Number] | None = None
+    subscores: list[Number | None] | None = None
 
 
 class History(Struct):
@@ -247,7 +289,7 @@ class PeriodInfo(Struct):
     period: str
     starts_at: datetime | None
     ends_at: datetime | None
-    state: Literal["open", "closing", "final"]
+    state: Literal["upcoming", "open", "closing", "final"]
     undecided: bool
 
 
@@ -262,6 +304,7 @@ class Scope(Struct, frozen=True, kw_only=True):
     window: Window | None = None
     period: str | None = None
     group: str | None = None
+    cohort_of: str | None = None
     audience: Audience = None
 
 
@@ -280,7 +323,7 @@ class Token(Struct):
     expires_at: datetime
 
 
-class Link(Struct):
+class Link(Struct, omit_defaults=True):
     """A named token, as listed."""
 
     id: str
@@ -288,6 +331,7 @@ class Link(Struct):
     role: Role
     boards: list[str]
     expires_at: datetime
+    player: str | None = None
 
 
 class Guest(Struct):
@@ -304,6 +348,31 @@ class Session(Struct):
     id: str | None
     expires_at: datetime | None
     public_url: str | None
+
+
+class Part(Struct):
+    board: str
+    value: Number
+    dropped: bool
+
+
+class PartList(Struct):
+    period: str
+    player: str
+    parts: list[Part]
+    next: str | None
+
+
+class FeedEvent(Struct):
+    id: str
+    type: str
+    timestamp: datetime
+    data: dict[str, Any]
+
+
+class FeedPage(Struct):
+    events: list[FeedEvent]
+    next: str
 
 
 class Problem(Struct):

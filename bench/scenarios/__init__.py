@@ -10,6 +10,7 @@ from bench.scenarios import (
     files,
     game,
     inputs,
+    neighbours,
     pages,
     recovery,
     sharding,
@@ -57,6 +58,7 @@ SCENARIOS: dict[str, Scenario] = {
     "shards": sharding.shards,
     "cluster": sharding.cluster,
     "soak": soak.soak,
+    "neighbours": neighbours.neighbours,
 }
 GROUPS = {
     "headline": ["submit", "reads", "hot", "arrays", "friends", "delivery", "levels", "extras"],

@@ -73,8 +73,8 @@ def rebuild(data_dir: DataDirOption = DATA_DIR) -> None:
     """Drop what live holds in Redis, so that it is rebuilt from the record."""
     from live.cli import upkeep
 
-    upkeep.rebuild(data_dir)
-    print("Redis is cleared. A running server rebuilds it now, or else the next one to start.")
+    rebuilt = upkeep.rebuild(data_dir)
+    print("Redis is rebuilt." if rebuilt else "Redis is cleared. The next server to start rebuilds it.")
 
 
 @app.command(rich_help_panel=PANEL)

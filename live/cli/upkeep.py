@@ -3,19 +3,20 @@
 import asyncio
 import os
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import uvloop
+from rich.console import Console
 
 from live.cli import config, logs, private_redis
 from live.cli.datadir import DataDir, check_sqlite
 from live.cli.serve import prepare_patiently
 from live.cli.supervisor import until_signalled
 from live.errors import Misconfigured
-from live.record.database import Record
+from live.record.backup import backup as copy_record
 from live.recorder.process import keep
 from live.recorder.rebuild import discard
 from live.recorder.verify import verify as differences
@@ -32,13 +33,21 @@ def record(data_dir: Path) -> None:
 
 
 def verify(data_dir: Path) -> list[str]:
-    with _server_settings("verify", data_dir) as settings:
-        return asyncio.run(differences(settings))
+    with _server_settings("verify", data_dir) as settings, _progress() as progress:
+        return asyncio.run(differences(settings, progress))
 
 
-def rebuild(data_dir: Path) -> None:
-    with _server_settings("rebuild", data_dir) as settings:
-        asyncio.run(discard(settings))
+def rebuild(data_dir: Path) -> bool:
+    """Returns whether a running server has rebuilt Redis."""
+    with _server_settings("rebuild", data_dir) as settings, _progress() as progress:
+        return asyncio.run(discard(settings, progress))
+
+
+@contextmanager
+def _progress() -> Iterator[Callable[[str], None]]:
+    """A line on the terminal that says how far the work has got."""
+    with Console(stderr=True).status("Starting") as status:
+        yield status.update
 
 
 def backup(data_dir: Path, file: Path) -> None:
@@ -53,7 +62,7 @@ def backup(data_dir: Path, file: Path) -> None:
     except OSError as error:
         raise Misconfigured(f"cannot create {file}: {error.strerror}") from None
     try:
-        Record(url).backup(file)
+        copy_record(url, file)
     except BaseException:
         file.unlink()
         raise

@@ -11,7 +11,7 @@ from live.ranking.board import Board
 from live.ranking.diffs import Churn
 from live.ranking.pages import Slice
 from live.ranking.times import bound, moment
-from live.service.rankings import Ranking
+from live.service.reads.rankings import Ranking
 from live.wire import Entry
 
 TOP_TEN = Top(1, 10)
@@ -34,7 +34,7 @@ class Events(View):
             self.touch()
         return 0
 
-    def _event(self, name: str, **fields: Any) -> dict[str, Any]:
+    def _event(self, name: str, /, **fields: Any) -> dict[str, Any]:
         return {"type": "event", "view": self.number, "event": name, **fields}
 
     def _entries(self, board: Board, found: Slice | None = None) -> list[Entry]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from live.ranking.members import LAST
 from live.ranking.pages import Slice
-from live.service.rankings import Ranking
+from live.service.reads.rankings import Ranking
 
 Bounds = tuple[bytes, bytes] | None
 """Members that come or go outside these only shift the rows. None if only the named players matter."""

@@ -26,7 +26,7 @@ from live.ranking.times import NEVER, moment
 from live.service.access import Access
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
-from live.service.rankings import Ranking
+from live.service.reads.rankings import Ranking
 from live.wire import Scope
 
 logger = logging.getLogger(__name__)

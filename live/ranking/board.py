@@ -2,15 +2,22 @@
 
 import secrets
 from functools import cached_property
+from typing import Literal
 
 from msgspec import Struct, json, structs
 
+from live.clock import SECOND
 from live.errors import Invalid, quoted
-from live.ranking.items import Address
-from live.ranking.members import Layout
+from live.ranking.addresses import Address, stored_id
+from live.ranking.members import Layout, layout_of
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.times import NEVER, Duration, micros
 from live.wire import BoardInfo, Rules, Scope, Subscore, Window
+
+_COPY_AHEAD = 600 * SECOND
+"""How long before `freeze_at` the public copy is begun."""
+_SKEW = 2 * SECOND
+"""More than the clocks of two workers differ by."""
 
 
 class Generation(Struct, frozen=True):
@@ -39,17 +46,23 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     archived: dict[Window, int] = {}
     """Periods that end by this time are in the record only."""
     frozen_since: int = 0
+    freezing: bool = False
+    """A host has asked for a freeze, which begins once the public copy is full."""
+    copy: Literal["", "filling", "full", "dropping"] = ""
+    """The public copy, before and after a freeze. Until the freeze, every write goes to it as well."""
     paused_until: int = 0
     """Writes wait while an update checks that the board is empty."""
     loading: Generation | None = None
     """The generation that resharding is filling."""
+    reloading: bool = False
+    """A period was archived by a wrong clock, and comes back to Redis in a new generation."""
     retired: tuple[Generation, ...] = ()
     """Generations whose keys are yet to be dropped."""
 
     @cached_property
     def layout(self) -> Layout:
         columns: tuple[Rules | Subscore, ...] = (self.rules, *self.rules.subscores)
-        return Layout([(-1 if column.order == "desc" else 1, column.decimals) for column in columns])
+        return layout_of(tuple((-1 if column.order == "desc" else 1, column.decimals) for column in columns))
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -65,13 +78,34 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def resharding(self) -> bool:
-        return self.rules.shards != self.generation.shards or bool(self.loading or self.retired)
+        return self.needs_new_keys or bool(self.loading or self.retired)
+
+    @property
+    def needs_new_keys(self) -> bool:
+        return self.rules.shards != self.generation.shards or self.reloading
 
     @cached_property
-    def changes_at(self) -> int:
-        """When a pause runs out or a freeze begins. No write may pass that time under this revision."""
-        freeze = micros(self.rules.freeze_at) if self.rules.freeze_at and not self.frozen_since else NEVER
-        return min(freeze, self.paused_until or NEVER)
+    def mirrors(self) -> bool:
+        return self.copy in ("filling", "full")
+
+    @cached_property
+    def freezes_at(self) -> int:
+        return micros(self.rules.freeze_at) if self.rules.freeze_at and not self.frozen_since else NEVER
+
+    def needs_copy(self, now: int) -> bool:
+        return self.freezing or now >= self.freezes_at - _COPY_AHEAD
+
+    @cached_property
+    def earliest_now(self) -> int:
+        """A clock that reads less has been set back, and periods that have not ended count as final."""
+        before_seasons = self.eras[0].start  # The mark of seasons stands there until the first has ended.
+        ends = (end for window, end in self.sealed.items() if window != "season" or end > before_seasons)
+        return max(ends, default=0) - _SKEW
+
+    @cached_property
+    def writable(self) -> range:
+        """The times at which a write may be planned under this revision."""
+        return range(0) if self.paused_until or self.resharding else range(self.earliest_now, self.freezes_at)
 
     def info(self) -> BoardInfo:
         return BoardInfo(
@@ -87,7 +121,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def stored_as(self, address: Address) -> tuple[int, int]:
         """The ids under which the record holds a ranking's names and its entries."""
-        names = -self.id if address.public else self.id
+        names = stored_id(self.id, address.public)
         return names, self.id if self.is_archived(self.calendar.named(address.period)) else names
 
     def period(self, scope: Scope, now: int) -> Period:
@@ -125,12 +159,14 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def next_chore(self, archive_after: int) -> int:
         """When the janitor next has work here."""
-        if self.resharding:
+        if self.resharding or self.freezing or self.copy in ("filling", "dropping"):
             return 0
+        soonest = min(self.paused_until or NEVER, self.freezes_at - (0 if self.copy else _COPY_AHEAD))
         if self.frozen_since:
-            return self.changes_at
+            return soonest
         sealing = self.next_end(self.sealed) + self.grace
-        return min(self.changes_at, sealing, self.next_end(self.archived) + self.grace + archive_after)
+        archiving = NEVER if self.copy else self.next_end(self.archived) + self.grace + archive_after
+        return min(soonest, sealing, archiving)
 
 
 decode_board = json.Decoder(Board).decode

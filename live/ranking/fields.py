@@ -34,6 +34,8 @@ def text(value: Any, field: str, most: int) -> str:
 
 
 def identifier(value: Any, field: str = "player") -> str:
+    if type(value) is str and 0 < len(value) <= MAX_ID and "\0" not in value and value.isascii():
+        return value
     if value == "":
         raise Invalid(f"{field} is empty: expected 1 to {MAX_ID} bytes of text")
     return text(value, field, MAX_ID)

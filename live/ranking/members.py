@@ -4,10 +4,11 @@
 
 Each number is 7 bytes, big-endian, offset by 2^55 and negated where higher is better, so the best
 member is the smallest. `newest` is for the write script alone (see `fold.lua`). In a group's table
-a member has `group · NUL` in front.
+a member has `group · NUL` in front. A result is a member without its group and player.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from live import codec
 from live.ranking.scores import from_units
@@ -18,6 +19,8 @@ WIDTH = 7
 OFFSET = 2**55
 LAST = b"\xfe"
 """Sorts after every member."""
+MISSING = 2**53
+"""Stands for a subscore that was left out. It is worse than any that can be given."""
 
 Row = tuple[bytes, bytes]
 """A member and its player's name, which is empty if they have none."""
@@ -29,14 +32,10 @@ def pack(values: Iterable[int]) -> bytes:
     return b"".join((value + OFFSET).to_bytes(WIDTH) for value in values)
 
 
-def group_prefix(group: str) -> bytes:
-    return group.encode() + b"\0" if group else b""
-
-
 class Layout:
     """How to read the members of one board."""
 
-    def __init__(self, columns: Sequence[tuple[int, int]]) -> None:
+    def __init__(self, columns: Sequence[Sequence[int]]) -> None:
         self.columns = tuple(columns)
         """The sign and the decimals of the score and of each subscore."""
         self.sign, self.decimals = columns[0]
@@ -52,14 +51,32 @@ class Layout:
         return member[: self.head] + self.player(member)
 
     def stored(self, member: bytes) -> bytes:
-        """A member without its player, as the hash of results holds it."""
+        """The result in a member."""
         return member[: self.head] + member[len(self.key(member)) :]
 
-    def units(self, member: bytes, column: int = 0) -> int:
-        return (_from_bytes(member[WIDTH * column : WIDTH * (column + 1)]) - OFFSET) * self.columns[column][0]
+    def member(self, player: bytes, result: bytes) -> bytes:
+        return result and result[: self.head] + player + result[self.head :]
 
-    def subscores(self, member: bytes) -> list[Number]:
-        return [from_units(self.units(member, i), self.columns[i][1]) for i in range(1, len(self.columns))]
+    def build(self, values: Iterable[int], at: int, meta: bytes = b"") -> bytes:
+        """A result."""
+        return pack((*values, at)) + (meta and b"\0" + meta)
+
+    def values(self, member: bytes) -> list[int]:
+        """The columns of a member or a result, signed as they are stored."""
+        return [_from_bytes(member[at : at + WIDTH]) - OFFSET for at in range(0, self.result, WIDTH)]
+
+    def time(self, member: bytes) -> int:
+        return _from_bytes(member[self.result : self.head]) - OFFSET
+
+    def numbers(self, values: Iterable[int]) -> list[Number | None]:
+        """Stored columns as users see them."""
+        return [
+            None if value == MISSING else from_units(value * sign, decimals)
+            for value, (sign, decimals) in zip(values, self.columns)
+        ]
+
+    def units(self, member: bytes) -> int:
+        return (_from_bytes(member[:WIDTH]) - OFFSET) * self.sign
 
     def meta(self, member: bytes) -> bytes:
         tail = member[self.head :].partition(b"\0")[2]
@@ -74,7 +91,7 @@ class Layout:
             EPOCH + MICROSECOND * (_from_bytes(member[self.result : self.head]) - OFFSET),
             rank,
             name.decode() if name else None,
-            self.subscores(member) if self.result > WIDTH else None,
+            self.numbers(self.values(member))[1:] if self.result > WIDTH else None,
             codec.from_json(meta) if tail and (meta := self.meta(member)) else None,
         )
 
@@ -82,10 +99,18 @@ class Layout:
         """Entries for rows at consecutive places. Ties are shared if `first_rank` is given."""
         if first_rank is None:
             return [self.entry(member, name, place) for place, (member, name) in enumerate(rows, first)]
-        entries, rank, above = [], first_rank, None
-        for place, (member, name) in enumerate(rows, first):
+        rows = list(rows)
+        ranks = self.shared_ranks((member for member, _ in rows), first, first_rank)
+        return [self.entry(member, name, rank) for (member, name), rank in zip(rows, ranks)]
+
+    def shared_ranks(self, members: Iterable[bytes], first: int, first_rank: int) -> Iterator[int]:
+        """The ranks of members at consecutive places from `first`, where equal results share one."""
+        rank, above = first_rank, None
+        for place, member in enumerate(members, first):
             if above is not None and not member.startswith(above):
                 rank = place
             above = member[: self.result]
-            entries.append(self.entry(member, name, rank))
-        return entries
+            yield rank
+
+
+layout_of = lru_cache(1024)(Layout)

@@ -55,7 +55,15 @@ class Groups(NamedTuple):
     limit: int
 
 
-Question = Near | Find | Count | Groups
+class Names(NamedTuple):
+    players: tuple[bytes, ...]
+
+
+class Logged(NamedTuple):
+    """The epoch of the shard's log, and an entry in it that no acknowledged write to the shard lies after."""
+
+
+Question = Near | Find | Count | Groups | Names | Logged
 
 
 class Slice(NamedTuple):

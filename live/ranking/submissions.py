@@ -1,33 +1,38 @@
-"""Checks submissions against a board's rules and turns them into items.
+"""Checks submissions against a board's rules and turns them into commands.
 
 All that needs no stored state is decided here. The write script decides the rest.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from hashlib import blake2b
-from typing import Any
-from zlib import crc32
+from typing import Any, NamedTuple, TypeVar
 
 from live import codec
 from live.errors import Invalid, quoted
-from live.ranking import fields
+from live.ranking import fields, names
+from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.items import Address, Item, Target
+from live.ranking.commands import Hold, Score, Set, Submit
+from live.ranking.members import MISSING
 from live.ranking.periods import Period
-from live.ranking.scores import from_units, to_units
+from live.ranking.scores import to_units
 from live.ranking.times import NEVER, micros, moment
-from live.wire import MAX_NAME, MAX_UNITS, Bare, Limits, Rules, Submission
+from live.wire import MAX_UNITS, Bare, Limits, Rules, Submission
+
+S = TypeVar("S", bound=Score)
 
 REFUSALS = {
     "banned": "is banned from this board",
     "score_overflow": "would pass the largest exact score with this amount",
     "period_final": "has a time whose periods take no more scores",
+    "season_not_started": "has a time before the first season starts",
     "event_not_open": "has a time before opens_at",
     "event_closed": "has a time at or after closes_at",
     "no_attempts_left": "has used all of max_attempts",
     "too_many_held": "broke a limit, and too many scores are held already",
-    "conflict": "has changed since",
+    "too_many_guests": "is a new guest, and the board has reached its guest_limit",
+    "name_refused": "has a name that is too long for this board, or holds a word that it denies",
 }
 
 
@@ -45,133 +50,175 @@ def limits_in_units(rules: Rules) -> tuple[int, int, int]:
     )
 
 
-def reference(stamp: int, player: str) -> str:
-    """An id for a held score or a line of the log. Ids sort by time."""
-    return f"{stamp:014x}{crc32(player.encode()):08x}"
+class Target(NamedTuple):
+    """Where a score counts."""
+
+    periods: tuple[str, ...]
+    shown: str
+    """The period that its answer is read from."""
+    whole: bool
+    """Whether no period that holds its time has stopped taking scores."""
+    times: range
+    """The times of the scores that count just there."""
+    valid: range
+    """The times at which they do."""
 
 
 class Intake:
     """Plans submissions under one revision of a board."""
 
+    __slots__ = (
+        "_closes",
+        "_least",
+        "_most",
+        "_opens",
+        "_target",
+        "board",
+        "debounces",
+        "limited",
+        "takes_bare",
+    )
+
     def __init__(self, board: Board) -> None:
         rules = board.rules
         self.board = board
-        self._limited = rules.limits != Limits()
+        self.limited = rules.limits != Limits()
         self._least, self._most, _ = limits_in_units(rules)
         self._opens = micros(rules.opens_at) if rules.opens_at else 0
         self._closes = micros(rules.closes_at) if rules.closes_at else NEVER
         self.takes_bare = not (
-            self._limited or rules.decimals or rules.subscores or rules.opens_at or rules.closes_at
+            self.limited
+            or rules.decimals
+            or rules.subscores
+            or rules.opens_at
+            or rules.closes_at
+            or rules.max_attempts
         )
-        self.debounces = rules.keep == "best" and not rules.max_attempts
-        # The last target worked out, with the times `at` and the time `now` for which it holds.
-        self._target = Target(())
-        self._from = self._until = self._expires = 0
-        self._whole = False
+        self.debounces = rules.keep == "best"
+        self._target = Target((), "", False, range(0), range(0))
 
     def target(self, at: int, now: int) -> Target:
-        """The periods that a score made at `at` still counts in."""
-        if not (self._from <= at < self._until and now < self._expires):
+        """Where a score made at `at` still counts. The last answer nearly always holds for the next score."""
+        if not (at in self._target.times and now in self._target.valid):
             board = self.board
             periods = [board.calendar.at(window, at) for window in board.rules.windows]
             begun = [period for period in periods if period.start <= at]
-            taking = [
-                period for period in begun if now < period.end + board.grace and not board.is_final(period)
-            ]
+            taking = [p for p in begun if now < p.end + board.grace and not board.is_final(p)]
             shown = periods[0] if periods[0] in taking else board.calendar.at(periods[0].window, now)
-            self._target = Target((Address(period.name) for period in taking), Address(shown.name))
-            self._whole = len(taking) == len(begun)
-            self._from = max((period.start for period in begun), default=-NEVER)
-            self._until = min(period.end if period.start <= at else period.start for period in periods)
-            self._expires = min(period.end + board.grace for period in (*taking, shown))
+            since = max((period.start for period in begun), default=-NEVER)
+            until = min(period.end if period.start <= at else period.start for period in periods)
+            self._target = Target(
+                tuple(period.name for period in taking),
+                shown.name,
+                len(taking) == len(begun),
+                range(since, until),
+                range(now, min(period.end + board.grace for period in (*taking, shown))),
+            )
         return self._target
 
-    def is_current(self, stamp: int, now: int) -> bool:
-        """Whether a score stamped on arrival still counts in all its periods."""
-        self.target(stamp, now)
-        return self._whole
-
-    def bare(self, submissions: Sequence[Bare], stamp: int, now: int) -> list[Item] | None:
-        """The items, if the board has no rule that needs a closer look at them."""
-        target, sign = self.target(stamp, now), self.board.layout.sign
-        if not (self.takes_bare and target.addresses and stamp + len(submissions) <= self._until):
-            return None
-        return [(s.player, target, at, sign * s.score, None) for at, s in enumerate(submissions, stamp)]
-
-    def result(self, submission: Submission, stamp: int, now: int) -> tuple[str, int, int, dict[str, Any]]:
-        """The player, time, score and extras that any way of writing a result shares."""
+    def score(self, kind: type[S], submission: Submission, stamp: int, now: int) -> S:
+        """A command with the fields that any way of writing a result has."""
         layout = self.board.layout
         player = fields.identifier(submission.player)
-        score = layout.sign * to_units(submission.score, layout.decimals, "score")
-        at = stamp if submission.at is None or submission.at == "" else fields.time(submission.at, now)
-        extras: dict[str, Any] = {}
+        command = kind(player, stamp, layout.sign * to_units(submission.score, layout.decimals, "score"))
+        if submission.at is not None and submission.at != "":
+            command.at, command.timed = fields.time(submission.at, now), True
         if submission.subscores is not None or len(layout.columns) > 1:
-            extras["subscores"] = self.subscores(submission.subscores)
-        if not fields.unset(submission.name):
-            extras["name"] = fields.text(submission.name, "name", MAX_NAME)
-        if not fields.unset(submission.meta):
-            extras["meta"] = fields.meta(submission.meta)
-        if not fields.unset(submission.id):
+            command.subscores = self.subscores(submission.subscores)
+        if submission.name is not None:
+            command.name = names.cleaned(submission.name)
+        if submission.groups is not None and submission.groups != "":
+            command.groups = fields.groups(submission.groups)
+        if submission.meta is not None and submission.meta != "":
+            command.meta = fields.meta(submission.meta)
+        if submission.id is not None and submission.id != "":
             seen = f"{player}\0{fields.identifier(submission.id, 'id')}"
-            extras["id"] = blake2b(seen.encode(), digest_size=16).digest()
-        return player, at, score, extras
+            command.id = blake2b(seen.encode(), digest_size=16).digest()
+        return command
 
     def subscores(self, values: Any) -> list[int]:
-        columns = self.board.layout.columns[1:]
+        """One that is left out adds nothing to a sum, and elsewhere must not beat those that were given."""
+        columns, summed = self.board.layout.columns[1:], self.board.rules.keep == "sum"
         if fields.unset(values) or values == []:
-            return [0] * len(columns)
+            values = [None] * len(columns)
         if type(values) is not list or len(values) != len(columns):
             raise Invalid(f"subscores is {quoted(values)}: expected an array of {len(columns)} numbers")
         return [
-            sign * to_units(value, decimals, "subscores") for value, (sign, decimals) in zip(values, columns)
+            (MISSING if sign > 0 and not summed else 0)
+            if value is None
+            else sign * to_units(value, decimals, "subscores")
+            for value, (sign, decimals) in zip(values, columns)
         ]
 
-    def submission(self, submission: Submission, stamp: int, now: int) -> Item:
-        player, at, score, extras = self.result(submission, stamp, now)
-        target = self.target(at, now)
-        groups = () if fields.unset(submission.groups) else fields.groups(submission.groups)
-        if groups:
-            target = in_groups(target, groups)
-        if not self._opens <= at < self._closes:
-            extras["refuse"] = "event_not_open" if at < self._opens else "event_closed"
-        elif not target.addresses:
-            extras["refuse"] = "period_final" if not self._whole else "event_not_open"
-        elif self._limited:
-            item = player, target, at, score, extras
-            periods = [address.period for address in target.addresses if not address.group]
-            extras["hold"] = reference(stamp, player), codec.to_json(self.describe(item)), " ".join(periods)
-            units = score * self.board.layout.sign
-            if not self._least <= units <= self._most:
-                extras["breaks"] = "min" if units < self._least else "max"
-        return player, target, at, score, extras
+    def submit(self, submission: Submission, stamp: int, now: int) -> Submit:
+        command = self.score(Submit, submission, stamp, now)
+        target = self.target(command.at, now)
+        command.periods = target.periods
+        if submission.source is not None or submission.sequence is not None:
+            command.source, command.sequence = _sequenced(submission)
+        if not self._opens <= command.at < self._closes:
+            command.refuse = "event_not_open" if command.at < self._opens else "event_closed"
+        elif not target.periods:
+            command.refuse = "season_not_started" if target.whole else "period_final"
+        return command
 
-    def outright(self, submission: Submission, period: Period, group: str, stamp: int, now: int) -> Item:
-        """An item that sets the result in one period, whatever stood there."""
-        player, at, score, extras = self.result(submission, stamp, now)
-        groups = () if fields.unset(submission.groups) else fields.groups(submission.groups)
-        addresses = dict.fromkeys(Address(period.name, name) for name in (group, *groups))
-        extras["set"] = "keep_time" if fields.unset(submission.at) else "with_time"
+    def apply_limits(self, command: Submit, held_id: str, baseline: Address) -> None:
+        """Have the command held if it breaks a limit. A gain is measured from the score at `baseline`."""
+        described = codec.to_json(self.describe(command)).decode()
+        command.hold, command.gain_over = Hold(held_id, described, " ".join(command.periods)), baseline.table
+        units = command.score * self.board.layout.sign
+        if not self._least <= units <= self._most:
+            command.breaks = "min" if units < self._least else "max"
+
+    def set(self, submission: Submission, period: Period, group: str, stamp: int, now: int) -> Set:
+        """A command that sets the result in one period, whatever stood there."""
+        if not (fields.unset(submission.source) and fields.unset(submission.sequence)):
+            raise Invalid("source and sequence are for submissions: a result that is set needs neither")
+        command = self.score(Set, submission, stamp, now)
+        command.periods, command.groups = (period.name,), tuple(dict.fromkeys((group, *command.groups)))
+        command.shown_group = group
         if self.board.is_final(period):
-            extras["refuse"] = "period_final"
-        return player, Target(addresses, Address(period.name, group)), at, score, extras
+            command.refuse = "period_final"
+        return command
 
-    def describe(self, item: Item) -> Submission:
-        """An item as the submission that would make it, for people to review and for approving."""
-        player, target, at, score, extras = item
-        extras = extras or {}
-        values = zip((score, *extras.get("subscores", ())), self.board.layout.columns)
-        numbers = [from_units(value * sign, decimals) for value, (sign, decimals) in values]
+    def describe(self, command: Score) -> Submission:
+        """A command as the submission that would make it, for people to review and for approving."""
+        score, *subscores = self.board.layout.numbers((command.score, *command.subscores))
         return Submission(
-            player,
-            numbers[0],
-            name=extras.get("name"),
-            subscores=numbers[1:] or None,
-            groups=[*dict.fromkeys(address.group for address in target.addresses if address.group)] or None,
-            meta=codec.from_json(extras["meta"]) if "meta" in extras else None,
-            at=moment(at),
+            command.player,
+            score,
+            name=command.name or None,
+            subscores=subscores or None,
+            groups=[*command.groups] or None,
+            meta=codec.from_json(command.meta) if command.meta else None,
+            at=moment(command.at),
         )
 
 
-def in_groups(target: Target, groups: Sequence[str]) -> Target:
-    periods = [address.period for address in target.addresses]
-    return Target((Address(period, group) for group in ("", *groups) for period in periods), target.shown)
+def _sequenced(submission: Submission) -> tuple[bytes, int]:
+    if fields.unset(submission.source) and fields.unset(submission.sequence):
+        return b"", 0
+    source = fields.identifier(submission.source, "source")
+    sequence = to_units(submission.sequence, 0, "sequence")
+    if sequence < 0:
+        raise Invalid(f"sequence is {sequence}: expected 0 or more")
+    return blake2b(source.encode(), digest_size=8).digest(), sequence
+
+
+def check_begun(period: Period, now: int) -> None:
+    if period.start > now:
+        raise Invalid(f"period is {quoted(period.name)}: it has not begun")
+
+
+def unbeaten(
+    submissions: Sequence[Bare], indexes: Sequence[int], sign: int, reached: Mapping[str, int]
+) -> list[int]:
+    """Of these indexes, each player's best if it beats what they have `reached`, and of equals the first."""
+    own = submissions if len(indexes) == len(submissions) else [submissions[index] for index in indexes]
+    known, best = reached.get, dict[str, int]()
+    for index in [index for index, s in zip(indexes, own) if sign * s.score < known(s.player, MISSING)]:
+        submission = submissions[index]
+        rival = best.setdefault(submission.player, index)
+        if rival != index and sign * submission.score < sign * submissions[rival].score:
+            best[submission.player] = index
+    return [*best.values()]

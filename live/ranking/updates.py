@@ -19,7 +19,7 @@ from live.ranking.submissions import limits_in_units
 from live.ranking.times import NEVER, Duration, micros, moment
 from live.wire import MAX_NAME, Rules, Season
 
-_CLEARABLE = {"title", "opens_at", "closes_at", "max_attempts", "freeze_at", "limits"}
+_CLEARABLE = {"title", "opens_at", "closes_at", "max_attempts", "freeze_at", "limits", "names", "logo"}
 _COLUMNS = {"rank", "player", "name", "score", "at", "meta"}
 _timezones = cache(available_timezones)
 
@@ -47,7 +47,7 @@ def _check(rules: Rules) -> None:
     fields.text(rules.title, "title", MAX_NAME)
     Duration.parse(rules.grace, "grace")
     Duration.parse(rules.dedupe_for, "dedupe_for")
-    if rules.timezone not in _timezones():
+    if rules.timezone not in _timezones() or rules.timezone == "localtime":  # That differs from host to host.
         raise Invalid(f"timezone is {quoted(rules.timezone)}: expected an IANA name such as Europe/Berlin")
     if len(set(rules.windows)) < len(rules.windows):
         raise Invalid(f"windows is {list(rules.windows)}: expected each window once")
@@ -66,8 +66,6 @@ def _check(rules: Rules) -> None:
             raise Invalid(f"{field} is {time.isoformat()}: expected a year from 1971 to 2200")
     if rules.opens_at and rules.closes_at and rules.closes_at <= rules.opens_at:
         raise Invalid(f"closes_at is {rules.closes_at.isoformat()}: expected a time after opens_at")
-    if rules.freeze_at and rules.shards > 1:
-        raise Refusal("conflict", f"shards is {rules.shards}: only a board with one shard can have freeze_at")
     least, most, gain = limits_in_units(rules)
     if least > most or gain < 0:
         raise Invalid(
@@ -108,10 +106,6 @@ def ranking_change(old: Rules, new: Rules) -> str | None:
 
 def with_rules(board: Board, rules: Rules, now: int, empty: bool) -> Board:
     """The board under new rules. An `empty` board starts its periods afresh."""
-    if rules.shards > 1 and board.frozen_since:
-        raise Refusal("conflict", f"shards is {rules.shards}: thaw the board first")
-    if rules.freeze_at and board.resharding:
-        raise Refusal("conflict", "freeze_at cannot be set until the board has been resharded")
     kept = () if empty else board.rules.windows
     eras = board.eras
     if "season" not in kept:
@@ -137,3 +131,10 @@ def with_season_ended(board: Board, season: Period, now: int) -> Board:
     if season.start >= now:
         raise Refusal("conflict", f"end is {quoted(season.name)}: that season has not begun")
     return replace(board, eras=(*board.eras, Era(int(season.name[1:]) + 1, now, now, board.rules.season)))
+
+
+def reopened(board: Board, now: int) -> Board:
+    """The board after its clock was set back: no period that has not ended is final."""
+    starts = {window: max(0, board.calendar.at(window, now).start) for window in board.rules.windows}
+    sealed = {window: min(end, starts[window]) if end > now else end for window, end in board.sealed.items()}
+    return replace(board, sealed=sealed, reloading=any(board.archived[w] > sealed[w] for w in sealed))

@@ -1,31 +1,78 @@
-"""Answers questions about an archived ranking from SQL, in the shapes that `read.lua` gives."""
+"""Answers questions about an archived ranking from SQL, in the shapes that `read.lua` gives.
+
+Every 256th member of a ranking has a signpost with its place, so no question counts or skips more rows.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
+from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.items import Address
-from live.ranking.members import LAST
-from live.ranking.pages import Count, Find, Near, Question
-from live.record import players
-from live.record.database import Transaction
+from live.ranking.effects import Amended, Origin
+from live.ranking.members import LAST, layout_of
+from live.ranking.pages import Count, Find, Groups, Near, Question
+from live.record.database import Bulk, Transaction
 
-_RANKING = "FROM entries WHERE archived = 1 AND board = ? AND period = ? AND grp = ?"
+_STRIDE = 256
+_IN_RANKING = "board = ? AND period = ? AND grp = ?"
+_ENTRIES = f"FROM entries WHERE archived = 1 AND {_IN_RANKING}"
+_AMENDED = Bulk("entries", "board, period, player, grp", "score, at, member, archived")
+
+
+def put_signposts(db: Transaction, board: int, period: str) -> None:
+    """The first statement also keeps amendments out until this is done."""
+    db.run("UPDATE periods SET signposted = 1 WHERE board = ? AND period = ?", board, period)
+    db.run("DELETE FROM signposts WHERE board = ? AND period = ?", board, period)
+    sql = f"""INSERT INTO signposts SELECT board, period, grp, member, place FROM (
+            SELECT *, row_number() OVER (PARTITION BY grp ORDER BY member) - 1 AS place FROM (
+                SELECT board, period, grp, member FROM entries WHERE archived = 1 AND board = ? AND period = ?
+            ) AS members
+        ) AS placed WHERE place > 0 AND place = place / {_STRIDE} * {_STRIDE}"""
+    db.run(sql, board, period)
+
+
+def amend(db: Transaction, origin: Origin, amended: Amended, nudge: int) -> bool:
+    """A change to a final period: its signposts move, and the janitor writes its file again.
+
+    Returns whether the entry was still there, as it is where Redis had no change to tell of.
+    """
+    board, layout, new = origin.board, layout_of(origin.columns), amended.new
+    ranking = board, amended.period, amended.group
+    db.run("UPDATE periods SET version = version + 1 WHERE board = ? AND period = ?", board, amended.period)
+    db.run("UPDATE boards SET due = 0, nudges = ? WHERE id = ?", nudge, board)
+    was_there = db.run(f"DELETE FROM entries WHERE {_IN_RANKING} AND player = ?", *ranking, amended.player)
+    if new:
+        key = board, amended.period, amended.player, amended.group
+        db.put(_AMENDED, [(*key, layout.units(new), layout.time(new), new, 1)])
+    for member, shift in (amended.old, -1), (new, 1):
+        if member:
+            db.run(
+                f"UPDATE signposts SET place = place + ? WHERE {_IN_RANKING} AND member > ?",
+                shift,
+                *ranking,
+                member,
+            )
+    return bool(was_there)
 
 
 def answer(db: Transaction, board: Board, address: Address, question: Question) -> Any:
+    """The answer has no names."""
     archive = _Archive(db, board, address)
     if isinstance(question, Near):
         return archive.near(*question)
     if isinstance(question, Find):
-        return archive.find(question.players, question.ranks)
+        members = [archive.member(player) for player in question.players]
+        aheads = [archive.ahead_of(board.rank_key(m)) if m and question.ranks else 0 for m in members]
+        return archive.ahead_of(LAST), members, (), aheads
     if isinstance(question, Count):
-        total, *counts = archive.ahead_of([LAST, *question.keys])
-        return total, counts
-    sql = """SELECT grp, count(*) FROM entries WHERE archived = 1 AND board = ? AND period = ? AND grp > ?
-        GROUP BY grp ORDER BY grp LIMIT ?"""
-    groups = db.rows(sql, board.id, address.period, question.after.decode(), question.limit)
-    return [(group.encode(), total) for group, total in groups]
+        return archive.ahead_of(LAST), [*map(archive.ahead_of, question.keys)]
+    assert isinstance(question, Groups)
+    sql = """SELECT grp FROM entries WHERE archived = 1 AND board = ? AND period = ? AND grp > ?
+        ORDER BY grp LIMIT 1"""
+    group, groups = question.after.decode(), list[tuple[bytes, int]]()
+    while len(groups) < question.limit and (group := db.value(sql, board.id, address.period, group)):
+        groups.append((group.encode(), _Archive(db, board, Address(address.period, group)).ahead_of(LAST)))
+    return groups
 
 
 class _Archive:
@@ -33,49 +80,35 @@ class _Archive:
         self._db = db
         self._board = board
         self._ranking = board.id, address.period, address.group
-        self._names = -board.id if address.public else board.id
 
-    def ahead_of(self, keys: Sequence[bytes]) -> list[int]:
-        """Counts from each key to the next, so any number of keys cost one pass over the index."""
-        counts, count, previous = {}, 0, b""
-        for key in sorted(set(keys)):
-            count += self._db.value(
-                f"SELECT count(*) {_RANKING} AND member >= ? AND member < ?", *self._ranking, previous, key
-            )
-            counts[key], previous = count, key
-        return [counts[key] for key in keys]
+    def _signpost(self, column: str, most: object) -> Sequence[Any]:
+        """The key and the place of the last one whose `column` is no more than this."""
+        sql = f"""SELECT member, place FROM signposts WHERE {_IN_RANKING} AND {column} <= ?
+            ORDER BY {column} DESC"""
+        return next(iter(self._db.rows(sql + " LIMIT 1", *self._ranking, most)), (b"", 0))
 
-    def _member(self, player: bytes) -> bytes:
-        sql = "SELECT member FROM entries WHERE board = ? AND period = ? AND grp = ? AND player = ?"
+    def ahead_of(self, key: bytes) -> int:
+        start, place = self._signpost("member", key)
+        sql = f"SELECT count(*) {_ENTRIES} AND member >= ? AND member < ?"
+        return int(place + self._db.value(sql, *self._ranking, start, key))
+
+    def member(self, player: bytes) -> bytes:
+        sql = f"SELECT member FROM entries WHERE {_IN_RANKING} AND player = ?"
         return self._db.value(sql, *self._ranking, player.decode()) or b""
 
-    def _name(self, player: bytes) -> bytes:
-        return players.facts(self._db, self._names, player.decode())[0].encode()
-
-    def find(self, wanted: Sequence[bytes], ranks: bool) -> Any:
-        members = [self._member(player) for player in wanted]
-        total, *aheads = self.ahead_of([LAST, *(self._board.rank_key(m) if ranks else b"" for m in members)])
-        return total, members, [self._name(player) for player in wanted], aheads
-
     def near(self, by: str, anchor: Any, before: int, after: int, slide: bool) -> Any:
-        key = self._member(anchor) if by == "player" else anchor if by == "key" else b""
-        total, place = self.ahead_of([LAST, key])
+        key = self.member(anchor) if by == "player" else anchor if by == "key" else b""
+        total = self.ahead_of(LAST)
         if by == "player" and not key:
             return total, -1, 0, (), (), b"", 0
-        place = min(anchor, total) if by == "place" else place
+        place = min(anchor, total) if by == "place" else self.ahead_of(key)
         start = max(0, min(place - before, total - before - after) if slide else place - before)
         stop = start + before + after if slide else place + after
         first = max(0, start - 1)
-        sql = f"SELECT member {_RANKING} ORDER BY member LIMIT ? OFFSET ?"
-        members = [row[0] for row in self._db.rows(sql, *self._ranking, stop - first, first)]
+        from_key, from_place = self._signpost("place", first)
+        sql = f"SELECT member {_ENTRIES} AND member >= ? ORDER BY member LIMIT ? OFFSET ?"
+        members = [
+            row[0] for row in self._db.rows(sql, *self._ranking, from_key, stop - first, first - from_place)
+        ]
         above = members.pop(0)[: self._board.layout.result] if start else b""
-        names = [self._name(self._board.layout.player(member)) for member in members]
-        return (
-            total,
-            place,
-            start,
-            members,
-            names,
-            above,
-            self.ahead_of([above])[0] if self._board.shared else 0,
-        )
+        return total, place, start, members, (), above, self.ahead_of(above) if self._board.shared else 0

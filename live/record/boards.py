@@ -1,29 +1,27 @@
-"""What the record knows of boards and their periods, and the janitor's changes to it."""
+"""What the record knows of boards and their periods, and dropping what belongs to one."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
+from live.ranking.addresses import stored_id
 from live.ranking.board import Board, Generation, decode_board
 from live.record.database import Transaction
 
-_CHUNK = 5000
-"""Rows changed in one transaction, so that recording never waits long."""
-
 KEYS = {
     "entries": "board, period, player, grp",
+    "signposts": "board, period, grp, member",
     "trail": "board, player, recorded_at",
     "players": "board, player",
-    "seen": "board, digest",
+    "words": "board, word, player",
+    "seen_ids": "board, expires, first",
     "held": "board, id",
     "actions": "board, id",
+    "jobs": "board, player",
     "periods": "board, period",
 }
-
-
-class Due(NamedTuple):
-    board: Board
-    nudges: int
-    deleted: bool
+"""Every table that holds rows of a board, with its key."""
+BY_PLAYER = ("trail", "players", "held", "actions")
+"""Those that hold rows on a player who has no entry and no name."""
 
 
 class Stored(NamedTuple):
@@ -33,6 +31,10 @@ class Stored(NamedTuple):
     version: int
     filed: int
     archived: bool
+    signposted: bool
+
+    def needs_filing(self, board: Board) -> bool:
+        return self.filed < self.version and board.is_final(board.calendar.named(self.name))
 
 
 def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> list[Board]:
@@ -45,12 +47,19 @@ def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> 
     ]
 
 
-def documents(db: Transaction) -> list[bytes]:
-    return [row[0].encode() for row in db.rows("SELECT document FROM boards WHERE deleted = 0")]
+def documents(db: Transaction, after: int, limit: int) -> list[bytes]:
+    """In the order of their ids."""
+    sql = "SELECT document FROM boards WHERE deleted = 0 AND id > ? ORDER BY id LIMIT ?"
+    return [row[0].encode() for row in db.rows(sql, after, limit)]
 
 
-def any_before(db: Transaction, at: int) -> bool:
-    return any(decode_board(row[0]).created < at for row in db.rows("SELECT document FROM boards"))
+def count(db: Transaction) -> int:
+    return int(db.value("SELECT count(*) FROM boards WHERE deleted = 0"))
+
+
+def names(db: Transaction, ids: Collection[int]) -> list[str]:
+    sql = "SELECT name FROM boards WHERE id = ? AND deleted = 0"
+    return [row[0] for board in ids for row in db.rows(sql, board)]
 
 
 def generation(db: Transaction, board: int) -> Generation | None:
@@ -58,44 +67,22 @@ def generation(db: Transaction, board: int) -> Generation | None:
     return decode_board(document).generation if document else None
 
 
-def due(db: Transaction, now: int, homes: range) -> list[Due]:
-    sql = """SELECT document, nudges, deleted FROM boards WHERE due <= ? AND home >= ? AND home < ?
-        ORDER BY due LIMIT 200"""
-    return [
-        Due(decode_board(document), *rest) for document, *rest in db.rows(sql, now, homes.start, homes.stop)
-    ]
-
-
-def put_off(db: Transaction, job: Due, until: int) -> None:
-    db.run("UPDATE boards SET due = ? WHERE id = ? AND nudges = ?", until, job.board.id, job.nudges)
-
-
-def look_at_all(db: Transaction, now: int) -> None:
-    """Have the janitor visit every board with periods, since its settings may have changed."""
-    db.run("UPDATE boards SET due = ? WHERE id IN (SELECT board FROM periods WHERE period <> 'all')", now)
-
-
-def forget(db: Transaction, board: Board) -> None:
-    """The last step of deleting. A newer board of that name writes its files again, as they share paths."""
-    db.run("DELETE FROM boards WHERE id = ?", board.id)
-    db.run("UPDATE periods SET filed = 0 WHERE board IN (SELECT id FROM boards WHERE name = ?)", board.name)
-    db.run("UPDATE boards SET due = 0, nudges = nudges + 1 WHERE name = ?", board.name)
-
-
 def periods(db: Transaction, board: int) -> list[Stored]:
-    sql = "SELECT period, version, filed, archived FROM periods WHERE board = ?"
+    sql = "SELECT period, version, filed, archived, signposted FROM periods WHERE board = ?"
     return [Stored(*row) for row in db.rows(sql, board)]
 
 
-def note(db: Transaction, board: int, period: str, column: str, value: int) -> None:
-    db.run(f"UPDATE periods SET {column} = ? WHERE board = ? AND period = ?", value, board, period)
+def note_filed(db: Transaction, board: int, period: Stored) -> None:
+    db.run("UPDATE periods SET filed = ? WHERE board = ? AND period = ?", period.version, board, period.name)
 
 
-def size(db: Transaction, board: int, most: int) -> int:
-    """How many entries it has that are not archived, counting no further than `most`."""
-    sql = """SELECT 1 FROM periods p CROSS JOIN entries e
-        WHERE p.board = ? AND p.archived = 0 AND e.board = p.board AND e.period = p.period LIMIT ?"""
-    return int(db.value(f"SELECT count(*) FROM ({sql}) AS found", board, most))
+def note_archived(db: Transaction, board: int, period: str) -> None:
+    db.run("UPDATE periods SET archived = 1 WHERE board = ? AND period = ?", board, period)
+
+
+def note_reopened(db: Transaction, board: int, period: str) -> None:
+    sql = "UPDATE periods SET archived = 0, signposted = 0, filed = 0 WHERE board = ? AND period = ?"
+    db.run(sql, board, period)
 
 
 def holds_scores(db: Transaction, board: int) -> bool:
@@ -103,24 +90,29 @@ def holds_scores(db: Transaction, board: int) -> bool:
     return any(db.value(f"SELECT 1 FROM {source} board = ? LIMIT 1", board) for source in sources)
 
 
-def sweep(
-    db: Transaction, table: str, within: Sequence[object], statement: str, after: Sequence[object] | None
-) -> Any:
-    """Run `statement` on the next chunk of rows whose key starts with `within`. Returns where to go on.
+def erase(db: Transaction, board: int, player: str) -> None:
+    for table in BY_PLAYER:
+        db.run(
+            f"DELETE FROM {table} WHERE board IN (?, ?) AND player = ?", board, stored_id(board, True), player
+        )
 
-    The statement ends in WHERE or AND.
-    """
-    columns = KEYS[table].split(", ")
-    rest = columns[len(within) :]
-    key, marks = ", ".join(rest), ", ".join("?" * len(rest))
-    conditions, values = ["1 = 1", *(f"{column} = ?" for column in columns[: len(within)])], [*within]
-    if after:
-        conditions.append(f"({key}) > ({marks})")
-        values += after
-    sql = f"SELECT {key} FROM {table} WHERE {' AND '.join(conditions)} ORDER BY {key} LIMIT 1 OFFSET {_CHUNK}"
-    last = next(iter(db.rows(sql, *values)), None)
-    if last:
-        conditions.append(f"({key}) <= ({marks})")
-        values += last
-    db.run(f"{statement} {' AND '.join(conditions)}", *values)
-    return last
+
+def drop_copy(db: Transaction, board: int) -> None:
+    for table in KEYS:
+        db.run(f"DELETE FROM {table} WHERE board = ?", stored_id(board, True))
+
+
+def clear_past(db: Transaction, board: int) -> None:
+    for table in "periods", "signposts", "trail", "actions":
+        db.run(f"DELETE FROM {table} WHERE board = ?", board)
+
+
+def mark_deleted(db: Transaction, board: int, nudge: int) -> None:
+    db.run("UPDATE boards SET deleted = 1, due = 0, nudges = ? WHERE id = ?", nudge, board)
+
+
+def forget(db: Transaction, board: Board) -> None:
+    """The last step of deleting. A newer board of that name writes its files again, as they share paths."""
+    db.run("DELETE FROM boards WHERE id = ?", board.id)
+    db.run("UPDATE periods SET filed = 0 WHERE board IN (SELECT id FROM boards WHERE name = ?)", board.name)
+    db.run("UPDATE boards SET due = 0, nudges = -abs(nudges) - 1 WHERE name = ?", board.name)

@@ -13,20 +13,25 @@ DISK_FULL = "The record's disk is full"
 
 
 class Bulk(NamedTuple):
-    """A table that takes many rows at once. A row whose key is there already replaces the other columns."""
+    """A table that takes many rows at once. A row whose key is there already replaces the other columns.
+
+    Without a key, every row is added.
+    """
 
     table: str
     key: str
     others: str
 
     def insert(self, source: str) -> str:
+        if not self.key:
+            return f"INSERT INTO {self.table} ({self.others}) {source}"
         updates = ", ".join(f"{column} = excluded.{column}" for column in self.others.split(", "))
         action = f"UPDATE SET {updates}" if self.others else "NOTHING"
         return f"INSERT INTO {self.table} ({self.columns}) {source} ON CONFLICT ({self.key}) DO {action}"
 
     @property
     def columns(self) -> str:
-        return f"{self.key}, {self.others}" if self.others else self.key
+        return ", ".join(filter(None, (self.key, self.others)))
 
 
 class Engine(Protocol):

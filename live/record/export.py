@@ -12,8 +12,8 @@ from decimal import Decimal
 from typing import IO, Literal
 
 from live import codec
+from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.items import Address
 from live.record.database import Record, Transaction
 from live.spreadsheet import guard
 from live.wire import Entry, Number
@@ -145,9 +145,9 @@ def _cells(entry: Entry) -> tuple[object, ...]:
     )
 
 
-def _digits(number: Number) -> str:
+def _digits(number: Number | None) -> str:
     """Without an exponent."""
-    text = str(number)
+    text = "" if number is None else str(number)
     return f"{Decimal(text):f}" if "e" in text.lower() else text
 
 

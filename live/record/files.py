@@ -13,8 +13,8 @@ from obstore.store import LocalStore, ObjectStore, from_url
 
 from live import metrics
 from live.errors import Misconfigured, Unavailable
+from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.items import Address
 from live.record.database import Record
 from live.record.export import export
 
@@ -47,7 +47,7 @@ class Files:
 
     async def write(self, board: Board, period: str) -> None:
         with _reaching(), TemporaryFile() as file:
-            await export(self._record, board, Address(period), "jsonl", file)
+            await export(self._record, board, Address(period, public=bool(board.frozen_since)), "jsonl", file)
             file.seek(0)
             await self._store.put_async(f"{board.name}/{period}.jsonl", file)
 

@@ -1,35 +1,45 @@
-"""Finding players by the start of their name or id, ignoring case and accents."""
+"""Finding players by the start of their id, their name or a word of it, ignoring case and accents."""
 
-import unicodedata
+from typing import NamedTuple
 
+from live.ranking.addresses import Address
 from live.record.database import Transaction
 
 MOST_MATCHES = 1000
+_MOST_TRIED = 5000
+"""Spellings of each kind that are looked up in the ranking. In a group, most of a board's are not there."""
 
-# Letters whose stroke or ligature Unicode does not split off.
-_PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "ð": "d", "æ": "ae", "œ": "oe"})
-
-
-def spelling(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).translate(_PLAIN)
+_SPELLINGS = (
+    "SELECT name_key AS key, player FROM players WHERE board = ? AND name_key > '' AND {}",
+    "SELECT id_key AS key, player FROM players WHERE board = ? AND id_key > '' AND {}",
+    "SELECT word AS key, player FROM words WHERE board = ? AND {}",
+)
 
 
-def matches(db: Transaction, board: int, names: int, period: str, group: str, start: str) -> list[bytes]:
-    """The members of the first matches by spelling. `names` is the board whose names count."""
-    bounds = spelling(start), spelling(start) + "\U0010ffff", MOST_MATCHES
-    found = db.rows(
-        """SELECT player, member FROM entries WHERE board = ? AND period = ? AND grp = ?
-        AND player >= ? AND player < ? ORDER BY player LIMIT ?""",
-        *(board, period, group, *bounds),
-    )
-    for key in "name_key", "id_key":
-        found += db.rows(
-            f"""SELECT p.{key}, e.member FROM players p CROSS JOIN entries e
-            WHERE p.board = ? AND e.board = ? AND e.period = ? AND e.grp = ? AND e.player = p.player
-            AND p.{key} >= ? AND p.{key} < ? AND p.{key} > '' ORDER BY p.{key} LIMIT ?""",
-            *(names, board, period, group, *bounds),
-        )
-    return list(dict.fromkeys(member for _, member in sorted(found)))[:MOST_MATCHES]
+class Match(NamedTuple):
+    """Sorts exact matches first, and then by place."""
+
+    partial: bool
+    member: bytes
+
+
+def matches(db: Transaction, entries: int, names: int, address: Address, wanted: str) -> list[Match]:
+    """The first matches by spelling. `entries` and `names` are the ids under which those are stored."""
+    bounds, ranking = (wanted, wanted + "\U0010ffff"), (entries, address.period)
+    sql = """SELECT player, member FROM (
+            SELECT player, grp, member FROM entries WHERE board = ? AND period = ? AND player >= ?
+                AND player < ?
+            ORDER BY player LIMIT ?
+        ) AS tried WHERE grp = ? LIMIT ?"""
+    rows = db.rows(sql, *ranking, *bounds, _MOST_TRIED, address.group, MOST_MATCHES)
+    found = [(key, key != wanted, member) for key, member in rows]
+    for spellings, column in zip(_SPELLINGS, ("name_key", "id_key", "word")):
+        tried = spellings.format(f"{column} >= ? AND {column} < ? ORDER BY {column} LIMIT ?")
+        sql = f"""SELECT tried.key, e.member FROM ({tried}) AS tried CROSS JOIN entries e
+            WHERE e.board = ? AND e.period = ? AND e.grp = ? AND e.player = tried.player LIMIT ?"""
+        rows = db.rows(sql, names, *bounds, _MOST_TRIED, *ranking, address.group, MOST_MATCHES)
+        found += [(key, key != wanted or column == "word", member) for key, member in rows]
+    partial: dict[bytes, bool] = {}
+    for _, is_partial, member in sorted(found):
+        partial.setdefault(member, is_partial)
+    return [Match(is_partial, member) for member, is_partial in partial.items()][:MOST_MATCHES]

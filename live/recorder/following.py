@@ -1,66 +1,72 @@
-"""Follows the logs of some partitions and commits them to the record, many in one transaction."""
+"""Follows the logs of some partitions and commits them to the journal, many in one transaction."""
 
 import asyncio
 import random
-import time
 from collections.abc import Awaitable
 from functools import partial
 from itertools import count
 from typing import Any
 
-from live import metrics
 from live.batching import Lanes, Shared, fail, resolve
-from live.clock import SECOND
-from live.errors import Misconfigured
-from live.record import marks
-from live.record.commit import Batch, commit
-from live.record.marks import Mark, Overtaken
+from live.errors import Misconfigured, Unavailable
+from live.record import journal
+from live.record.database import Record
+from live.record.journal import Batch, Checkpoint, Overtaken
 from live.recorder.rebuild import rebuild
 from live.recorder.retry_log import RetryLog
+from live.recorder.tabulating import Tabulator
 from live.service.backend import Backend
-from live.store.keys import Partition, partitions
-from live.store.log import Log, Visit
+from live.store.keys import Partition
+from live.store.log import HURRY, Log, Visit
 
 _TROUBLES = {
     "foreign": "Redis belongs to another record: give every host one DATABASE_URL, or run `live rebuild`",
     "ahead": "Redis is ahead of the record: to go back to what the record holds, run `live rebuild`",
 }
-_RECENT = 5.0
-"""Seconds for which a partition counts as busy."""
 
 
-class Recorder:
-    def __init__(self, backend: Backend, log: Log, complain: RetryLog) -> None:
-        self.share = range(0)
+class Follower:
+    def __init__(
+        self, backend: Backend, journal_db: Record, log: Log, tabulator: Tabulator, complain: RetryLog
+    ) -> None:
+        self.failing = False
+        """Whether the journal refused the last commit."""
         self._backend = backend
+        self._journal = journal_db
         self._log = log
+        self._tabulator = tabulator
         self._complain = complain
-        self._followers: dict[Partition, asyncio.Task[None]] = {}
-        self._wakes = {partition: asyncio.Event() for partition in partitions}
+        self._following: dict[Partition, asyncio.Task[None]] = {}
+        self._wakes = {partition: asyncio.Event() for partition in backend.keyspace.partitions}
         self._listening: set[Partition] = set()
-        self._active: dict[Partition, float] = {}
-        self._marks: Shared[list[Mark]] = Shared(backend.tasks)
+        self._checkpoints: Shared[list[Checkpoint]] = Shared(backend.tasks)
         self._commits = Lanes(self._commit, backend.tasks)
         self._rebuilds = Lanes(self._rebuild, backend.tasks, linger=0.05)
         self._polls = count()
 
     def take(self, share: range) -> None:
-        """Follow these partitions and no others."""
-        self.share = share
-        for partition in partitions:
-            if partition.number in share and partition not in self._followers:
-                self._followers[partition] = self._backend.tasks.spawn(self._follow(partition))
-            elif partition.number not in share and partition in self._followers:
-                self._followers.pop(partition).cancel()
+        """Follow the partitions with these numbers, and no others."""
+        self.failing &= bool(share)
+        for partition in self._wakes:
+            if partition.number in share and partition not in self._following:
+                self._following[partition] = self._backend.tasks.spawn(self._follow(partition))
+            elif partition.number not in share and partition in self._following:
+                self._following.pop(partition).cancel()
                 self._backend.subscriber.unsubscribe(partition.wake)
                 self._listening.discard(partition)
 
-    def poll(self) -> None:
-        """Visit the busy partitions and an eighth of all: wake-ups get lost, and a wiped Redis sends none."""
-        now = time.monotonic()
-        self._active = {partition: at for partition, at in self._active.items() if now - at < _RECENT}
-        for partition in *self._active, *partitions[next(self._polls) % 8 :: 8]:
-            self._wakes[partition].set()
+    async def poll(self) -> None:
+        """Visit one partition on each node, since a wiped Redis sends no wake-up."""
+        by_node: dict[object, list[Partition]] = {}
+        for partition in list(self._following):
+            by_node.setdefault(await self._backend.store.node(partition.head), []).append(partition)
+        turn = next(self._polls)
+        for partitions in by_node.values():
+            self._wakes[partitions[turn % len(partitions)]].set()
+
+    def visit_all(self) -> None:
+        for wake in self._wakes.values():
+            wake.set()
 
     async def _follow(self, partition: Partition) -> None:
         while True:
@@ -73,59 +79,84 @@ class Recorder:
                 await asyncio.sleep(0.25)
 
     async def _record(self, partition: Partition) -> None:
-        """Returns when the mark has to be read again."""
-        wake, mark = self._wakes[partition], await self._mark(partition)
+        """Returns when the checkpoint has to be read again."""
+        wake, checkpoint, tabulator = (
+            self._wakes[partition],
+            await self._checkpoint(partition),
+            self._tabulator,
+        )
+        tabulator.add(0)  # Whoever followed this partition before may have left entries in the journal.
         while True:
             wake.clear()
             if partition not in self._listening:
                 await self._backend.subscriber.subscribe(
-                    partition.wake, lambda _: wake.set(), partial(self._deaf, partition)
+                    partition.wake, partial(self._hear, wake), partial(self._deaf, partition)
                 )
                 self._listening.add(partition)
-            visit = await self._log.drain(partition, mark, 0)
+            visit = await self._log.drain(partition, checkpoint, tabulator.congested)
             if visit.status != "ok":
                 return await self._mend(partition, visit)
             if visit.entries:
-                self._active[partition] = time.monotonic()
-                reached = Mark(mark.epoch, mark.entries + len(visit.entries), visit.tokens[-1])
-                await _join(self._commits, (partition.number, mark, reached, visit.entries))
-                mark = reached
+                await tabulator.wait_for_room()
+                reached = Checkpoint(
+                    checkpoint.epoch, checkpoint.entries + len(visit.entries), visit.tickets[-1]
+                )
+                await _join(self._commits, Batch(partition.number, checkpoint, reached, visit.entries))
+                checkpoint = reached
             else:
+                self.failing = False
                 await wake.wait()
+
+    def _hear(self, wake: asyncio.Event, message: bytes) -> None:
+        if message == HURRY:
+            self._tabulator.hurry()
+        else:
+            wake.set()
 
     def _deaf(self, partition: Partition) -> None:
         self._listening.discard(partition)
         self._wakes[partition].set()
 
-    async def _mark(self, partition: Partition) -> Mark:
-        return (await self._marks.ask("marks", partial(self._backend.record.read, marks.read)))[
-            partition.number
-        ]
+    async def _checkpoint(self, partition: Partition) -> Checkpoint:
+        read = partial(self._journal.read, journal.checkpoints)
+        return (await self._noting_failure(self._checkpoints.ask("checkpoints", read)))[partition.number]  # type: ignore[no-any-return]
 
     async def _mend(self, partition: Partition, visit: Visit) -> None:
-        """Judge the partition by a mark that was read after its node was seen."""
+        """Judge the partition by a checkpoint that was read after its node was seen."""
         if visit.status not in _TROUBLES:  # What befell one has most likely befallen others.
-            for wake in self._wakes.values():
-                wake.set()
-        mark = await self._mark(partition)
-        visit = await self._log.drain(partition, mark, marks.later_than(mark.epoch), visit.node)
+            self.visit_all()
+        checkpoint = await self._checkpoint(partition)
+        visit = await self._log.drain(
+            partition, checkpoint, False, journal.later_than(checkpoint.epoch), visit.node
+        )
         if visit.status == "lost":
-            await _join(self._rebuilds, (partition, mark))
-        elif visit.status in _TROUBLES and mark == await self._mark(partition):
+            await _join(self._rebuilds, (partition, checkpoint))
+        elif visit.status in _TROUBLES and checkpoint == await self._checkpoint(partition):
             raise Misconfigured(_TROUBLES[visit.status])
 
     async def _commit(self, _: None, jobs: list[tuple[Batch, asyncio.Future[None]]]) -> None:
-        backend, batches = self._backend, [batch for batch, _ in jobs]
-        archive_after = int(backend.settings.archive_after * SECOND)
-        metrics.RECORDED.inc(
-            await _settle(jobs, backend.record.write(commit, batches, backend.clock, archive_after)) or 0
-        )
+        batches = [batch for batch, _ in jobs]
+        if await _settle(jobs, self._noting_failure(self._journal.write(journal.append, batches))):
+            self.failing = False
+            self._tabulator.add(sum(len(entry) for batch in batches for entry in batch.entries))
+
+    async def _noting_failure(self, work: Awaitable[Any]) -> Any:
+        try:
+            return await work
+        except Unavailable:
+            self.failing = True
+            raise
 
     async def _rebuild(
-        self, _: None, jobs: list[tuple[tuple[Partition, Mark], asyncio.Future[None]]]
+        self, _: None, jobs: list[tuple[tuple[Partition, Checkpoint], asyncio.Future[None]]]
     ) -> None:
-        if lost := dict(job for job, waiter in jobs if not waiter.done()):
-            await _settle(jobs, rebuild(self._backend, self._log, lost))
+        await _settle(jobs, self._rebuild_if_lost(dict(job for job, waiter in jobs if not waiter.done())))
+
+    async def _rebuild_if_lost(self, suspects: dict[Partition, Checkpoint]) -> None:
+        """Another recorder may have finished rebuilding them while they waited here."""
+        visits = await asyncio.gather(*(self._log.drain(p, at, False) for p, at in suspects.items()))
+        if lost := {p: at for (p, at), visit in zip(suspects.items(), visits) if visit.status == "lost"}:
+            await rebuild(self._backend, self._journal, self._log, lost)
 
 
 def _join(lanes: Lanes[None, Any], job: object) -> asyncio.Future[None]:
@@ -134,11 +165,13 @@ def _join(lanes: Lanes[None, Any], job: object) -> asyncio.Future[None]:
     return done
 
 
-async def _settle(jobs: list[tuple[Any, asyncio.Future[None]]], work: Awaitable[Any]) -> Any:
+async def _settle(jobs: list[tuple[Any, asyncio.Future[None]]], work: Awaitable[Any]) -> bool:
+    """Tell the jobs' waiters how the work went, and return whether it was done."""
     try:
-        result = await work
+        await work
     except Exception as error:
-        return fail((waiter for _, waiter in jobs), error)
+        fail((waiter for _, waiter in jobs), error)
+        return False
     for _, waiter in jobs:
         resolve(waiter, None)
-    return result
+    return True

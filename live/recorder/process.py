@@ -1,23 +1,28 @@
-"""A recorder process: it takes its share of the partitions, and keeps its recorder and its janitor going."""
+"""A recorder process: it takes its share of the partitions, and keeps their journal,
+tables and chores going."""
 
 import asyncio
+import sys
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 
 from live.clock import SECOND, Clock
 from live.errors import Misconfigured, Unavailable
-from live.record import boards, marks
-from live.recorder.following import Recorder
+from live.record import journal, recorders
+from live.record.database import Record
+from live.recorder.expiry import Expiry
+from live.recorder.following import Follower
 from live.recorder.janitor import Janitor
 from live.recorder.retry_log import RetryLog
+from live.recorder.tabulating import Tabulator
 from live.service.backend import Backend, connected
 from live.settings import Settings
-from live.store.connection import Node
-from live.store.fitness import evictions
-from live.store.keys import OWNER, PARTITIONS, RECORDERS, partitions
+from live.store.fitness import check_policy
+from live.store.keys import RECORDERS
 from live.store.log import Log
-from live.store.presence import announce, present, withdraw
+from live.store.presence import announce, withdraw
 
 _LAPSE = 3
 """Seconds of silence after which the others take over from a recorder."""
@@ -25,82 +30,100 @@ _LAPSE = 3
 
 async def keep(settings: Settings, name: str, clock: Clock | None = None) -> None:
     """Runs until it is cancelled."""
+    # Each answer to a write needs the interpreter several times, and waits this long while the tables
+    # have it.
+    sys.setswitchinterval(0.0005)
     async with connected(settings, clock) as backend:
-        identity, _ = await backend.record.read(marks.identity)
-        await backend.record.write(boards.look_at_all, backend.clock.now())
-        keeper = _Keeper(backend, identity, name)
-        try:
-            await keeper.run()
-        finally:
-            with suppress(Unavailable, TimeoutError):
-                async with asyncio.timeout(1):
-                    await withdraw(backend.store, RECORDERS, name)
-                    await backend.record.write(marks.leave, name)
+        with closing(journal.open_journal(settings.database_url)) as journal_db:
+            identity, _ = await backend.record.read(recorders.identity)
+            recorder = _Recorder(backend, journal_db, identity, name)
+            try:
+                await recorder.run()
+            finally:
+                with suppress(Unavailable, TimeoutError, journal.Overtaken):
+                    async with asyncio.timeout(0.7):
+                        await recorder.leave()
 
 
-class _Keeper:
-    def __init__(self, backend: Backend, identity: str, name: str) -> None:
+class _Recorder:
+    def __init__(self, backend: Backend, journal_db: Record, identity: str, name: str) -> None:
         self._backend = backend
-        self._identity = identity
+        self._journal = journal_db
         self._name = name
-        self._log = Log(backend.store, identity)
+        self._log = Log(backend.store, backend.keyspace, identity)
         self._complain = RetryLog()
-        self._recorder = Recorder(backend, self._log, self._complain)
         self._janitor = Janitor(backend, self._log, self._complain)
-        self._evicted: dict[Node, int] = {}
+        self._expiry = Expiry(backend)
+        self._tabulator = Tabulator(backend, journal_db, self._log, self._complain, self._janitor.wanted.set)
+        self._follower = Follower(backend, journal_db, self._log, self._tabulator, self._complain)
+        self._share = range(0)
+        """Of the places that boards hash to."""
         self._may_evict = False
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as jobs:
-            jobs.create_task(self._every(0.5, self._take_share))
-            jobs.create_task(self._every(0.25, self._watch))
-            jobs.create_task(self._every(0.2, lambda: self._janitor.start_chores(self._recorder.share)))
+            jobs.create_task(self._tabulator.run())
+            jobs.create_task(self._every(0.8, self._take_share))
+            jobs.create_task(self._every(0.5, self._follower.poll))
+            jobs.create_task(self._every(1, self._watch_policy))
+            jobs.create_task(self._every(5, self._log.claim))
+            jobs.create_task(self._every(0.4, self._do_chores, self._janitor.wanted))
             jobs.create_task(self._every(0.5, self._expire))
             if self._backend.record.postgres:
                 jobs.create_task(self._every(1, self._beat))
             else:
-                jobs.create_task(self._every(2, lambda: asyncio.to_thread(self._backend.record.checkpoint)))
+                jobs.create_task(self._every(2, partial(asyncio.to_thread, self._backend.record.checkpoint)))
+                jobs.create_task(self._every(0.25, partial(asyncio.to_thread, self._journal.checkpoint)))
 
-    async def _every(self, seconds: float, job: Callable[[], Awaitable[None]]) -> None:
+    async def leave(self) -> None:
+        self._follower.take(range(0))
+        await withdraw(self._backend.store, RECORDERS, self._name)
+        await self._tabulator.catch_up()
+        await self._backend.record.write(recorders.leave, self._name)
+
+    async def _every(
+        self, seconds: float, job: Callable[[], Awaitable[object]], sooner: asyncio.Event | None = None
+    ) -> None:
+        sooner = sooner or asyncio.Event()
         while True:
+            sooner.clear()
             try:
                 await job()
             except Exception as error:
                 self._complain(error)
-            await asyncio.sleep(seconds)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await sooner.wait()
 
     async def _take_share(self) -> None:
-        store = self._backend.store
-        await announce(store, RECORDERS, self._name, 1, _LAPSE)
-        with suppress(Unavailable):  # A full Redis refuses this, and only recording makes room.
-            await store.command(OWNER, "SET", OWNER, self._identity, "NX")
-        names = sorted({self._name, *await present(store, RECORDERS)})
-        place = names.index(self._name)
-        if not self._may_evict:
-            self._recorder.take(
-                range(place * PARTITIONS // len(names), (place + 1) * PARTITIONS // len(names))
-            )
+        keyspace, healthy = self._backend.keyspace, not (self._follower.failing or self._tabulator.failing)
+        names = sorted(
+            {self._name, *await announce(self._backend.store, RECORDERS, self._name, int(healthy), _LAPSE)}
+        )
+        place, count = names.index(self._name), len(keyspace.partitions)
+        first, last = (-(-edge * count // len(names)) * keyspace.stride for edge in (place, place + 1))
+        self._share = self._tabulator.share = range(first, last)
+        self._follower.take(range(0) if self._may_evict else self._share)
 
-    async def _watch(self) -> None:
-        """A partition that may have lost keys to eviction is shut, and rebuilt once Redis is safe again."""
-        self._recorder.poll()
-        store = self._backend.store
+    async def _watch_policy(self) -> None:
+        """While Redis may evict, nothing is served. Once it is safe again, all is rebuilt."""
+        store, partitions = self._backend.store, self._backend.keyspace.partitions
         try:
-            evicted = await evictions(store, [*{await store.node(p.head) for p in partitions}])
+            await check_policy(store, [*{await store.node(p.head) for p in partitions}])
         except Misconfigured:
             self._may_evict = True
-            self._recorder.take(range(0))
+            self._follower.take(range(0))
             await asyncio.gather(*map(self._log.shut, partitions))
             raise
-        if not self._may_evict and any(
-            count > self._evicted.get(node, count) for node, count in evicted.items()
-        ):
-            await asyncio.gather(*map(self._log.shut, partitions))
-        self._evicted, self._may_evict = evicted, False
+        self._may_evict = False
+
+    async def _do_chores(self) -> None:
+        if self._share:
+            await self._janitor.start_chores(self._share)
 
     async def _expire(self) -> None:
-        if 0 in self._recorder.share:
-            await self._janitor.expire()
+        if 0 in self._share:
+            await self._expiry.run_if_due()
 
     async def _beat(self) -> None:
-        await self._backend.record.write(marks.beat, self._name, time.time_ns() // 1000 + _LAPSE * SECOND)
+        await self._journal.write(recorders.beat, self._name, time.time_ns() // 1000 + _LAPSE * SECOND)

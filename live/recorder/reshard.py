@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from live.ranking.board import Board, Generation
 from live.record import boards
-from live.recorder.contents import contents, load, load_all
+from live.recorder import contents
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
-from live.store.keys import FACTS, Shard, shards_in
+from live.store.loading import Loader
 from live.store.log import Log
 
 
@@ -18,14 +18,19 @@ async def reshard(backend: Backend, log: Log, known: CachedBoard) -> CachedBoard
     """Writers are turned away until this is done, so the record holds the whole board."""
     catalog, board = backend.catalog, known.board
     abandoned = (*board.retired, board.loading) if board.loading else board.retired
-    if board.rules.shards != board.generation.shards:
+    if board.needs_new_keys:
         new = Generation.new(board.rules.shards)
         known = await catalog.put(known, replace(board, loading=new, retired=abandoned))
+        await catalog.settle(known)
+        await backend.tables.wait_for_board(known.tables())
+        archived = {window: min(end, board.sealed[window]) for window, end in board.archived.items()}
+        loaded = replace(known.board, generation=new, loading=None, reloading=False, archived=archived)
+        for period in await backend.record.read(boards.periods, board.id):
+            if period.archived and not loaded.is_archived(board.calendar.named(period.name)):
+                await backend.record.write(boards.note_reopened, board.id, period.name)
         await _fill(backend, log, known.board, new)
         abandoned = (*abandoned, board.generation)
-        known = await catalog.put(
-            known, replace(known.board, generation=new, loading=None, retired=abandoned)
-        )
+        known = await catalog.put(known, replace(loaded, retired=abandoned))
     elif board.loading:
         known = await catalog.put(known, replace(board, loading=None, retired=abandoned))
     await catalog.settle(known)
@@ -34,27 +39,18 @@ async def reshard(backend: Backend, log: Log, known: CachedBoard) -> CachedBoard
 
 
 async def _fill(backend: Backend, log: Log, board: Board, generation: Generation) -> None:
-    homes = [shard.partition for shard in shards_in(board.name, generation)]
-    terms = dict(zip(homes, await asyncio.gather(*map(log.term, homes))))
-    await load_all(log, terms, contents(backend.record, [(board, generation)], terms, backend.clock.now()))
+    homes = {shard.partition for shard in backend.keyspace.shards(board.name, generation)}
+    loader = Loader(backend.store, dict(zip(homes, await asyncio.gather(*map(log.term, homes)))))
+    await loader.load_all(contents.of_shards(backend, [(board, generation)]))
     await backend.documents.adopt(board, generation)
-    await load(log, terms, dict.fromkeys(terms, ()))  # Fails if Redis has gone back since the load began.
+    await loader.confirm()
 
 
 async def drop(backend: Backend, board: Board, generations: Iterable[Generation]) -> None:
     for generation in generations:
         await backend.documents.retire(board, generation)
-        stored = [
-            p for copy in (board.id, -board.id) for p in await backend.record.read(boards.periods, copy)
-        ]
-        periods = {period.name for period in stored if not period.archived}
-        await unlink(backend, shards_in(board.name, generation), periods, (*FACTS, "viewers"))
-
-
-async def unlink(
-    backend: Backend, shards: Iterable[Shard], periods: Iterable[str], facts: Iterable[str] = ()
-) -> None:
-    for shard in shards:
-        keys = [key for period in periods for public in (False, True) for key in shard.tables(period, public)]
-        if keys := keys + [shard.prefix + fact for fact in facts]:
-            await backend.store.command(shard.state, "UNLINK", *keys)
+        await backend.tables.wait_for_all()
+        periods = [p.name for p in await backend.record.read(boards.periods, board.id) if not p.archived]
+        await backend.documents.unlink(
+            backend.keyspace.shards(board.name, generation), periods, with_facts=True
+        )

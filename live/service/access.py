@@ -7,11 +7,11 @@ from typing import Concatenate, ParamSpec, TypeVar
 from live.auth.callers import HOST, Caller
 from live.auth.gate import Gate
 from live.ranking import fields
-from live.ranking.items import Address
+from live.ranking.addresses import Address
 from live.record.database import Transaction
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
-from live.service.rankings import Ranking
+from live.service.reads.rankings import Ranking
 from live.wire import Scope
 
 P = ParamSpec("P")
@@ -53,9 +53,8 @@ class Access:
 
     @asynccontextmanager
     async def reading_record(self) -> AsyncIterator[None]:
-        """The record has no revision to check, so the board's is checked around the read."""
-        if self.board.frozen_since:
-            await self.backend.catalog.settle(self.known)
+        """Waits for the tables. They have no revision to check, so the board's is checked around the read."""
+        await self.backend.tables.wait_for_board(self.known.tables())
         yield
         await self.backend.reader.position(self.board, self.known.shards[0])
 

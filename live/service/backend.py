@@ -2,15 +2,19 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
-from live.clock import Clock
+from live.batching import Shared
+from live.clock import Clock, Ids
 from live.errors import Unavailable
 from live.record.database import Record
-from live.service.catalog import Catalog
+from live.service.catalog import CachedBoard, Catalog
+from live.service.freshness import Freshness
 from live.settings import Settings
+from live.store.best_cache import BestCache
 from live.store.connection import Store
 from live.store.documents import Documents
+from live.store.keys import Keyspace, partitions_for
 from live.store.reader import Reader
 from live.store.receipts import Receipts
 from live.store.subscriber import Subscriber
@@ -18,18 +22,26 @@ from live.store.writer import Writer
 
 
 class Backend:
-    def __init__(self, settings: Settings, clock: Clock) -> None:
+    def __init__(
+        self, settings: Settings, clock: Clock, record: Record, store: Store, keyspace: Keyspace
+    ) -> None:
         self.settings = settings
         self.clock = clock
-        self.record = Record(settings.database_url)
-        self.store = Store(settings.redis_url)
-        self.tasks = self.store.tasks
-        self.subscriber = Subscriber(self.store)
-        receipts = Receipts(self.store, self.subscriber)
-        self.documents = Documents(self.store, receipts)
-        self.reader = Reader(self.store)
-        self.writer = Writer(self.store, receipts, clock, settings.linger)
-        self.catalog = Catalog(self.documents, clock, self.tasks)
+        self.ids = Ids()
+        self.record = record
+        self.store = store
+        self.keyspace = keyspace
+        self.tasks = store.tasks
+        self.subscriber = Subscriber(store)
+        receipts = Receipts(store, self.subscriber)
+        self.documents = Documents(store, receipts, keyspace)
+        self.reader = Reader(store)
+        self.writer = Writer(store, receipts, clock, settings.linger)
+        self.best_cache = BestCache()
+        self.tables = Freshness(record, store, self.documents, self.reader)
+        self.catalog = Catalog(self.documents, self.tables, keyspace, clock, self.tasks)
+        self.board_steps: Shared[CachedBoard] = Shared(self.tasks)
+        """Lets all who wait for a board's next step share the work."""
         self._turn = asyncio.Lock()
 
     async def take_turn(self) -> None:
@@ -44,12 +56,17 @@ class Backend:
             await asyncio.sleep(10)
 
 
+async def count_partitions(store: Store, record: Record) -> int:
+    return partitions_for(clustered=await store.nodes() != [None], postgres=record.postgres)
+
+
 @asynccontextmanager
 async def connected(settings: Settings, clock: Clock | None = None) -> AsyncIterator[Backend]:
-    backend = Backend(settings, clock or Clock())
-    backend.tasks.spawn(backend._keep_time())
-    try:
+    async with AsyncExitStack() as stack:
+        record, store = Record(settings.database_url), Store(settings.redis_url)
+        stack.callback(record.close)
+        stack.push_async_callback(store.close)
+        keyspace = Keyspace(settings.partitions or await count_partitions(store, record))
+        backend = Backend(settings, clock or Clock(), record, store, keyspace)
+        backend.tasks.spawn(backend._keep_time())
         yield backend
-    finally:
-        await backend.store.close()
-        backend.record.close()

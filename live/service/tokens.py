@@ -1,7 +1,9 @@
 """Making, listing and revoking tokens."""
 
 import asyncio
+import re
 import secrets
+from collections.abc import Callable
 from hashlib import sha256
 from typing import Annotated
 
@@ -13,13 +15,16 @@ from live.auth.callers import ADMIN, Caller
 from live.auth.gate import REVOCATION_DELAY, Claims
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields
+from live.ranking import fields, names
 from live.ranking.times import DAY, NEVER, Duration, bound, micros, moment
-from live.record import tokens
+from live.record import documents
 from live.service.access import Call
+from live.service.backend import Backend
 from live.wire import Link
 
 _LONGEST = 366 * DAY
+_OWN_ID = re.compile(r"[0-9a-f]{24}-([0-9]{1,10})")
+"""The id of a token made here ends with its expiry, so that its revocation can be dropped then."""
 
 
 async def create(call: Call, body: wire.TokenRequest) -> wire.Token:
@@ -38,7 +43,7 @@ async def create(call: Call, body: wire.TokenRequest) -> wire.Token:
                 "forbidden", f"boards has {quoted(pattern)}: your own token does not reach that far"
             )
     expires = min(-(-(call.backend.clock.now() + int(length)) // SECOND), caller.expires // SECOND)
-    name, token_id = body.name and fields.text(body.name, "name", wire.MAX_NAME), secrets.token_hex(12)
+    name, token_id = names.cleaned(body.name) or None, f"{secrets.token_hex(12)}-{expires}"
     claims = Claims(
         body.role,
         body.boards,
@@ -51,8 +56,12 @@ async def create(call: Call, body: wire.TokenRequest) -> wire.Token:
         made_by=[] if name or caller.level == ADMIN else [caller.id, *caller.made_by],
     )
     if name:
-        link = codec.to_json(Link(token_id, name, body.role, body.boards, moment(expires * SECOND)))
-        await call.backend.documents.put_token("links", token_id, link, expires * SECOND)
+        link = codec.to_json(
+            Link(token_id, name, body.role, body.boards, moment(expires * SECOND), claims.sub)
+        )
+        await call.backend.tables.wait_for(
+            [await call.backend.documents.put("links", token_id, link, expires * SECOND)]
+        )
     return wire.Token(call.gate.sign(claims), token_id, moment(expires * SECOND))
 
 
@@ -62,9 +71,12 @@ class Links(Struct):
 
 async def listed(call: Call) -> Links:
     """The named tokens that are still in force."""
-    documents = await call.backend.record.read(tokens.links, call.backend.clock.now())
-    links = (msgspec.json.decode(document, type=Link) for document in documents)
-    return Links([link for link in links if _manages(call.caller, link)])
+    return Links([link for link in await _links(call.backend) if _manages(call.caller, link)])
+
+
+async def _links(backend: Backend) -> list[Link]:
+    found = await backend.record.read(documents.links, backend.clock.now())
+    return [msgspec.json.decode(document, type=Link) for document in found]
 
 
 def _manages(caller: Caller, link: Link) -> bool:
@@ -75,15 +87,33 @@ class Revoked(Struct):
     revoked: bool
 
 
-async def revoke(call: Call, id: str) -> Revoked:
+class RevokeQuery(Struct):
+    expires_at: wire.Time | None = None
+    """When a token that a backend signed runs out. Without it, its revocation is kept for ever."""
+
+
+async def revoke(call: Call, id: str, query: RevokeQuery) -> Revoked:
     """End a token on every worker."""
-    document = await call.backend.record.read(tokens.link, fields.identifier(id, "id"))
+    document = await call.backend.documents.get("links", fields.identifier(id, "id"))
     link = msgspec.json.decode(document, type=Link) if document else None
     if call.caller.level < ADMIN and not (link and _manages(call.caller, link)):
         raise Refusal("not_found", f"id is {quoted(id)}: no such token is listed")
-    await call.backend.documents.put_token("revoked", id, b"1", micros(link.expires_at) if link else NEVER)
-    await asyncio.sleep(REVOCATION_DELAY)
+    ends = link.expires_at if link else query.expires_at
+    own = _OWN_ID.fullmatch(id)
+    await _revoke(call.backend, {id: micros(ends) if ends else int(own[1]) * SECOND if own else NEVER})
     return Revoked(True)
+
+
+async def revoke_named(backend: Backend, concerned: Callable[[Link], bool]) -> None:
+    if ended := {link.id: micros(link.expires_at) for link in await _links(backend) if concerned(link)}:
+        await _revoke(backend, ended)
+
+
+async def _revoke(backend: Backend, expiries: dict[str, int]) -> None:
+    places = [
+        await backend.documents.put("revoked", token, b"1", expires) for token, expires in expiries.items()
+    ]
+    await asyncio.gather(backend.tables.wait_for(places), asyncio.sleep(REVOCATION_DELAY))
 
 
 async def session(call: Call) -> wire.Session:

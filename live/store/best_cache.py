@@ -1,37 +1,53 @@
 """Scores that players are known to have reached, so that worse ones need not go to Redis at all.
 
-What is known of a ranking holds until something lowers a result there. Each flush reports a mark
-that changes when that may have happened, and a flush that left items out counts only if it
-reports the mark under which they were left out.
+What is known of a shard holds until something may have lowered a result there. Each flush reports a
+version that changes then, and a command that leaves scores out is carried out only under the version
+that it assumes.
 """
 
-from collections.abc import Hashable, Iterable
-from math import inf
+from collections import OrderedDict
+from collections.abc import Hashable, Mapping
 
-from live.ranking.items import Item
+from msgspec import Struct
 
 _MOST_KNOWN = 100_000
+_COST_OF_A_RANKING = 10
 
 
-class Bests:
+class Bests(Struct):
+    version: bytes
+    scores: dict[str, int]
+
+
+_UNKNOWN = Bests(b"", {})
+
+
+class BestCache:
+    """By a key that stands for one shard's rankings under one revision. The least used go first."""
+
     def __init__(self) -> None:
-        self._known: dict[Hashable, tuple[object, dict[str, int]]] = {}
+        self._known: OrderedDict[Hashable, Bests] = OrderedDict()
         self._size = 0
 
-    def news(self, ranking: Hashable, items: list[Item]) -> tuple[object, list[Item]]:
-        """The mark that is assumed, if any, and the items that may change something."""
-        mark, scores = self._known.get(ranking) or (None, {})
-        reached = scores.get
-        return mark, [item for item in items if item[3] < reached(item[0], inf)]
+    def get(self, rankings: Hashable) -> Bests:
+        return self._known.get(rankings, _UNKNOWN)
 
-    def learn(self, ranking: Hashable, mark: object, items: Iterable[Item]) -> None:
-        """`items` were accepted by a flush that reported `mark`."""
-        if self._size > _MOST_KNOWN:
-            self._known, self._size = {}, 0
-        if ranking not in self._known or self._known[ranking][0] != mark:
-            self._known[ranking] = mark, {}
-            self._size += 10
-        scores = self._known[ranking][1]
-        self._size -= len(scores)
-        scores.update({item[0]: item[3] for item in items})
-        self._size += len(scores)
+    def learn(self, rankings: Hashable, version: bytes, scores: Mapping[str, int]) -> None:
+        """`scores` were accepted by a flush that reported `version`."""
+        bests = self.forget(rankings)
+        if bests.version != version:
+            bests = Bests(version, {})
+        if len(bests.scores) < _MOST_KNOWN - 2 * len(scores):
+            bests.scores.update(scores)
+        else:  # Far more players are active than fit, so start over with those who are active now.
+            bests.scores = dict(scores)
+        self._known[rankings] = bests
+        self._size += len(bests.scores) + _COST_OF_A_RANKING
+        while self._size > _MOST_KNOWN:
+            self.forget(next(iter(self._known)))
+
+    def forget(self, rankings: Hashable) -> Bests:
+        bests = self._known.pop(rankings, _UNKNOWN)
+        if bests is not _UNKNOWN:
+            self._size -= len(bests.scores) + _COST_OF_A_RANKING
+        return bests

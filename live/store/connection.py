@@ -9,7 +9,6 @@ from importlib.resources import files
 from typing import Any
 from weakref import WeakSet
 
-import msgpack
 from redis.asyncio import RedisCluster
 from redis.exceptions import (
     AskError,
@@ -33,13 +32,6 @@ from live.store.link import Link
 Node = tuple[str, int] | None
 """None is the server that the URL names."""
 Argument = str | bytes | int
-
-# Lua's cmsgpack knows only the old string type, and uses it for any bytes.
-pack: Callable[[Any], bytes] = msgpack.Packer(use_bin_type=False).pack
-
-
-def unpack(data: bytes) -> Any:
-    return msgpack.unpackb(data, raw=True, use_list=False)
 
 
 class Stale(Exception):

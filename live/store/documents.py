@@ -2,105 +2,156 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from live.batching import Shared
+from live.batching import Lanes, Shared, fail, resolve
 from live.ranking.board import Board, Generation
+from live.ranking.effects import BoardChanged, BoardDeleted, DocumentChanged, Effect
+from live.ranking.encoding import unpack, write_entry
 from live.ranking.times import NEVER
-from live.store.connection import Argument, Script, Store, pack
-from live.store.keys import CONTROL, Partition, Shard, home, partitions, shards, shards_in
-from live.store.receipts import TOKEN, Receipts
+from live.store.connection import Argument, Script, Store
+from live.store.keys import CONTROL, FACTS, Keyspace, Partition, Shard, home_place
+from live.store.receipts import TICKET, Receipts
 
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
+_NAMES_PER_LOOKUP = 1000
+
+Kind = Literal["links", "revoked", "erasing"]
+
+
+class LogPlace(NamedTuple):
+    """How far a partition's log has got."""
+
+    partition: Partition
+    epoch: int
+    entries: int
+
+
+class LastStep(NamedTuple):
+    """The step of a reveal that a shard announced last."""
+
+    at: int
+    player: bytes
+    period: bytes
+    group: bytes
+    step: bytes
 
 
 class Documents:
-    def __init__(self, store: Store, receipts: Receipts) -> None:
+    def __init__(self, store: Store, receipts: Receipts, keyspace: Keyspace) -> None:
         self._store = store
         self._receipts = receipts
-        self._shared: Shared[None] = Shared(store.tasks)
+        self._keyspace = keyspace
+        self._shared: Shared[list[LogPlace]] = Shared(store.tasks)
+        self._lookups = Lanes(self._look_up_boards, store.tasks)
 
-    async def board(self, name: str) -> bytes:
+    def board(self, name: str) -> asyncio.Future[bytes]:
         """A board's document, or nothing."""
-        return await self._look_up(home(name), "boards", "get", name) or b""
+        future = asyncio.get_running_loop().create_future()
+        self._lookups.add(self._keyspace.home(name), (name, future))
+        return future
+
+    async def _look_up_boards(
+        self, partition: Partition, asks: list[tuple[str, asyncio.Future[bytes]]]
+    ) -> None:
+        names, found = list({name for name, _ in asks}), dict[str, bytes | None]()
+        try:
+            for start in range(0, len(names), _NAMES_PER_LOOKUP):
+                some = names[start : start + _NAMES_PER_LOOKUP]
+                found.update(zip(some, await self._look_up(partition, "boards", "get", *some)))
+        except Exception as error:
+            return fail((future for _, future in asks), error)
+        for name, future in asks:
+            resolve(future, found[name] or b"")
 
     async def put_board(
-        self, expected: bytes, board: Board, step: str = "", periods: Iterable[str] = ()
-    ) -> bytes:
-        """Returns the new document, or raises Stale unless `expected` still stands.
+        self, expected: bytes, board: Board, due: int, afresh: bool
+    ) -> tuple[bytes, LogPlace]:
+        """Returns the new document, or raises Stale unless `expected` still stands."""
+        document = msgspec.json.encode(board)
+        effect = BoardChanged(document, home_place(board.name), due, afresh)
+        return document, await self._put_board(board, expected, document, effect, board.revision)
 
-        The `step` 'freeze' makes the public copy of `periods`, 'thaw' drops it, 'afresh' clears the trail.
-        """
-        shard, document = shards(board)[0], msgspec.json.encode(board)
-        pairs = [(shard.prefix + "names", shard.prefix + "~names")] if step else []
-        for period in periods:
-            pairs += zip(shard.tables(period, False), shard.tables(period, True))
-        keys = [shard.state, *(key for pair in pairs for key in pair)]
-        entry = "board", document, step, shard.partition.number
-        await self._put(
-            shard.partition,
+    async def delete_board(self, expected: bytes, board: Board) -> LogPlace:
+        return await self._put_board(board, expected, b"", BoardDeleted(board.id), NEVER)
+
+    async def _put_board(
+        self, board: Board, expected: bytes, document: bytes, effect: Effect, revision: int
+    ) -> LogPlace:
+        first = Shard(self._keyspace.home(board.name), board.generation, 0)
+        return await self._put(
+            first.partition,
             "boards",
             board.name,
             expected,
             document,
-            entry,
-            keys,
-            board.revision,
-            shard.feed,
-            step,
-        )
-        return document
-
-    async def delete_board(self, expected: bytes, board: Board) -> None:
-        shard = shards(board)[0]
-        await self._put(
-            shard.partition,
-            "boards",
-            board.name,
-            expected,
-            b"",
-            ("deleted", board.id),
-            [shard.state],
-            NEVER,
-            shard.feed,
-            "",
+            effect,
+            not expected,
+            revision,
+            first.prefix,
         )
 
-    async def settle(self, board: Board) -> None:
-        """Return once every shard has this revision and all that was written before it is recorded."""
-        first, *others = shards(board)
-        await self._settle(first, board.revision, "check")
-        await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in others))
+    async def put(self, kind: Kind, name: str, document: bytes, expires: int) -> LogPlace:
+        """An empty document deletes."""
+        effect = DocumentChanged(kind, name, document.decode(), expires)
+        return await self._put(
+            CONTROL, kind, name, b"*", document, effect, kind == "links" and bool(document)
+        )
+
+    async def get(self, kind: Kind, name: str) -> bytes:
+        return (await self._look_up(CONTROL, kind, "get", name))[0] or b""
+
+    async def settle(self, board: Board, shards: Sequence[Shard]) -> int:
+        """Return once every shard has this revision and all that was written before it is recorded.
+
+        Returns how many actions of several steps are still unfinished.
+        """
+        first, *others = shards
+        jobs = await self._settle(first, board.revision, "check")
+        return jobs + sum(
+            await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in others))
+        )
 
     async def adopt(self, board: Board, generation: Generation) -> None:
         """Log that a generation is loaded, so that a Redis which loses some of it is noticed."""
-        loaded = shards_in(board.name, generation)
+        loaded = self._keyspace.shards(board.name, generation)
         await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in loaded))
 
     async def retire(self, board: Board, generation: Generation) -> None:
         """Shut every reader and writer out of a generation."""
-        retiring = shards_in(board.name, generation)
+        retiring = self._keyspace.shards(board.name, generation)
         await asyncio.gather(*(self._settle(shard, NEVER, "retire") for shard in retiring))
 
-    async def put_token(self, kind: str, token_id: str, document: bytes, expires: int) -> None:
-        """`kind` is 'links' or 'revoked'. An empty document deletes."""
-        await self._put(
-            CONTROL, kind, token_id, b"*", document, ("token", kind, token_id, document, expires), []
+    async def unlink(self, shards: Iterable[Shard], periods: Iterable[str], with_facts: bool = False) -> None:
+        for shard in shards:
+            keys = [key for period in periods for key in shard.tables(period)]
+            if keys := keys + [shard.prefix + fact for fact in FACTS if with_facts]:
+                await self._store.command(shard.state, "UNLINK", *keys)
+
+    async def last_step(self, shards: Iterable[Shard]) -> LastStep | None:
+        found = await asyncio.gather(
+            *(self._store.command(s.state, "HGET", s.state, "revealed") for s in shards)
         )
+        return max((LastStep(*unpack(b"\x95" + fields)) for fields in found if fields), default=None)
 
     async def revoked(self, version: bytes) -> tuple[bytes, list[bytes] | None]:
         """The version of the revoked ids, and the ids if that is not the version given."""
         version, ids = await self._look_up(CONTROL, "revoked", "names", version)
         return version, ids
 
-    async def check_open(self) -> None:
-        await self._shared.ask("open", self._check_open)
+    async def check_open(self) -> list[LogPlace]:
+        """Raises unless every partition is open. Returns how far each one's log is recorded."""
+        return await self._shared.ask("open", self._check_open)
 
-    async def _check_open(self) -> None:
-        await asyncio.gather(*(self._look_up(partition, "boards", "get", "") for partition in partitions))
+    async def _check_open(self) -> list[LogPlace]:
+        partitions = self._keyspace.partitions
+        places = await asyncio.gather(
+            *(self._look_up(partition, "boards", "recorded") for partition in partitions)
+        )
+        return [LogPlace(partition, *place) for partition, place in zip(partitions, places)]
 
     async def _look_up(self, partition: Partition, kind: str, *arguments: Argument) -> Any:
         return await self._store.run(_LOOKUP, [partition.head, partition.prefix + kind], *arguments)
@@ -112,23 +163,21 @@ class Documents:
         name: str,
         expected: bytes,
         document: bytes,
-        entry: tuple[object, ...],
-        keys: list[str],
-        *arguments: Argument,
-    ) -> None:
-        keys = [*partition.log_keys, partition.prefix + kind, *keys]
-        await self._logged(
-            partition, _DOCUMENT, keys, name, expected, document, os.urandom(TOKEN), pack(entry), *arguments
-        )
-
-    async def _settle(self, shard: Shard, revision: int, mode: str) -> None:
-        keys = [*shard.partition.log_keys, shard.state]
-        await self._logged(
-            shard.partition, _SETTLE, keys, revision, shard.feed, os.urandom(TOKEN), pack(["settled"]), mode
-        )
-
-    async def _logged(
-        self, partition: Partition, script: Script, keys: list[str], *arguments: Argument
-    ) -> None:
+        effect: Effect,
+        grows: bool,
+        *of_board: Argument,
+    ) -> LogPlace:
+        keys, ticket = [*partition.log_keys, partition.prefix + kind, partition.absent], os.urandom(TICKET)
+        arguments = name, expected, document, ticket, write_entry(0, effect), "grows" if grows else ""
         await self._receipts.listen(partition)
-        await self._receipts.recorded(partition, await self._store.run(script, keys, *arguments))
+        epoch, entries = await self._store.run(_DOCUMENT, keys, *arguments, *of_board)
+        await self._receipts.recorded(partition, ticket)
+        return LogPlace(partition, epoch, entries)
+
+    async def _settle(self, shard: Shard, revision: int, mode: str) -> int:
+        partition = shard.partition
+        arguments = revision, shard.prefix, os.urandom(TICKET), write_entry(0), mode
+        await self._receipts.listen(partition)
+        ticket, jobs = await self._store.run(_SETTLE, [*partition.log_keys, partition.absent], *arguments)
+        await self._receipts.recorded(partition, ticket)
+        return int(jobs)

@@ -17,17 +17,15 @@ _PROBE = (files("live.store") / "lua" / "fitness.lua").read_text()
 _PROBE_KEY = "live:{0}:probe"
 
 
-async def evictions(store: Store, nodes: list[Node]) -> dict[Node, int]:
-    """How many keys each node has evicted so far. Raises Misconfigured if one of them may evict more."""
-    counts = {}
+async def check_policy(store: Store, nodes: list[Node]) -> None:
+    """Raises Misconfigured if one of the nodes may evict keys."""
     for node in nodes:
-        info = await store.info(node, "memory", "stats")
-        if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        if (
+            policy := (await store.info(node, "memory")).get("maxmemory_policy", "noeviction")
+        ) != "noeviction":
             raise Misconfigured(
                 f"Redis may evict scores: its maxmemory-policy is {policy}; set it to noeviction"
             )
-        counts[node] = int(info.get("evicted_keys", 0))
-    return counts
 
 
 async def check_redis(store: Store) -> None:
@@ -43,7 +41,7 @@ async def check_redis(store: Store) -> None:
         for node in filter(None, nodes):
             await _check_rights(store, node, clustered=True)
         await _check_scripts(store)
-        await evictions(store, nodes)
+        await check_policy(store, nodes)
     except Forbidden as error:
         raise _lacking(error.message) from None
     if nodes == [None] and (await store.info(None, "replication")).get("role") == "slave":

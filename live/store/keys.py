@@ -1,93 +1,107 @@
 """The layout in Redis.
 
-There are 256 partitions, each under one hash tag, `live:{tag}:`.
+Keys lie in partitions, each under one hash tag, `live:{tag}:`. One script call serves every board of a
+partition, so a single Redis has as few as will do, and a cluster has enough to spread over its nodes.
 
     head                hash   which record and epoch it belongs to, whether it is open, how far its log is
-    log, tokens         lists  changes that are not recorded yet, and a random token for each
-    receipts            list   the tokens recorded last
-    boards, links, revoked     hashes of documents
+    log, tickets        lists  effects that are not recorded yet, and a random ticket for each entry
+    receipts            list   the tickets recorded last
+    boards, links, revoked, erasing     hashes of documents
+    memo:<writer>       string the outcome of that writer's last flush
 
-A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>:`.
+A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>.<index>:`.
 
-    state               hash   the board's revision, the position of the feed, how often a host overruled
+    state               hash   the board's revision, the position of the feed, its last entry in the log
     <table>:order       zset   members, all with the score 0
     <table>:results     hash   group prefix and player → the member without those two
-    names, ~names, bans, attempts, rates     hashes by player
+    names, ~names       hashes by player; the second is the public copy's
+    pinned, bans, undoable     hashes of those whose name a host gave, who are banned, who have logged scores
+    attempts, rates, sequences hashes by player
+    locks, jobs         hashes player → the action that is being planned for them, or carried out in steps
     held                hash   the ids of undecided submissions
     seen                zset   digests of submission ids, by expiry
+    copied              hash   how far the public copy has been filled
     viewers             hash   worker → its watchers
-    memo:<worker>       string the outcome of that worker's last flush
 
-A table is a period's name, with `+` after it for its groups and `~` before it for the public copy.
+`live/ranking/addresses.py` names the tables.
 """
 
 from binascii import crc_hqx
-from functools import lru_cache
 from itertools import count
 from zlib import crc32
 
-from live.ranking.board import Board, Generation
+from live.ranking.addresses import table_name
+from live.ranking.board import Generation
 
-LAYOUT = 1
+LAYOUT = 2
 """A partition with another layout is rebuilt from the record."""
-PARTITIONS = 256
-FACTS = ("names", "~names", "bans", "attempts", "rates", "held", "seen")
+PLACES = 256
+"""Boards and shards hash to this many places, and a partition serves a run of them."""
+RECORDED_FACTS = ("names", "~names", "pinned", "bans", "undoable", "attempts", "sequences", "jobs", "held")
+FACTS = (*RECORDED_FACTS, "seen", "rates", "locks", "copied", "viewers")
+RECORDERS = "live:recorders"
+OWNER = "live:record"
 
 
 def _tags() -> list[str]:
     """One tag for each 256th of a cluster's slots, so that evenly spaced partitions spread over its nodes."""
     tags: dict[int, str] = {}
     for number in count():
-        tags.setdefault(crc_hqx(b"%d" % number, 0) % 16384 * PARTITIONS // 16384, str(number))
-        if len(tags) == PARTITIONS:
+        tags.setdefault(crc_hqx(b"%d" % number, 0) % 16384 * PLACES // 16384, str(number))
+        if len(tags) == PLACES:
             break
-    return [tags[partition] for partition in range(PARTITIONS)]
+    return [tags[place] for place in range(PLACES)]
 
 
 class Partition:
     def __init__(self, number: int, tag: str) -> None:
         self.number = number
+        """The first of its places."""
         self.prefix = f"live:{{{tag}}}:"
         self.head = self.prefix + "head"
         self.receipts = self.prefix + "receipts"
         """Also the channel on which they are announced."""
         self.wake = self.prefix + "log"
-        """The channel that tells the recorder of a new entry."""
-        self.log_keys = (self.head, self.prefix + "log", self.prefix + "tokens")
+        """The channel that tells the recorder of a new entry, or of a reader who waits for the tables."""
+        self.log_keys = (self.head, self.prefix + "log", self.prefix + "tickets")
+        self.absent = self.prefix + "absent"
+        """The key that never exists: see `partition.lua`."""
 
 
-partitions = [Partition(number, tag) for number, tag in enumerate(_tags())]
-_by_prefix = {partition.prefix: partition for partition in partitions}
-CONTROL = partitions[0]
-"""Holds the tokens' documents."""
-RECORDERS = "live:recorders"
-OWNER = "live:record"
+EVERY_PARTITION = [Partition(number, tag) for number, tag in enumerate(_tags())]
+_by_prefix = {partition.prefix: partition for partition in EVERY_PARTITION}
+CONTROL = EVERY_PARTITION[0]
+"""Holds the documents that belong to no board."""
 
 
 def partition_of(key: str) -> Partition | None:
     return _by_prefix.get(key[: key.find("}:") + 2])
 
 
-def home(board_name: str) -> Partition:
-    """The partition of a board's document and of its first shard."""
-    return partitions[crc32(board_name.encode()) % PARTITIONS]
+def partitions_for(clustered: bool, postgres: bool) -> int:
+    """SQLite takes one writer at a time. PostgreSQL lets two recorders share the work of one Redis."""
+    return PLACES if clustered else 2 if postgres else 1
 
 
-def shard_of(player: bytes, shards: int) -> int:
-    return crc32(player) % shards
+def home_place(board_name: str) -> int:
+    return crc32(board_name.encode()) % PLACES
 
 
 class Shard:
-    __slots__ = ("feed", "index", "partition", "prefix", "state")
+    __slots__ = ("index", "partition", "prefix")
 
-    def __init__(self, board_name: str, generation: Generation, index: int) -> None:
+    def __init__(self, partition: Partition, generation: Generation, index: int) -> None:
         self.index = index
-        self.partition = partitions[
-            (home(board_name).number + index * PARTITIONS // generation.shards) % PARTITIONS
-        ]
-        self.prefix = f"{self.partition.prefix}{generation.id:x}:"
-        self.state = self.prefix + "state"
-        self.feed = f"{self.partition.prefix}feed:{generation.id:x}"
+        self.partition = partition
+        self.prefix = f"{partition.prefix}{generation.id:x}.{index}:"
+
+    @property
+    def state(self) -> str:
+        return self.prefix + "state"
+
+    @property
+    def feed(self) -> str:
+        return self.prefix + "feed"
 
     @property
     def viewers(self) -> str:
@@ -96,15 +110,28 @@ class Shard:
     def table(self, name: str) -> tuple[str, str]:
         return f"{self.prefix}{name}:order", f"{self.prefix}{name}:results"
 
-    def tables(self, period: str, public: bool) -> list[str]:
-        name = "~" + period if public else period
-        return [*self.table(name), *self.table(name + "+")]
+    def tables(self, period: str) -> list[str]:
+        """The keys of a period, with those of its groups and of the public copy."""
+        names = (table_name(period, grouped, public) for grouped in (False, True) for public in (False, True))
+        return [key for name in names for key in self.table(name)]
 
 
-@lru_cache(maxsize=65536)
-def shards_in(board_name: str, generation: Generation) -> tuple[Shard, ...]:
-    return tuple(Shard(board_name, generation, index) for index in range(generation.shards))
+class Keyspace:
+    """The partitions in use, and where a board lies among them."""
 
+    def __init__(self, partitions: int) -> None:
+        self.stride = PLACES // partitions
+        self.partitions = EVERY_PARTITION[:: self.stride]
+        self.layout = f"{LAYOUT}/{partitions}"
 
-def shards(board: Board) -> tuple[Shard, ...]:
-    return shards_in(board.name, board.generation)
+    def home(self, board_name: str) -> Partition:
+        """The partition of a board's document and of its first shard."""
+        return self.partitions[home_place(board_name) // self.stride]
+
+    def shards(self, board_name: str, generation: Generation) -> tuple[Shard, ...]:
+        home, shards = home_place(board_name), generation.shards
+        places = ((home + index * PLACES // shards) % PLACES for index in range(shards))
+        return tuple(
+            Shard(self.partitions[place // self.stride], generation, index)
+            for index, place in enumerate(places)
+        )

@@ -4,13 +4,18 @@ import asyncio
 from typing import Any, NamedTuple
 
 from live.batching import Lanes, fail, resolve
+from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.pages import Count, Find, Near, Question
-from live.store.connection import Script, Store, pack, unpack
-from live.store.keys import Shard
+from live.ranking.encoding import pack, unpack
+from live.ranking.pages import Count, Find, Groups, Names, Near, Question
+from live.store.connection import Script, Stale, Store
+from live.store.keys import Partition, Shard
 
 _READ = Script("read")
 _ROWS_PER_CALL = 2000
+_SMALL, _MEDIUM = 150, 1200
+"""Questions of each size have a lane of their own, so a small one waits for at most one call of larger
+ones."""
 TERM_SHIFT = 53
 
 Answer = tuple[int, Any]
@@ -25,17 +30,20 @@ def position(term: int, offset: int) -> int:
 class Table(NamedTuple):
     """One table of one shard, under one revision of its board."""
 
-    keys: tuple[str, ...]
-    header: bytes
+    partition: Partition
+    packed: bytes
 
     @classmethod
     def of(cls, board: Board, shard: Shard, name: str) -> "Table":
-        names = shard.prefix + ("~names" if name.startswith("~") else "names")
-        header = b"".join(map(pack, (board.revision, shard.index == 0, board.layout.head, board.shared)))
-        return cls((shard.partition.head, shard.state, *shard.table(name), names), header)
+        names = "~names" if Address.parse(name).public else "names"
+        fields = shard.prefix, name, names, board.revision, shard.index == 0, board.layout.head, board.shared
+        return cls(shard.partition, pack(fields))
 
 
-_Ask = tuple[tuple[str, bytes, Question], asyncio.Future[Answer]]
+_Asked = tuple[str, bytes, Question]
+"""A question as the script takes it: its kind, the prefix of its group, and its fields."""
+_Askers = dict[bytes, dict[_Asked, list[asyncio.Future[Answer]]]]
+"""By table and question."""
 
 
 class Reader:
@@ -45,40 +53,53 @@ class Reader:
         self._future = asyncio.get_running_loop().create_future
 
     def ask(self, table: Table, prefix: bytes, question: Question) -> asyncio.Future[Answer]:
-        future = self._future()
-        self._lanes.add(table, ((type(question).__name__, prefix, question), future))
+        future, rows = self._future(), _rows(question)
+        lane = table.partition, (rows > _SMALL) + (rows > _MEDIUM)
+        self._lanes.add(lane, (table.packed, (type(question).__name__, prefix, question), rows, future))
         return future
 
     async def position(self, board: Board, shard: Shard) -> int:
         """How far the shard's feed has got. Like any read, it raises Stale if the board has changed."""
         return (await self.ask(Table.of(board, shard, "all"), b"", Count(())))[0]
 
-    async def _ask_all(self, table: Table, asks: list[_Ask]) -> None:
-        askers: dict[tuple[str, bytes, Question], list[asyncio.Future[Answer]]] = {}
-        for question, future in asks:
-            askers.setdefault(question, []).append(future)
-        questions = list(askers)
+    async def _ask_all(
+        self, lane: tuple[Partition, int], asks: list[tuple[bytes, _Asked, int, asyncio.Future[Answer]]]
+    ) -> None:
+        askers: _Askers = {}
+        room = _ROWS_PER_CALL
         try:
-            while questions:
-                batch, rows = [], 0
-                while questions and rows < _ROWS_PER_CALL:
-                    batch.append(questions.pop())
-                    rows += _rows(batch[-1][2])
-                term, offset, answers = unpack(
-                    await self._store.run(_READ, table.keys, table.header + pack(batch))
-                )
-                at = position(term, offset)
-                for question, answer in zip(batch, answers):
-                    for future in askers[question]:
-                        resolve(future, (at, answer))
+            for table, question, rows, future in asks:
+                if room <= 0:
+                    await self._call(lane[0], askers)
+                    askers, room = {}, _ROWS_PER_CALL
+                futures = askers.setdefault(table, {}).setdefault(question, [])
+                room -= 0 if futures else rows
+                futures.append(future)
+            await self._call(lane[0], askers)
         except Exception as error:
-            fail((future for _, future in asks), error)
+            fail((ask[-1] for ask in asks), error)
+
+    async def _call(self, partition: Partition, askers: _Askers) -> None:
+        body = b"".join([table + pack([*questions]) for table, questions in askers.items()])
+        term, told = unpack(await self._store.run(_READ, (partition.head, partition.absent), body))
+        for questions, answered in zip(askers.values(), told):
+            if not answered:
+                fail((future for futures in questions.values() for future in futures), Stale())
+                continue
+            at = position(term, answered[0])
+            for futures, answer in zip(questions.values(), answered[1]):
+                for future in futures:
+                    resolve(future, (at, answer))
 
 
 def _rows(question: Question) -> int:
     """What a question costs Redis, in rows read."""
-    if isinstance(question, Near):
-        return 10 + question.before + question.after
     if isinstance(question, Find):
         return 10 * len(question.players)
-    return 10 * (len(question.keys) if isinstance(question, Count) else question.limit)
+    if isinstance(question, Near):
+        return 10 + question.before + question.after
+    if isinstance(question, Count):
+        return 5 + 10 * len(question.keys)
+    if isinstance(question, Names):
+        return 5 + len(question.players)
+    return 10 * question.limit if isinstance(question, Groups) else 5

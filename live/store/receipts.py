@@ -1,6 +1,6 @@
-"""Waiting until a log entry is in the record.
+"""Waiting until a log entry is in the journal.
 
-An entry is known by its random token, not by its number: a Redis that was rolled back gives the
+An entry is known by its random ticket, not by its number: a Redis that was rolled back gives the
 same numbers to other entries.
 """
 
@@ -17,8 +17,8 @@ from live.store.connection import Store
 from live.store.keys import Partition
 from live.store.subscriber import Subscriber
 
-TOKEN = 8
-"""Bytes in a token."""
+TICKET = 8
+"""Bytes in a ticket."""
 _PATIENCE = 5.0
 _POLL = 0.1
 
@@ -35,12 +35,12 @@ class Receipts:
         """The last announcements: one can overtake the reply of the script that it is about."""
         self._polling = False
 
-    def when_recorded(self, partition: Partition, token: bytes, callback: Callback) -> None:
-        """An empty token stands for a log with nothing unrecorded."""
-        if not token or token in b"".join(self._early):
+    def when_recorded(self, partition: Partition, ticket: bytes, callback: Callback) -> None:
+        """An empty ticket stands for a log with nothing unrecorded."""
+        if not ticket or ticket in b"".join(self._early):
             callback(None)
             return
-        self._waiting.setdefault(token, (partition, time.monotonic(), []))[2].append(callback)
+        self._waiting.setdefault(ticket, (partition, time.monotonic(), []))[2].append(callback)
         if not self._polling:
             self._polling = True
             self._store.tasks.spawn(self._poll())
@@ -55,48 +55,49 @@ class Receipts:
             except Unavailable:
                 lost()
 
-    async def recorded(self, partition: Partition, token: bytes) -> None:
+    async def recorded(self, partition: Partition, ticket: bytes) -> None:
         done: asyncio.Queue[Unavailable | None] = asyncio.Queue()
-        self.when_recorded(partition, token, done.put_nowait)
+        self.when_recorded(partition, ticket, done.put_nowait)
         if error := await done.get():
             raise error
 
-    def _announced(self, tokens: bytes) -> None:
-        self._early.append(tokens)
-        self._settle(tokens)
+    def _announced(self, tickets: bytes) -> None:
+        self._early.append(tickets)
+        self._settle(tickets)
 
-    def _settle(self, tokens: bytes) -> None:
-        for start in range(0, len(tokens), TOKEN):
-            if waiting := self._waiting.pop(tokens[start : start + TOKEN], None):
+    def _settle(self, tickets: bytes) -> None:
+        for start in range(0, len(tickets), TICKET):
+            if waiting := self._waiting.pop(tickets[start : start + TICKET], None):
                 metrics.RECORDER_LAG.observe(time.monotonic() - waiting[1])
                 for callback in waiting[2]:
                     callback(None)
 
     async def _poll(self) -> None:
-        """Announcements can be lost, and the record can be down."""
+        """Announcements and the call that wakes the recorder can be lost, and the record can be down."""
         while self._waiting:
             await asyncio.sleep(_POLL)
             now = time.monotonic()
             late = {partition for partition, since, _ in self._waiting.values() if now - since > _POLL}
             await asyncio.gather(*map(self._look_up, late))
             self._give_up(
-                [token for token, (_, since, _) in self._waiting.items() if now - since > _PATIENCE]
+                [ticket for ticket, (_, since, _) in self._waiting.items() if now - since > _PATIENCE]
             )
         self._polling = False
 
     async def _look_up(self, partition: Partition) -> None:
-        """A token leaves the log and enters the receipts in one step, so one that is in neither is lost."""
-        asked = [token for token, waiting in self._waiting.items() if waiting[0] is partition]
+        """A ticket leaves the log and enters the receipts in one step, so one that is in neither is lost."""
+        asked = [ticket for ticket, waiting in self._waiting.items() if waiting[0] is partition]
         with suppress(Unavailable):
+            await self._store.command(partition.wake, "SPUBLISH", partition.wake, "")
             logged, recorded = [
                 b"".join(await self._store.command(key, "LRANGE", key, 0, -1))
                 for key in (partition.log_keys[2], partition.receipts)
             ]
             self._settle(recorded)
-            self._give_up([token for token in asked if token not in logged])
+            self._give_up([ticket for ticket in asked if ticket not in logged])
 
-    def _give_up(self, tokens: list[bytes]) -> None:
-        for token in tokens:
-            if waiting := self._waiting.pop(token, None):
+    def _give_up(self, tickets: list[bytes]) -> None:
+        for ticket in tickets:
+            if waiting := self._waiting.pop(ticket, None):
                 for callback in waiting[2]:
                     callback(Unavailable("The record has not confirmed this write; send it again"))

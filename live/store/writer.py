@@ -1,244 +1,187 @@
-"""Flushes items to shards. Writes gather while a flush is in flight, and are answered once it is recorded."""
+"""Flushes commands to partitions. They gather while a flush is in flight, and are answered once recorded."""
 
 import asyncio
 import os
 import time
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import chain, count
-from typing import Any, NamedTuple
+from typing import Any
 
 from live import metrics
-from live.batching import Lanes, fail, resolve
+from live.batching import fail, resolve
 from live.clock import Clock
 from live.errors import Unavailable
-from live.ranking.board import Board
-from live.ranking.items import Address, Item, debounce
-from live.ranking.members import group_prefix
-from live.ranking.submissions import limits_in_units
-from live.ranking.times import Duration
-from live.store.best_cache import Bests
-from live.store.connection import Script, Stale, Store, Unanswered, pack, unpack
-from live.store.keys import FACTS, Partition, Shard
-from live.store.receipts import TOKEN, Receipts
+from live.ranking.commands import AGAIN
+from live.ranking.encoding import encode, pack, read_result, unpack
+from live.store.connection import Script, Stale, Store, Unanswered
+from live.store.keys import Partition
+from live.store.receipts import TICKET, Receipts
+from live.store.write_queue import SMALL_WRITE, Part, Slice, Write, WriteQueue
 
-_WRITE = Script("write", "fold")
-_ENTRIES_PER_FLUSH = 500
-"""Keeps a script to about 5 ms when every item changes something."""
-_ITEMS_PER_RUN = 1500
-_MOST_QUEUED = 1_000_000
+_COMMANDS = ("fold", "shard", "submit", "hosting", "freezing", "flush")
+_WRITE, _MAKE_ROOM = Script("write", *_COMMANDS), Script("make_room", *_COMMANDS)
+_CONGESTED_PAUSE = 0.025
+"""Seconds between flushes of large writes while the record's tables are behind."""
+_INTERRUPTED = "Redis was restarted or rebuilt during this write; send it again"
 
 
-class Result(NamedTuple):
-    """What the script made of an item. Only items that ask for an answer get more than a status."""
+class _Tally:
+    """Counts for the metrics, which cost too much to move for each request."""
 
-    status: str
-    member: bytes = b""
-    name: bytes = b""
-    ahead: int = 0
-    """How many on this shard rank higher than `member` after the flush."""
-    latest: bytes = b""
-    """The player's member after the flush."""
+    submitted = flushed = 0
 
-
-STALE = Result("stale")
-"""The board has changed. The item was not applied and must be planned again."""
-
-Results = dict[int, Result]
-"""By the item's index. One that went through and asked for no answer is left out."""
-
-
-class Terms:
-    """What the write script and the recorder need to know of one revision of a board."""
-
-    def __init__(self, board: Board) -> None:
-        rules, layout = board.rules, board.layout
-        self.for_record = pack((board.id, layout.columns, board.frozen_since))
-        self.for_script = _pack_each(
-            board.revision,
-            rules.keep,
-            layout.sign,
-            layout.head,
-            board.shared,
-            Duration.parse(rules.dedupe_for, "dedupe_for").length,
-            rules.max_attempts or 0,
-            limits_in_units(rules)[2],
-            rules.limits.per_minute or 0,
-        )
-
-
-class _Write(NamedTuple):
-    terms: Terms
-    debounced: Hashable
-    """If the items are, the ranking under which `Bests` knows their target."""
-    items: list[Item]
-    assumed: object
-    news: list[Item]
-    """What `Bests` has left of them."""
-    results: Results
-    future: asyncio.Future[Results]
+    def report(self) -> None:
+        metrics.SUBMISSIONS.inc(self.submitted)
+        metrics.FLUSHED.inc(self.flushed)
+        self.submitted = self.flushed = 0
 
 
 class Writer:
     def __init__(self, store: Store, receipts: Receipts, clock: Clock, linger: float) -> None:
+        self.tally = _Tally()
+        self._new_lane = partial(_Lane, store, receipts, clock, linger, self.tally)
+        self._lanes: dict[tuple[Partition, bool], _Lane] = {}
+
+    def write(self, parts: Sequence[Part], size: int = 1) -> asyncio.Future[None]:
+        """Done once every part has its results and is recorded. `size` is the number of submissions."""
+        write = Write(len(parts))
+        if not parts:
+            resolve(write.future, None)
+        for part in parts:
+            part.write = write
+            key = part.terms.shard.partition, part.commands[0].frees_room
+            lane = self._lanes.get(key) or self._lanes.setdefault(key, self._new_lane(*key))
+            lane.add(part, size <= SMALL_WRITE)
+        return write.future
+
+
+class _Lane:
+    """Has one flush to one partition in flight at a time."""
+
+    def __init__(
+        self,
+        store: Store,
+        receipts: Receipts,
+        clock: Clock,
+        linger: float,
+        tally: _Tally,
+        partition: Partition,
+        frees_room: bool,
+    ) -> None:
         self._store = store
         self._receipts = receipts
         self._clock = clock
-        self._lanes = Lanes(self._flush_all, store.tasks, linger)
-        self._memo = "memo:" + os.urandom(6).hex()
-        self._numbers = count(1)
-        self._epochs: dict[Partition, bytes] = {}
-        self._bests = Bests()
-        self._queued = 0
+        self._linger = linger
+        self._tally = tally
+        self._partition = partition
+        self._script = _MAKE_ROOM if frees_room else _WRITE
+        self._keys = (*partition.log_keys, f"{partition.prefix}memo:{os.urandom(6).hex()}", partition.absent)
+        self._queue = WriteQueue()
+        self._running = False
+        self._flushes = self._term = 0
+        self._large_wait_until = 0.0
+        self._small_write = asyncio.Event()
 
-    def write(
-        self, terms: Terms, shard: Shard, items: list[Item], debounced: bool = False
-    ) -> asyncio.Future[Results]:
-        """Items apply in order. If `debounced`, they are bare submissions to one target of a `best` board."""
-        future: asyncio.Future[Results] = asyncio.get_running_loop().create_future()
-        if self._queued > _MOST_QUEUED:
-            fail([future], Unavailable("Too many submissions are waiting"))
-        else:
-            self._queued += len(items)
-            ranking = (terms, shard, items[0][1].addresses) if debounced else None
-            assumed, news = self._bests.news(ranking, items) if debounced else (None, items)
-            self._lanes.add(shard, _Write(terms, ranking, items, assumed, news, {}, future))
-        return future
+    def add(self, part: Part, small: bool) -> None:
+        self._queue.add(part, small)
+        if not self._running:
+            self._running = True
+            self._store.tasks.spawn(self._run())
+        elif small:
+            self._small_write.set()
 
-    async def _flush_all(self, shard: Shard, writes: list[_Write]) -> None:
-        taken = sum(len(write.items) for write in writes)
-        metrics.SUBMISSIONS.inc(taken)
+    async def _run(self) -> None:
+        slices: list[Slice] = []
         try:
-            await self._receipts.listen(shard.partition)
-            for run in _runs(writes):
-                # Each flush has a token of its own, since Redis may go back in time between two of them.
-                tokens: set[bytes] = set()
-                await (self._flush_bests if run[0].debounced else self._flush_each)(shard, run, tokens)
-                tokens = tokens or {b""}
-                for token in list(tokens):
-                    self._receipts.when_recorded(shard.partition, token, partial(_answer, run, tokens, token))
+            while self._queue:
+                if self._linger and not slices:
+                    await asyncio.sleep(self._linger)
+                await self._receipts.listen(self._partition)
+                if slices := self._queue.take(only_small=await self._must_large_wait()):
+                    await self._flush(slices)
         except Exception as error:
-            fail((write.future for write in writes), error)
+            parts = [*self._queue.parts(), *(part for taken in slices for part in taken.parts)]
+            fail((part.write.future for part in parts), error)
+            self._queue = WriteQueue()
         finally:
-            self._queued -= taken
+            self._running = False
 
-    async def _flush_each(self, shard: Shard, writes: list[_Write], tokens: set[bytes]) -> None:
-        items = [item for write in writes for item in write.items]
-        results, _ = await self._flush_items(writes[0].terms, shard, items, tokens)
-        if results:
-            owners = [(write.results, index) for write in writes for index in range(len(write.items))]
-            for index, result in results.items():
-                owner, own_index = owners[index]
-                owner[own_index] = result
+    async def _must_large_wait(self) -> bool:
+        rest = self._large_wait_until and self._large_wait_until - time.monotonic()
+        if rest > 0 and not self._queue.has_small_writes:
+            self._small_write.clear()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._small_write.wait(), rest)
+            return self._queue.has_small_writes
+        return rest > 0
 
-    async def _flush_bests(self, shard: Shard, writes: list[_Write], tokens: set[bytes]) -> None:
-        terms, ranking = writes[0].terms, writes[0].debounced
-        items = debounce(chain.from_iterable(write.news for write in writes))
-        results, marks = await self._flush_items(terms, shard, items, tokens)
-        if any(write.assumed is not None and {write.assumed} != marks for write in writes):
-            items = debounce(chain.from_iterable(write.items for write in writes))
-            results, marks = await self._flush_items(terms, shard, items, tokens)
-        if len(marks) == 1:
-            accepted = [item for index, item in enumerate(items) if index not in results]
-            self._bests.learn(ranking, marks.pop(), accepted)
-        if results:
-            by_player = {items[index][0]: result for index, result in results.items()}
-            for write in writes:
-                write.results.update(
-                    (n, by_player[i[0]]) for n, i in enumerate(write.items) if i[0] in by_player
-                )
+    async def _flush(self, slices: list[Slice]) -> None:
+        body = [pack(self._clock.now())]
+        for taken in slices:
+            body += taken.terms.packed, encode(taken.commands)
+        began = time.monotonic()
+        ticket, congested, told = await self._send(slices, b"".join(body), began)
+        now = time.monotonic()
+        metrics.FLUSH_TIME.observe(now - began)
+        self._tally.report()
+        if not congested:
+            self._large_wait_until = 0
+        elif now >= self._large_wait_until:
+            self._large_wait_until = now + _CONGESTED_PAUSE
+        writes = []
+        for taken, results in zip(slices, unpack(told)):
+            _hand_out(taken, results)
+            for part in taken.parts:
+                part.term = self._term
+                # The receipt takes the place of a part that has now been sent whole.
+                part.write.outstanding += part.sent < len(part.commands)
+                writes.append(part.write)
+        self._receipts.when_recorded(self._partition, ticket, partial(_count_down, writes))
 
-    async def _flush_items(
-        self, terms: Terms, shard: Shard, items: list[Item], tokens: set[bytes]
-    ) -> tuple[Results, set[object]]:
-        """Flushes at least once. Also returns the marks of `bests.py`."""
-        results: Results = {}
-        marks = set()
-        for start, stop in _chunks(items):
-            try:
-                token, (outcomes, mark) = await self._flush(terms, shard, items[start:stop])
-            except Stale:
-                results |= dict.fromkeys(range(start, len(items)), STALE)
-                break
-            tokens.add(token)
-            marks.add(mark)
-            for index, status, *answer in outcomes:
-                results[start + index] = Result(status.decode(), *answer)
-        return results, marks
-
-    async def _flush(self, terms: Terms, shard: Shard, items: list[Item]) -> tuple[bytes, Any]:
-        tables, body = _encode(items, self._clock.now())
-        partition, prefix = shard.partition, shard.prefix
-        keys = [*partition.log_keys, shard.state, prefix + self._memo, *[prefix + fact for fact in FACTS]]
-        for table in tables:
-            keys += shard.table(table)
-        number, arguments = next(self._numbers), (shard.feed, terms.for_record, terms.for_script, body)
-        epoch, began, doubt = self._epochs.get(partition, b""), time.perf_counter(), None
+    async def _send(self, slices: list[Slice], body: bytes, began: float) -> list[Any]:
+        """A flush whose reply is lost is sent again, and the memo keeps it from counting twice."""
+        self._flushes += 1
+        doubt = None
         for _ in range(4):
+            # What Redis has lost of a part must not be followed by the rest of it.
+            if any(part.term not in (0, self._term) for taken in slices for part in taken.parts):
+                raise Unavailable(_INTERRUPTED)
             try:
-                epoch, *reply = await self._store.run(
-                    _WRITE, keys, epoch, number, os.urandom(TOKEN), *arguments
+                self._term, *reply = await self._store.run(
+                    self._script, self._keys, self._term, self._flushes, os.urandom(TICKET), body
                 )
-            except Stale as stale:
-                raise doubt or stale from None
+            except Stale:
+                break
             except Unanswered as error:
-                if time.perf_counter() - began > 5:
+                if time.monotonic() - began > 5:
                     raise
                 doubt = error
                 continue
             if reply:
-                metrics.FLUSH_TIME.observe(time.perf_counter() - began)
-                metrics.FLUSHED.inc(len(items))
-                return reply[0], unpack(reply[1])
-            self._epochs[partition] = epoch
+                return list(reply)
             if doubt:  # A rebuild keeps a flush that was recorded, but not the memo that says so.
                 break
-        raise doubt or Unavailable("Redis is being rebuilt from the record")
+        raise doubt or Unavailable(_INTERRUPTED)
 
 
-def _runs(writes: list[_Write]) -> Iterator[list[_Write]]:
-    """Writes that are flushed and answered together. Short runs keep Redis and the recorder both at work."""
-    run: list[_Write] = []
-    size = 0
+def _hand_out(taken: Slice, results: Any) -> None:
+    """Once a command is to be planned again, so is all of its part that has not been sent."""
+    again: Sequence[Part] = ()
+    if results is False:
+        again = taken.parts
+        for part, index in taken.sources:
+            part.results[index] = AGAIN
+    for place, told in results or ():
+        part, index = taken.sources[place]
+        result = part.results[index] = AGAIN if told[0] == b"again" else read_result(told)
+        if result is AGAIN:
+            again = [*again, part]
+    for part in again:
+        part.results |= dict.fromkeys(range(part.sent, len(part.commands)), AGAIN)
+        part.sent = len(part.commands)
+
+
+def _count_down(writes: list[Write], error: Unavailable | None) -> None:
     for write in writes:
-        if run and (size >= _ITEMS_PER_RUN or write[:2] != run[0][:2]):
-            yield run
-            run, size = [], 0
-        run.append(write)
-        size += len(write.news)
-    yield run
-
-
-def _answer(writes: list[_Write], tokens: set[bytes], token: bytes, error: Unavailable | None) -> None:
-    tokens.remove(token)
-    if error:
-        fail((write.future for write in writes), error)
-    elif not tokens:
-        for write in writes:
-            resolve(write.future, write.results)
-
-
-def _chunks(items: Sequence[Item]) -> Iterator[tuple[int, int]]:
-    start = 0
-    while start < max(1, len(items)):
-        targets = {item[1] for item in items[start : start + _ENTRIES_PER_FLUSH]}
-        widest = max((len(target.addresses) for target in targets), default=1)
-        stop = start + max(1, _ENTRIES_PER_FLUSH // max(1, widest))
-        yield start, stop
-        start = stop
-
-
-def _encode(items: list[Item], now: int) -> tuple[list[str], bytes]:
-    tables: dict[str, int] = {}
-
-    def ranking(address: Address) -> tuple[int, bytes]:
-        return tables.setdefault(address.table, len(tables) + 1), group_prefix(address.group)
-
-    players, aims, *columns = zip(*items) if items else [()] * 5
-    numbers = {target: number for number, target in enumerate(dict.fromkeys(aims), 1)}
-    targets = [([*map(ranking, aim.addresses)], aim.shown and ranking(aim.shown)) for aim in numbers]
-    return list(tables), _pack_each(now, list(tables), targets, [*map(numbers.get, aims)], players, *columns)
-
-
-def _pack_each(*values: Any) -> bytes:
-    return b"".join(map(pack, values))
+        write.count_down(error)

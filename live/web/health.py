@@ -5,10 +5,8 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import Response
 
 from live import metrics
-from live.errors import Unavailable
 from live.service.access import Call
-from live.store.keys import RECORDERS
-from live.store.presence import present
+from live.service.health import check_ready
 
 
 class Health(Struct):
@@ -21,10 +19,8 @@ async def alive(call: Call) -> Health:
 
 
 async def ready(call: Call) -> Health:
-    """Redis is whole and a recorder is at work."""
-    await call.backend.documents.check_open()
-    if not await present(call.backend.store, RECORDERS):
-        raise Unavailable("No recorder is running")
+    """Redis is whole, and the record takes writes."""
+    await check_ready(call.backend)
     return Health(True)
 
 

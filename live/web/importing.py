@@ -16,8 +16,9 @@ from live.importing.numerals import meanings
 from live.importing.results import Destination
 from live.ranking.times import moment
 from live.service.access import Access, Call
-from live.service.moderation import Naming, RosterQuery, rename, roster
-from live.service.submitting import ResultsQuery, set_results
+from live.service.hosting.roster import Naming, RosterQuery, rename
+from live.service.hosting.roster import listed as roster
+from live.service.scores.submitting import ResultsQuery, set_results
 from live.wire import MAX_ARRAY, Number, Request, Rules, Scope, Submission, Subscore, Window
 
 MAX_ROWS = 100_000

@@ -18,7 +18,8 @@ from live.push.hub import Hub
 from live.push.peers import JSON, JSON_FRAME, Peer
 from live.ranking import fields
 from live.service.access import Call
-from live.service.submitting import Batch, read_array
+from live.service.scores.batch import Batch
+from live.service.scores.submitting import read_array
 from live.web import messages
 from live.web.headers import Headers
 from live.web.outbox import Outbox

@@ -54,7 +54,7 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], marked: str | None = Non
             entry.player,
             *[entry.name or ""] * named,
             score(entry.score, board),
-            *map(score, entry.subscores or [0] * len(board.subscores), board.subscores),
+            *("" if n is None else score(n, c) for n, c in zip(entry.subscores or (), board.subscores)),
             _local(entry.at, zone),
         ]
         for entry in entries

@@ -1,24 +1,25 @@
-#!lua
+#!lua flags=allow-oom
 -- Replaces one document of a partition, if it is still the one that the caller read.
 --
--- KEYS: head, log, tokens, the documents' hash. For a board also its first shard's state, which
--- changes in the same step, and then pairs of a true key and its public copy.
--- ARGV: name, expected ('' for none, '*' for any), new ('' deletes), token, log entry; for a
--- board also its revision, its feed, and 'freeze' if the copies are to be made and not only dropped.
-local DOCUMENTS, STATE = KEYS[4], KEYS[5]
-local name, expected, new, token, entry, revision, channel, copies = unpack(ARGV)
+-- KEYS: head, log, tickets, the documents' hash, a key that never exists.
+-- ARGV: name, expected ('' for none, '*' for any), new ('' deletes), ticket, log entry, and 'grows' if a
+-- full Redis should refuse it; for a board also its revision and the prefix of its first shard, which
+-- changes in the same step.
+-- Returns the log's epoch and the number of the entry.
+local DOCUMENTS = KEYS[4]
+local name, expected, new, ticket, entry, grows, revision, prefix = unpack(ARGV)
 
-local head = open_head()
-if not head then return redis.error_reply('CLOSED') end
-if is_behind(head) then return redis.error_reply('BEHIND') end
+local head, closed = head_for_writing()
+if not head then return closed end
+if head.behind then return redis.error_reply('BEHIND') end
 if expected ~= '*' and expected ~= (call('HGET', DOCUMENTS, name) or '') then return redis.error_reply('STALE') end
+if grows == 'grows' then
+  local used, most = string.match(call('INFO', 'memory'), 'used_memory:(%d+).-\nmaxmemory:(%d+)')
+  if most and most ~= '0' and tonumber(used) > tonumber(most) then return redis.error_reply('OOM Redis is full') end
+end
 
 if new == '' then call('HDEL', DOCUMENTS, name) else call('HSET', DOCUMENTS, name, new) end
-call('HSET', KEYS[1], DOCUMENTS, token)
-for i = 6, #KEYS, 2 do
-  call('UNLINK', KEYS[i + 1])
-  if copies == 'freeze' then call('COPY', KEYS[i], KEYS[i + 1]) end
-end
-if STATE then adopt(head, STATE, channel, tonumber(revision)) end
-append(token, entry)
-return token
+call('HSET', KEYS[1], DOCUMENTS, ticket)
+if prefix then adopt(head, prefix, tonumber(revision)) end
+append(ticket, entry)
+return {tonumber(head.epoch), head.next}

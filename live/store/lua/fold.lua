@@ -49,6 +49,7 @@ local function compare(result, score, subscores)
 end
 
 -- Each takes the stored result, or false, and returns the one that stands; nil is an overflow.
+-- A stored time beyond `horizon` came from a clock that was wrong, and gives way.
 local folds = {}
 
 function folds.best(old, at, score, subscores, meta)
@@ -60,10 +61,11 @@ function folds.best(old, at, score, subscores, meta)
 end
 
 -- The hidden time is the newest `at` that repeated the result, which a late submission must not beat.
-function folds.latest(old, at, score, subscores, meta)
+function folds.latest(old, at, score, subscores, meta, horizon)
   if old then
     local reached = time_of(old, subscores)
     local newest, old_meta = tail_of(old, subscores)
+    if (newest or reached) > math.max(at, horizon) then return build(score, subscores, at, meta) end
     if at < (newest or reached) then return old end
     if compare(old, score, subscores) == 0 then
       return build(score, subscores, reached, old_meta, at > reached and at or nil)
@@ -73,14 +75,14 @@ function folds.latest(old, at, score, subscores, meta)
 end
 
 -- A hidden time marks a sum of nothing but zeros, whose time gives way to any real amount's.
-function folds.sum(old, at, score, subscores, meta)
+function folds.sum(old, at, score, subscores, meta, horizon)
   local zero = score == 0
   for i = 1, #subscores do zero = zero and subscores[i] == 0 end
   if not old then return build(score, subscores, at, meta, zero and at or nil) end
   if zero then return old end
   local reached = time_of(old, subscores)
   local only_zeros, old_meta = tail_of(old, subscores)
-  if at < reached and not only_zeros then at, meta = reached, old_meta end
+  if at < reached and reached <= horizon and not only_zeros then at, meta = reached, old_meta end
   local total, totals = score + number_at(old, 1), {}
   if math.abs(total) > MAX_UNITS then return nil end
   for i = 1, #subscores do

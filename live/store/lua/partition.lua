@@ -1,5 +1,8 @@
 -- Shared by every script. KEYS[1] is the partition's head; in scripts that append to its log,
--- KEYS[2] and KEYS[3] are the log and its tokens.
+-- KEYS[2] and KEYS[3] are the log and its tickets.
+--
+-- Scripts work out the names of a shard's keys themselves. That is safe on a cluster because those that
+-- do also declare a key that never exists, and Redis runs no such script while its slot is moving.
 local call = redis.call
 
 -- Changes at every restart and failover: whenever Redis may have gone back in time.
@@ -7,46 +10,68 @@ local function this_node()
   return string.match(call('INFO', 'replication'), 'role:master.-master_replid:(%x+)')
 end
 
+local function evictions()
+  return string.match(call('INFO', 'stats'), 'evicted_keys:(%d+)')
+end
+
 -- The head, if the recorder has checked the partition against the record on this very node.
 local function open_head()
-  local head = call('HMGET', KEYS[1], 'open_on', 'epoch', 'term', 'stuck_since')
+  local head = call('HMGET', KEYS[1], 'open_on', 'epoch', 'term', 'stuck_since', 'recorded', 'evicted', 'congested')
   if head[1] and head[1] == this_node() then
-    return {epoch = head[2], term = tonumber(head[3]), stuck_since = tonumber(head[4])}
+    return {
+      epoch = head[2], term = tonumber(head[3]), stuck_since = tonumber(head[4]),
+      recorded = tonumber(head[5]), evicted = head[6], congested = head[7] == '1',
+    }
   end
 end
 
+-- The head with `next`, the number that a new entry of the log would have; or else the error to return.
 -- Writers are turned away while the recorder makes no progress, which bounds the log.
-local function is_behind(head)
+local function head_for_writing()
+  local head = open_head()
+  if not head or head.evicted ~= evictions() then return nil, redis.error_reply('CLOSED') end
   local waiting = call('LLEN', KEYS[2])
-  return waiting > 2000 or (waiting > 0 and call('TIME')[1] - head.stuck_since > 3)
+  head.next = head.recorded + waiting + 1
+  head.behind = waiting > 2000 or (waiting > 0 and call('TIME')[1] - head.stuck_since > 3)
+  return head
 end
 
-local function append(token, entry)
-  call('RPUSH', KEYS[3], token)
+local function append(ticket, entry)
+  call('RPUSH', KEYS[3], ticket)
   if call('RPUSH', KEYS[2], entry) == 1 then
     call('HSET', KEYS[1], 'stuck_since', call('TIME')[1])
     call('SPUBLISH', KEYS[2], '')
   end
 end
 
--- The token that a caller must see recorded before relying on what it has read here.
-local function last_token()
+-- The ticket that a caller must see recorded before relying on what it has read here.
+local function last_ticket()
   return call('LINDEX', KEYS[3], -1) or ''
 end
 
 -- Feed positions count work (a change is 1, a message 32), so that two of them give a rate.
--- `news` is packed already; 149 opens a MessagePack array of five.
-local function publish(head, state, channel, revision, changes, news)
-  local position = call('HINCRBY', state, 'position', changes + 32)
-  call('SPUBLISH', channel, '\149' .. cmsgpack.pack(head.term, position - changes - 32, position, revision) .. news)
+-- `effects` are packed already; 149 opens a MessagePack array of five. Returns the new position.
+local function publish(head, prefix, position, revision, changes, effects)
+  local reached = position + changes + 32
+  call('SPUBLISH', prefix .. 'feed', '\149' .. cmsgpack.pack(head.term, position, reached, revision) .. effects)
+  return reached
 end
 
-local function adopt(head, state, channel, revision)
-  call('HSET', state, 'revision', revision)
-  publish(head, state, channel, revision, 0, cmsgpack.pack({{}, {}, {}, {}}))
+-- Give a shard a new revision of its board. The caller appends an entry to the log.
+local function adopt(head, prefix, revision)
+  local position = tonumber(call('HGET', prefix .. 'state', 'position')) or 0
+  position = publish(head, prefix, position, revision, 0, '\144')
+  call('HSET', prefix .. 'state', 'revision', revision, 'position', position, 'logged', head.next)
 end
 
 -- How many members with this prefix sort before `key`.
 local function ahead_of(order, prefix, key)
   return call('ZLEXCOUNT', order, '[' .. prefix, '(' .. prefix .. key)
+end
+
+-- `width` is the length of a result's columns and time.
+local function member_of(width, prefix, player, result)
+  if not result then return '' end
+  if #result == width then return prefix .. result .. player end
+  return prefix .. string.sub(result, 1, width) .. player .. string.sub(result, width + 1)
 end

@@ -1,28 +1,19 @@
 #!lua flags=no-writes
--- Answers the questions of live/ranking/pages.py about one table of one shard, all at one moment.
+-- Answers the questions of live/ranking/pages.py about any tables of one partition, all at one moment.
 --
--- KEYS: head, state, order, results, names. Returns {term, feed position, answers}.
-local STATE, ORDER, RESULTS, NAMES = unpack(KEYS, 2, 5)
-local revision, is_first, width, shared, questions = cmsgpack.unpack(ARGV[1])
+-- KEYS: head, a key that never exists. ARGV: packed one after the other, each table and its questions.
+-- Returns the term, and for each table {feed position, answers}, or false if its revision is not the caller's.
 local sub, find, min, max = string.sub, string.find, math.min, math.max
 
 local head = open_head()
 if not head then return redis.error_reply('CLOSED') end
-local state = call('HMGET', STATE, 'revision', 'position')
--- The first shard changes with the board's document. The others may be a moment behind it.
-local current = tonumber(state[1])
-if not current or current > revision or (is_first and current < revision) then return redis.error_reply('STALE') end
-local named = call('EXISTS', NAMES) == 1
+local ORDER, RESULTS, NAMES, width, shared, logged  -- of the table at hand
 
-local function member(player, result)
-  return sub(result, 1, width) .. player .. sub(result, width + 1)
-end
-
-local function names_of(players)
-  if not named or #players == 0 then return {} end
-  local names = call('HMGET', NAMES, unpack(players))
-  for i = 1, #players do names[i] = names[i] or '' end
-  return names
+local function each_or_empty(hash, fields)
+  if #fields == 0 then return fields end
+  local values = call('HMGET', hash, unpack(fields))
+  for i = 1, #fields do values[i] = values[i] or '' end
+  return values
 end
 
 -- Where a group starts in the table, and its size.
@@ -41,7 +32,7 @@ function answer.Near(prefix, by, anchor, before, after, slide)
   elseif by == 'player' then
     local result = call('HGET', RESULTS, prefix .. anchor)
     if not result then return {total, -1, 0, {}, {}, '', 0} end
-    place = call('ZRANK', ORDER, prefix .. member(anchor, result)) - base
+    place = call('ZRANK', ORDER, member_of(width, prefix, anchor, result)) - base
   end
   place = min(place, total)
   local start, stop = place - before, place + after
@@ -51,7 +42,7 @@ function answer.Near(prefix, by, anchor, before, after, slide)
   end
   start, stop = max(start, 0), min(stop, total)
   local members = start < stop and call('ZRANGE', ORDER, base + start, base + stop - 1) or {}
-  local players = {}
+  local named, players = call('EXISTS', NAMES) == 1, {}
   if named or prefix ~= '' then
     for i = 1, #members do
       local row = sub(members[i], #prefix + 1)
@@ -63,20 +54,25 @@ function answer.Near(prefix, by, anchor, before, after, slide)
     above = sub(call('ZRANGE', ORDER, base + start - 1, base + start - 1)[1], #prefix + 1, #prefix + width - 7)
     above_tie = ahead_of(ORDER, prefix, above)
   end
-  return {total, place, start, members, names_of(players), above, above_tie}
+  return {total, place, start, members, named and each_or_empty(NAMES, players) or {}, above, above_tie}
 end
 
 function answer.Find(prefix, players, ranks)
   local base, total = extent(prefix)
-  local members, aheads = {}, {}
-  for i, player in ipairs(players) do
-    local result = call('HGET', RESULTS, prefix .. player)
-    members[i] = result and member(player, result) or ''
+  local fields, aheads = players, {}
+  if prefix ~= '' then
+    fields = {}
+    for i = 1, #players do fields[i] = prefix .. players[i] end
+  end
+  local members = each_or_empty(RESULTS, fields)
+  for i = 1, #players do
+    local result = members[i] ~= '' and members[i]
+    members[i] = member_of(width, '', players[i], result)
     aheads[i] = not (ranks and result) and 0
       or shared and ahead_of(ORDER, prefix, sub(result, 1, width - 7))
       or call('ZRANK', ORDER, prefix .. members[i]) - base
   end
-  return {total, members, names_of(players), aheads}
+  return {total, members, each_or_empty(NAMES, players), aheads}
 end
 
 function answer.Count(prefix, keys)
@@ -96,8 +92,28 @@ function answer.Groups(_, after, limit)
   return groups
 end
 
-local answers = {}
-for i, question in ipairs(questions) do
-  answers[i] = answer[question[1]](question[2], unpack(question[3]))
+function answer.Names(_, players)
+  return each_or_empty(NAMES, players)
 end
-return cmsgpack.pack({head.term, tonumber(state[2]) or 0, answers})
+
+function answer.Logged()
+  return {tonumber(head.epoch), min(tonumber(logged) or 0, head.recorded)}
+end
+
+local parts, told = {cmsgpack.unpack(ARGV[1])}, {}
+for i = 1, #parts, 2 do
+  local prefix, name, names, revision, is_first
+  prefix, name, names, revision, is_first, width, shared = unpack(parts[i])
+  local state = call('HMGET', prefix .. 'state', 'revision', 'position', 'logged')
+  local current, answers = tonumber(state[1]), false
+  -- The first shard changes with the board's document. The others may be a moment behind it.
+  if current == revision or (current and current < revision and not is_first) then
+    ORDER, RESULTS, NAMES = prefix .. name .. ':order', prefix .. name .. ':results', prefix .. names
+    logged, answers = state[3], {}
+    for q, question in ipairs(parts[i + 1]) do
+      answers[q] = answer[question[1]](question[2], unpack(question[3]))
+    end
+  end
+  told[#told + 1] = answers and {tonumber(state[2]) or 0, answers}
+end
+return cmsgpack.pack({head.term, told})

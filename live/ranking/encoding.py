@@ -1,0 +1,77 @@
+"""The one codec for commands, results and effects: MessagePack, as Lua's cmsgpack reads and writes it.
+
+cmsgpack has one type for text and bytes. So both are written as text, and read back as what the
+field's annotation says.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from types import UnionType
+from typing import Any, NamedTuple, get_args, get_origin
+
+import msgpack
+import msgspec
+
+from live.ranking.commands import Result
+from live.ranking.effects import Effect, Origin
+
+pack: Callable[[Any], bytes] = msgpack.Packer(use_bin_type=False).pack
+_BYTES = (bytes,)
+
+
+def unpack(data: bytes) -> Any:
+    return msgpack.unpackb(data, raw=True, use_list=False)
+
+
+def encode(value: object) -> bytes:
+    return pack(msgspec.to_builtins(value, builtin_types=_BYTES))
+
+
+@cache
+def _reader(kind: Any) -> Callable[[Any], Any] | None:
+    """What turns an unpacked value into this type, or None if it is one already."""
+    if kind is str:
+        return bytes.decode
+    if get_origin(kind) is UnionType:  # Lua writes false for None.
+        present = _reader(get_args(kind)[0])
+        return lambda value: present(value) if value and present else None
+    if get_origin(kind) is Sequence:
+        item = _reader(get_args(kind)[0])
+        return item and (lambda values: tuple(map(item, values)))
+    if not issubclass(kind, msgspec.Struct):
+        return None
+    readers = [_reader(field.type) for field in msgspec.structs.fields(kind)]
+    return lambda values: kind(*[read(value) if read else value for read, value in zip(readers, values)])
+
+
+_EFFECTS: dict[bytes, Any] = {kind.__name__.encode(): _reader(kind) for kind in Effect.__subclasses__()}
+read_result: Callable[[Any], Result] = _reader(Result)  # type: ignore[assignment]
+
+
+def read_effects(unpacked: Sequence[Any]) -> list[Effect]:
+    return [_EFFECTS[effect[0]](effect[1:]) for effect in unpacked]
+
+
+class Section(NamedTuple):
+    """What one flush did to one shard."""
+
+    at: int
+    origin: Origin
+    effects: list[Effect]
+
+
+_NO_BOARD = Origin(0, (), 0, False)
+
+
+def write_entry(at: int, *effects: Effect) -> bytes:
+    """A log entry for effects that belong to no shard."""
+    return pack(at) + encode(_NO_BOARD) + encode(effects)
+
+
+def read_entry(entry: bytes) -> Iterator[Section]:
+    """A log entry is a time, and then for each shard its origin and its effects."""
+    values = msgpack.Unpacker(raw=True, use_list=False, max_buffer_size=len(entry), read_size=1)
+    values.feed(entry)
+    at = values.unpack()
+    while values.tell() < len(entry):
+        yield Section(at, Origin(*values.unpack()), read_effects(values.unpack()))

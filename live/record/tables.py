@@ -1,0 +1,178 @@
+"""Applies the journal's effects to the tables, in order, and moves the tables' cursors with them."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from live.clock import SECOND
+from live.ranking import effects
+from live.ranking.addresses import stored_id
+from live.ranking.board import decode_board
+from live.ranking.effects import Effect, Origin
+from live.ranking.encoding import read_entry
+from live.record import archive, audit, boards, name_rows, seen, trail
+from live.record.database import Bulk, Transaction
+from live.record.entry_rows import EntryRows
+from live.record.journal import Batch, Overtaken
+from live.record.rows import Rows
+
+logger = logging.getLogger(__name__)
+
+_BOARDS = Bulk("boards", "id", "name, home, public, decimals, document, due, nudges")
+_PINNED = Bulk("players", "board, player", "pinned")
+_BANS = Bulk("players", "board, player", "banned")
+_ATTEMPTS = Bulk("players", "board, player", "attempts")
+_SEQUENCES = Bulk("players", "board, player", "sequences")
+_HELD = Bulk("held", "board, id", "player, reason, submission, periods, digest")
+_JOBS = Bulk("jobs", "board, player", "lock, plan, begun")
+_DOCUMENTS = Bulk("tokens", "kind, id", "document, expires")
+
+
+@dataclass
+class Applied:
+    changes: int = 0
+    has_chores: bool = False
+    """Whether the janitor has been given work."""
+    damaged: set[int] = field(default_factory=set)
+    """Partitions of which an entry was set aside, so that Redis may hold what the tables do not."""
+
+
+def apply(
+    db: Transaction,
+    batches: Sequence[Batch],
+    trail_span: int,
+    is_outage: Callable[[Exception], object] | None = None,
+) -> Applied:
+    """With `is_outage`, entries go one by one, and one that fails for any other cause is set aside."""
+    applied = Applied()
+    tables = _Tables(db, applied, trail_span)
+    for partition, start, end, entries in sorted(batches):
+        sql = """UPDATE partitions SET epoch = ?, count = ?, token = ? WHERE number = ? AND epoch = ?
+            AND count = ?
+            RETURNING stamp, serial"""
+        found = db.rows(sql, *end, partition, start.epoch, start.entries)
+        if not found:
+            raise Overtaken
+        tables.stamp, tables.serial = found[0]
+        for entry in entries:
+            if not is_outage:
+                tables.take(entry)
+            elif not tables.try_to_take(entry, is_outage):
+                db.run("INSERT INTO set_aside VALUES (?, ?, ?)", partition, tables.stamp, entry)
+                applied.damaged.add(partition)
+        db.run(
+            "UPDATE partitions SET stamp = ?, serial = ? WHERE number = ?",
+            tables.stamp,
+            tables.serial,
+            partition,
+        )
+    tables.write()
+    return applied
+
+
+class _Tables:
+    """Rows gather, and are written in key order when a statement depends on them or the batch ends."""
+
+    def __init__(self, db: Transaction, applied: Applied, trail_span: int) -> None:
+        self.stamp = 0
+        """The time of the last change. Each has its own, since it is the trail's key."""
+        self.serial = 0
+        """The same, but it never goes back with the clock, so it orders the audit log."""
+        self._db = db
+        self._applied = applied
+        self._trail_span = trail_span
+        self._start_over()
+
+    def _start_over(self) -> None:
+        self._rows = Rows(self._db)
+        self._entries = EntryRows(self._db, self._rows, self._trail_span)
+
+    def write(self) -> Transaction:
+        self._entries.write()
+        return self._rows.write()
+
+    def take(self, entry: bytes) -> None:
+        for at, origin, happened in read_entry(entry):
+            if at and (at > self.stamp or at < self.stamp - 5 * SECOND):
+                self.stamp = at
+            for effect in happened:
+                self._take(origin, effect)
+
+    def try_to_take(self, entry: bytes, is_outage: Callable[[Exception], object]) -> bool:
+        self._db.run("SAVEPOINT entry")
+        try:
+            self.take(entry)
+            self.write()
+        except Exception as error:
+            if is_outage(error):
+                raise
+            logger.exception("a journal entry cannot be applied, and is kept in the table set_aside")
+            self._db.run("ROLLBACK TO SAVEPOINT entry")
+            self._start_over()
+            return False
+        self._db.run("RELEASE SAVEPOINT entry")
+        return True
+
+    def _take(self, origin: Origin, effect: Effect) -> None:
+        board, rows = origin.board, self._rows
+        match effect:
+            case effects.Changed():
+                self._entries.add(origin, effect, self.stamp + 1)
+                self.stamp += len(effect.players)
+                self._applied.changes += len(effect.players)
+            case effects.Named():
+                name_rows.add(rows, stored_id(board, effect.public), effect)
+            case effects.Seen():
+                seen.add(rows, board, effect)
+            case effects.Sequenced():
+                for player, sequences in zip(effect.players, effect.sequences):
+                    rows.put(_SEQUENCES, (board, player.decode()), sequences)
+            case effects.Pinned():
+                rows.put(_PINNED, (board, effect.player), int(effect.pinned))
+            case effects.Attempted():
+                rows.put(_ATTEMPTS, (stored_id(board, effect.public), effect.player), effect.attempts)
+            case effects.Banned():
+                rows.put(_BANS, (stored_id(board, effect.public), effect.player), int(effect.banned))
+            case effects.Held(player, reason, hold, digest):
+                rows.put(_HELD, (board, hold.id), player, reason, hold.submission, hold.periods, digest)
+            case effects.Decided():
+                rows.delete(_HELD, (board, effect.held))
+            case effects.Noted():
+                audit.add(rows, origin, effect, self._next_serial())
+            case effects.Overtaken():
+                audit.overtake(rows, board, effect.player)
+            case effects.Begun(player, lock, plan):
+                rows.put(_JOBS, (board, player), lock, plan, self.stamp)
+            case effects.Finished():
+                rows.delete(_JOBS, (board, effect.player))
+            case effects.Amended():
+                self.stamp += 1
+                archived = archive.amend(self.write(), origin, effect, self._next_serial())
+                if archived and origin.history and not effect.new:
+                    trail.add_removal(self._db, origin, effect, self.stamp, self._trail_span)
+                self._applied.has_chores = True
+            case effects.Erased():
+                boards.erase(self.write(), board, effect.player)
+            case effects.CopyDropped():
+                boards.drop_copy(self.write(), board)
+            case effects.BoardChanged():
+                self._put_board(effect)
+            case effects.BoardDeleted():
+                boards.mark_deleted(rows.write(_BOARDS), effect.board, self._next_serial())
+                self._applied.has_chores = True
+            case effects.DocumentChanged(kind, name, "", _):
+                rows.delete(_DOCUMENTS, (kind, name))
+            case effects.DocumentChanged(kind, name, document, expires):
+                rows.put(_DOCUMENTS, (kind, name), document, expires)
+
+    def _next_serial(self) -> int:
+        self.serial = max(self.serial + 1, self.stamp)
+        return self.serial
+
+    def _put_board(self, effect: effects.BoardChanged) -> None:
+        board, text = decode_board(effect.document), effect.document.decode()
+        settings = effect.home, int(board.rules.public), board.rules.decimals
+        self._rows.put(_BOARDS, (board.id,), board.name, *settings, text, effect.due, self._next_serial())
+        self._applied.has_chores |= not effect.due
+        if effect.afresh:
+            boards.clear_past(self.write(), board.id)

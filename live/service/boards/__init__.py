@@ -1,0 +1,1 @@
+"""Making and changing boards, and the steps that they take with time."""

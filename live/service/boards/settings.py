@@ -1,0 +1,130 @@
+"""Making, changing, listing, freezing and deleting boards."""
+
+import asyncio
+import time
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from live import wire
+from live.clock import SECOND
+from live.errors import Refusal, Unavailable, quoted
+from live.ranking import updates
+from live.record import boards
+from live.service import tokens
+from live.service.access import Access, Call
+from live.service.backend import Backend
+from live.service.boards import lifecycle
+from live.service.catalog import PATIENCE, CachedBoard
+from live.store.connection import Stale
+from live.wire import BoardInfo, Limit, Rules
+
+_FREEZE_PATIENCE = 15
+
+
+async def put(call: Call, board: str, body: dict[str, Any]) -> BoardInfo:
+    """Create a board, or change the fields given."""
+    backend, deadline = call.backend, time.monotonic() + PATIENCE
+    while True:
+        try:
+            known = await _put(backend, board, body)
+            if backend.clock.now() >= known.board.freezes_at:
+                known = await lifecycle.catch_up(backend, known)
+            break
+        except Stale:
+            if time.monotonic() > deadline:
+                raise Unavailable("The board is being changed") from None
+    while known.board.resharding and time.monotonic() < deadline:
+        await asyncio.sleep(0.05)
+        if not (current := await backend.catalog.fresh(board)):
+            break
+        known = current
+    return known.board.info()
+
+
+async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> CachedBoard:
+    catalog, known, now = backend.catalog, await backend.catalog.fresh(name), backend.clock.now()
+    if known is None:
+        new = updates.created(name, updates.patched(Rules(), patch, now), now)
+        return await catalog.put(None, new, new.next_chore(int(backend.settings.archive_after * SECOND)))
+    board, rules = known.board, updates.patched(known.board.rules, patch, now)
+    if rules == board.rules:
+        await catalog.settle(known)
+        return known
+    field = updates.ranking_change(board.rules, rules)
+    changed = updates.with_rules(board, rules, now, empty=bool(field))
+    if not field:
+        return await catalog.put(known, changed)
+    await backend.tables.wait_for_board(known.tables())
+    if not (board.frozen_since or await backend.record.read(boards.holds_scores, board.id)):
+        known = await catalog.pause(known)
+        if not await backend.record.read(boards.holds_scores, board.id):
+            return await catalog.put(
+                known, updates.with_rules(known.board, rules, now, empty=True), afresh=True
+            )
+        await catalog.resume(known)
+    state = "is frozen" if board.frozen_since else "holds scores"
+    raise Refusal(
+        "conflict", f"{field} is {quoted(patch.get(field))}: that cannot change while the board {state}"
+    )
+
+
+async def get(access: Access) -> BoardInfo:
+    """A board's settings."""
+    await access.backend.reader.position(access.board, access.known.shards[0])
+    return access.board.info()
+
+
+class Deleted(Struct):
+    deleted: bool
+
+
+async def delete(access: Access) -> Deleted:
+    """Delete a board, with its history and archive files."""
+    backend, board = access.backend, access.board
+    await backend.reader.position(board, access.known.shards[0])
+    # These would otherwise reach the next board of this name.
+    await tokens.revoke_named(backend, lambda link: set(link.boards) == {board.name})
+    deleted = await backend.documents.delete_board(access.known.document, board)
+    await backend.documents.retire(board, board.generation)
+    await backend.tables.wait_for([deleted])
+    return Deleted(True)
+
+
+class ListQuery(Struct):
+    limit: Limit = 1000
+    after: str = ""
+
+
+async def listed(call: Call, query: ListQuery) -> wire.BoardList:
+    """The boards that the caller may read, by name."""
+    caller = call.caller
+    patterns = () if caller.guest else caller.boards
+    found = await call.backend.record.read(boards.listed, query.after, query.limit + 1, patterns)
+    page = [board.info() for board in found[: query.limit]]
+    return wire.BoardList(page, page[-1].board if len(found) > query.limit else None)
+
+
+async def freeze(access: Access) -> BoardInfo:
+    """Hide every later score from all but hosts."""
+    backend, known = access.backend, access.known
+    if not (known.board.frozen_since or known.board.freezing):
+        known = await backend.catalog.put(known, replace(known.board, freezing=True))
+    await lifecycle.catch_up(backend, known, _FREEZE_PATIENCE)
+    if not known.board.frozen_since:
+        raise Stale
+    await backend.catalog.settle(known)
+    return known.board.info()
+
+
+async def thaw(access: Access) -> BoardInfo:
+    """Show everything."""
+    backend, known, board = access.backend, access.known, access.board
+    if board.frozen_since or board.freezing:
+        rules = replace(board.rules, freeze_at=None)
+        known = await backend.catalog.put(
+            known, replace(board, rules=rules, frozen_since=0, freezing=False, copy="dropping")
+        )
+    await backend.catalog.settle(known)
+    return known.board.info()

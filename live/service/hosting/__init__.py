@@ -1,0 +1,1 @@
+"""What hosts and scorekeepers do to players and their results."""

@@ -1,0 +1,105 @@
+"""The log of what scorekeepers and hosts did: writing its lines, and reading them."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from live import codec
+from live.auth.callers import Caller
+from live.clock import Ids
+from live.errors import Invalid, quoted
+from live.ranking.addresses import stored_id
+from live.ranking.commands import Line, Score
+from live.ranking.encoding import pack
+from live.ranking.times import moment
+from live.record import audit
+from live.service.access import Access
+from live.wire import Limit, Number
+
+ACTIONS = ("score", "undo", "correct", "withdraw", "rename", "ban", "unban", "remove", "approve", "reject")
+
+
+def line(access: Access, action: str, undoes: Sequence[str] = (), **details: Any) -> Line:
+    line_id = access.backend.ids.new(access.backend.clock.stamp())
+    return _line(access.caller, line_id, action, details, b"", undoes)
+
+
+def scored(access: Access, line_id: str, action: str, command: Score, **details: Any) -> Line:
+    score, *subscores = access.board.layout.numbers((command.score, *command.subscores))
+    details |= {"score": score, "subscores": subscores or None, "name": command.name or None}
+    rest = {
+        field: value for field, value in (("subscores", command.subscores), ("meta", command.meta)) if value
+    }
+    return _line(access.caller, line_id, action, details, pack((command.at, command.score, rest)), ())
+
+
+def _line(
+    caller: Caller, line_id: str, action: str, details: Any, replay: bytes, undoes: Sequence[str]
+) -> Line:
+    return Line(
+        line_id,
+        action,
+        caller.id,
+        caller.name or caller.role,
+        codec.to_json(details).decode(),
+        replay,
+        undoes,
+    )
+
+
+class LogLine(Struct, omit_defaults=True):
+    id: str
+    action: str
+    player: str
+    by: str
+    at: datetime
+    mine: bool
+    undone: bool
+    held: bool = False
+    score: Number | None = None
+    subscores: list[Number | None] | None = None
+    name: str | None = None
+
+    @classmethod
+    def of(cls, logged: audit.Logged, reader: Caller) -> "LogLine":
+        given = logged.details
+        return cls(
+            logged.id,
+            logged.action,
+            logged.player,
+            logged.actor,
+            moment(Ids.time_of(logged.id)),
+            logged.credential == reader.id,
+            bool(logged.undone),
+            bool(logged.undecided),
+            given.get("score"),
+            given.get("subscores"),
+            given.get("name") if logged.action == "rename" else logged.name or given.get("name"),
+        )
+
+
+class Log(Struct):
+    log: list[LogLine]
+    next: str | None
+
+
+class LogQuery(Struct):
+    limit: Limit = 100
+    after: str = "~"
+    actions: str = ""
+
+
+async def read(access: Access, query: LogQuery) -> Log:
+    """What scorekeepers and hosts did, newest first."""
+    actions = set(filter(None, query.actions.split(",")))
+    if not actions.issubset(ACTIONS):
+        raise Invalid(f"actions is {quoted(query.actions)}: expected some of {','.join(ACTIONS)}")
+    board, hidden = access.board, access.sees_copy()
+    names, hide = stored_id(board.id, hidden), board.frozen_since if hidden else -1
+    lines = await access.recorded(
+        audit.page, board.id, names, query.after, query.limit + 1, [*actions], hide, access.caller.id
+    )
+    page = [LogLine.of(logged, access.caller) for logged in lines[: query.limit]]
+    return Log(page, page[-1].id if len(lines) > query.limit else None)

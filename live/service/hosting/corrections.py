@@ -1,0 +1,96 @@
+"""A host sets a player's result, or takes it back."""
+
+from typing import Any
+
+from live import codec, wire
+from live.clock import SECOND
+from live.errors import Invalid, Refusal, quoted
+from live.ranking import corrections, fields
+from live.ranking.addresses import Address
+from live.ranking.commands import Line, Note, Set
+from live.ranking.scores import to_units
+from live.ranking.submissions import check_begun
+from live.record import players, trail
+from live.service.access import Access
+from live.service.hosting import audit
+from live.service.hosting.actions import Action, locked
+from live.service.scores.outcomes import outcomes, refusal
+from live.wire import Id, Outcome, Request, Scope, Submission
+
+
+class Correction(Request):
+    player: Id
+    score: wire.MaybeScore = None
+    subscores: wire.Scores = None
+    at: wire.Moment = None
+    meta: wire.MaybeObject = None
+    expect: wire.MaybeScore = None
+    withdraw: bool | None = None
+
+
+def read_correction(data: bytes, binary: bool) -> Correction:
+    correction: Correction = codec.decode(data, Correction, binary)
+    return correction
+
+
+async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
+    """Set a player's result, up or down, or take it back."""
+    board, player, ranking = access.board, fields.identifier(body.player), access.ranking(query)
+    given = [
+        field for field in ("score", "subscores", "at", "meta") if not fields.unset(getattr(body, field))
+    ]
+    if body.withdraw and given:
+        raise Invalid(f"{given[0]} is given with withdraw: expected one or the other")
+    if not body.withdraw and "score" not in given:
+        raise Invalid('score is missing: expected a number, or "withdraw": true')
+    expected = None if fields.unset(body.expect) else to_units(body.expect, board.rules.decimals, "expect")
+    check_begun(ranking.period, access.backend.clock.now())
+    address = ranking.address._replace(public=False)
+    async with locked(access, player) as action:
+        banned = (await access.recorded(players.facts, board.id, player)).banned
+        if error := refusal(
+            player, "banned" if banned else "" if board.can_change(address) else "period_final"
+        ):
+            raise error
+        results = {a: result for a, result in action.results.items() if not a.public and board.can_change(a)}
+        standing = results.get(address)
+        if expected is not None and (not standing or board.layout.units(standing) != expected):
+            now = board.layout.entry(standing[: board.layout.head]).score if standing else "no score"
+            raise Refusal("conflict", f"expect is {quoted(body.expect)}: the player now has {now}")
+        plan = _withdrawal if body.withdraw else _correction
+        changes, line = await plan(access, action, results, address, body)
+        note = Note(player, line, action.traces(changes))
+        answered = await action.commit(action.puts(changes), [note], shown=address)
+    (outcome,) = await outcomes(access, [answered])
+    outcome.log_id = line.id
+    return outcome
+
+
+async def _correction(
+    access: Access, action: Action, results: corrections.Results, address: Address, body: Correction
+) -> tuple[dict[Address, bytes], Line]:
+    """What the correction leaves out stays as it was."""
+    layout, stamp, standing = access.board.layout, access.backend.clock.stamp(), results.get(address)
+    meta: Any = body.meta or None if isinstance(body.meta, dict) else body.meta
+    submission = Submission(action.player, body.score, subscores=body.subscores, at=body.at, meta=meta)
+    new = access.known.intake.score(Set, submission, stamp, stamp)
+    if standing:
+        new.at = new.at if new.timed else layout.time(standing)
+        new.subscores = layout.values(standing)[1:] if fields.unset(body.subscores) else new.subscores
+        new.meta = layout.meta(standing) if fields.unset(body.meta) else new.meta
+    result = layout.build((new.score, *new.subscores), new.at, new.meta)
+    line = audit.scored(access, access.backend.ids.new(stamp), "correct", new)
+    return corrections.corrected(access.board, results, address, result), line
+
+
+async def _withdrawal(
+    access: Access, action: Action, results: corrections.Results, address: Address, body: Correction
+) -> tuple[dict[Address, bytes], Line]:
+    board, backend = access.board, access.backend
+    if address not in results:
+        raise Refusal("unranked", f"player is {quoted(action.player)}: they have no score here")
+    past = await access.recorded(trail.of_player, board.id, action.player)
+    whole = backend.clock.now() - board.created < backend.settings.trail_for * SECOND
+    score, *subscores = board.layout.numbers(board.layout.values(results[address]))
+    line = audit.line(access, "withdraw", score=score, subscores=subscores or None)
+    return corrections.withdrawn(board, results, address, past, whole), line

@@ -1,0 +1,50 @@
+"""Finding players by name or id."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from live import wire
+from live.ranking import names
+from live.record import search as recorded
+from live.record.search import Match
+from live.service.access import Access
+from live.service.reads.rankings import Ranking
+from live.wire import Limit, Page, Scope
+
+_READ_WHOLE = 500
+"""A ranking this small is read and searched here, since the board's names may be far more."""
+_LARGEST_SCAN = 10_000
+
+
+class SearchQuery(Scope, frozen=True, kw_only=True):
+    q: Annotated[str, Meta(min_length=1, max_length=wire.MAX_NAME)]
+    limit: Limit = 20
+    start: Limit = 1
+
+
+async def search(access: Access, query: SearchQuery) -> Page:
+    """Players whose id, name or a word of it starts with `q`: exact matches first, then the best placed."""
+    ranking, layout, wanted = access.ranking(query), access.board.layout, names.spelling(query.q)
+    total, _ = await ranking.counts([])
+    if total <= (_LARGEST_SCAN if ranking.address.group else _READ_WHOLE):
+        matches = await _scan(ranking, wanted)
+    else:
+        names_id, entries_id = access.board.stored_as(ranking.address)
+        matches = await access.recorded(recorded.matches, entries_id, names_id, ranking.address, wanted)
+    shown = [layout.player(match.member) for match in sorted(matches)[query.start - 1 :][: query.limit]]
+    found = {layout.player(row.member): row for row in (await ranking.find(shown))[1]}
+    return Page(ranking.period.name, len(matches), [layout.entry(*found[p]) for p in shown if p in found])
+
+
+async def _scan(ranking: Ranking, wanted: str) -> list[Match]:
+    layout, key, matches = ranking.board.layout, b"", dict[str, Match]()
+    while True:
+        rows = (await ranking.from_key(key, _READ_WHOLE)).rows
+        for member, raw_name in rows:
+            player, name = layout.player(member).decode(), raw_name.decode()
+            if names.matches(wanted, player, name):
+                matches[player] = Match(wanted not in map(names.spelling, (player, name)), member)
+        if len(rows) < _READ_WHOLE:
+            return sorted(matches.values())[: recorded.MOST_MATCHES]
+        key = layout.key(rows[-1][0]) + b"\1"

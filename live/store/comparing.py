@@ -1,0 +1,76 @@
+"""Finds where Redis differs from what it should hold."""
+
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable
+from typing import Literal, NamedTuple
+
+from live.ranking.board import Board
+from live.store.connection import Store
+from live.store.keys import EVERY_PARTITION, RECORDED_FACTS, partition_of
+from live.store.loading import Contents
+
+_COMPARED = tuple(
+    f":{name}" for name in ("order", "results", *RECORDED_FACTS, "boards", "links", "revoked", "erasing")
+)
+_ALL_PARTITIONS = frozenset(EVERY_PARTITION)
+
+
+class Difference(NamedTuple):
+    key: str
+    field: bytes
+    value: bytes
+    side: Literal["Redis", "the record"]
+    """Which of the two has it."""
+
+    def describe(self, board: Board | None) -> str:
+        field = self.field
+        if board and self.key.endswith(":order"):
+            field = board.layout.player(field.partition(b"\0")[2] if self.key.endswith("+:order") else field)
+        where = f"board {board.name}" if board else "documents"
+        name = field.decode(errors="replace")
+        return f"{where}: what {self.side} holds for {name!r} in {self.key} is missing from the other"
+
+
+async def keys_by_generation(store: Store) -> defaultdict[int, list[str]]:
+    """The keys that the record accounts for. Those of documents are under 0."""
+    keys: defaultdict[int, list[str]] = defaultdict(list)
+    async for key in store.scan():
+        if partition_of(key) and key.endswith(_COMPARED):
+            shard, _, rest = key.partition("}:")[2].partition(":")
+            keys[int(shard.partition(".")[0], 16) if rest else 0].append(key)
+    return keys
+
+
+async def differences(
+    store: Store, expected: AsyncIterator[Contents], keys: Iterable[str]
+) -> set[Difference]:
+    found = set[Difference]()
+    recorded: defaultdict[str, set[int]] = defaultdict(set)
+    async for contents in expected:
+        for command, key, arguments in (s for own in contents.steps(_ALL_PARTITIONS).values() for s in own):
+            if key.endswith(_COMPARED):
+                flat = [part if isinstance(part, bytes) else part.encode() for part in arguments]
+                pairs = [*zip(flat[1::2], flat[::2])] if command == "ZADD" else [*zip(flat[::2], flat[1::2])]
+                lookup = "ZMSCORE" if command == "ZADD" else "HMGET"
+                values = await store.command(key, lookup, key, *(field for field, _ in pairs))
+                found.update(
+                    Difference(key, *pair, "the record")
+                    for pair, value in zip(pairs, values)
+                    if pair[1] != value
+                )
+                recorded[key].update(map(hash, pairs))
+    # A player who is wrongly thought to have logged scores costs one lookup, and changes no result.
+    for key in (key for key in keys if not key.endswith(":undoable")):
+        async for pair in _pairs(store, key):
+            if hash(pair) not in recorded[key]:
+                found.add(Difference(key, *pair, "Redis"))
+    return found
+
+
+async def _pairs(store: Store, key: str) -> AsyncIterator[tuple[bytes, bytes]]:
+    cursor = None
+    while cursor != b"0":
+        command = "ZSCAN" if key.endswith(":order") else "HSCAN"
+        cursor, flat = await store.command(key, command, key, cursor or 0, "COUNT", 2000)
+        for pair in zip(flat[::2], flat[1::2]):
+            yield pair

@@ -1,0 +1,3 @@
+#!lua flags=allow-oom
+-- A flush of commands that a full Redis carries out all the same, since they are the way to empty it.
+return flush()

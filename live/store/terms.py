@@ -1,0 +1,57 @@
+"""What the write script needs to know of one shard under one revision of its board."""
+
+from msgspec import Struct
+
+from live.ranking.board import Board
+from live.ranking.effects import Origin
+from live.ranking.encoding import encode
+from live.ranking.submissions import limits_in_units
+from live.ranking.times import Duration
+from live.store.keys import Shard
+
+
+class _Terms(Struct, omit_defaults=True):
+    prefix: str
+    revision: int
+    origin: bytes
+    """Goes in front of the shard's effects in the log."""
+    keep: str
+    sign: int
+    width: int
+    """Of a result's columns and time."""
+    dedupe_for: int
+    guest_limit: int
+    shared: bool = False
+    frozen: bool = False
+    mirrors: bool = False
+    max_attempts: int | None = None
+    max_gain: int | None = None
+    per_minute: int | None = None
+
+
+class Terms:
+    """Compared by identity."""
+
+    __slots__ = ("packed", "shard")
+
+    def __init__(self, board: Board, shard: Shard) -> None:
+        rules, layout = board.rules, board.layout
+        self.shard = shard
+        self.packed = encode(
+            _Terms(
+                shard.prefix,
+                board.revision,
+                encode(Origin(board.id, layout.columns, board.frozen_since, rules.history)),
+                rules.keep,
+                layout.sign,
+                layout.head,
+                Duration.parse(rules.dedupe_for, "dedupe_for").length,
+                -(-rules.guest_limit // board.generation.shards),
+                board.shared,
+                bool(board.frozen_since),
+                board.mirrors,
+                rules.max_attempts,
+                None if rules.limits.max_gain is None else limits_in_units(rules)[2],
+                rules.limits.per_minute,
+            )
+        )
