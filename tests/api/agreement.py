@@ -53,7 +53,7 @@ async def _players(board, game, expected, where, query):
 async def _distribution(board, game, expected, where, query):
     for entry in [{"score": game.number(0)}, *expected[3::11]]:
         score, subscores = entry["score"], entry.get("subscores")
-        spelled = subscores and ",".join(map(str, subscores))
+        spelled = subscores and ",".join("" if n is None else str(n) for n in subscores)
         answer = await board.get("rank", score=score, subscores=spelled, **query)
         assert answer["rank"] == game.model.rank_of(score, subscores, **where)
 

@@ -1,9 +1,10 @@
-"""A worker and a recorder in one process, on a clock that the test moves forward."""
+"""A worker and a recorder in one process, on a clock that the test moves."""
 
 import asyncio
 import mmap
 import sys
 import time
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -19,14 +20,15 @@ MICROSECOND = timedelta(microseconds=1)
 
 
 class SharedClock(Clock):
-    """Runs ahead of the real time by an amount that both processes map from one file."""
+    """Runs ahead of the real time by an amount, or stands at a time. Both processes map these from a file."""
 
     def __init__(self, path):
         with open(path, "r+b") as file:
-            self._ahead = memoryview(mmap.mmap(file.fileno(), 8)).cast("q")
+            shared = memoryview(mmap.mmap(file.fileno(), 16)).cast("q")
+        self._ahead, self._stopped_at = shared[:1], shared[1:]
 
     def now(self):
-        return time.time_ns() // 1000 + self._ahead[0]
+        return self._stopped_at[0] or time.time_ns() // 1000 + self._ahead[0]
 
     @property
     def time(self):
@@ -48,6 +50,17 @@ class SharedClock(Clock):
         assert moment > self.time
         self._ahead[0] += (moment - self.time) // MICROSECOND
 
+    def step_back(self, **delta):
+        self._ahead[0] -= timedelta(**delta) // MICROSECOND
+
+    @contextmanager
+    def stopped(self):
+        self._stopped_at[0] = self.now()
+        try:
+            yield
+        finally:
+            self._stopped_at[0] = 0
+
     def next_wednesday(self):
         self.move_to(self.midnight + timedelta(days=(2 - self.midnight.weekday()) % 7, hours=12))
 
@@ -62,7 +75,7 @@ class Stage(Process):
         self.redis = redis(dir)
         port = free_port()
         self.url = f"http://127.0.0.1:{port}"
-        (dir / "clock").write_bytes(bytes(8))
+        (dir / "clock").write_bytes(bytes(16))
         self.clock = SharedClock(dir / "clock")
         self.clock.move_to(max(datetime(2028, 1, 1, tzinfo=UTC), self.clock.midnight))
         state = {"REDIS_URL": self.redis.url, "DATABASE_URL": f"sqlite:///{dir}/record.db"}
@@ -83,6 +96,11 @@ class Stage(Process):
             super().__exit__(*error)
         finally:
             self.redis.stop()
+
+    def restart(self):
+        """Replaces the worker and the recorder. Redis and the clock go on."""
+        self.kill()
+        self.start()
 
 
 async def _serve(clock_file, port, kind):

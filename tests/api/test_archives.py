@@ -11,7 +11,7 @@ import pytest
 from obstore.store import LocalStore, S3Store
 
 from tests.api.agreement import check_every_read
-from tests.api.caller import Refused, eventually, ranks, scores, shows, unique
+from tests.api.caller import Refused, eventually, ranks, shows, unique
 from tests.api.games import GROUPS, Game
 from tests.api.stage import Stage
 from tests.support.process import Process, free_port
@@ -203,8 +203,14 @@ async def test_an_erased_player_is_gone_from_everywhere_and_a_rebuild_does_not_b
     assert tables_with(stage, player) == tables_with(stage, name) == []
     assert not in_redis(stage, player)
     for day in days[:2]:
-        assert scores(filed(stage, board, day)) == [("other", 1)]
+        anonymous, other = filed(stage, board, day)
+        assert anonymous.keys() == {"player", "score", "at", "rank"} and anonymous["player"].startswith(
+            "erased-"
+        )
+        assert (other["player"], other["rank"]) == ("other", 2)
     assert await admin.delete("/v1/players", player=player) == {"boards": 0}
+    left = [await board.scores(period=period) for period in ("all", *days)]
+    assert [len(rows) for rows in left] == [1, 2, 2, 1]
 
     for node in stage.nodes:
         node.call("FLUSHALL")
@@ -213,5 +219,5 @@ async def test_an_erased_player_is_gone_from_everywhere_and_a_rebuild_does_not_b
         with suppress(Refused):
             return [await board.scores(period=period) for period in ("all", *days)], await frozen.scores()
 
-    await eventually(rebuilt, ([[("other", 1)]] * 4, []))
+    await eventually(rebuilt, (left, []))
     assert not in_redis(stage, player)

@@ -38,9 +38,9 @@ async def test_a_groups_feed_tells_only_of_that_group(admin):
 async def test_a_name_cannot_forge_an_event(admin):
     board, name = await admin.create(), 'x\n\nevent: thaw\ndata: {"event": "thaw"}\r\n\r\n'
     async with board.feed() as events:
-        await board.submit("A", 1, name=name)
-        await until(lambda: ("leader", "A") in story(events))
-        assert {event["entry"]["name"] for event in events[1:]} == {name}
+        await board.submit(name, 1, name=name)
+        await until(lambda: ("leader", name) in story(events))
+        assert {event["entry"]["name"] for event in events[1:]} == {'xevent: thawdata: {"event": "thaw"}'}
 
 
 async def test_new_settings_bring_a_new_state_and_the_feed_counts_as_a_viewer(admin):

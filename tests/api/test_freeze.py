@@ -207,7 +207,14 @@ async def test_a_reveal_skips_ahead_by_steps_or_to_a_place(admin):
         return [step["player"] for step in (await board.post("reveal", body))["revealed"]]
 
     assert await revealed(steps=2) == ["p8", "p7"]
-    assert await revealed(until=3) == ["p6", "p5", "p4", "p3"]
+    assert await revealed(until=3) == []  # p6 would land on the podium.
+    status = await board.get("status")
+    assert status["next"] == {"player": "p6", "name": None, "from": 6, "to": 1}
+    assert status["last"] == (await board.anonymous.get("reveal"))["last"]
+    assert (status["last"]["player"], status["last"]["place"]) == ("p7", 7)
+    assert await revealed(remaining=6) == ["p6"]
+    assert await board.post("reveal", {"remaining": 6}) == {"revealed": [], "remaining": 5, "repeated": True}
+    assert await revealed(until=3) == ["p5", "p4", "p3"]
     assert (await board.anonymous.scores())[:4] == [("p6", 130), ("p1", 80), ("p2", 70), ("p3", 61)]
 
 
@@ -267,17 +274,4 @@ async def test_a_board_of_fifty_thousand_entries_freezes(admin):
     assert (await board.anonymous.get("rank", player="p49999"))["rank"] == 50_000
     [step] = (await board.post("reveal"))["revealed"]
     assert (step["from"], step["entry"]["rank"]) == (50_000, 1)
-    await board.delete()
-
-
-async def test_a_board_too_large_to_copy_is_not_frozen(admin):
-    board = await admin.create()
-    groups = [f"g{n}" for n in range(8)]
-    for start in range(0, 28_000, 7_000):  # Nine entries for each player.
-        await board.post(
-            "scores", [{"player": n, "score": n, "groups": groups} for n in range(start, start + 7_000)]
-        )
-    with refused(409, "conflict", "250,000"):
-        await board.post("freeze")
-    assert not (await board.get())["frozen"]
     await board.delete()

@@ -177,7 +177,7 @@ async def test_what_game_engines_send_means_what_they_intend(admin):
     for unset in ("", None):
         blanks = dict.fromkeys(["name", "subscores", "groups", "meta", "at", "id"], unset)
         entry = await board.submit(76561198000000001, 17.0, **blanks)
-        assert entry.keys() == {"status", "rank", "player", "score", "subscores", "at"}
+        assert entry.keys() - {"previous"} == {"status", "rank", "player", "score", "subscores", "at"}
         assert (entry["player"], repr(entry["score"]), entry["subscores"]) == ("76561198000000001", "17", [0])
     assert (await board.submit(42.0, 1))["player"] == "42"
 

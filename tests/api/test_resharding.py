@@ -73,11 +73,12 @@ async def test_a_board_with_more_shards_than_players_is_exact(admin, shards):
     await board.delete()
 
 
-async def test_a_board_is_frozen_or_sharded_but_never_both(admin):
-    board = await admin.create(shards=2)
-    with refused(409, "conflict", "shard"):
-        await board.post("freeze")
-    await board.reshard(1)
+async def test_a_frozen_board_can_have_shards_and_change_their_number(admin):
+    board = await admin.create(shards=2, public=True)
+    await board.fill({"A": 2, "B": 1, "C": 0})
     await board.post("freeze")
-    with refused(409, "conflict", "shards"):
-        await board.update(shards=2)
+    await board.submit("B", 3, name="Bea")
+    await board.reshard(5)
+    assert await board.anonymous.scores() == [("A", 2), ("B", 1), ("C", 0)]
+    await board.post("reveal")
+    assert await board.anonymous.entries() == await board.entries()

@@ -68,8 +68,9 @@ async def test_plain_arrays_count_again_after_the_other_server_lowered_a_result(
     async def undo():
         await remove()
         typo = await there.post("scores", {"player": "A", "score": 90 * sign}, log=True)
-        await here.fill({"A": 50 * sign})
+        await here.fill({"other": 0})
         await there.post(f"log/{typo['log_id']}/undo")
+        await there.delete("players", player="other")
 
     async def end_season():
         await there.post("seasons", {"end": "S1"})

@@ -190,8 +190,8 @@ async def test_a_view_ends_when_its_socket_may_no_longer_read_the_board(admin):
     viewer, stranger = await board.seen_by("viewer"), await admin.grant("viewer", "elsewhere")
     async with board.anonymous.watch() as anonymous, viewer.watch() as invited, admin.socket() as socket:
         demoted = await socket.subscribe(board=board.name, view="top")
-        await board.update(public=False)
         await socket.request(op="auth", token=stranger.token)
+        await board.update(public=False)
         await board.submit("A", 1)
         await shows(invited, [("A", 1)])
         for view, code in [(anonymous, "unknown_board"), (demoted, "forbidden")]:

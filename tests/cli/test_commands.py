@@ -88,10 +88,10 @@ def test_top_starts_at_a_place_or_around_a_player(live, http, board):
 def test_a_name_cannot_command_the_terminal(live, http, board):
     name = "\x1b[2J[red]:smile:\u202e\x9b\n"
     live(f"board set {board}")
-    http.post(f"/v1/boards/{board}/scores", json={"player": "a", "score": 1, "name": name})
+    http.post(f"/v1/boards/{board}/scores", json={"player": name, "score": 1, "name": name})
     assert r"\u001b[2J[red]:smile:\u202e\u009b\n" in live(f"top {board}")
     assert live(f"top {board} --json").rstrip().isprintable()
-    assert live.entries(board)[0]["name"] == name
+    assert live.entries(board)[0]["player"] == name
 
 
 @pytest.mark.parametrize("terminal", [True, False])

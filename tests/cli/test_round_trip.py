@@ -55,7 +55,7 @@ def test_no_exported_cell_is_a_formula(live, http, board):
     live(f"export {board} board.csv")
     with open("board.csv", encoding="utf-8-sig", newline="") as file:
         rows = [(row["player"], row["name"], row["score"]) for row in csv.DictReader(file)]
-    assert rows == [(f"'{text}", f"'{text}", "-1") for text in FORMULAS]
+    assert rows == [(f"'{text}", "'" + text.lstrip("\t\r\n"), "-1") for text in FORMULAS]
 
 
 def test_an_export_is_piped_into_an_import(live, http, board):

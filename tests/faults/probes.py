@@ -91,7 +91,7 @@ async def verify(server):
             assert await differences(Settings(redis_url, database_url, server.key)) == []
             return True
 
-    database_url = server.env.get("DATABASE_URL", f"sqlite:///{server.data_dir}/record.db")
+    database_url = server.env.get("DATABASE_URL") or f"sqlite:///{server.data_dir}/record.db"
     with redis_url_of(server) as redis_url:
         await until(compared, PATIENCE)
 

@@ -32,7 +32,7 @@ def watched_slots(cluster):
     return {
         node.call("CLUSTER", "KEYSLOT", channel): node
         for node in primaries(cluster)
-        for channel in sorted(node.call("PUBSUB", "SHARDCHANNELS", "*:feed:*"))
+        for channel in sorted(node.call("PUBSUB", "SHARDCHANNELS", "*:feed"))
     }
 
 

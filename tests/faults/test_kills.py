@@ -12,7 +12,7 @@ import httpx
 import pytest
 import redis
 
-from live.store.keys import home
+from live.store.keys import CONTROL
 from tests.faults.ledger import PLAYERS
 from tests.faults.load import LONGEST_RUN, under_load
 from tests.faults.probes import PATIENCE, answer_of, insist, redis_url_of
@@ -81,7 +81,7 @@ def at_step(server, board, step, pid, over):
     """Kills `pid` as soon as the board's document names a generation under `step`."""
     with redis_url_of(server) as url, redis.Redis.from_url(url) as client:
         while not over():
-            if json.loads(client.hget(home(board).prefix + "boards", board))[step]:
+            if json.loads(client.hget(CONTROL.prefix + "boards", board))[step]:
                 os.kill(pid, signal.SIGKILL)
                 return True
 

@@ -6,7 +6,7 @@ import contextlib
 import psycopg
 import pytest
 
-from live.store.keys import partitions
+from live.store.keys import Keyspace
 from tests.faults.load import VIEWS, under_load
 from tests.faults.probes import PATIENCE, answer_of, backlog, converge, stopped, subscribe
 from tests.support.process import Process
@@ -86,10 +86,11 @@ async def test_recorders_share_the_work_and_take_over_from_a_stalled_or_dead_one
         return database.execute("SELECT count(*) FROM pg_locks WHERE NOT granted").fetchone()[0]
 
     def sharing():
-        """Two clients listen to half of the partitions or more, and no partition has two listeners."""
+        """The worker and both recorders are listening, and no partition has two listeners."""
+        partitions = Keyspace(2).partitions
         listeners = redis.call("PUBSUB", "SHARDNUMSUB", *(partition.wake for partition in partitions))[1::2]
-        busy = [client for client in redis.call("CLIENT LIST") if int(client["ssub"]) >= len(partitions) // 2]
-        return len(busy) >= 2 and set(listeners) == {1}
+        busy = [client for client in redis.call("CLIENT LIST") if int(client["ssub"])]
+        return len(busy) >= 3 and set(listeners) == {1}
 
     [own] = server.children()["recorder"]
     with (

@@ -18,7 +18,8 @@ async def wipe(site, api, path, reads):
     """Wipes Redis, and checks that each of `reads` answers as it did before."""
 
     async def answers():
-        return {route: await insist(api, "GET", path + route) for route in reads}
+        """Which step of a reveal was the last is not recorded."""
+        return {route: await insist(api, "GET", path + route) | {"last": None} for route in reads}
 
     before = await answers()
     site.redis.call("FLUSHALL")

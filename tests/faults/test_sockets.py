@@ -66,7 +66,7 @@ async def submit(api, board, scores):
 
 
 def feeds(redis):
-    return set(redis.call("PUBSUB", "SHARDCHANNELS", "*:feed:*"))
+    return set(redis.call("PUBSUB", "SHARDCHANNELS", "*:feed"))
 
 
 async def test_a_write_arrives_after_the_only_watcher_left_and_another_joined(server, api, board, top):

@@ -76,7 +76,7 @@ def test_a_record_of_the_first_version_moves_out_of_public_whole(owner):
 
     assert migrated(owner.app) == migrated(owner.app) == secret
     assert migrated(owner.app, "SELECT board, player, score FROM standings") == [("arena", "ada", 12.5)]
-    assert in_schema(owner, "live") >= tables
+    assert in_schema(owner, "live") >= tables - {"seen"}  # Its rows are in seen_ids now.
     assert in_schema(owner, "public") == {"report", "live_version"}
     assert owner.execute("SELECT * FROM public.report").fetchall() == [("ada",)]
     with pytest.raises(Exception, match="moved to another schema"):

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 
+MISSING = Decimal("Infinity")
+"""A lowest-first subscore that was left out."""
+
 
 @dataclass
 class Result:
@@ -75,11 +78,14 @@ class Model:
         return [e | {"global_rank": ranks[e["player"]]} for e in self.entries(among=players, **where)]
 
     def search(self, text, **where):
-        return [
-            entry
-            for entry in self.entries(**where)
-            if any(_plain(entry.get(field, "")).startswith(_plain(text)) for field in ("player", "name"))
-        ]
+        """Exact matches first. A name also matches from each of its words on."""
+        wanted, exact, partial = _plain(text), [], []
+        for entry in self.entries(**where):
+            player, name = _plain(entry["player"]), _plain(entry.get("name", ""))
+            words = [name[i:] for i in range(1, len(name)) if name[i].isalnum() and not name[i - 1].isalnum()]
+            if any(spelling.startswith(wanted) for spelling in (player, name, *words)):
+                (exact if wanted in (player, name) else partial).append(entry)
+        return exact + partial
 
     def rank_of(self, score, subscores=None, period="all", group=None):
         """The rank that a new player would get: behind their equals, unless ties are shared."""
@@ -103,9 +109,13 @@ class Model:
         return Result(total, last.at, last.meta, last.newest)
 
     def _rounded(self, score, subscores):
-        numbers = [score, *(subscores or [0] * (len(self.columns) - 1))]
+        numbers = [score, *(subscores or [None] * (len(self.columns) - 1))]
         return tuple(
             Decimal(str(number)).quantize(Decimal(10) ** -column.get("decimals", 0), ROUND_HALF_UP)
+            if number is not None
+            else MISSING
+            if column.get("order") == "asc" and self.keep != "sum"
+            else Decimal(0)
             for number, column in zip(numbers, self.columns, strict=True)
         )
 
@@ -113,7 +123,7 @@ class Model:
         return [n if column.get("order") == "asc" else -n for n, column in zip(columns, self.columns)]
 
     def _entry(self, player, result, rank):
-        score, *subscores = map(float, result.columns)
+        score, *subscores = (None if number == MISSING else float(number) for number in result.columns)
         optional = {"name": self.names.get(player), "subscores": subscores, "meta": result.meta}
         entry = {"rank": rank, "player": player, "score": score, "at": result.at}
         return entry | {field: value for field, value in optional.items() if value}
