@@ -214,7 +214,8 @@ class Queue {
   }
 
   async #sendAll() {
-    while (this.#client.status !== "closed" && this.#waiting().length) {
+    while (this.#waiting().length) {
+      if (this.#client.status === "closed") throw new TypeError("The client is closed.");
       const player = await this.#client.player();
       if (player && this.#waiting().some(({ submission }) => submission.player == null)) this.#claim(player);
       // A player's token cannot send another player's scores. Those wait until their owner signs in again.

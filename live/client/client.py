@@ -1,7 +1,10 @@
 """The client: its reads, and here its writes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
+from functools import partial
+from os import PathLike
+from pathlib import Path
 from typing import Any, Self, Unpack
 from urllib.parse import quote
 
@@ -9,14 +12,20 @@ from msgspec import Raw
 
 from live import wire
 from live.client.codec import encode
+from live.client.credentials import Credentials, TokenSource, guest_secret, player_of
+from live.client.errors import LiveError
+from live.client.queue import Queue, Settled
 from live.client.reads import Player, Reads, Scope
-from live.client.transport import Transport, board_path
+from live.client.transport import Transport, board_path, family_path
 from live.client.writer import Writer
 from live.wire import Number, Submission
 
 
 class Client(Reads):
     """Talks to one server with the admin key, a token, or neither.
+
+    `token` may be an async function that gives a fresh token whenever one is needed. `guest_file` signs in
+    as a guest, whose secret is kept in that file.
 
     A request fails after `timeout` seconds of silence. One that fails for a passing reason is tried
     again for `retry_for` seconds. Whatever is not carried out raises `LiveError`.
@@ -25,13 +34,19 @@ class Client(Reads):
     def __init__(
         self,
         url: str = "http://127.0.0.1:8000",
-        token: str | None = None,
+        token: str | TokenSource | None = None,
         *,
+        guest_file: str | PathLike[str] | None = None,
         timeout: float = 30,
         retry_for: float = 30,
     ) -> None:
-        super().__init__(Transport(url, token, timeout, retry_for))
+        if guest_file is not None:
+            if token is not None:
+                raise TypeError("Client takes `token` or `guest_file`, not both")
+            token = partial(self._sign_in, guest_secret(Path(guest_file)))
+        super().__init__(Transport(url, Credentials(token, timeout), timeout, retry_for))
         self._writer = Writer(self._transport)
+        self._queues: list[Queue] = []
 
     async def __aenter__(self) -> Self:
         return self
@@ -46,22 +61,32 @@ class Client(Reads):
                 await self._writer.flush()
         finally:
             await self._writer.abandon()
+            while self._queues:
+                await self._queues.pop().close()
             await self._transport.close()
 
     @property
     def token(self) -> str | None:
         """Assign a fresh token before the old one runs out, and watches carry on with it."""
-        return self._transport.token
+        return self._transport.credentials.token
 
     @token.setter
     def token(self, token: str | None) -> None:
-        self._transport.token = token
+        self._transport.credentials.assign(token)
+
+    async def player(self) -> str | None:
+        """The id of the player that the token stands for, if it is a player's. A guest signs in for this."""
+        return player_of(await self._transport.retrying(self._transport.credentials.current))
+
+    async def _sign_in(self, secret: str) -> str:
+        response = await self._transport.open_as("", "POST", "/v1/guests", {}, encode({"secret": secret}))
+        return (await self._transport.read(wire.Guest, response)).token
 
     async def submit(
         self,
         board: str,
-        player: Player,
-        score: Number,
+        player: Player | None = None,
+        score: Number | None = None,
         *,
         name: str | None = None,
         subscores: Sequence[Number] | None = None,
@@ -71,6 +96,8 @@ class Client(Reads):
         id: str | int | None = None,
     ) -> wire.Outcome:
         """Returns once the score is durable. Concurrent calls share requests and apply in the order made."""
+        if score is None:
+            raise LiveError("invalid", "score is missing: expected a player and a score, or `score=` alone")
         return await self._writer.submit(
             board, Submission(player, score, name, subscores, groups, meta, at, id)
         )
@@ -81,6 +108,13 @@ class Client(Reads):
         """Submit any number, in order. The receipt lists those refused, malformed ones too."""
         return await self._writer.submit_many(board, submissions, results)
 
+    def open_queue(
+        self, file: str | PathLike[str], on_settled: Callable[[Settled], object] | None = None
+    ) -> Queue:
+        """Open the queue saved in this file, which starts to send what an earlier run left in it."""
+        self._queues.append(Queue(self._transport, Path(file), on_settled))
+        return self._queues[-1]
+
     async def set_results(
         self, board: str, results: Iterable[Submission | Mapping[str, Any] | Raw], **scope: Unpack[Scope]
     ) -> wire.Receipt:
@@ -88,23 +122,39 @@ class Client(Reads):
         return await self._writer.set_results(board, results, scope)
 
     async def put_board(self, board: str, /, **rules: Any) -> wire.BoardInfo:
-        """Create the board, or change the given fields of `wire.Rules`."""
+        """Create the board or a family (`level-*`), or change the given fields of `wire.Rules`.
+
+        The rule `from` is a keyword of Python's, so it is written `from_`.
+        """
+        rules = {"from" if field == "from_" else field: value for field, value in rules.items()}
         try:
-            return await self._transport.call(wire.BoardInfo, "PUT", board_path(board), body=rules)
+            return await self._transport.call(wire.BoardInfo, "PUT", family_path(board), body=rules)
         finally:
             self._writer.forget(board)
 
     async def delete_board(self, board: str) -> None:
-        await self._transport.call(dict, "DELETE", board_path(board))
+        await self._transport.call(dict, "DELETE", family_path(board))
         self._writer.forget(board)
 
     async def end_season(self, board: str, season: str) -> wire.PeriodInfo:
         path = board_path(board, "/seasons")
         return await self._transport.call(wire.PeriodInfo, "POST", path, body={"end": season})
 
-    async def remove_player(self, board: str, player: Player, group: str | None = None) -> int:
+    async def set_members(self, board: str, members: Mapping[Any, Iterable[str]]) -> None:
+        """Give each player the groups in which their later submissions count."""
+        body = [{"player": player, "groups": list(groups)} for player, groups in members.items()]
+        await self._transport.call(object, "PUT", board_path(board, "/members"), body=body)
+
+    async def rename(self, name: str, *, player: Player | None = None) -> None:
+        """Rename the player on every board that they are on."""
+        body = {"player": await self._transport.player(player), "name": name}
+        await self._transport.call(object, "PUT", "/v1/players", body=body)
+
+    async def remove_player(
+        self, board: str, player: Player, group: str | None = None, *, period: str | None = None
+    ) -> int:
         """Take the player off the board, or out of one group. Returns how many entries went."""
-        path, query = board_path(board, "/players"), {"player": player, "group": group}
+        path, query = board_path(board, "/players"), {"player": player, "group": group, "period": period}
         return (await self._transport.call(dict[str, int], "DELETE", path, query))["removed"]
 
     async def erase_player(self, player: Player) -> int:

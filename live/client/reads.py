@@ -3,6 +3,8 @@
 from collections.abc import AsyncGenerator, Iterable, Sequence
 from typing import Any, Literal, TypedDict, TypeVar, Unpack
 
+from msgspec import Struct
+
 from live import wire
 from live.client import views
 from live.client.errors import LiveError
@@ -19,7 +21,12 @@ class Scope(TypedDict, total=False):
     window: wire.Window | None
     period: str | None
     group: str | None
+    cohort_of: Player | None
     audience: Literal["public"] | None
+
+
+class _Seat(Struct):
+    league: wire.League | None = None
 
 
 class Reads:
@@ -28,6 +35,11 @@ class Reads:
 
     async def _get(self, kind: type[T], board: str, route: str, **query: object) -> T:
         return await self._transport.call(kind, "GET", board_path(board, route), query)
+
+    async def _get_for(
+        self, kind: type[T], board: str, route: str, player: Player | None, **query: object
+    ) -> T:
+        return await self._get(kind, board, route, player=await self._transport.player(player), **query)
 
     async def board(self, board: str) -> wire.BoardInfo:
         return await self._get(wire.BoardInfo, board, "")
@@ -66,10 +78,12 @@ class Reads:
                 return
             scope["period"] = page.period
 
-    async def rank(self, board: str, player: Player, **scope: Unpack[Scope]) -> wire.Standing | None:
+    async def rank(
+        self, board: str, player: Player | None = None, **scope: Unpack[Scope]
+    ) -> wire.Standing | None:
         """None if the player has no score."""
         try:
-            return await self._get(wire.Standing, board, "/rank", player=player, **scope)
+            return await self._get_for(wire.Standing, board, "/rank", player, **scope)
         except LiveError as error:
             if error.code == "unranked":
                 return None
@@ -83,28 +97,30 @@ class Reads:
             wire.Prospect, board, "/rank", score=score, subscores=[*subscores] or None, **scope
         )
 
-    async def around(self, board: str, player: Player, radius: int = 5, **scope: Unpack[Scope]) -> Page:
-        return await self._get(Page, board, "/around", player=player, radius=radius, **scope)
+    async def around(
+        self, board: str, player: Player | None = None, radius: int = 5, **scope: Unpack[Scope]
+    ) -> Page:
+        return await self._get_for(Page, board, "/around", player, radius=radius, **scope)
 
     async def friends(self, board: str, players: Iterable[Player], **scope: Unpack[Scope]) -> Page:
         body = {"players": list(players)}
         return await self._transport.call(Page, "POST", board_path(board, "/friends"), scope, body)
 
-    async def search(self, board: str, q: str, limit: int = 20, **scope: Unpack[Scope]) -> Page:
-        return await self._get(Page, board, "/search", q=q, limit=limit, **scope)
+    async def search(
+        self, board: str, q: str, limit: int = 20, *, start: int | None = None, **scope: Unpack[Scope]
+    ) -> Page:
+        return await self._get(Page, board, "/search", q=q, limit=limit, start=start, **scope)
 
     async def history(
         self,
         board: str,
-        player: Player,
+        player: Player | None = None,
         limit: int = 100,
         *,
         after: str | None = None,
         **scope: Unpack[Scope],
     ) -> wire.History:
-        return await self._get(
-            wire.History, board, "/history", player=player, limit=limit, after=after, **scope
-        )
+        return await self._get_for(wire.History, board, "/history", player, limit=limit, after=after, **scope)
 
     async def histogram(
         self,
@@ -129,11 +145,49 @@ class Reads:
         return await self._get(wire.PeriodList, board, "/periods", window=window, limit=limit)
 
     async def standings(
-        self, player: Player, boards: Iterable[str], **scope: Unpack[Scope]
+        self, player: Player | None = None, boards: str | Iterable[str] = (), **scope: Unpack[Scope]
     ) -> dict[str, wire.Standing | None]:
-        """One player on several boards."""
-        query = {"player": player, "boards": list(boards), **scope}
+        """One player on several boards, given by name or by a prefix that ends in `*`."""
+        names = boards if isinstance(boards, str) else list(boards)
+        query = {"player": await self._transport.player(player), "boards": names, **scope}
         return (await self._transport.call(wire.PlayerStandings, "GET", "/v1/players", query)).boards
+
+    async def parts(
+        self,
+        board: str,
+        player: Player | None = None,
+        limit: int = 100,
+        *,
+        after: str | None = None,
+        **scope: Unpack[Scope],
+    ) -> wire.PartList:
+        """What each source of a derived board gave the player."""
+        return await self._get_for(wire.PartList, board, "/parts", player, limit=limit, after=after, **scope)
+
+    async def league(
+        self, board: str, player: Player | None = None, **scope: Unpack[Scope]
+    ) -> wire.League | None:
+        """None if the player is in no cohort."""
+        return (await self._get_for(_Seat, board, "/league", player, **scope)).league
+
+    async def events(
+        self,
+        after: str | None = None,
+        *,
+        boards: Iterable[str] = (),
+        types: Iterable[str] = (),
+        limit: int = 100,
+        wait: int = 0,
+    ) -> wire.FeedPage:
+        """A page of the durable feed. The server holds the request `wait` seconds for an event."""
+        transport = self._transport
+        query = {"after": after, "boards": [*boards] or None, "types": [*types] or None, "limit": limit}
+
+        async def attempt() -> wire.FeedPage:
+            response = await transport.open("GET", "/v1/events", query | {"wait": wait}, None, patience=wait)
+            return await transport.read(wire.FeedPage, response)
+
+        return await transport.retrying(attempt)
 
     def export(
         self, board: str, format: Literal["csv", "jsonl"] = "csv", **scope: Unpack[Scope]
@@ -151,17 +205,20 @@ class Reads:
         *,
         limit: int = 100,
         start: int | None = None,
-        around: Player | None = None,
+        around: Player | Literal[True] | None = None,
         radius: int = 5,
         friends: Iterable[Player] | None = None,
         **scope: Unpack[Scope],
     ) -> AsyncGenerator[views.View, None]:
-        """The view now and after each change: the top, the rows `around` a player, or `friends`."""
+        """The view now and after each change: the top, the rows `around` a player, or `friends`.
+
+        `around=True` stands for the token's player.
+        """
         view: dict[str, object] = {"view": "top", "limit": limit, "start": start}
         if around is not None and friends is not None:
             raise TypeError("watch takes `around` or `friends`, not both")
         if around is not None:
-            view = {"view": "around", "player": around, "radius": radius}
+            view = {"view": "around", "player": None if around is True else around, "radius": radius}
         elif friends is not None:
             view = {"view": "friends", "players": list(friends)}
         return views.watch(self._transport, {"board": board, **view, **scope})

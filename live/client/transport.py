@@ -13,6 +13,7 @@ import msgspec
 from yarl import URL
 
 from live.client.codec import decode, encode
+from live.client.credentials import Credentials, player_of
 from live.client.errors import LiveError
 from live.wire import BOARD_NAME, Failure
 
@@ -32,17 +33,22 @@ def board_path(board: str, route: str = "") -> str:
     return f"/v1/boards/{board}{route}"
 
 
+def family_path(board: str) -> str:
+    """The path of a board, or of a family of boards such as `level-*`."""
+    return board_path(board[:-1], "*") if board.endswith("*") else board_path(board)
+
+
 def pause(failures: int, retry_after: float | None = None) -> float:
     """Seconds to wait: at least what the server asked, and random so that clients do not return together."""
     return (retry_after or 0) + random.uniform(0.05, min(0.1 * 2.0 ** min(failures, 10), 5))
 
 
 class Transport:
-    def __init__(self, url: str, token: str | None, timeout: float, retry_for: float) -> None:
+    def __init__(self, url: str, credentials: Credentials, timeout: float, retry_for: float) -> None:
         self.url = URL(url)
         if self.url.scheme not in ("http", "https") or not self.url.host:
             raise ValueError("the server's URL must start with http:// or https:// and name a host")
-        self.token = token
+        self.credentials = credentials
         self.timeout = timeout
         self.retry_for = retry_for
         self.closed = False
@@ -86,8 +92,19 @@ class Transport:
             failures += 1
             await asyncio.sleep(wait)
 
+    async def player(self, named: str | int | None = None) -> str | int:
+        """The player that a call is about: the one it names, or else the token's."""
+        if named is not None:
+            return named
+        if player := player_of(await self.retrying(self.credentials.current)):
+            return player
+        raise LiveError("invalid", "player is missing, and the token is not a player's")
+
     async def once(self, kind: type[T], method: str, path: str, query: Query, data: bytes | None) -> T:
-        async with await self.open(method, path, query, data) as response:
+        return await self.read(kind, await self.open(method, path, query, data))
+
+    async def read(self, kind: type[T], response: aiohttp.ClientResponse) -> T:
+        async with response:
             try:
                 answer: T = decode(await response.read(), kind)
             except NETWORK_ERRORS as error:
@@ -98,7 +115,9 @@ class Transport:
 
     async def download(self, path: str, query: Query) -> AsyncGenerator[bytes, None]:
         """A file that the server may take any time to prepare. The timeout starts with its first byte."""
-        async with await self.retrying(lambda: self.open("GET", path, query, None, patient=True)) as response:
+        async with await self.retrying(
+            lambda: self.open("GET", path, query, None, patience=None)
+        ) as response:
             try:
                 while chunk := await asyncio.wait_for(response.content.readany(), self.timeout):
                     yield chunk
@@ -106,12 +125,27 @@ class Transport:
                 raise self.unreachable(error) from error
 
     async def open(
-        self, method: str, path: str, query: Query, data: bytes | None, patient: bool = False
+        self, method: str, path: str, query: Query, data: bytes | None, patience: float | None = 0
     ) -> aiohttp.ClientResponse:
-        """A successful response whose body is still to be read."""
-        timeout = aiohttp.ClientTimeout(sock_connect=self.timeout) if patient else self.session.timeout
+        """A successful response whose body is still to be read.
+
+        The server may be silent for `patience` seconds more than usual, or for any time if that is None.
+        """
+        token = await self.credentials.current()
+        try:
+            return await self.open_as(token, method, path, query, data, patience)
+        except LiveError as error:
+            if not self.credentials.renews_after(error, token):
+                raise
+        return await self.open_as(await self.credentials.current(), method, path, query, data, patience)
+
+    async def open_as(
+        self, token: str, method: str, path: str, query: Query, data: bytes | None, patience: float | None = 0
+    ) -> aiohttp.ClientResponse:
+        silence = None if patience is None else self.timeout + patience
+        timeout = aiohttp.ClientTimeout(sock_connect=self.timeout, sock_read=silence)
         headers = {"Content-Type": "application/json"}
-        if token := self.credential():
+        if token:
             headers["Authorization"] = f"Bearer {token}"
         try:
             response = await self.session.request(
@@ -127,13 +161,6 @@ class Transport:
             raise self._refusal(response, await response.read())
         except NETWORK_ERRORS as error:
             raise self.unreachable(error) from error
-
-    def credential(self) -> str:
-        """The token without the line break that comes along when it is read from a file."""
-        token = (self.token or "").strip()
-        if not token.isprintable():
-            raise LiveError("unauthorized", "the key or token holds a line break or a control character")
-        return token
 
     def locate(self, path: str, query: Query = NO_QUERY) -> URL:
         """`path` is already percent-encoded. The server's URL may have a path of its own."""
@@ -154,7 +181,7 @@ class Transport:
             code = "unavailable" if status >= 500 else _CODES.get(status, "bad_answer")
             message = f"{self.url.origin()} answered HTTP {status}, but not as a live server does"
             return LiveError(code, message, retry_after)
-        return LiveError(problem.code, problem.message, retry_after)
+        return LiveError(problem.code, problem.message, retry_after, status)
 
 
 def _text(value: object) -> str:

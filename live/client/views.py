@@ -9,6 +9,7 @@ import aiohttp
 from msgspec import Struct, structs
 
 from live.client.codec import decode, encode
+from live.client.credentials import player_of
 from live.client.errors import LiveError
 from live.client.transport import NETWORK_ERRORS, Transport, pause
 from live.wire import Entry
@@ -26,6 +27,8 @@ class View(Struct, frozen=True):
     frozen: bool = False
     connected: bool = True
     """False while the client is reconnecting; the entries are then the last it knew."""
+    percentile: float | None = None
+    """Set where the view is one player's row with an estimated rank."""
 
 
 class _Message(Struct):
@@ -36,6 +39,9 @@ class _Message(Struct):
     total: int | None = None
     ends_at: datetime | None = None
     frozen: bool = False
+    estimated: bool | None = None
+    rank_range: tuple[int, int] | None = None
+    percentile: float | None = None
     rows: list[Entry] = []
     remove: list[str] = []
     put: list[Entry] = []
@@ -61,7 +67,7 @@ class _Follower:
             state.rows = [row for row in state.rows if row.player not in gone]
             for row in message.put:
                 state.rows.insert(row.index or 0, row)
-            for field in ("first", "first_rank", "total"):
+            for field in ("first", "first_rank", "total", "estimated", "rank_range", "percentile"):
                 if (value := getattr(message, field)) is not None:
                     setattr(state, field, value)
         else:
@@ -76,6 +82,7 @@ class _Follower:
 
     def view(self) -> View:
         state, first = self._state, self._state.first or 1
+        estimate = {"estimated": True, "rank_range": state.rank_range} if state.estimated else {}
         entries: list[Entry] = []
         for place, row in enumerate(state.rows, first):
             rank: int | None = place
@@ -84,9 +91,11 @@ class _Follower:
                     rank = state.first_rank
                 elif (row.score, row.subscores) == (entries[-1].score, entries[-1].subscores):
                     rank = entries[-1].rank
-            entries.append(structs.replace(row, rank=rank, index=None))
-        total = state.total or 0
-        return View(state.period, total, entries, first, state.ends_at, state.frozen, self.connected)
+            entries.append(structs.replace(row, rank=rank, index=None, **estimate))
+        total, percentile = state.total or 0, state.percentile if state.estimated else None
+        return View(
+            state.period, total, entries, first, state.ends_at, state.frozen, self.connected, percentile
+        )
 
 
 async def watch(transport: Transport, subscription: Mapping[str, object]) -> AsyncGenerator[View, None]:
@@ -109,19 +118,27 @@ async def _follow(transport: Transport, subscription: Mapping[str, object], foll
     """Gives up only on a refusal that will stand, or on a server that has never answered."""
     loop = asyncio.get_running_loop()
     deadline = loop.time() + transport.retry_for
-    failures = 0
+    failures, just_renewed = 0, False
+
+    def receive(message: _Message) -> None:
+        nonlocal failures, deadline, just_renewed
+        if message.type == "snapshot":
+            failures, deadline, just_renewed = 0, float("inf"), False
+        follower.receive(message)
+
     while not transport.closed:
-        token = transport.token
+        token = ""
         try:
-            await _listen(transport, subscription, follower.receive)
+            token = await transport.credentials.current()
+            await _listen(transport, token, subscription, receive)
         except LiveError as error:
             if transport.closed:
                 return
-            if follower.connected:
-                failures, deadline = 0, float("inf")
-            renewed = error.code.startswith("token_") and transport.token != token
+            just_renewed = not just_renewed and transport.credentials.renews_after(error, token)
+            if just_renewed:
+                continue
             wait = pause(failures, error.retry_after)
-            if (error.retry_after is None and not renewed) or loop.time() + wait > deadline:
+            if error.retry_after is None or loop.time() + wait > deadline:
                 raise
             follower.lose()
             failures += 1
@@ -129,12 +146,14 @@ async def _follow(transport: Transport, subscription: Mapping[str, object], foll
 
 
 async def _listen(
-    transport: Transport, subscription: Mapping[str, object], receive: Callable[[_Message], None]
+    transport: Transport, token: str, subscription: Mapping[str, object], receive: Callable[[_Message], None]
 ) -> None:
     """Pass on one socket's messages until it fails."""
-    token = transport.credential()
     requests: list[dict[str, Any]] = [{"op": "auth", "token": token}] if token else []
-    requests.append({"op": "subscribe"} | {k: v for k, v in subscription.items() if v is not None})
+    subscribe = {"op": "subscribe"} | {k: v for k, v in subscription.items() if v is not None}
+    if subscribe["view"] == "around":
+        subscribe.setdefault("player", player_of(token))
+    requests.append(subscribe)
     try:
         url = transport.locate("/v1/ws")
         async with transport.session.ws_connect(url, heartbeat=transport.timeout / 2) as socket:

@@ -12,6 +12,7 @@ from typing import Any
 from msgspec import structs
 
 from live.client.codec import encode
+from live.client.credentials import player_of
 from live.client.errors import LiveError
 from live.client.transport import Query, Transport, board_path
 from live.wire import BoardInfo, Limits, Outcome, Receipt, Rejection, Submission
@@ -114,6 +115,8 @@ class Writer:
                 future.cancel()
 
     async def _scores(self, board: str, results: bool, submissions: list[Item]) -> Parts:
+        if player := player_of(await self._transport.retrying(self._transport.credentials.current)):
+            submissions = [_with(item, "player", player) for item in submissions]
         bare = await self._transport.retrying(lambda: self._is_harmless(board))
         send = partial(self._post, board, results, bare)
         async for part in _parts(send, submissions if bare else _with_ids(submissions)):
@@ -154,13 +157,14 @@ class Writer:
 
 def _with_ids(submissions: list[Item]) -> list[Item]:
     prefix = secrets.token_urlsafe(12)
-    return [_with_id(item, f"{prefix}{index}") for index, item in enumerate(submissions)]
+    return [_with(item, "id", f"{prefix}{index}") for index, item in enumerate(submissions)]
 
 
-def _with_id(item: Item, id: str) -> Item:
+def _with(item: Item, field: str, default: str) -> Item:
+    """The item, with a value for the field if it has none."""
     if isinstance(item, Submission):
-        return structs.replace(item, id=id) if item.id in (None, "") else item
-    return {**item, "id": id} if item.get("id") in (None, "") else item
+        return structs.replace(item, **{field: default}) if getattr(item, field) in (None, "") else item
+    return {**item, field: default} if item.get(field) in (None, "") else item
 
 
 async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = False) -> Parts:

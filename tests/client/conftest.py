@@ -1,23 +1,86 @@
+import asyncio
+import functools
+import inspect
+import sys
+from subprocess import PIPE
+
 import pytest
 
 from live.client import Client
+from tests.client import games
 from tests.support.proxy import Proxy
+
+LONGEST_TEST = 180
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(collector, name, obj):
+    """Gives each async test here a deadline, so that no wait inside one can last for ever."""
+    if name.startswith("test_") and inspect.iscoroutinefunction(obj):
+
+        @functools.wraps(obj)
+        async def in_time(**fixtures):
+            async with asyncio.timeout(LONGEST_TEST):
+                await obj(**fixtures)
+
+        setattr(collector.obj, name, in_time)
 
 
 @pytest.fixture
 async def client(server):
-    async with Client(server.url, server.key) as client:
-        yield client
+    client = Client(server.url, server.key)
+    yield client
+    await asyncio.wait_for(client.close(), games.TIMEOUT)
 
 
 @pytest.fixture
 def proxy(server):
     with Proxy(server.port) as proxy:
+        proxy.origin = f"http://127.0.0.1:{proxy.port}"
         yield proxy
 
 
 @pytest.fixture
 async def proxied(server, proxy):
     """A client whose connections `proxy` can break."""
-    async with Client(f"http://127.0.0.1:{proxy.port}", server.key) as client:
-        yield client
+    client = Client(proxy.origin, server.key)
+    yield client
+    await asyncio.wait_for(client.close(), games.TIMEOUT)
+
+
+@pytest.fixture(scope="session")
+def python():
+    return [sys.executable, games.HERE / "game.py"]
+
+
+@pytest.fixture(scope="session")
+def node(tmp_path_factory):
+    project = games.build_typescript(tmp_path_factory.mktemp("typescript"))
+    # Node 20 keeps its WebSocket behind this flag, which later versions accept and do not need.
+    return ["node", "--no-warnings", "--experimental-websocket", project / "in-node.js"]
+
+
+@pytest.fixture(scope="session")
+def mono(tmp_path_factory):
+    return ["mono", games.build_csharp(tmp_path_factory.mktemp("csharp")) / "Game.exe"]
+
+
+@pytest.fixture(params=["python", "node", pytest.param("mono", marks=pytest.mark.outside)])
+def program(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+async def start_game(program, tmp_path):
+    """Starts the game of each client in turn. All the runs in one test save in `tmp_path`."""
+    started = []
+
+    async def start(url, **options):
+        process = await asyncio.create_subprocess_exec(*program, tmp_path, stdin=PIPE, stdout=PIPE)
+        started.append(game := games.Game(process))
+        await game("connect", url=url, **options)
+        return game
+
+    yield start
+    for game in started:
+        await game.kill()

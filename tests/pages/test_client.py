@@ -201,6 +201,34 @@ async def test_the_manuals_example_scores_as_the_same_guest_each_time(start_game
     assert [(e["name"], e["score"]) for e in (await arena.call("GET", "/top"))["entries"]] == [("Ada", 240)]
 
 
+async def test_a_guest_plays_where_storage_is_blocked(start_game, arena):
+    await arena.create(keep="sum", guests=True, player_submit=True)
+    game = await start_game()
+    script = """async board => {
+        const refuse = () => { throw new DOMException("Access is denied", "SecurityError"); };
+        Object.defineProperty(window, "localStorage", { get: refuse });
+        const guest = new live.Client({ guest: true });
+        await guest.submit(board, { score: 1 });
+        const queue = guest.openQueue();
+        const outcome = await queue.add(board, { score: 2 });
+        return [outcome.score, queue.saved, queue.length];
+    }"""
+    assert await game.run(script, arena.name) == [3, False, 0]
+
+
+async def test_two_tabs_share_a_queue_and_each_hears_of_its_own_scores(start_game, arena):
+    await arena.create(keep="sum", guests=True, player_submit=True)
+    game = await start_game()
+    script = """async board => {
+        const queues = [0, 1].map(() => new live.Client({ guest: true }).openQueue());
+        const added = [1, 10, 100, 1000].map((score, i) => queues[i % 2].add(board, { score }));
+        const outcomes = await Promise.all(added);
+        return [new Set(outcomes.map(outcome => outcome.player)).size, queues[0].length];
+    }"""
+    assert await game.run(script, arena.name) == [1, 0]
+    assert [entry["score"] for entry in (await arena.call("GET", "/top"))["entries"]] == [1111]
+
+
 async def test_the_packed_package_runs_in_a_browser_and_passes_on_unknown_fields(
     visit, server, arena, tmp_path
 ):

@@ -98,7 +98,7 @@ namespace Live
             var base64 = parts[1].Replace('-', '+').Replace('_', '/').PadRight((parts[1].Length + 3) / 4 * 4, '=');
             try
             {
-                return Json.Parse(Encoding.UTF8.GetString(Convert.FromBase64String(base64)));
+                return ExactJson.Parse(Encoding.UTF8.GetString(Convert.FromBase64String(base64)));
             }
             catch (Exception error) when (error is FormatException || error is JsonException)
             {

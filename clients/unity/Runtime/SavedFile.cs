@@ -26,7 +26,22 @@ namespace Live
         public static IDisposable Lock(string path)
         {
             MakeFolderFor(path);
-            return new FileStream(path + ".lock", FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None);
+            var file = new FileStream(path + ".lock", FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None);
+            try
+            {
+                // On Mono outside Windows, FileShare.None keeps out only this process.
+                file.Lock(0, 1);
+            }
+            catch (PlatformNotSupportedException)
+            {
+                // .NET on Apple's systems has no such call, and there FileShare.None is enough.
+            }
+            catch (IOException)
+            {
+                file.Dispose();
+                throw;
+            }
+            return file;
         }
 
         /// <summary>The secret in the file, which is made if need be.</summary>

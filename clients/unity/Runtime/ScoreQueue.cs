@@ -44,7 +44,7 @@ namespace Live
                 fileLock = SavedFile.Lock(path);
                 if (File.Exists(path))
                 {
-                    var saved = Json.Parse(File.ReadAllText(path));
+                    var saved = ExactJson.Parse(File.ReadAllText(path));
                     if (!(saved["items"] is JArray waiting)) throw new IOException("it holds something else");
                     source = (string)saved["source"];
                     sequence = (long)saved["sequence"];
@@ -191,7 +191,7 @@ namespace Live
             transport.Closed.ThrowIfCancellationRequested();
             var next = waiting.ToList();
             var saved = new JObject { ["source"] = source, ["sequence"] = sequence, ["items"] = new JArray(next) };
-            SavedFile.Write(path, Json.Write(saved));
+            SavedFile.Write(path, ExactJson.Write(saved));
             items = next;
         }
 

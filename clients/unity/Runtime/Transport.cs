@@ -114,7 +114,7 @@ namespace Live
                 patience.CancelAfter(Timeout + TimeSpan.FromSeconds((double?)query?["wait"] ?? 0));
                 request.Headers.ExpectContinue = false;
                 if (!string.IsNullOrEmpty(token)) request.Headers.Add("Authorization", "Bearer " + token);
-                if (body != null) request.Content = new StringContent(Json.Write(body), Encoding.UTF8, "application/json");
+                if (body != null) request.Content = new StringContent(ExactJson.Write(body), Encoding.UTF8, "application/json");
                 try
                 {
                     using (var response = await http.SendAsync(request, patience.Token).ConfigureAwait(false))
@@ -142,7 +142,7 @@ namespace Live
             if (status == 429 || status >= 500) retryAfter = response.Headers.RetryAfter?.Delta ?? TimeSpan.Zero;
             try
             {
-                var answer = Json.Parse(text);
+                var answer = ExactJson.Parse(text);
                 if (status < 300) return answer;
                 if (answer["error"] is JObject error && error["code"]?.Type == JTokenType.String)
                 {
@@ -167,7 +167,7 @@ namespace Live
         private static string Text(JToken value)
         {
             if (value is JArray list) return string.Join(",", list.Select(Text));
-            if (value.Type == JTokenType.Boolean) return Json.Write(value);
+            if (value.Type == JTokenType.Boolean) return ExactJson.Write(value);
             return Convert.ToString(((JValue)value).Value, CultureInfo.InvariantCulture);
         }
     }

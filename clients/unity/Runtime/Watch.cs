@@ -16,7 +16,7 @@ namespace Live
         private readonly Action<View> onChange;
         private readonly Action<LiveException> onError;
         private readonly CallersThread caller = new CallersThread();
-        private readonly CancellationTokenSource stopping;
+        private readonly CancellationTokenSource stopping = new CancellationTokenSource();
         private readonly ViewState state = new ViewState();
         private View undelivered;
         private bool connected;
@@ -28,11 +28,13 @@ namespace Live
             this.subscription = subscription;
             this.onChange = onChange;
             this.onError = onError;
-            stopping = CancellationTokenSource.CreateLinkedTokenSource(transport.Closed);
-            Task.Run(Follow);
+            Task.Run(async () =>
+            {
+                using (transport.Closed.Register(Dispose)) await Follow();
+            });
         }
 
-        private bool Stopped => stopping.IsCancellationRequested;
+        private bool Stopped => stopping.IsCancellationRequested || transport.Closed.IsCancellationRequested;
 
         public void Dispose() => stopping.Cancel();
 
@@ -125,7 +127,7 @@ namespace Live
 
         private static Task Send(WebSocket socket, JObject message, CancellationToken lost)
         {
-            var bytes = new ArraySegment<byte>(Encoding.UTF8.GetBytes(Json.Write(message)));
+            var bytes = new ArraySegment<byte>(Encoding.UTF8.GetBytes(ExactJson.Write(message)));
             return socket.SendAsync(bytes, WebSocketMessageType.Text, true, lost);
         }
 
@@ -143,7 +145,7 @@ namespace Live
                     }
                     message.Write(buffer, 0, part.Count);
                 } while (!part.EndOfMessage);
-                return Json.Parse(Encoding.UTF8.GetString(message.ToArray()));
+                return ExactJson.Parse(Encoding.UTF8.GetString(message.ToArray()));
             }
         }
     }

@@ -53,7 +53,8 @@ def build_csharp(folder):
     """Compiles the Unity package as a library of its own, and the game against that."""
     assert NEWTONSOFT.exists(), "install Debian's libnewtonsoft-json5.0-cil"
     shutil.copy(NEWTONSOFT, folder)
-    compiler = ["mcs", "-warnaserror", "-langversion:7", f"-r:{NEWTONSOFT.name}"]
+    # Mono has no reference assemblies for .NET Standard 2.0. Those of Framework 4.6.1 are the nearest.
+    compiler = ["mcs", "-sdk:4.6.1", "-warnaserror", "-langversion:7", f"-r:{NEWTONSOFT.name}"]
     package = (ROOT / "clients/unity/Runtime").glob("*.cs")
     run(*compiler, "-r:System.Net.Http", "-target:library", "-out:Live.dll", *package, cwd=folder)
     run(*compiler, "-r:Live.dll", "-out:Game.exe", HERE / "Game.cs", cwd=folder)

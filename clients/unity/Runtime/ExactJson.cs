@@ -5,7 +5,7 @@ using Newtonsoft.Json.Linq;
 namespace Live
 {
     /// <summary>JSON in and out. A fraction is a decimal, so that a score keeps every digit.</summary>
-    internal static class Json
+    internal static class ExactJson
     {
         public static JObject Parse(string text)
         {

@@ -1,0 +1,101 @@
+"""The game of the Python client. Its one argument is the folder in which it saves."""
+
+import asyncio
+import sys
+from pathlib import Path
+
+from live.client import Client, LiveError, format_rank
+from live.client.codec import decode, encode
+
+FOLDER = Path(sys.argv[1])
+
+
+def say(**what):
+    sys.stdout.buffer.write(encode(what) + b"\n")
+    sys.stdout.flush()
+
+
+def ranks(page):
+    return [[entry.rank, entry.player] for entry in page.entries]
+
+
+def summary(outcome):
+    return [outcome.status, outcome.score, outcome.code]
+
+
+async def token_in_file():
+    return (FOLDER / "token").read_text()
+
+
+class Game:
+    async def connect(self, url, guest=False, token=None, token_file=False):
+        guest_file = FOLDER / "guest" if guest else None
+        self.client = Client(url, token_in_file if token_file else token, guest_file=guest_file)
+
+    async def player(self):
+        return await self.client.player()
+
+    async def submit(self, board, score, name=None):
+        return summary(await self.client.submit(board, score=score, name=name))
+
+    async def rank(self, board):
+        return (standing := await self.client.rank(board)) and standing.rank
+
+    async def read(self, board, friend):
+        client = self.client
+        return {
+            "top": ranks(await client.top(board, 1, group="eu")),
+            "around": ranks(await client.around(board, radius=0)),
+            "friends": ranks(await client.friends(board, [friend])),
+            "search": ranks(await client.search(board, "ad")),
+            "prospect": (await client.rank_of_score(board, 7)).rank,
+            "standing": (await client.standings(boards=[board]))[board].rank,
+            "history": len((await client.history(board)).changes),
+            "buckets": len((await client.histogram(board, 2)).buckets),
+            "group": (await client.groups(board)).groups[0].group,
+            "period": (await client.periods(board)).periods[0].period,
+            "keep": (await client.board(board)).keep,
+        }
+
+    async def watch(self, board, around=False):
+        self.watching = asyncio.create_task(self.follow(self.client.watch(board, around=around or None)))
+
+    async def follow(self, views):
+        async for view in views:
+            entries = view.entries
+            fields = {field: getattr(view, field) for field in ("first", "total", "period", "frozen")}
+            columns = {
+                "ranks": ranks(view),
+                "scores": [entry.score for entry in entries],
+                "names": [entry.name for entry in entries],
+                "shown": [format_rank(entry, view.percentile) for entry in entries],
+                "ranges": [entry.rank_range or [] for entry in entries],
+            }
+            say(view=fields | columns)
+
+    async def open_queue(self):
+        self.queue = self.client.open_queue(FOLDER / "queue", lambda left: say(settled=summary(left.outcome)))
+
+    async def add(self, board, score, wait=False):
+        outcome = self.queue.add(board, score)
+        return summary(await outcome) if wait else None
+
+    async def flush(self):
+        await self.queue.flush()
+
+    async def waiting(self):
+        return len(self.queue)
+
+
+async def main():
+    game = Game()
+    while line := await asyncio.to_thread(sys.stdin.buffer.readline):
+        command = decode(line, dict)
+        try:
+            say(answer=await getattr(game, command.pop("do"))(**command))
+        except LiveError as error:
+            say(refusal=error.code)
+    await game.client.close()
+
+
+asyncio.run(main())

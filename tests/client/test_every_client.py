@@ -1,0 +1,150 @@
+"""What the Python, JavaScript and C# clients must all do."""
+
+import asyncio
+import json
+import re
+from decimal import Decimal
+
+import pytest
+from websockets.asyncio.server import serve
+
+from live.client.codec import encode
+from tests.client.games import ROOT, TIMEOUT, Refused, run
+from tests.support.process import free_port
+from tests.support.waiting import until
+
+CASES = json.loads((ROOT / "clients/protocol-cases.json").read_text(), parse_float=Decimal)["cases"]
+OPEN_TO_GUESTS = {"guests": True, "player_submit": True}
+only_csharp = pytest.mark.parametrize(
+    "program", [pytest.param("mono", marks=pytest.mark.outside)], indirect=True
+)
+
+
+async def player_token(client, board, player, **options):
+    return await client.create_token("player", [f"{board}*"], player=player, **options)
+
+
+def as_sent(message):
+    """The cases leave out what would be the same in every message."""
+    for row in message.get("rows", []) + message.get("put", []):
+        row["at"] = "2027-01-02T10:00:00.123456Z"
+    return encode(message | {"view": 1}).decode()
+
+
+async def test_the_protocol_cases(start_game):
+    subscribed = asyncio.get_running_loop().create_future()
+
+    async def accept(socket):
+        subscribed.set_result((socket, json.loads(await socket.recv()).get("ref")))
+        await socket.wait_closed()
+
+    async with serve(accept, "127.0.0.1", port := free_port(), close_timeout=0):
+        game = await start_game(f"http://127.0.0.1:{port}")
+        await game("watch", board="arena")
+        socket, ref = await asyncio.wait_for(subscribed, TIMEOUT)
+        for case in CASES:
+            print(case["name"])
+            for step in case["steps"]:
+                await socket.send(as_sent(step["message"] | {"ref": ref}))
+                await game.sees(**{field: value for field, value in step.items() if field != "message"})
+                ref = None
+        await game.quit()
+
+
+async def test_a_guest_plays_and_reads_as_the_same_player_in_each_run(start_game, proxy, client, board):
+    await client.put_board(board, keep="sum", decimals=2, **OPEN_TO_GUESTS)
+    await client.submit(board, "a+b &é", 9, groups=["eu"])
+    first = await start_game(proxy.origin, guest=True)
+    assert await first("rank", board=board) is None
+    proxy.drop_reply(b"/scores")
+    assert await first("submit", board=board, score=1.25, name="Ada") == ["duplicate", Decimal("1.25"), None]
+    player = await first("player")
+    await first.quit()
+
+    game = await start_game(proxy.origin, guest=True)
+    assert await game("submit", board=board, score=1) == ["applied", Decimal("2.25"), None]
+    await until(lambda: has_history(client, board, player, 2))
+    assert await game("read", board=board, friend="a+b &é") == {
+        "top": [[1, "a+b &é"]],
+        "around": [[2, player]],
+        "friends": [[1, "a+b &é"]],
+        "search": [[2, player]],
+        "prospect": 2,
+        "standing": 2,
+        "history": 2,
+        "buckets": 2,
+        "group": "eu",
+        "period": "all",
+        "keep": "sum",
+    }
+    with pytest.raises(Refused, match="unknown_board"):
+        await game("rank", board="no-such-board")
+
+
+async def has_history(client, board, player, length):
+    return len((await client.history(board, player)).changes) == length
+
+
+async def test_a_view_outlasts_a_cut_and_its_token(start_game, proxy, client, board, tmp_path):
+    await client.put_board(board, player_submit=True)
+    await client.submit(board, "Zoë", 1)
+    old, new, newest = [await player_token(client, board, "Zoë") for _ in range(3)]
+    (tmp_path / "token").write_text(old.token)
+    game = await start_game(proxy.origin, token_file=True)
+    await game("watch", board=board, around=True)
+    await game.sees(ranks=[[1, "Zoë"]])
+
+    proxy.cut()
+    await client.submit(board, "bo", 2)
+    await game.sees(ranks=[[1, "bo"], [2, "Zoë"]])
+
+    (tmp_path / "token").write_text(new.token)
+    await client.revoke_token(old.id)
+    assert await game("submit", board=board, score=3) == ["applied", 3, None]
+
+    (tmp_path / "token").write_text(newest.token)
+    await client.revoke_token(new.id)
+    proxy.cut()  # So the view meets the revoked token now, and not at the server's next check.
+    await client.submit(board, "bo", 4)
+    await game.sees(scores=[4, 3])
+
+
+@only_csharp
+async def test_csharp_keeps_every_digit(start_game, server, client, board):
+    exact = Decimal("9007199254.740991")
+    await client.put_board(board, decimals=6, **OPEN_TO_GUESTS)
+    game = await start_game(server.url, guest=True)
+    await game("watch", board=board)
+    assert await game("submit", board=board, score=exact) == ["applied", exact, None]
+    await game.sees(scores=[exact])
+    await client.put_board(f"{board}-whole", **OPEN_TO_GUESTS)
+    assert await game("submit", board=f"{board}-whole", score=2**53 - 1) == ["applied", 2**53 - 1, None]
+
+
+@only_csharp
+async def test_csharp_waits_for_a_board_and_notices_silence(start_game, proxy, client, board):
+    game = await start_game(proxy.origin, timeout=2)
+    await game("watch", board=board)
+    await until(lambda: "unknown_board" in game.errors, TIMEOUT)
+    await client.put_board(board, public=True)
+    await game.sees(ranks=[], connected=True)
+    proxy.swallow()
+    await client.submit(board, "a", 1)
+    await game.sees(ranks=[[1, "a"]], connected=True)
+    assert "unavailable" in game.errors
+
+
+def test_unity_finds_a_meta_file_for_every_file_of_the_package():
+    """In a package that comes from Git, Unity ignores a file without one."""
+    files = {str(file) for file in (ROOT / "clients/unity").rglob("*")}
+    metas = {file for file in files if file.endswith(".meta")}
+    assert {f"{file}.meta" for file in files - metas} == metas
+
+
+@pytest.mark.outside
+def test_the_csharp_manuals_example_compiles(mono):
+    folder = mono[-1].parent
+    (example,) = re.findall(r"```csharp\n(.*?)```", (ROOT / "docs/csharp-client.md").read_text(), re.DOTALL)
+    (folder / "Example.cs").write_text(example)
+    run("mcs", "-warnaserror", "-target:library", "-r:Live.dll", "Example.cs", cwd=folder)
+    assert (folder / "Example.dll").exists()
