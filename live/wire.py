@@ -4,7 +4,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 MAX_BODY = 16 * 2**20
 MAX_FRAME = 2**20
@@ -93,6 +93,30 @@ class Names(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True)
     deny: Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=64)], ...], Meta(max_length=1000)] = ()
 
 
+class Sources(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True):
+    """What a derived board is made from."""
+
+    boards: Annotated[
+        tuple[Annotated[str, Meta(pattern=rf"^{BOARD_NAME}\*?$")], ...], Meta(min_length=1, max_length=1000)
+    ]
+    points: Annotated[tuple[int | float, ...], Meta(max_length=1000)] = ()
+    best: Count | None = None
+    by: Literal["player", "group"] = "player"
+
+
+class LeagueRules(Struct, forbid_unknown_fields=True, frozen=True):
+    size: Annotated[int, Meta(ge=2, le=1000)]
+    tiers: Annotated[
+        tuple[Annotated[str, Meta(min_length=1, max_length=32)], ...], Meta(min_length=1, max_length=32)
+    ]
+    promote: Annotated[int, Meta(ge=0)] = 0
+    relegate: Annotated[int, Meta(ge=0)] = 0
+
+
+class Notify(Struct, forbid_unknown_fields=True, frozen=True):
+    top: Annotated[int, Meta(ge=1, le=1000)]
+
+
 class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     """What can be set on a board."""
 
@@ -111,7 +135,16 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     grace: str = "PT5M"
     dedupe_for: str = "PT1H"
     shards: Annotated[int, Meta(ge=1, le=256)] = 1
+    exact_top: Annotated[int, Meta(ge=100, le=1_000_000)] | None = None
     history: bool = True
+    from_: Sources | None = field(default=None, name="from")
+    current: Annotated[str, Meta(pattern=rf"^{BOARD_NAME}$")] | None = None
+    """The source that is being played now, which an event's links lead to."""
+    league: LeagueRules | None = None
+    open_groups: Annotated[
+        tuple[Annotated[str, Meta(min_length=1, max_length=MAX_ID)], ...], Meta(max_length=1000)
+    ] = ()
+    notify: Notify | None = None
     player_submit: bool = False
     guests: bool = False
     guest_limit: Count = 1_000_000
@@ -123,10 +156,16 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     freeze_at: Time | None = None
 
 
+class Source(Struct, frozen=True):
+    board: str
+    title: str
+
+
 class BoardInfo(Rules, forbid_unknown_fields=False, frozen=True, kw_only=True):
     board: str
     frozen: bool = False
     resharding: bool = False
+    sources: tuple[Source, ...] = ()
 
 
 class BoardList(Struct):
@@ -180,7 +219,7 @@ class Standing(Entry, kw_only=True):
     frozen: bool = False
 
 
-class Prospect(Struct):
+class Prospect(Struct, omit_defaults=True):
     """Where a score would stand."""
 
     rank: int
@@ -188,6 +227,8 @@ class Prospect(Struct):
     period: str
     total: int
     percentile: float
+    estimated: bool = False
+    rank_range: tuple[int, int] | None = None
 
 
 class Previous(Struct, omit_defaults=True, gc=False):
@@ -195,6 +236,8 @@ class Previous(Struct, omit_defaults=True, gc=False):
 
     score: Number
     rank: int | None = None
+    estimated: bool = False
+    rank_range: tuple[int, int] | None = None
 
 
 class League(Struct):
@@ -221,6 +264,8 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     held: bool = False
     """Of a duplicate: the first is still held."""
     league: League | None = None
+    estimated: bool = False
+    rank_range: tuple[int, int] | None = None
 
 
 class Rejection(Struct):

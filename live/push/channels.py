@@ -74,7 +74,7 @@ class Channel:
                 self._close_if_empty()
                 raise
             view = self.views[key] = key.kind(self, key, next(self._worker.view_numbers), hold)
-            for player in key.subject.players:
+            for player in key.players:
                 self._by_player.setdefault(player, set()).add(view)
         if view.number not in peer.views:
             peer.views[view.number] = view
@@ -90,7 +90,7 @@ class Channel:
         if not view.watchers.members:
             del self.views[view.key]
             view.hold.release()
-            for player in set(view.key.subject.players):
+            for player in view.key.players:
                 self._by_player[player].remove(view)
                 if not self._by_player[player]:
                     del self._by_player[player]

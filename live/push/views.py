@@ -19,6 +19,7 @@ from live.errors import Refusal, Unavailable, unknown_board
 from live.push.peers import Message, Peer
 from live.push.subjects import Bounds, Friends, Subject
 from live.push.watchers import BURST, Watchers
+from live.ranking import leagues
 from live.ranking.diffs import Churn, diff
 from live.ranking.members import Row
 from live.ranking.pages import Slice
@@ -42,6 +43,11 @@ class Key(NamedTuple):
     subject: Subject
     scope: Scope
     """With the audience `public` unless its watchers are hosts."""
+
+    @property
+    def players(self) -> set[bytes]:
+        """Those whose every change may concern the view."""
+        return {*self.subject.players, *([self.scope.cohort_of.encode()] if self.scope.cohort_of else ())}
 
 
 class Home(Protocol):
@@ -206,7 +212,8 @@ class View:
     async def _read(self, known: CachedBoard) -> tuple[Ranking, Slice]:
         if known.board.id != self.channel.known.board.id:
             raise unknown_board(known.board.name)
-        ranking = Access(self.channel.backend, OWNER, known).ranking(self.key.scope)
+        access, scope = Access(self.channel.backend, OWNER, known), self.key.scope
+        ranking = access.ranking(await access.seated(scope) if scope.cohort_of else scope)
         return ranking, await self.key.subject.read(ranking)
 
     async def _read_and_push(self) -> None:
@@ -268,9 +275,11 @@ class View:
             message["ends_at"] = moment(period.end)
         if board.frozen_since:
             message["frozen"] = True
+        if board.rules.league and (tier := leagues.tier_of(self.ranking.address.group)):
+            message["league"] = {"tier": tier, "cohort": self.ranking.address.group}
         return message | {"rows": [board.layout.entry(*row) for row in self.rows]}
 
 
 def _setting(ranking: Ranking) -> object:
     """The parts of a view that a diff cannot carry, so that a change to them needs a snapshot."""
-    return ranking.period, bool(ranking.board.frozen_since), ranking.board.rules
+    return ranking.period, ranking.address.group, bool(ranking.board.frozen_since), ranking.board.rules

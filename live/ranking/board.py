@@ -25,10 +25,11 @@ class Generation(Struct, frozen=True):
 
     id: int
     shards: int
+    exact_top: int | None = None
 
     @classmethod
-    def new(cls, shards: int) -> "Generation":
-        return cls(secrets.randbits(62) + 1, shards)
+    def new(cls, rules: Rules) -> "Generation":
+        return cls(secrets.randbits(62) + 1, rules.shards, rules.exact_top)
 
 
 class Board(Struct, frozen=True, kw_only=True, dict=True):
@@ -82,7 +83,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @property
     def needs_new_keys(self) -> bool:
-        return self.rules.shards != self.generation.shards or self.reloading
+        rules, keys = self.rules, self.generation
+        return (rules.shards, rules.exact_top) != (keys.shards, keys.exact_top) or self.reloading
 
     @cached_property
     def mirrors(self) -> bool:
@@ -159,7 +161,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def next_chore(self, archive_after: int) -> int:
         """When the janitor next has work here."""
-        if self.resharding or self.freezing or self.copy in ("filling", "dropping"):
+        if self.resharding or self.rules.exact_top or self.freezing or self.copy in ("filling", "dropping"):
             return 0
         soonest = min(self.paused_until or NEVER, self.freezes_at - (0 if self.copy else _COPY_AHEAD))
         if self.frozen_since:

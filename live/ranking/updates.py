@@ -12,20 +12,35 @@ from msgspec.structs import replace
 from live import codec
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields
+from live.ranking import fields, leagues
 from live.ranking.board import Board, Generation
 from live.ranking.periods import Era, Period
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import NEVER, Duration, micros, moment
 from live.wire import MAX_NAME, Rules, Season
 
-_CLEARABLE = {"title", "opens_at", "closes_at", "max_attempts", "freeze_at", "limits", "names", "logo"}
+_CLEARABLE = {
+    "title",
+    "opens_at",
+    "closes_at",
+    "max_attempts",
+    "freeze_at",
+    "limits",
+    "names",
+    "logo",
+    "exact_top",
+    "current",
+    "league",
+    "open_groups",
+    "notify",
+    "from",
+}
 _COLUMNS = {"rank", "player", "name", "score", "at", "meta"}
 _timezones = cache(available_timezones)
 
 
 def created(name: str, rules: Rules, now: int) -> Board:
-    generation = Generation.new(rules.shards)
+    generation = Generation.new(rules)
     board = Board(name=name, id=generation.id, revision=0, created=now, rules=rules, generation=generation)
     return with_rules(board, rules, now, empty=True)
 
@@ -35,7 +50,7 @@ def patched(rules: Rules, patch: dict[str, Any], now: int) -> Rules:
     kept = {
         key: value for key, value in msgspec.to_builtins(rules).items() if key not in _CLEARABLE & set(patch)
     }
-    unknown = {key: value for key, value in patch.items() if key not in Rules.__struct_fields__}
+    unknown = {key: value for key, value in patch.items() if key not in Rules.__struct_encode_fields__}
     new = codec.convert(kept | codec.tidy(patch) | unknown, Rules)
     if new.season.every and not new.season.start:
         new = replace(new, season=replace(new.season, start=rules.season.start or moment(now)))
@@ -72,6 +87,11 @@ def _check(rules: Rules) -> None:
             f"limits is {codec.to_json(rules.limits).decode()}: expected min ≤ max and max_gain ≥ 0"
         )
     _check_season(rules.season)
+    leagues.check(rules)
+    if rules.exact_top and rules.notify and rules.notify.top > rules.exact_top:
+        raise Invalid(
+            f"notify.top is {rules.notify.top}: expected at most exact_top, as only those places are known"
+        )
 
 
 def _check_season(season: Season) -> None:
@@ -97,6 +117,8 @@ def ranking_change(old: Rules, new: Rules) -> str | None:
             return field
     if [(s.order, s.decimals) for s in old.subscores] != [(s.order, s.decimals) for s in new.subscores]:
         return "subscores"
+    if leagues.is_rearranged(old, new):
+        return "league"
     if set(old.windows) - set(new.windows):
         return "windows"
     if old.timezone != new.timezone and old.windows != ("all",):

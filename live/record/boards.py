@@ -17,6 +17,7 @@ KEYS = {
     "held": "board, id",
     "actions": "board, id",
     "jobs": "board, player",
+    "surveys": "board, period",
     "periods": "board, period",
 }
 """Every table that holds rows of a board, with its key."""

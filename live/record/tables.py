@@ -12,7 +12,9 @@ from live.ranking.effects import Effect, Origin
 from live.ranking.encoding import read_entry
 from live.record import archive, audit, boards, name_rows, seen, trail
 from live.record.database import Bulk, Transaction
+from live.record.derived_rows import DerivedRows
 from live.record.entry_rows import EntryRows
+from live.record.event_rows import EventRows
 from live.record.journal import Batch, Overtaken
 from live.record.rows import Rows
 
@@ -33,6 +35,8 @@ class Applied:
     changes: int = 0
     has_chores: bool = False
     """Whether the janitor has been given work."""
+    feeds_derived: bool = False
+    has_events: bool = False
     damaged: set[int] = field(default_factory=set)
     """Partitions of which an entry was set aside, so that Redis may hold what the tables do not."""
 
@@ -86,16 +90,22 @@ class _Tables:
     def _start_over(self) -> None:
         self._rows = Rows(self._db)
         self._entries = EntryRows(self._db, self._rows, self._trail_span)
+        self._derived, self._events = DerivedRows(self._db), EventRows(self._db)
 
     def write(self) -> Transaction:
         self._entries.write()
-        return self._rows.write()
+        self._rows.write()
+        self._applied.feeds_derived |= self._derived.write()
+        self._applied.has_events |= self._events.write()
+        return self._db
 
     def take(self, entry: bytes) -> None:
         for at, origin, happened in read_entry(entry):
             if at and (at > self.stamp or at < self.stamp - 5 * SECOND):
                 self.stamp = at
             for effect in happened:
+                self._derived.take(origin, effect, self.stamp)
+                self._events.take(origin, effect, self.stamp)
                 self._take(origin, effect)
 
     def try_to_take(self, entry: bytes, is_outage: Callable[[Exception], object]) -> bool:

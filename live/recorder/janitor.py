@@ -86,7 +86,12 @@ class Janitor:
         if due.deleted or due.nudged or due.has_held or self._files:
             return None
         board = decode_board(due.document)
-        if board.rules.limits != Limits() or board.frozen_since or now not in board.writable:
+        if (
+            board.rules.limits != Limits()
+            or board.rules.from_
+            or board.frozen_since
+            or now not in board.writable
+        ):
             return None
         turned = replace(board, sealed=board.advanced(board.sealed, now - board.grace))
         is_all = (

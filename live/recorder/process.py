@@ -9,9 +9,12 @@ from contextlib import closing, suppress
 from functools import partial
 
 from live.clock import SECOND, Clock
+from live.derived.updating import Updater
 from live.errors import Misconfigured, Unavailable
+from live.events.dispatching import Dispatcher
 from live.record import journal, recorders
 from live.record.database import Record
+from live.record.tables import Applied
 from live.recorder.expiry import Expiry
 from live.recorder.following import Follower
 from live.recorder.janitor import Janitor
@@ -53,8 +56,10 @@ class _Recorder:
         self._log = Log(backend.store, backend.keyspace, identity)
         self._complain = RetryLog()
         self._janitor = Janitor(backend, self._log, self._complain)
+        self._derived = Updater(backend, self._complain)
+        self._events = Dispatcher(backend, self._complain)
         self._expiry = Expiry(backend)
-        self._tabulator = Tabulator(backend, journal_db, self._log, self._complain, self._janitor.wanted.set)
+        self._tabulator = Tabulator(backend, journal_db, self._log, self._complain, self._pass_on)
         self._follower = Follower(backend, journal_db, self._log, self._tabulator, self._complain)
         self._share = range(0)
         """Of the places that boards hash to."""
@@ -68,12 +73,22 @@ class _Recorder:
             jobs.create_task(self._every(1, self._watch_policy))
             jobs.create_task(self._every(5, self._log.claim))
             jobs.create_task(self._every(0.4, self._do_chores, self._janitor.wanted))
+            jobs.create_task(self._every(2, lambda: self._derived.look(self._share), self._derived.wanted))
+            jobs.create_task(self._every(2, lambda: self._events.look(self._share), self._events.wanted))
             jobs.create_task(self._every(0.5, self._expire))
             if self._backend.record.postgres:
                 jobs.create_task(self._every(1, self._beat))
             else:
                 jobs.create_task(self._every(2, partial(asyncio.to_thread, self._backend.record.checkpoint)))
                 jobs.create_task(self._every(0.25, partial(asyncio.to_thread, self._journal.checkpoint)))
+
+    def _pass_on(self, applied: Applied) -> None:
+        if applied.has_chores:
+            self._janitor.wanted.set()
+        if applied.feeds_derived:
+            self._derived.wanted.set()
+        if applied.has_events:
+            self._events.wanted.set()
 
     async def leave(self) -> None:
         self._follower.take(range(0))

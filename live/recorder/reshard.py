@@ -19,7 +19,7 @@ async def reshard(backend: Backend, log: Log, known: CachedBoard) -> CachedBoard
     catalog, board = backend.catalog, known.board
     abandoned = (*board.retired, board.loading) if board.loading else board.retired
     if board.needs_new_keys:
-        new = Generation.new(board.rules.shards)
+        new = Generation.new(board.rules)
         known = await catalog.put(known, replace(board, loading=new, retired=abandoned))
         await catalog.settle(known)
         await backend.tables.wait_for_board(known.tables())

@@ -21,7 +21,7 @@ _BATCH = 10 * 2**20
 _BATCH_FOR_READERS = 2**20
 """While readers are waiting for the tables, large writes are held to batches that take less time."""
 _BUSY = 25_000
-"""More than this in `_SOON` is worth gathering for `_LATEST`."""
+"""More than this in `_SOON` is worth gathering for `_LATEST`, unless derived boards are waiting for it."""
 _SOON, _LATEST, _LOOK_EVERY = 0.1, 2.0, 5.0
 
 
@@ -32,7 +32,7 @@ class Tabulator:
         journal_db: Record,
         log: Log,
         complain: RetryLog,
-        on_chores: Callable[[], None],
+        on_applied: Callable[[tables.Applied], None],
     ) -> None:
         self.share = range(0)
         self.failing = False
@@ -40,9 +40,9 @@ class Tabulator:
         self._journal = journal_db
         self._log = log
         self._complain = complain
-        self._on_chores = on_chores
+        self._on_applied = on_applied
         self._backlog = 0
-        self._since = self._hurried_at = 0.0
+        self._since = self._hurried_at = self._fed_derived_at = 0.0
         self._added = asyncio.Event()
         self._due = asyncio.Event()
 
@@ -78,7 +78,7 @@ class Tabulator:
         while True:
             await _wait(self._added, _LOOK_EVERY)
             await _wait(self._due, _SOON)
-            if self._backlog > _BUSY:
+            if self._backlog > _BUSY and time.monotonic() - self._fed_derived_at > _LOOK_EVERY:
                 await _wait(self._due, _LATEST - _SOON)
             try:
                 await self.catch_up()
@@ -104,8 +104,9 @@ class Tabulator:
             applied = await self._apply(batches)
             metrics.RECORDED.inc(applied.changes)
             metrics.TABLES_LAG.observe(time.monotonic() - since)
-            if applied.has_chores:
-                self._on_chores()
+            self._on_applied(applied)
+            if applied.feeds_derived:
+                self._fed_derived_at = time.monotonic()
             for number in applied.damaged:
                 metrics.SET_ASIDE.inc()
                 await self._log.shut(EVERY_PARTITION[number])

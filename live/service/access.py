@@ -16,6 +16,7 @@ from live.wire import Scope
 
 P = ParamSpec("P")
 T = TypeVar("T")
+S = TypeVar("S", bound=Scope)
 
 
 class Call:
@@ -50,6 +51,10 @@ class Access:
         return Ranking(
             self.backend, self.known, period, Address(period.name, group, self.sees_copy(scope.audience))
         )
+
+    async def seated(self, scope: S) -> S:
+        """The scope with `cohort_of` turned into the group of that player's cohort."""
+        return scope
 
     @asynccontextmanager
     async def reading_record(self) -> AsyncIterator[None]:

@@ -24,6 +24,7 @@ class _Terms(Struct, omit_defaults=True):
     shared: bool = False
     frozen: bool = False
     mirrors: bool = False
+    banded: bool = False
     max_attempts: int | None = None
     max_gain: int | None = None
     per_minute: int | None = None
@@ -50,6 +51,7 @@ class Terms:
                 board.shared,
                 bool(board.frozen_since),
                 board.mirrors,
+                bool(board.generation.exact_top),
                 rules.max_attempts,
                 None if rules.limits.max_gain is None else limits_in_units(rules)[2],
                 rules.limits.per_minute,

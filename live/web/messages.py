@@ -60,13 +60,17 @@ class Subscribe(_Message, tag="subscribe"):
     window: wire.Window | None = None
     period: str | None = None
     group: wire.Id = None
+    cohort_of: wire.Id = None
     audience: wire.Audience = None
     diffs: bool = True
 
     def what(self) -> tuple[type[View], subjects.Subject, Scope]:
         group = None if self.group is None else fields.identifier(self.group, "group")
         audience = "public" if self.view == "events" else self.audience
-        scope = Scope(window=self.window, period=self.period, group=group, audience=audience)
+        cohort_of = None if self.cohort_of is None else fields.identifier(self.cohort_of, "cohort_of")
+        scope = Scope(
+            window=self.window, period=self.period, group=group, cohort_of=cohort_of, audience=audience
+        )
         if self.view == "events":
             return Events, TOP_TEN, scope
         if self.view == "top":

@@ -105,7 +105,10 @@ async def _fill_copy(backend: Backend, known: CachedBoard) -> None:
 
 async def _drop_copy(backend: Backend, known: CachedBoard) -> None:
     dropping = [DropCopy(await _stored_periods(backend, known))]
-    await to_shards(backend, known, dict.fromkeys(range(len(known.shards)), dropping))
+    shards = [*range(len(known.shards))]
+    while shards:
+        results = await to_shards(backend, known, dict.fromkeys(shards, dropping))
+        shards = [shard for shard in shards if results[shard][0].status == "more"]
 
 
 async def seal(backend: Backend, known: CachedBoard) -> CachedBoard:

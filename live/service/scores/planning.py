@@ -84,6 +84,10 @@ class Planner:
         if access.level < SUBMITTER and not (access.level == PLAYER and board.rules.player_submit):
             needed = "player_submit" if access.level else "guests"
             raise Refusal("forbidden", f"board is {quoted(board.name)}: it does not set {needed}")
+        if board.rules.from_:
+            raise Refusal(
+                "conflict", f"board is {quoted(board.name)}: it is made from other boards, so submit to those"
+            )
         if now not in board.writable:
             await lifecycle.wait_until_writable(backend, known)
         target = intake.target(self._stamp, now)

@@ -54,6 +54,10 @@ local function table_named(name)
   return t
 end
 
+local function size_of(t) return call('HLEN', t.results) end
+
+local function prefetch_results(t, fields) prefetch('HMGET', t.results, t.value, fields) end
+
 local function stored(t, field)
   local result = t.value[field]
   if result == nil then

@@ -69,7 +69,7 @@ function commands.Scores(c)
     if is_locked(players[i]) then return 'again' end
   end
   local n, fold, limit = aim(c), folds[shard.keep], horizon(false)
-  for r = 1, n do prefetch('HMGET', tables[r].results, tables[r].value, players) end
+  for r = 1, n do prefetch_results(tables[r], players) end
   for i = 1, #players do
     local player = players[i]
     if is_banned(player) then
@@ -96,7 +96,7 @@ local function prefetch_for(list)
       ids[#ids + 1] = c.id
     end
   end
-  for t, own in pairs(fields) do prefetch('HMGET', t.results, t.value, own) end
+  for t, own in pairs(fields) do prefetch_results(t, own) end
   shard.names, shard.seen = {}, {}
   prefetch('HMGET', key('names'), shard.names, named)
   prefetch('ZMSCORE', key('seen'), shard.seen, ids)
@@ -224,7 +224,7 @@ function commands.Submit(c)
   if not fold_each(n, folds[shard.keep], player, c.at, c.score, c.subscores or NONE, c.meta, horizon(c.timed)) then
     return 'score_overflow'
   end
-  if c.guest and not stored(tables[1], player) and call('HLEN', tables[1].results) >= shard.guest_limit then
+  if c.guest and not stored(tables[1], player) and size_of(tables[1]) >= shard.guest_limit then
     return 'too_many_guests'
   end
   local reason = c.hold and broken_limit(c)

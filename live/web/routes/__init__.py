@@ -1,5 +1,11 @@
 """Every route of the API, and the least role that it needs."""
 
-from live.web.routes import boards, importing, server
+from live.web.routes import boards, derived, events, importing, server
 
-ENDPOINTS = (*boards.ENDPOINTS, *importing.ENDPOINTS, *server.ENDPOINTS)
+ENDPOINTS = (
+    *boards.ENDPOINTS,
+    *derived.ENDPOINTS,
+    *events.ENDPOINTS,
+    *importing.ENDPOINTS,
+    *server.ENDPOINTS,
+)

@@ -53,6 +53,9 @@ ALTER TABLE trail ADD before {maybe_bytes};
 CREATE TABLE jobs (board {int}, player {text}, lock {text}, plan {bytes}, begun {int},
     PRIMARY KEY (board, player));
 
+-- How a banded ranking was last cut and divided, so that Redis can be filled in one pass.
+CREATE TABLE surveys (board {int}, period {text}, cut {bytes}, edges {bytes}, PRIMARY KEY (board, period));
+
 -- Journal entries that could not be applied.
 CREATE TABLE set_aside (number {int}, at {int}, entry {bytes});
 

@@ -1,0 +1,1 @@
+"""Keeps derived boards following their sources."""

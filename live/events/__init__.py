@@ -1,0 +1,1 @@
+"""Events out and submissions in: the feed, webhooks and Kafka."""

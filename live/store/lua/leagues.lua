@@ -1,0 +1,1 @@
+-- Lasting groups, and seats in a league.

@@ -1,0 +1,3 @@
+"""The routes for derived boards."""
+
+ENDPOINTS = ()

@@ -1,0 +1,3 @@
+"""The routes for the feed of events and webhooks."""
+
+ENDPOINTS = ()
