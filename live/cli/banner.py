@@ -4,13 +4,20 @@ import asyncio
 import json
 import os
 import shlex
+import time
 from contextlib import suppress
+from datetime import datetime
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
+import jwt
+
 WEEK = 7 * 86400
+LEAST_LIFE = 3 * 86400
+"""Seconds that a link must have left to be printed again, so that it outlasts a weekend's event."""
+_PRINTED = {"role": "host", "boards": ["*"], "name": "Host (printed link)"}
 
 # Not `live.client`, whose imports would slow every start. Our own address needs no proxy.
 _opener = build_opener(ProxyHandler({}))
@@ -29,13 +36,30 @@ async def wait_until_ready(url: str) -> None:
         await asyncio.sleep(0.05)
 
 
-async def host_link(url: str, public_url: str, key: str) -> str:
-    """Opens the console signed in. The token has a name so that the console can list and revoke it."""
-    claims = {"role": "host", "boards": ["*"], "ttl": WEEK, "name": "Host"}
-    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-    request = Request(f"{url}/v1/tokens", json.dumps(claims).encode(), headers)
-    answer = await asyncio.to_thread(_ask, request, timeout=30)
-    return f"{public_url}/host#token={answer['token']}"
+async def host_link(url: str, public_url: str, key: str, token_secret: str = "") -> str:
+    """Opens the console signed in. One printed link is in force at a time, and the console lists it.
+
+    The server stores no token, so the last start's link can be printed again only by signing it with
+    `token_secret`. Otherwise a new link replaces it.
+    """
+
+    async def call(method: str, route: str = "", body: object = None) -> Any:
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        data = json.dumps(body).encode() if body else None
+        request = Request(f"{url}/v1/tokens{route}", data, headers, method=method)
+        return await asyncio.to_thread(_ask, request, timeout=30)
+
+    token = None
+    for link in (await call("GET"))["tokens"]:
+        if not _PRINTED.items() <= link.items():
+            continue
+        expires = int(datetime.fromisoformat(link["expires_at"]).timestamp())
+        if token_secret and not token and expires > time.time() + LEAST_LIFE:
+            token = jwt.encode(_PRINTED | {"exp": expires, "jti": link["id"]}, token_secret, "HS256")
+        else:
+            await call("DELETE", f"/{link['id']}")
+    token = token or (await call("POST", body=_PRINTED | {"ttl": WEEK}))["token"]
+    return f"{public_url}/host#token={token}"
 
 
 def text(url: str, links: dict[str, str], key_file: Path) -> str:
