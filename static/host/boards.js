@@ -5,14 +5,10 @@ import { el } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
 import { randomId } from "../client.js";
 import { field, form, input, list, panel } from "./controls.js";
+import { reaches } from "./credential.js";
 import { NEW_BOARD, settingsFields } from "./settings.js";
 
 const deskAddress = (board) => `host?${new URLSearchParams({ board })}`;
-
-const reaches = (patterns, name) =>
-  patterns.some((pattern) =>
-    pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
-  );
 
 function slugOf(title) {
   const words = title
@@ -49,6 +45,16 @@ function creationForm({ client, session }) {
   const [title, ...others] = settings.elements;
   const hint = "Used in links: letters, digits and dashes.";
   return form("Create board", create, title, field("Short name", name, hint), others);
+}
+
+/** For a link that is good, but not for the board in the address. */
+export function otherBoardScreen({ session }, board) {
+  const own = session.boards.map((pattern) => `“${pattern}”`).join(", ");
+  const reason = `Your link is for ${own}, not for “${board}”. Ask the host for a link to this board.`;
+  return [
+    el("h1", {}, "Host console"),
+    el("p.empty", { role: "status" }, reason, " ", el("a", { href: "host" }, "Go to your own")),
+  ];
 }
 
 export async function boardsScreen(account) {

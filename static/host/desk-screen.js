@@ -7,22 +7,26 @@ import { el, fill, setText } from "../common/dom.js";
 import { counted, formatNumber, formatPlaces, titleOf } from "../common/format.js";
 import { Standings } from "../common/standings.js";
 import { watchStory } from "../common/story.js";
-import { panel } from "./controls.js";
+import { panel, toast } from "./controls.js";
 import { Desk } from "./desk.js";
 import { finaleTab } from "./finale.js";
 import { heldTab } from "./held.js";
 import { linksTab } from "./links.js";
 import { overlayTab } from "./overlay-builder.js";
 import { editPlayer } from "./player.js";
-import { rosterTab } from "./roster.js";
+import { playersTab } from "./players-tab.js";
+import { explain } from "./refusals.js";
+import { resultsTab } from "./results.js";
 import { scoringTab } from "./scoring.js";
 import { settingsTab } from "./settings.js";
+import { shieldLastTap } from "./taps.js";
 
 const TABS = {
   score: ["Score", scoringTab],
-  players: ["Players", rosterTab],
+  players: ["Players", playersTab],
   review: ["Review", heldTab],
   finale: ["Finale", finaleTab],
+  results: ["Results", resultsTab],
   links: ["Links", linksTab],
   overlay: ["Overlay", overlayTab],
   settings: ["Settings", settingsTab],
@@ -47,6 +51,7 @@ function tabs(desk, heldCount) {
     history.replaceState(null, "", addressWith({ tab: key }));
     for (const tab of buttons) tab.setAttribute("aria-current", tab.value === key);
     desk.leaveTab();
+    desk.roster.expire();
     fill(content, TABS[key][1](desk));
     desk.refresh();
   }
@@ -55,11 +60,17 @@ function tabs(desk, heldCount) {
 }
 
 function standingsPanel(desk, name) {
-  const onPick = desk.isHost && ((entry) => editPlayer(desk, entry.player));
+  const edit = ({ player }) =>
+    editPlayer(desk, player).then(shieldLastTap(), (error) => toast(`⚠ ${explain(error)}`));
+  const onPick = desk.isHost && edit;
   const standings = new Standings(el("div.compact"), { label: "Standings", onPick });
   const places = el("p.muted");
+  let latest;
+  const show = () => latest && standings.show(desk.roster.labelled(latest));
+  desk.roster.onChange = show;
   desk.client.watch({ board: name, view: "top", limit: 100 }, (view) => {
-    standings.show(view);
+    latest = view;
+    show();
     setText(places, formatPlaces(view));
   });
   return { standings, element: panel("Standings", places, standings.element) };
@@ -82,16 +93,15 @@ export function deskScreen(account, name) {
   const clocks = startClocks(clockFaces);
 
   function onBoard(board) {
-    // Drawing a tab again loses what is half typed, so a freeze or a reconnection does not do it.
-    const settingsOf = (some) => JSON.stringify({ ...some, frozen: null, freeze_at: null });
-    const changed = settingsOf(board) !== settingsOf(desk.board);
+    // Opening a tab again would lose what is half typed, so the open one follows new settings by itself.
+    const isFirst = !desk.board;
     desk.board = clocks.board = board;
     document.title = `${titleOf(board)} · Console`;
     setText(title, titleOf(board));
     setText(notice, "");
     [frozen.hidden, body.hidden] = [!board.frozen, false];
     standings.configure(board);
-    if (changed) open(option("tab"));
+    if (isFirst) open(option("tab"));
     else desk.refresh();
   }
 
@@ -99,7 +109,7 @@ export function deskScreen(account, name) {
     if (["token_expired", "token_revoked", "unauthorized"].includes(error.code))
       return account.signOut(error);
     if (error.code !== "unknown_board") return;
-    setText(notice, "This board does not exist, or your link is not for it.");
+    setText(notice, "This board does not exist. It may have been deleted.");
     [desk.board, body.hidden] = [null, true];
   }
 

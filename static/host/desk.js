@@ -1,20 +1,24 @@
 // What the tabs of one board share: its settings, its routes, and news of what other people do to it.
 
 import { boardPath } from "../common/address.js";
+import { isLasting } from "../common/story.js";
+import { Roster } from "./roster.js";
+import { upload } from "./upload.js";
 
 const POLL_EVERY = 2000;
-const ROSTER_POLL_EVERY = 6000;
-const MOST_ON_ROSTER = 5000;
+const SENDINGS = 3;
+const RESEND_AFTER = 500;
 
 export class Desk {
   board = null;
-  /** `{player, name, banned, attempts}`, by name. */
-  roster = [];
-  /** `{viewers, held, hidden}`; only a host may ask for it. */
+  roster = new Roster((query) => this.call("GET", "/players", { query: { ...query, unnamed: true } }));
+  /** `{viewers, held, hidden, next, last}`; only a host may ask for it. */
   status = null;
+  /** How many players were hidden when a reveal was sent that the server has not answered. */
+  unansweredReveal = null;
   #name;
-  #rosterReadAt = 0;
   #tabListeners = [];
+  #cleanUps = [];
   #onStatus;
   #round = Promise.resolve();
 
@@ -22,7 +26,7 @@ export class Desk {
     Object.assign(this, account);
     [this.#name, this.#onStatus] = [name, onStatus];
     const poll = async () => {
-      if (this.board && !document.hidden) await this.#refresh();
+      if (this.board && !document.hidden) await this.refresh();
       if (this.client.status !== "closed") setTimeout(poll, POLL_EVERY);
     };
     poll();
@@ -31,6 +35,10 @@ export class Desk {
   /** Calls a route of this board. */
   call(method, route, options) {
     return this.client.request(method, boardPath(this.#name, route), options);
+  }
+
+  upload(route, file, options) {
+    return upload(boardPath(this.#name, route), file, { token: this.token, ...options });
   }
 
   /** Calls a route that changes something, and resolves once the screen shows the outcome. */
@@ -42,58 +50,59 @@ export class Desk {
     }
   }
 
-  /** Calls `listener` at every refresh for as long as the present tab is open. */
+  /** As `change`, for a request that does no harm if it arrives twice: without an answer it is sent again. */
+  async insist(method, route, options) {
+    for (let sent = 1; sent < SENDINGS; sent++) {
+      try {
+        return await this.change(method, route, options);
+      } catch (error) {
+        if (isLasting(error)) throw error;
+        await new Promise((resolve) => setTimeout(resolve, RESEND_AFTER));
+      }
+    }
+    return this.change(method, route, options);
+  }
+
+  /** Calls `listener` at every refresh for as long as the present tab is open. New settings cause a refresh. */
   onRefresh(listener) {
     this.#tabListeners.push(listener);
   }
 
+  /** Calls `draw` now, and again whenever one of the board's settings `names` changes. */
+  withSettings(names, draw) {
+    let drawnFor;
+    const check = () => {
+      const now = this.board && JSON.stringify(names.map((name) => this.board[name]));
+      if (!now || now === drawnFor) return;
+      drawnFor = now;
+      draw();
+    };
+    check();
+    this.onRefresh(check);
+  }
+
+  onLeave(cleanUp) {
+    this.#cleanUps.push(cleanUp);
+  }
+
   leaveTab() {
     this.#tabListeners = [];
-  }
-
-  refresh() {
-    this.#rosterReadAt = 0;
-    return this.#refresh();
-  }
-
-  /** The roster's line for a player, or a stand-in for one who has only an id. */
-  lookUp(player) {
-    return this.roster.find((line) => line.player === player) ?? { player };
-  }
-
-  /** The roster's players that have `text` anywhere in their name or id, ignoring case and accents. */
-  matching(text) {
-    const fold = (words) => words.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-    const wanted = fold(text.trim());
-    return this.roster.filter(({ player, name }) => fold(`${name ?? ""}\n${player}`).includes(wanted));
+    for (const cleanUp of this.#cleanUps.splice(0)) cleanUp();
   }
 
   // Rounds run one after another, so an old answer never overwrites a newer one. One that fails is made good
   // by the next, and the connection badge tells of the outage.
-  #refresh() {
+  refresh() {
     return (this.#round = this.#round.then(() => this.#read()).catch((error) => console.warn(error)));
   }
 
   async #read() {
-    const rosterIsOld = Date.now() - this.#rosterReadAt > ROSTER_POLL_EVERY;
-    await Promise.all([rosterIsOld && this.#readRoster(), this.isHost && this.#readStatus()]);
+    await Promise.all([this.roster.update(), this.isHost && this.#readStatus()]);
     await Promise.all(this.#tabListeners.map((listener) => listener()));
   }
 
   async #readStatus() {
     this.status = await this.call("GET", "/status");
     this.#onStatus(this.status);
-  }
-
-  async #readRoster() {
-    this.#rosterReadAt = Date.now();
-    const roster = [];
-    for (let after; after !== null && roster.length < MOST_ON_ROSTER;) {
-      const { players, next } = await this.call("GET", "/players", { query: { after } });
-      roster.push(...players);
-      after = next;
-    }
-    const { compare } = new Intl.Collator(undefined, { numeric: true });
-    this.roster = roster.sort((a, b) => compare(a.name || a.player, b.name || b.player));
   }
 }

@@ -1,41 +1,77 @@
-// The finale tab: freeze the board, reveal it from the bottom up, thaw it, and take the results home.
+// The finale tab: freeze the board, reveal it from the bottom up, and thaw it.
 
 import { el, fill, setText } from "../common/dom.js";
 import { counted, formatNumber } from "../common/format.js";
 import { describeReveal } from "../common/reveal.js";
-import { button, download, field, input, panel } from "./controls.js";
+import { isLasting } from "../common/story.js";
+import { button, field, form, input, panel, toast } from "./controls.js";
+import { explain } from "./refusals.js";
 
-function freezePanel(desk) {
-  const [state, lastStep] = [el("p"), el("p.step", { role: "status" })];
-  const place = input({ type: "number", min: 1, value: 3 });
+function describeNext({ from, to }, who) {
+  const place = (rank) => `#${formatNumber(rank)}`;
+  let move = `goes from ${place(from)} to ${place(to)}`;
+  if (!to) move = "leaves the board";
+  else if (!from) move = `enters at ${place(to)}`;
+  else if (from === to) move = `stays ${place(to)}`;
+  return ["Next: ", el("strong", {}, el("bdi", {}, who)), ` ${move}`];
+}
 
+export function finaleTab(desk) {
+  const [state, nextStep, lastStep] = [el("p"), el("p.next"), el("p.step", { role: "status" })];
+  const place = input({ type: "number", min: 1, value: 3, required: true });
+  let [hiddenOnScreen, stepOnScreen] = [];
+
+  // The server reveals only while `remaining` players are hidden, so a request that is repeated reveals nobody.
+  // One that got no answer keeps its count, even in another tab of the console, until the server has answered.
   async function reveal(body) {
-    const { revealed } = await desk.change("POST", "/reveal", { body });
-    const last = revealed.at(-1);
-    fill(lastStep, last ? describeReveal(last, desk.board) : "Nothing is hidden there.");
+    const remaining = (desk.unansweredReveal ??= hiddenOnScreen);
+    let answer;
+    try {
+      answer = await desk.insist("POST", "/reveal", { body: { ...body, remaining } });
+    } catch (error) {
+      if (isLasting(error)) desk.unansweredReveal = null;
+      const advice = isLasting(error) ? "" : " Press again: if it arrived, nobody else is revealed.";
+      throw new Error(explain(error) + advice, { cause: error });
+    }
+    desk.unansweredReveal = null;
+    if (answer.revealed.length) return;
+    if (answer.remaining < remaining) toast("That step had gone through already. Nobody else was revealed.");
+    else if (answer.repeated) toast("A new score has come in, so nobody was revealed. Check who is next.");
+    else toast(answer.remaining ? "Stopped: the next player is not below that place." : "Nothing is hidden.");
   }
 
   async function thaw() {
     const { hidden } = await desk.call("GET", "/status");
     if (hidden && !confirm(`Show the hidden results of ${counted(hidden, "player")} all at once?`)) return;
     await desk.change("POST", "/thaw");
-    fill(lastStep);
   }
 
   const freeze = button("Freeze the board", () => desk.change("POST", "/freeze"), { class: "primary large" });
-  const skip = button("Skip ahead", () => reveal({ until: place.valueAsNumber || 1 }));
+  const hint = "It stops before anyone who stands or would land at this place or above.";
+  const skip = form(
+    "Skip ahead",
+    () => reveal({ until: place.valueAsNumber }),
+    field("Reveal everyone below place", place, hint),
+  );
+  skip.querySelector("button").className = "";
   const whileFrozen = el(
     "div.stack",
     {},
     button("Reveal next", () => reveal({}), { class: "primary large" }),
+    nextStep,
     lastStep,
-    el("div.pairs", {}, field("Reveal everyone below place", place), skip),
+    skip,
     button("Thaw and show everything", thaw),
   );
 
   function show() {
     const { frozen } = desk.board;
-    const { hidden = 0, held = 0 } = desk.status ?? {};
+    const { hidden = 0, held = 0, next, last } = desk.status ?? {};
+    hiddenOnScreen = hidden;
+    fill(nextStep, next && describeNext(next, desk.roster.label(next)));
+    // A screen reader would read the step out again each time it was drawn.
+    if (stepOnScreen !== JSON.stringify(last)) fill(lastStep, last && describeReveal(last, desk.board));
+    stepOnScreen = JSON.stringify(last);
     [freeze.hidden, whileFrozen.hidden] = [frozen, !frozen];
     let words = "A frozen board takes scores but hides them from the audience, for you to reveal at the end.";
     if (frozen)
@@ -46,18 +82,4 @@ function freezePanel(desk) {
   show();
   desk.onRefresh(show);
   return panel("Freeze and reveal", state, freeze, whileFrozen);
-}
-
-export function finaleTab(desk) {
-  async function save() {
-    const file = await desk.call("GET", "/export", {
-      query: { format: "csv" },
-      as: "blob",
-      timeout: 600_000,
-    });
-    download(`${desk.board.board}-results.csv`, file);
-  }
-
-  const advice = "The true standings, hidden scores included, as a file that any spreadsheet opens.";
-  return [freezePanel(desk), panel("Results", el("p.muted", {}, advice), button("Download results", save))];
 }

@@ -3,7 +3,9 @@
 import { el, fill, select } from "../common/dom.js";
 import { dateAndTime } from "../common/format.js";
 import { button, field, form, input, list, panel, toast } from "./controls.js";
-import { copyField, isLoopback, makeToken, publicRoot, withToken } from "./sharing.js";
+import { reaches, remember } from "./credential.js";
+import { siteLinkFields } from "./site-link.js";
+import { copyField, isLoopback, makeToken, publicRoot, withOptions, withToken } from "./sharing.js";
 
 const ROLES = { submitter: "Scorekeeper", host: "Host", viewer: "Viewer" };
 const ONLY_HERE = "⚠ These links work only on this computer. To reach phones, start the server with --event.";
@@ -23,29 +25,33 @@ const spectatorAddress = (desk) => `${publicRoot(desk)}b/${encodeURIComponent(de
 function audiencePanel(desk) {
   const address = spectatorAddress(desk);
   const warning = isLoopback(address) && el("p", {}, ONLY_HERE);
-  if (!desk.board.public) {
-    return panel(
-      "For the audience",
-      warning,
-      el("p", {}, "This board is private. Make a Viewer link below."),
-    );
-  }
-  const kiosk = copyField("Link for a projector", `${address}?kiosk=1`).element;
-  return panel("For the audience", warning, linkCard(desk, "Link for spectators", address), kiosk);
+  const links = el("div.stack");
+  const isPrivate = el("p", {}, "This board is private. Make a Viewer link below.");
+  const site = siteLinkFields(desk, address, (look) =>
+    fill(
+      links,
+      linkCard(desk, "Link for spectators", withOptions(address, look)),
+      copyField("Link for a projector", withOptions(address, { kiosk: 1, ...look })).element,
+    ),
+  );
+  desk.withSettings(["public"], () => {
+    [isPrivate.hidden, links.hidden] = [desk.board.public, !desk.board.public];
+  });
+  return panel("For the audience", warning, isPrivate, links, site);
 }
 
-function newLinkPanel(desk) {
+function newLinkPanel(desk, made) {
   const [name, role] = [input({ required: true, dir: "auto" }), select(Object.entries(ROLES), "submitter")];
-  const made = el("div.stack");
 
   async function make() {
     const holder = name.value.trim();
     if (!holder) throw new Error("Type a name, so that you can tell this link from the others.");
-    const { token } = await makeToken(desk, role.value, holder);
+    const { token, id } = await makeToken(desk, role.value, holder);
     const console = `${publicRoot(desk)}host?${new URLSearchParams({ board: desk.board.board })}`;
     const address = withToken(role.value === "viewer" ? spectatorAddress(desk) : console, token);
     const advice = el("p.muted", {}, "Hand it over now: it is shown only once. Keep it off the stream.");
     fill(made, linkCard(desk, `Link for ${holder}`, address), advice);
+    made.dataset.link = id;
     name.value = "";
     await desk.refresh();
   }
@@ -54,27 +60,54 @@ function newLinkPanel(desk) {
   return panel("For your crew", form("Make link", make, fields), made);
 }
 
-function tokensPanel(desk) {
-  function draw({ id, name, role, expires_at: expiresAt }) {
+/** Ends the link that this browser signed in with, as after it was seen on a stream, and stays signed in. */
+async function replaceOwnLink(desk) {
+  const { client, session } = desk;
+  const { token } = await makeToken(
+    desk,
+    "host",
+    session.name.replace(" (printed link)", ""),
+    session.boards,
+  );
+  remember(token, session);
+  await client.request("DELETE", `/v1/tokens/${encodeURIComponent(session.id)}`);
+  location.reload();
+}
+
+function tokensPanel(desk, made) {
+  function draw({ id, name, role, boards, expires_at: expiresAt }) {
+    const isOwn = id === desk.session.id;
     const revoke = async () => {
-      if (!confirm(`Revoke the link of ${name}? It stops working at once.`)) return;
+      const outcome = isOwn ? "Only this browser stays signed in." : "It stops working at once.";
+      if (!confirm(`Revoke the link of ${name}? ${outcome}`)) return;
+      if (isOwn) return replaceOwnLink(desk);
       await desk.client.request("DELETE", `/v1/tokens/${encodeURIComponent(id)}`);
       toast("Link revoked.");
       await desk.refresh();
     };
-    const note = el("small.muted", {}, `${ROLES[role] ?? role}, until ${dateAndTime(expiresAt)}`);
+    const facts = [
+      ROLES[role] ?? role,
+      boards.includes("*") && "every board",
+      `until ${dateAndTime(expiresAt)}`,
+      isOwn && "the link you are using",
+    ];
+    const note = el("small.muted", {}, facts.filter(Boolean).join(", "));
     const words = el("div.words", {}, el("strong", {}, el("bdi", {}, name)), note);
     return el("li", {}, words, button("Revoke", revoke, { class: "danger", "aria-label": `Revoke ${name}` }));
   }
 
-  const links = list(draw, "None yet.");
+  const links = list(draw, "None yet.", { guarded: true });
   desk.onRefresh(async () => {
+    // A link made while the list is on its way is not in it, so only an earlier one can be judged revoked.
+    const onShow = made.dataset.link;
     const { tokens } = await desk.client.request("GET", "/v1/tokens");
-    links.show(
-      tokens.filter(({ id, boards }) => id !== desk.session.id && boards.includes(desk.board.board)),
-    );
+    links.show(tokens.filter(({ boards }) => reaches(boards, desk.board.board)));
+    if (onShow === made.dataset.link && !tokens.some(({ id }) => id === onShow)) fill(made);
   });
   return panel("Links in use", links.element);
 }
 
-export const linksTab = (desk) => [audiencePanel(desk), newLinkPanel(desk), tokensPanel(desk)];
+export function linksTab(desk) {
+  const made = el("div.stack");
+  return [audiencePanel(desk), newLinkPanel(desk, made), tokensPanel(desk, made)];
+}

@@ -1,8 +1,9 @@
 // The latest lines of the board's log, each score with its undo.
 
-import { el, nameOf } from "../common/dom.js";
-import { formatScore, timeOfDay } from "../common/format.js";
-import { button, list, panel, toast } from "./controls.js";
+import { el, setText } from "../common/dom.js";
+import { formatNumber, formatScore, timeOfDay } from "../common/format.js";
+import { button, checkbox, input, list, panel, toast } from "./controls.js";
+import { explain } from "./refusals.js";
 
 const LINES_AT_A_TIME = 20;
 const MOST_LINES = 1000;
@@ -10,6 +11,7 @@ const VERBS = {
   score: "entered",
   undo: "undone",
   correct: "corrected",
+  withdraw: "withdrawn",
   rename: "named",
   ban: "banned",
   unban: "unbanned",
@@ -17,16 +19,22 @@ const VERBS = {
   approve: "approved",
   reject: "rejected",
 };
+/** Each name of a pasted roster is a line of the log, and those would bury the scores. */
+const WITHOUT_NAMES = Object.keys(VERBS).filter((action) => action !== "rename");
 
 export function logPanel(desk) {
   let limit = LINES_AT_A_TIME;
 
   function draw(line) {
-    const score = line.score == null ? "" : formatScore(line.score, desk.board);
+    const { score, label } = line;
     const mayUndo = line.action === "score" && !line.undone && (line.mine || desk.isHost);
     const undo = async () => {
-      await desk.change("POST", `/log/${encodeURIComponent(line.id)}/undo`);
-      toast(score, " for ", nameOf(line), " undone.");
+      await desk.insist("POST", `/log/${encodeURIComponent(line.id)}/undo`).catch((error) => {
+        if (error.code !== "conflict") throw new Error(explain(error, label), { cause: error });
+        const remedy = desk.isHost ? "Tap them in Standings to correct it." : "Ask the host to correct it.";
+        throw new Error(`The result of ${label} has changed since. ${remedy}`, { cause: error });
+      });
+      toast(score, " for ", el("bdi", {}, label), " undone.");
     };
     const who = line.mine ? "you" : el("bdi", {}, line.by);
     const words = [`${VERBS[line.action] ?? line.action} by `, who, ` at ${timeOfDay(line.at)}`];
@@ -34,22 +42,32 @@ export function logPanel(desk) {
     return el(
       "li",
       { "data-action": line.action },
-      el("div.words", {}, el("strong", {}, nameOf(line)), note),
-      el(line.undone || line.action === "undo" ? "s" : "b", {}, score),
-      mayUndo && button("Undo", undo, { "aria-label": `Undo ${score} for ${line.name || line.player}` }),
+      el("div.words", {}, el("strong", {}, el("bdi", {}, label)), note),
+      el(line.undone || ["undo", "withdraw"].includes(line.action) ? "s" : "b", {}, score),
+      mayUndo && button("Undo", undo, { "aria-label": `Undo ${score} for ${label}` }),
     );
   }
 
-  const lines = list(draw, "Nothing yet.");
+  const lines = list(draw, "Nothing yet.", { guarded: true });
+  const names = input({ type: "checkbox", onchange: () => desk.refresh() });
+  const cut = el("p.muted");
   const older = button("Show older", () => {
     limit = Math.min(limit * 3, MOST_LINES);
     return desk.refresh();
   });
   older.hidden = true;
   desk.onRefresh(async () => {
-    const { log, next } = await desk.call("GET", "/log", { query: { limit } });
-    lines.show(log.map((line) => ({ name: desk.lookUp(line.player).name, ...line })));
+    const actions = names.checked ? null : WITHOUT_NAMES.join();
+    const { log, next } = await desk.call("GET", "/log", { query: { limit, actions } });
+    const inWords = (line) => ({
+      ...line,
+      label: desk.roster.label(line),
+      score: line.score == null ? "" : formatScore(line.score, desk.board),
+    });
+    lines.show(log.map(inWords));
     older.hidden = !next || limit === MOST_LINES;
+    setText(cut, next && older.hidden ? `Only the latest ${formatNumber(MOST_LINES)} are shown.` : "");
   });
-  return panel("Latest entries", lines.element, older);
+  const choice = desk.isHost && checkbox("Also list added and renamed players", names);
+  return panel("Latest entries", lines.element, older, cut, choice);
 }

@@ -5,22 +5,22 @@ import { option, reloadOnNewToken, tokenIn } from "../common/address.js";
 import { byId, el, fill, setText } from "../common/dom.js";
 import { isLasting } from "../common/story.js";
 import "../common/theme.js";
-import { boardsScreen } from "./boards.js";
+import { boardsScreen, otherBoardScreen } from "./boards.js";
 import { field, form, input } from "./controls.js";
-import { currentToken, forget, remember } from "./credential.js";
+import { currentToken, forget, markRefused, reaches, remember } from "./credential.js";
 import { deskScreen } from "./desk-screen.js";
+import { explain, NOT_VALID } from "./refusals.js";
 
 const TRY_AGAIN_AFTER = 2000;
-const REFUSALS = {
-  token_expired: "This link has expired. Ask the host for a new one.",
-  token_revoked: "The host has revoked this link.",
-  unauthorized: "That link or key is not valid on this server.",
-};
 
-const explain = (error) => REFUSALS[error.code] ?? error.message;
+async function screenFor(account) {
+  const board = option("board");
+  if (!board) return boardsScreen(account);
+  return (reaches(account.session.boards, board) ? deskScreen : otherBoardScreen)(account, board);
+}
 
 async function signIn(token) {
-  if (!/^[ -~]+$/.test(token)) throw new Error(REFUSALS.unauthorized);
+  if (!/^[ -~]+$/.test(token)) throw new Error(NOT_VALID);
   const client = new Client({ token });
   const session = await client.request("GET", "/v1/session");
   if (!["admin", "host", "submitter"].includes(session.role)) {
@@ -29,11 +29,17 @@ async function signIn(token) {
   const isHost = session.role !== "submitter";
   const signOut = (error) => {
     client.close();
+    markRefused(token);
     signInScreen(explain(error));
   };
-  const account = { client, session, isHost, signOut };
-  const screen = option("board") ? deskScreen(account, option("board")) : await boardsScreen(account);
-  remember(token);
+  const account = { client, token, session, isHost, signOut };
+  const screen = await screenFor(account);
+  remember(token, session);
+  byId("sign-out").onclick = () => {
+    if (!confirm("Sign out? You will need your link to come back.")) return;
+    forget(session);
+    location.assign("host");
+  };
   setText(byId("who"), session.name || (isHost ? "Host" : "Scorekeeper"));
   byId("sign-out").hidden = false;
   fill(byId("screen"), screen);
@@ -45,12 +51,10 @@ function signInScreen(problem) {
     "The server prints a link when it is started with --event. Scorekeepers get theirs from the host.";
   const submit = async () => {
     const text = box.value.trim();
-    await signIn(tokenIn(text.slice(text.indexOf("#"))) ?? text).catch((error) => {
-      throw new Error(explain(error));
-    });
+    await signIn(tokenIn(text.slice(text.indexOf("#"))) ?? text);
   };
   const sheet = form("Sign in", submit, field("Your link, or the admin key", box, hint));
-  forget();
+  document.querySelector("dialog")?.close();
   setText(sheet.querySelector(".problem"), problem ?? "");
   setText(byId("who"), "");
   byId("sign-out").hidden = true;
@@ -61,16 +65,15 @@ async function start(token) {
   try {
     await signIn(token);
   } catch (error) {
-    if (isLasting(error)) return signInScreen(explain(error));
+    if (isLasting(error)) {
+      markRefused(token);
+      return signInScreen(explain(error));
+    }
     fill(byId("screen"), el("p.empty", { role: "status" }, "Waiting for the server…"));
     setTimeout(start, TRY_AGAIN_AFTER, token);
   }
 }
 
-byId("sign-out").onclick = () => {
-  forget();
-  location.assign("host");
-};
 reloadOnNewToken();
 
 const token = currentToken();

@@ -1,48 +1,103 @@
-// The host's dialog for one player: correct their score, rename them, ban or unban them.
+// The host's dialog for one player: correct their score, rename, ban, unban or remove them.
 
-import { el, nameOf } from "../common/dom.js";
+import { el } from "../common/dom.js";
+import { formatScore } from "../common/format.js";
 import { button, field, form, input, toast } from "./controls.js";
+import { explain } from "./refusals.js";
 import { resultFields } from "./score-field.js";
 
 async function entryOf(desk, player) {
   try {
     return await desk.call("GET", "/rank", { query: { player } });
   } catch (error) {
-    if (error.code !== "unranked") toast(`⚠ ${error.message}`);
-    return null;
+    if (error.code === "unranked") return null;
+    throw error;
   }
+}
+
+/** A small button beside the words that explain it. */
+function sideAction(label, action, words) {
+  const sheet = form(label, action, el("p.muted", {}, words));
+  sheet.className = "side-action";
+  sheet.querySelector("button").className = "danger";
+  return sheet;
+}
+
+/** A correction names the score that the host saw, so that it cannot overwrite one that came in meanwhile. */
+function correctionForm(desk, entry, who, finish) {
+  const { player } = entry;
+  const result = resultFields(desk, "Correct result", entry);
+  let seen = entry.score;
+
+  async function send(done, change) {
+    try {
+      await desk.change("POST", "/corrections", { body: { player, expect: seen, ...change } });
+    } catch (error) {
+      if (error.code !== "conflict") throw new Error(explain(error, who), { cause: error });
+      const [before, now] = [seen, (await entryOf(desk, player))?.score];
+      if (now === before) throw error;
+      // Where the result is the wanted one, this was a repeat of a correction whose answer was lost.
+      if (now === undefined ? !change.withdraw : now !== change.score) {
+        seen = now;
+        const shown = (score) => (score === undefined ? "none" : formatScore(score, desk.board));
+        const news = `Not saved: the result of ${who} has just changed from ${shown(before)} to ${shown(now)}.`;
+        throw new Error(`${news} Check yours, and press again.`, { cause: error });
+      }
+    }
+    finish(done);
+  }
+
+  const correct = async () => send("corrected", await result.read());
+  const withdraw = () =>
+    confirm(`Withdraw the result of ${who}? The one before it counts again, if they had one.`) &&
+    send("has had a result withdrawn", { withdraw: true });
+  return [
+    form("Correct", correct, result.elements),
+    sideAction("Withdraw", withdraw, "Goes back to their result before this one, if any."),
+  ];
 }
 
 export async function editPlayer(desk, player) {
   const entry = await entryOf(desk, player);
-  const line = { ...desk.lookUp(player), ...entry };
+  if (document.querySelector("dialog[open]")) return;
+  const line = { ...desk.roster.lookUp(player), ...entry };
+  const who = desk.roster.label(line);
   const name = input({ value: line.name || player, required: true, dir: "auto" });
-  const result = entry && resultFields(desk.board, "Correct result", entry);
 
-  const finish = async (done, ...request) => {
-    await desk.change(...request);
+  function finish(done) {
     dialog.close();
-    toast(nameOf(line), ` ${done}.`);
-  };
-  const correct = () => finish("corrected", "POST", "/corrections", { body: { player, ...result.read() } });
-  const rename = () => finish("renamed", "POST", "/players", { body: [{ player, name: name.value.trim() }] });
-  const ban = () => finish("banned", "POST", "/bans", { body: { player } });
-  const unban = () => finish("unbanned", "DELETE", "/bans", { query: { player } });
+    toast(el("bdi", {}, who), ` ${done}.`);
+  }
+
+  async function change(done, ...request) {
+    await desk.call(...request);
+    desk.roster.expire();
+    await desk.refresh();
+    finish(done);
+  }
+
+  const rename = () => change("renamed", "POST", "/players", { body: [{ player, name: name.value.trim() }] });
+  const ban = () => change("banned", "POST", "/bans", { body: { player } });
+  const unban = () => change("unbanned", "DELETE", "/bans", { query: { player } });
+  const remove = () =>
+    confirm(`Remove ${who} and all their results from this board? This cannot be undone.`) &&
+    change("removed", "DELETE", "/players", { query: { player, roster: true } });
 
   const dialog = el(
     "dialog.panel.stack",
-    { "aria-label": line.name || player, onclose: () => dialog.remove() },
+    { "aria-label": who, onclose: () => dialog.remove() },
     el(
       "div.chosen",
       {},
-      el("strong", {}, nameOf(line)),
+      el("strong", {}, el("bdi", {}, who)),
       button("Close", () => dialog.close()),
     ),
-    result && form("Correct", correct, result.elements),
+    entry && correctionForm(desk, entry, who, finish),
     form("Rename", rename, field("Name", name)),
     line.banned
-      ? form("Unban", unban, el("p.muted", {}, "Lifting the ban puts their results back."))
-      : form("Ban", ban, el("p.muted", {}, "A ban takes them off the board until you lift it.")),
+      ? sideAction("Unban", unban, "Lifting the ban puts their results back.")
+      : sideAction("Ban", ban, "A ban takes them off the board until you lift it."),
+    sideAction("Remove", remove, "For a player who was added by mistake."),
   );
   document.body.append(dialog);
   dialog.showModal();

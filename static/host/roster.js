@@ -1,115 +1,149 @@
-// The players' tab: paste a roster, check how it was read, and find a player to change.
+// @ts-check
+// The console's copy of a board's players: finding one, and telling namesakes apart.
 
-import { el, fill, nameOf, select, setText } from "../common/dom.js";
-import { counted } from "../common/format.js";
-import { button, checkbox, field, form, input, list, panel, toast } from "./controls.js";
-import { guessLayout, readRoster } from "./pasted-roster.js";
-import { editPlayer } from "./player.js";
+/** @typedef {{player: string, name?: string | null, banned?: boolean, isNew?: boolean}} Line */
+/** @typedef {(query: {after?: string}) => Promise<{players: Line[], next: string | null}>} ReadPage */
 
-const MOST_SHOWN = 200;
-const ROLES = { players: "Separate players", columns: "Separate columns", name: "Are part of the name" };
-const SEPARATORS = { "\t": "Tabs", ";": "Semicolons" };
+export const MOST_PLAYERS = 50_000;
+/** Milliseconds between readings for each page, so that a long roster costs the server no more than a short one. */
+const REST_FOR_A_PAGE = 6000;
+const MOST_ID_BYTES = 120;
 
-const some = (names) => names.slice(0, 10).flatMap((name, i) => [i ? ", " : "", el("bdi", {}, name)]);
+const { compare } = new Intl.Collator(undefined, { numeric: true });
 
-/** Questions on whatever in the pasted text could be read another way. They change `layout` in place. */
-function questions(layout, { onRole, onColumns }) {
-  if (!layout.separator) return [];
-  const role = select(Object.entries(ROLES), layout.role, { onchange: () => onRole(role.value) });
-  const asked = [field(`${SEPARATORS[layout.separator] ?? "Commas"} in this list`, role)];
-  if (layout.role !== "columns") return asked;
+/** @param {Line} line */
+const nameOrId = (line) => line.name || line.player;
 
-  const label = (i) => layout.headings[i] || `Column ${i + 1} (${layout.rows[0][i] ?? ""}…)`;
-  const boxes = layout.columns.map((i) =>
-    input({ type: "checkbox", checked: layout.nameColumns.includes(i), onchange }),
-  );
-  const idChoices = [["", "None"], ...layout.columns.map((i) => [i, label(i)])];
-  const id = select(idChoices, layout.idColumn ?? "", { onchange });
-  function onchange() {
-    layout.nameColumns = layout.columns.filter((i) => boxes[i].checked);
-    layout.idColumn = id.value ? Number(id.value) : undefined;
-    onColumns();
-  }
-  return [
-    ...asked,
-    el(
-      "fieldset",
-      {},
-      el("legend", {}, "The name is made of"),
-      boxes.map((box, i) => checkbox(label(i), box)),
-    ),
-    field("Column of ids", id, "Needed only for namesakes, or if a game sends scores by id."),
-  ];
-}
+/** @param {string} text */
+const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
 
-function pasteForm(desk) {
-  const box = el("textarea", {
-    rows: 6,
-    placeholder: "Ada Lovelace\nGrace Hopper",
-    oninput: () => interpret(),
-  });
-  const [asking, preview] = [el("div.stack"), el("div.stack.preview")];
-  let layout = guessLayout("");
+/**
+ * Whether `text` is the player's whole name or id, ignoring case and accents.
+ * @param {Line} line
+ * @param {string} text
+ */
+export const isCalled = (line, text) => [nameOrId(line), line.player].map(fold).includes(fold(text));
 
-  function interpret(role) {
-    layout = guessLayout(box.value, role);
-    fill(asking, questions(layout, { onRole: interpret, onColumns: showPreview }));
-    if (role) asking.querySelector("select").focus();
-    showPreview();
+export class Roster {
+  /** By name. The array is replaced only when something in it has changed. @type {Line[]} */
+  lines = [];
+  isLoaded = false;
+  /** Whether the board has more than `MOST_PLAYERS`, of whom only that many are here. */
+  isCut = false;
+  /** Called when `lines` has been replaced. */
+  onChange = () => {};
+  #readPage;
+  /** @type {Map<string, Line>} */
+  #byId = new Map();
+  /** For each folded name, the ids that have it. @type {Map<string, string[]>} */
+  #idsByName = new Map();
+  /** @type {string[]} */
+  #searchTexts = [];
+  #asRead = "";
+  #freshUntil = 0;
+
+  /** @param {ReadPage} readPage */
+  constructor(readPage) {
+    this.#readPage = readPage;
   }
 
-  function showPreview() {
-    const { players, repeated, known } = readRoster(layout, desk.roster);
-    const skipped = layout.headings.filter(Boolean);
-    fill(
-      preview,
-      players.length > 0 && el("strong", {}, `${counted(players.length, "player")} to add`),
-      players.length > 0 &&
-        el(
-          "ul.chips",
-          {},
-          players.slice(0, MOST_SHOWN).map((p) => el("li", {}, nameOf(p))),
-        ),
-      skipped.length > 0 && el("p.muted", {}, "Left out as a heading: ", some(skipped)),
-      known.length > 0 && el("p.muted", {}, "Already on the roster: ", some(known)),
-      repeated.length > 0 &&
-        el("p", {}, "⚠ Listed twice: ", some(repeated), ". If that is two people, add an initial to one."),
-    );
+  /** Makes the next `update` read the roster, however recent this copy is. */
+  expire() {
+    this.#freshUntil = 0;
   }
 
-  async function add() {
-    await desk.refresh();
-    const { players } = readRoster(layout, desk.roster);
-    if (!players.length) throw new Error("There are no new names to add.");
-    await desk.change("POST", "/players", { body: players });
-    toast(`${counted(players.length, "player")} added.`);
-    box.value = "";
-    interpret();
+  async update() {
+    if (Date.now() < this.#freshUntil) return;
+    // An `expire` during the reading replaces this, and so still holds afterwards.
+    this.#freshUntil = Infinity;
+    let pages = 0;
+    try {
+      pages = await this.#read();
+    } finally {
+      if (this.#freshUntil) this.#freshUntil = Date.now() + pages * REST_FOR_A_PAGE;
+    }
   }
 
-  const hint = "One name a line, or cells copied from a spreadsheet.";
-  return form("Add players", add, field("Paste the roster", box, hint), asking, preview);
-}
-
-export function rosterTab(desk) {
-  const draw = (line) => {
-    const label = [nameOf(line), line.banned && el("small.muted", {}, " banned")];
-    return el(
-      "li",
-      {},
-      button(label, () => editPlayer(desk, line.player), { class: "choice" }),
-    );
-  };
-  const [players, count] = [list(draw, "Nobody here."), el("span")];
-  const filter = input({ type: "search", dir: "auto", oninput: show });
-  function show() {
-    players.show(desk.matching(filter.value).slice(0, MOST_SHOWN));
-    setText(count, `${counted(desk.roster.length, "player")}. Tap one to correct, rename or ban them.`);
+  /**
+   * The line of a player, or a stand-in for one who is not here.
+   * @param {string} player
+   * @returns {Line}
+   */
+  lookUp(player) {
+    return this.#byId.get(player) ?? { player };
   }
-  players.element.classList.add("choices");
-  desk.onRefresh(show);
-  return [
-    panel("Add players", pasteForm(desk)),
-    panel("Roster", field("Find", filter, count), players.element),
-  ];
+
+  /**
+   * A player's name, with their id (a bib, say) if anyone else has that name.
+   * @param {Line} known What the caller knows of the player.
+   */
+  label({ player, name }) {
+    const shown = name || this.lookUp(player).name || player;
+    const isShared = this.#idsByName.get(fold(shown))?.some((other) => other !== player);
+    return isShared && shown !== player ? `${shown} (${player})` : shown;
+  }
+
+  /**
+   * A view whose namesakes can be told apart.
+   * @param {{entries: Line[]}} view
+   */
+  labelled(view) {
+    const entries = view.entries.map((entry) => ({ ...entry, name: this.label(entry) }));
+    return { ...view, entries };
+  }
+
+  /**
+   * The players who have every word of `text` somewhere in their name or id.
+   * @param {string} text
+   */
+  matching(text) {
+    const words = fold(text).split(/\s+/);
+    return this.lines.filter((_, i) => words.every((word) => this.#searchTexts[i].includes(word)));
+  }
+
+  /**
+   * An id for a newcomer: their name, so that results read well, made short enough and unlike any other.
+   * @param {string} name
+   */
+  idFor(name) {
+    const { read } = new TextEncoder().encodeInto(name, new Uint8Array(MOST_ID_BYTES));
+    const stem = name.slice(0, read);
+    let id = stem;
+    for (let n = 2; this.#byId.has(id); n++) id = `${stem} ${n}`;
+    return id;
+  }
+
+  /** @returns {Promise<number>} How many pages it took. */
+  async #read() {
+    /** @type {Line[]} */
+    const lines = [];
+    /** @type {string | null | undefined} */
+    let after;
+    let pages = 0;
+    for (; after !== null && lines.length < MOST_PLAYERS; pages++) {
+      const page = await this.#readPage({ after });
+      lines.push(...page.players.map(({ player, name, banned }) => ({ player, name, banned })));
+      after = page.next;
+    }
+    [this.isLoaded, this.isCut] = [true, after !== null];
+    const asRead = JSON.stringify(lines);
+    if (asRead !== this.#asRead) this.#index(lines);
+    this.#asRead = asRead;
+    return pages;
+  }
+
+  /** @param {Line[]} lines */
+  #index(lines) {
+    this.lines = lines.sort((a, b) => compare(nameOrId(a), nameOrId(b)) || compare(a.player, b.player));
+    this.#byId = new Map(lines.map((line) => [line.player, line]));
+    this.#searchTexts = lines.map(({ player, name }) => fold(`${name ?? ""}\n${player}`));
+    this.#idsByName = new Map();
+    for (const line of lines) {
+      const name = fold(nameOrId(line));
+      const ids = this.#idsByName.get(name) ?? [];
+      ids.push(line.player);
+      this.#idsByName.set(name, ids);
+    }
+    this.onChange();
+  }
 }

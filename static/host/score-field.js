@@ -1,35 +1,63 @@
-// A box for a score, which shows how it reads what is typed and asks when that is not clear.
+// A box for a score, which shows how the server reads what is typed and asks when that is not clear.
 
 import { el, fill } from "../common/dom.js";
 import { formatScore } from "../common/format.js";
+import { throttled } from "../common/throttle.js";
 import { button, field, input } from "./controls.js";
-import { readScore, spell } from "./typed-score.js";
 
-/** `column()` gives the format and decimals. An `optional` box reads as null while it is empty. */
-export function scoreField(label, column, { value, optional = false, signed = false } = {}) {
-  const box = input({ inputmode: "decimal", dir: "ltr", oninput: explain });
+const DECIMAL_MARK = (1.5).toLocaleString(undefined, { numberingSystem: "latn" })[1];
+const READ_EVERY = 200;
+
+/** A value as one would type it. */
+function spell(value, column) {
+  if (column.format === "time" && Math.abs(value) >= 60) return formatScore(value, column);
+  return value.toFixed(column.decimals).replace(".", DECIMAL_MARK);
+}
+
+/** For the board's score, or for its `subscore`, whose box reads as 0 while it is empty. */
+function scoreField(desk, label, { value, subscore }) {
+  const column = subscore ?? desk.board;
+  const explainSoon = throttled(explain, READ_EVERY);
+  const box = input({ inputmode: "decimal", dir: "ltr", oninput: explainSoon });
   const reading = el("span.reading", { "aria-live": "polite" });
-  let settled = null;
+  /** The text that was read last, and every value that it could mean. */
+  let known = {};
+  let explained;
 
-  function read() {
-    if (optional && !box.value.trim()) return null;
-    return settled?.text === box.value ? settled.value : readScore(box.value, column());
+  async function meanings(text) {
+    if (known.text === text) return known.values;
+    const body = { text, subscore: subscore?.name, decimal_mark: DECIMAL_MARK === "," ? "comma" : "point" };
+    const { values } = await desk.call("POST", "/typed-score", { body });
+    if (text === box.value) known = { text, values };
+    return values;
+  }
+
+  async function read() {
+    const text = box.value;
+    if (!text.trim() && subscore) return 0;
+    if (!text.trim()) throw new Error("Type a score.");
+    const values = await meanings(text);
+    if (values.length === 1) return values[0];
+    explain();
+    const choices = values.map((meaning) => formatScore(meaning, column));
+    throw new Error(`“${text.trim()}” could mean ${choices.join(" or ")}.`);
   }
 
   function set(score) {
-    box.value = score == null ? "" : spell(score, column());
-    settled = score == null ? null : { text: box.value, value: score };
+    box.value = spell(score, column);
+    known = { text: box.value, values: [score] };
     explain();
   }
 
-  function explain() {
-    if (!box.value.trim()) return fill(reading);
-    try {
-      return fill(reading, `Reads as ${formatScore(read(), column())}`);
-    } catch ({ choices }) {
-      const choose = (choice) => button(formatScore(choice, column()), () => set(choice));
-      return fill(reading, choices.length > 0 && "Which do you mean?", choices.map(choose));
-    }
+  // Half a score is often no score at all, so a refusal is shown only when it is saved.
+  async function explain() {
+    const text = box.value;
+    const values = text.trim() ? await meanings(text).catch(() => []) : [];
+    if (text !== box.value || explained === String(values)) return;
+    explained = String(values);
+    const choose = (choice) => button(formatScore(choice, column), () => set(choice));
+    if (values.length > 1) fill(reading, "Which do you mean?", values.map(choose));
+    else fill(reading, values.length === 1 && `Reads as ${formatScore(values[0], column)}`);
   }
 
   function negate() {
@@ -40,20 +68,23 @@ export function scoreField(label, column, { value, optional = false, signed = fa
 
   const element = field(label, box, reading);
   // An iPhone's number pad has no minus.
-  if (signed) box.after(button("±", negate, { class: "sign", "aria-label": "Change the sign" }));
-  set(value);
-  return { element, box, read, set };
+  if (!subscore && column.format === "number")
+    box.after(button("±", negate, { class: "sign", "aria-label": "Change the sign" }));
+  if (value !== undefined) set(value);
+  return { element, box, read };
 }
 
 /** Boxes for a whole result: the score and each subscore. */
-export function resultFields(board, label, entry = {}) {
-  const score = scoreField(label, () => board, { value: entry.score, signed: board.format === "number" });
-  const subscores = board.subscores.map((column, i) =>
-    scoreField(column.name, () => column, { value: entry.subscores?.[i], optional: true }),
-  );
-  return {
-    elements: [score, ...subscores].map(({ element }) => element),
-    read: () => ({ score: score.read(), subscores: subscores.map(({ read }) => read() ?? 0) }),
-    focus: () => score.box.focus(),
-  };
+export function resultFields(desk, label, entry = {}) {
+  const fields = [
+    scoreField(desk, label, { value: entry.score }),
+    ...desk.board.subscores.map((subscore, i) =>
+      scoreField(desk, subscore.name, { value: entry.subscores?.[i], subscore }),
+    ),
+  ];
+  async function read() {
+    const [score, ...subscores] = await Promise.all(fields.map(({ read }) => read()));
+    return { score, subscores };
+  }
+  return { elements: fields.map(({ element }) => element), read, focus: () => fields[0].box.focus() };
 }

@@ -1,9 +1,8 @@
 // A board's settings in a host's words, for making a board and for changing one.
 
-import { el, select } from "../common/dom.js";
+import { el, fill, select } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
 import { button, checkbox, field, form, input, panel, toast } from "./controls.js";
-import { scoreField } from "./score-field.js";
 
 /** Ties are shared, so that the order in which scorekeepers type decides no prize. */
 export const NEW_BOARD = {
@@ -14,6 +13,7 @@ export const NEW_BOARD = {
   keep: "best",
   decimals: 0,
   ties: "shared",
+  windows: ["all"],
 };
 
 const CHOICES = {
@@ -22,6 +22,14 @@ const CHOICES = {
   keep: ["With several scores", { best: "The best counts", sum: "They add up", latest: "The latest counts" }],
   decimals: ["Decimals", ["None", "0.1", "0.01", "0.001", "0.0001", "0.00001", "0.000001"]],
 };
+const RESTARTS = {
+  all: "Never",
+  season: "With each season",
+  daily: "Every day",
+  weekly: "Every week",
+  monthly: "Every month",
+};
+const CALENDAR = ["daily", "weekly", "monthly"];
 const TIMES = { opens_at: "Opens at", closes_at: "Closes at", freeze_at: "Freezes at" };
 const SCORE_LIMITS = {
   min: "Hold a score below",
@@ -37,15 +45,23 @@ function timeInput(time) {
   return input({ type: "datetime-local", value: local?.toISOString().slice(0, 16) });
 }
 
+/** The settings that put `window` on show. A board keeps the windows it has, and with them its past standings. */
+function restarting(board, window) {
+  const windows = [...new Set([window, ...board.windows])];
+  const getsCalendar = CALENDAR.includes(window) && !board.windows.some((own) => own !== "all");
+  const keepsZone = !getsCalendar || (board.timezone ?? "UTC") !== "UTC";
+  return { windows, timezone: keepsZone ? board.timezone : Intl.DateTimeFormat().resolvedOptions().timeZone };
+}
+
 /** `changes()` gives only what the host has altered, so saving undoes nobody else's change. */
 export function settingsFields(board) {
   const title = input({ value: board.title, required: board === NEW_BOARD, dir: "auto" });
   const isPublic = input({ type: "checkbox", checked: board.public });
   const menus = mapValues(CHOICES, ([, choices], key) => select(Object.entries(choices), String(board[key])));
-  const column = () => ({ format: menus.format.value, decimals: Number(menus.decimals.value) });
+  const restart = select(Object.entries(RESTARTS), board.windows[0]);
   const times = mapValues(TIMES, (_, key) => timeInput(board[key]));
-  const limits = mapValues(SCORE_LIMITS, (label, key) =>
-    scoreField(label, column, { value: board.limits?.[key], optional: true }),
+  const limits = mapValues(SCORE_LIMITS, (_, key) =>
+    input({ type: "number", step: "any", value: board.limits?.[key] }),
   );
   const [attempts, perMinute] = [board.max_attempts, board.limits?.per_minute].map((value) =>
     input({ type: "number", min: 1, value }),
@@ -56,14 +72,15 @@ export function settingsFields(board) {
 
   function read() {
     const allLimits = {
-      ...mapValues(limits, ({ read }) => read()),
+      ...mapValues(limits, (box) => (box.value ? box.valueAsNumber : null)),
       per_minute: Number(perMinute.value) || null,
     };
     return {
       title: title.value.trim(),
       public: isPublic.checked,
       ...mapValues(menus, ({ value }) => value),
-      ...column(),
+      decimals: Number(menus.decimals.value),
+      ...restarting(board, restart.value),
       ...mapValues(times, ({ value }) => (value ? new Date(value).toISOString() : null)),
       max_attempts: Number(attempts.value) || null,
       limits: Object.fromEntries(Object.entries(allLimits).filter(([, limit]) => limit !== null)),
@@ -83,15 +100,23 @@ export function settingsFields(board) {
       checkbox("Anyone with the address may watch", isPublic),
       fold(
         "Clock and attempts",
-        pairs(
+        el(
+          "div.pairs.wide",
+          {},
           Object.entries(times).map(([key, box]) => field(TIMES[key], box)),
           field("Attempts for each player", attempts),
+          field(
+            "Standings start again",
+            restart,
+            "A new choice starts empty. Results keeps what came before.",
+          ),
         ),
       ),
       fold(
         "Hold unlikely scores for review",
+        el("p.muted", {}, "Give times in seconds."),
         pairs(
-          Object.values(limits).map(({ element }) => element),
+          Object.entries(limits).map(([key, box]) => field(SCORE_LIMITS[key], box)),
           field("Hold after this many a minute", perMinute),
         ),
       ),
@@ -100,12 +125,28 @@ export function settingsFields(board) {
 }
 
 export function settingsTab(desk) {
-  const settings = settingsFields(desk.board);
+  const fields = el("div.stack");
+  let settings, drawnFor, isEdited;
+
+  function draw(board) {
+    const wasOpen = [...fields.querySelectorAll("details")].map(({ open }) => open);
+    [settings, drawnFor, isEdited] = [settingsFields(board), board, false];
+    fill(fields, settings.elements);
+    fields.querySelectorAll("details").forEach((fold, i) => (fold.open = wasOpen[i]));
+  }
 
   async function save() {
-    await desk.call("PUT", "", { body: settings.changes() });
+    desk.board = await desk.call("PUT", "", { body: settings.changes() });
+    draw(desk.board);
     toast("Settings saved.");
   }
+
+  draw(desk.board);
+  fields.oninput = () => (isEdited = true);
+  desk.onRefresh(() => {
+    const isInUse = isEdited || fields.contains(document.activeElement);
+    if (!isInUse && JSON.stringify(desk.board) !== JSON.stringify(drawnFor)) draw(desk.board);
+  });
 
   async function remove() {
     if (!confirm(`Delete “${titleOf(desk.board)}” and all its scores? This cannot be undone.`)) return;
@@ -114,7 +155,7 @@ export function settingsTab(desk) {
   }
 
   return [
-    panel("Settings", form("Save settings", save, settings.elements)),
+    panel("Settings", form("Save settings", save, fields)),
     panel("When it is all over", button("Delete this board", remove, { class: "danger" })),
   ];
 }

@@ -14,13 +14,19 @@ export const isLoopback = (address) => /^(localhost|127\..*|\[::1\])$/.test(new 
 
 export const withToken = (address, token) => (token ? `${address}#token=${token}` : address);
 
+/** An address with those of `options` that have a value. */
+export function withOptions(address, options) {
+  const query = String(new URLSearchParams(Object.entries(options).filter(([, value]) => value)));
+  return query ? `${address}?${query}` : address;
+}
+
 /** A named token for this board. It lasts a week, or as long as the host's own if that is less. */
-export async function makeToken(desk, role, name) {
+export async function makeToken(desk, role, name, boards = [desk.board.board]) {
   const left = (Date.parse(desk.session.expires_at) - serverNow()) / 1000 - 30;
   const body = {
     role,
     name,
-    boards: [desk.board.board],
+    boards,
     ttl: left < WEEK ? Math.max(1, Math.floor(left)) : WEEK,
   };
   return desk.client.request("POST", "/v1/tokens", { body });

@@ -2,6 +2,8 @@
 
 from playwright.async_api import expect
 
+ROSTER = [{"player": "a", "name": "Ada"}, {"player": "g", "name": "Grace"}]
+
 
 async def press(page, name):
     await page.get_by_role("button", name=name, exact=True).click()
@@ -25,3 +27,40 @@ async def enter_score(page, player, typed, outcome="saved"):
 
 def agree_to_questions(page):
     page.on("dialog", lambda dialog: dialog.accept())
+
+
+async def double_tap(page, name, has_redrawn):
+    """Taps one spot twice, the second time just after the screen has changed under the finger.
+
+    The page's timers stand still meanwhile, so the taps are a double tap however slow the machine is.
+    The page must have been opened with `before=HOLDABLE_TIMERS`.
+    """
+    target = page.get_by_role("button", name=name, exact=True)
+    await target.click(trial=True)
+    box = await target.bounding_box()
+    spot = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    await page.evaluate("heldTimers = []")
+    await page.mouse.click(*spot)
+    await expect(has_redrawn).to_be_visible()
+    await page.mouse.click(*spot)
+    await page.evaluate("{ const held = heldTimers; heldTimers = null; held.forEach(run => run()) }")
+
+
+HOLDABLE_TIMERS = """{
+    const later = setTimeout;
+    window.heldTimers = null;
+    window.setTimeout = (action, delay, ...given) => {
+        const run = () => action(...given);
+        return later(() => (heldTimers ? heldTimers.push(run) : run()), delay);
+    };
+}"""
+
+
+async def lose_answers(page, route):
+    """Requests to `route` reach the server, but no answer comes back until `page.unroute_all()`."""
+
+    async def lose(request):
+        await request.fetch()
+        await request.abort()
+
+    await page.route(f"**{route}*", lose)

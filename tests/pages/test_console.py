@@ -3,11 +3,9 @@
 from playwright.async_api import expect
 
 from tests.pages.browser import CLOSED_PORT, ON_ONE_LOOP, PHONE, becomes, row_of, shows
-from tests.pages.console import agree_to_questions, enter_score, open_tab, press, type_score
+from tests.pages.console import ROSTER, agree_to_questions, enter_score, open_tab, press, type_score
 
 pytestmark = ON_ONE_LOOP
-
-ROSTER = [{"player": "a", "name": "Ada"}, {"player": "g", "name": "Grace"}]
 
 
 async def test_a_wrong_key_is_explained_and_the_admin_key_signs_in(visit, server):
@@ -17,6 +15,9 @@ async def test_a_wrong_key_is_explained_and_the_admin_key_signs_in(visit, server
     await expect(page.get_by_role("alert")).to_contain_text("not valid")
     await page.get_by_label("Your link").fill(f" {server.key} ")
     await press(page, "Sign in")
+    await press(page, "Sign out")  # Its question is dismissed.
+    await page.reload()
+    agree_to_questions(page)
     await press(page, "Sign out")
     await expect(page.get_by_label("Your link")).to_be_visible()
     assert server.key not in await page.evaluate("JSON.stringify([localStorage, sessionStorage])")
@@ -32,17 +33,6 @@ async def test_creating_a_board_never_changes_one_of_the_same_name(visit, arena,
     assert (await arena.call("GET"))["title"] == "First"
 
 
-async def test_a_score_that_could_mean_two_things_is_asked_about(visit, arena):
-    await arena.create(decimals=2)
-    await arena.call("POST", "/players", ROSTER)
-    page = await visit(await arena.console("submitter"), **PHONE)
-    await type_score(page, "Ada", "1,234")
-    await expect(page.get_by_role("alert")).to_contain_text("could mean")
-    await press(page, "1,234.00")
-    await press(page, "Save score")
-    await shows(page, ["1 Ada 1,234.00"], ".standings")
-
-
 async def test_a_score_saved_during_an_outage_is_kept_on_screen_and_counts_once(
     visit, arena, network, server
 ):
@@ -50,8 +40,11 @@ async def test_a_score_saved_during_an_outage_is_kept_on_screen_and_counts_once(
     await arena.call("POST", "/players", ROSTER)
     page = await visit(network.origin + await arena.console("submitter"), **PHONE)
     await expect(page.locator(".choice")).to_have_count(2)
+    await press(page, "Ada")
+    await page.get_by_label("Score to add").fill("10")
+    await expect(page.get_by_text("Reads as 10")).to_be_visible()
     network.point_at(CLOSED_PORT)
-    await type_score(page, "Ada", "10")
+    await press(page, "Save score")
     await expect(page.get_by_role("alert")).to_contain_text("did not answer")
     network.drop_reply(b'"score":10')
     network.point_at(server.port)
@@ -94,6 +87,7 @@ async def test_a_host_corrects_renames_bans_unbans_and_rejects(visit, arena):
     await expect(page.get_by_text("No scores are waiting.")).to_be_visible()
     await shows(page, ["1 Grace 50", "2 Ada L 40"], ".standings")
     await open_tab(page, "Score")
+    await page.get_by_label("Also list added and renamed players").check()
     verbs = ["rejected by you", "unbanned by you", "banned by you", "named by you", "corrected by you"]
     await expect(page.locator("[data-action]")).to_contain_text(verbs)
 
@@ -111,29 +105,17 @@ async def test_settings_are_saved_in_the_hosts_time_zone_and_refusals_are_shown(
     await open_tab(page, "Score")
     await enter_score(page, "Ada", "1")
     await type_score(page, "Ada", "2")
-    await expect(page.get_by_role("alert")).to_contain_text("attempt")
-
-
-async def test_the_reveal_skips_ahead_to_the_podium(visit, arena):
-    await arena.create()
-    await arena.fill(6)
-    await arena.call("POST", "/freeze")
-    await arena.score(**{f"p{i}": 10 * (7 - i) + 1 for i in range(1, 7)})
-    page = await visit(await arena.console(tab="finale"))
-    await press(page, "Skip ahead")
-    await expect(page.get_by_text("Still hidden: 3 players.")).to_be_visible()
-
-
-async def test_a_private_boards_overlay_gets_a_viewers_token_not_the_hosts(visit, arena, api):
-    await arena.create(public=False)
-    await arena.score(a=1)
-    page = await visit(await arena.console(tab="overlay"))
-    await press(page, "Make a link for this private board")
-    await page.get_by_label("Layout").select_option("Ticker")
-    await expect(page.frame_locator("iframe").locator("[data-layout=ticker] .row")).to_be_visible()
-    token = (await page.get_by_label("Overlay address", exact=True).input_value()).split("#token=")[1]
-    session = await api.get("/v1/session", headers={"Authorization": f"Bearer {token}"})
-    assert session.json()["role"] == "viewer"
+    await expect(page.get_by_role("alert")).to_contain_text("Ada has no attempts left.")
+    await arena.call("PUT", body={"closes_at": "2020-01-01T00:00:00Z"})
+    await press(page, "Save score")
+    await expect(page.get_by_role("alert")).to_have_text(
+        "Scoring has closed, so the score of Ada was not saved."
+    )
+    await open_tab(page, "Settings")
+    await page.get_by_text("Clock and attempts").click()
+    await page.get_by_label("Opens at").fill("2099-01-02T18:00")
+    await press(page, "Save settings")
+    await expect(page.get_by_role("alert")).to_have_text("“Closes at”: expected a time after “Opens at”.")
 
 
 async def test_a_board_is_deleted_after_a_question(visit, arena, api):

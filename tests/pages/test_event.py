@@ -39,6 +39,7 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
     await host.get_by_label("Hold a score above").fill("500")
     await press(host, "Create board")
     await host.get_by_label("Paste the roster").fill("Name\n1. Ada\n2. Grace\n3. Linus\n4. =1+1\n")
+    await expect(host.get_by_text("4 players to add")).to_be_visible()
     await press(host, "Add players")
     await expect(host.locator("#toast")).to_have_text("4 players added.")
 
@@ -96,6 +97,7 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
     await shows(sam, before_the_freeze, ".standings")
 
     # Reveal from the bottom up, then thaw.
+    await expect(host.get_by_text("Still hidden: 2 players.")).to_be_visible()
     await press(host, "Reveal next")
     for page in (spectator, overlay):
         await expect(page.locator("#spotlight")).to_contain_text("Ada ▲ climbs from #3 to #2 with 300")
@@ -106,6 +108,7 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
     await expect(spectator.locator("#frozen")).to_be_hidden()
 
     # Export, and send the scorekeeper home.
+    await open_tab(host, "Results")
     async with host.expect_download() as download:
         await press(host, "Download results")
     with (await (await download.value).path()).open(encoding="utf-8-sig", newline="") as file:
@@ -113,4 +116,13 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
     assert results == [*final[:3], "4 '=1+1 120"]
     await open_tab(host, "Links")
     await press(host, "Revoke Sam")
-    await expect(sam.get_by_text("The host has revoked this link.")).to_be_visible()
+    await expect(sam.get_by_text("The host has revoked this link")).to_be_visible()
+    await sam.reload()
+    await expect(sam.get_by_text("The host has revoked this link")).to_be_visible()
+
+    # The printed link was seen on the stream. Revoking it leaves the host signed in.
+    await press(host, "Revoke Host (printed link)")
+    await expect(host.locator("#who")).to_have_text("Host")
+    await expect(host.get_by_role("button", name="Revoke")).to_have_accessible_name("Revoke Host")
+    await sam.goto(printed)
+    await expect(sam.get_by_text("The host has revoked this link")).to_be_visible()

@@ -1,0 +1,169 @@
+// @ts-check
+// How the server read a file: its open questions, which column became which field, and the first rows.
+
+import { el, nameOf, select } from "../common/dom.js";
+import { counted, formatNumber, formatScore } from "../common/format.js";
+import { button, checkbox, field, input, scrolling } from "./controls.js";
+
+/** @typedef {{message: string, option: string, field: string | null, values: string[]}} Question */
+/** @typedef {{player: string, name?: string, score?: number, subscores?: number[], groups?: string[]}} Row */
+/** @typedef {{columns: Record<string, string>, skip_bad?: boolean}} Answers */
+
+/**
+ * @typedef {object} Reading The answer of `POST …/import`.
+ * @property {boolean} ready
+ * @property {number} count
+ * @property {string[]} columns
+ * @property {Record<string, string | null>} fields
+ * @property {Row[]} sample
+ * @property {Record<string, number>} unranked
+ * @property {string[]} notes
+ * @property {number} bad_rows
+ * @property {string[]} problems
+ * @property {Question[]} questions
+ */
+
+/**
+ * @typedef {object} Context
+ * @property {any} board
+ * @property {boolean} roster
+ * @property {Answers} answers
+ * @property {(more: Partial<Answers>) => unknown} answer
+ */
+
+const NONE = "Leave it out";
+const ANSWERS = new Map(
+  Object.entries({
+    "in-names": "Inside names",
+    "between-players": "Between players",
+    "between-columns": "Between columns",
+    point: "A point",
+    comma: "A comma",
+    "day-first": "Day, then month",
+    "month-first": "Month, then day",
+    "h:mm": "Hours and minutes",
+    "m:ss": "Minutes and seconds",
+    best: "The best",
+    first: "The first",
+    last: "The last",
+    cp1252: "Western European (Windows)",
+    "utf-16": "Unicode (UTF-16)",
+  }),
+);
+/** A subscore is shown under its own name. */
+const FIELDS = new Map(
+  Object.entries({
+    player: "Id",
+    name: "Name",
+    first_name: "First name",
+    last_name: "Last name",
+    bib: "Bib",
+    team: "Team",
+    groups: "Groups",
+    score: "Score",
+    place: "Place",
+    status: "Status",
+    at: "When it was scored",
+    meta: "Details",
+  }),
+);
+
+/**
+ * @param {Question} question
+ * @param {Context} context
+ */
+function drawQuestion({ message, option, field: wanted, values }, { answer }) {
+  /** @param {string} value */
+  const choose = (value) => answer(wanted ? { columns: { [wanted]: value } } : { [option]: value });
+  const isFromFile = ["columns", "sheet"].includes(option);
+  /** @param {string} value */
+  const inWords = (value) => (isFromFile ? value || NONE : (ANSWERS.get(value) ?? value));
+  const choices = values.map((value) => button(inWords(value), () => choose(value)));
+  return el("div.question", {}, el("p", {}, message), el("div.buttons", {}, choices));
+}
+
+/**
+ * @param {Reading} reading
+ * @param {Context} context
+ */
+function drawBadRows({ bad_rows: count, problems }, { answers, answer }) {
+  const skip = input({ type: "checkbox", name: "skip", checked: answers.skip_bad });
+  skip.onchange = () => answer({ skip_bad: skip.checked });
+  return el(
+    "div.question",
+    {},
+    el("strong", {}, `${counted(count, "row")} cannot be read`),
+    problems.map((problem) => el("p", {}, problem)),
+    checkbox("Go on without them", skip),
+  );
+}
+
+/**
+ * A menu of columns for each field. Those in use are on show, and the others are folded away.
+ * @param {Reading} reading
+ * @param {Context} context
+ */
+function drawFields({ columns, fields }, { answers, answer }) {
+  const choices = [["", NONE], ...columns.map((column) => [column, column])];
+  /** @param {string} name */
+  function menuFor(name) {
+    const menu = select(choices, fields[name] ?? "", { name: `column of ${name}` });
+    menu.onchange = () => answer({ columns: { [name]: menu.value } });
+    return field(`${FIELDS.get(name) ?? name} from`, menu);
+  }
+  const used = Object.keys(fields).filter((name) => fields[name] || Object.hasOwn(answers.columns, name));
+  const unused = Object.keys(fields).filter((name) => !used.includes(name));
+  const others = [el("summary", {}, "Use other columns"), el("div.pairs", {}, unused.map(menuFor))];
+  return [el("div.pairs", {}, used.map(menuFor)), unused.length > 0 && el("details", {}, others)];
+}
+
+/**
+ * @param {Row[]} sample
+ * @param {any} board
+ */
+function drawResults(sample, board) {
+  /** @type {[string, (row: Row) => unknown][]} */
+  const columns = [
+    ["Player", nameOf],
+    [board.format === "time" ? "Time" : "Score", (row) => formatScore(row.score, board)],
+  ];
+  for (const [i, subscore] of board.subscores.entries())
+    columns.push([subscore.name, (row) => formatScore(row.subscores?.[i] ?? 0, subscore)]);
+  if (sample.some((row) => row.groups?.length)) columns.push(["Group", (row) => row.groups?.join(", ")]);
+  const headings = columns.map(([heading]) => el("th", {}, heading));
+  /** @param {Row} row */
+  const cells = (row) => columns.map(([, cell]) => el("td", {}, cell(row)));
+  const rows = sample.map((row) => el("tr", {}, cells(row)));
+  return el("table.sample", {}, el("tr", {}, headings), rows);
+}
+
+/** @param {Row[]} sample */
+function drawPlayers(sample) {
+  /** @param {Row} row */
+  const idOf = ({ player, name }) => name && name !== player && el("span.muted", {}, ` ${player}`);
+  const chips = sample.map((row) => el("li", {}, nameOf(row), idOf(row)));
+  return el("ul.chips", {}, chips);
+}
+
+/**
+ * @param {Reading} reading
+ * @param {Context} context
+ */
+export function drawReading(reading, context) {
+  const { count, sample, unranked } = reading;
+  const summary = context.roster
+    ? `${counted(count, "player")} to add`
+    : `${counted(count, "result")} to import`;
+  const part = sample.length < count ? `, starting with these ${formatNumber(sample.length)}` : "";
+  const leftOut = Object.entries(unranked).map(([status, players]) => `${formatNumber(players)} ${status}`);
+  const rows = context.roster ? drawPlayers(sample) : drawResults(sample, context.board);
+  return [
+    ...reading.questions.map((question) => drawQuestion(question, context)),
+    reading.bad_rows > 0 && drawBadRows(reading, context),
+    ...(reading.columns.length ? drawFields(reading, context) : []),
+    sample.length > 0 && el("strong", {}, summary + part),
+    sample.length > 0 && scrolling("Preview", rows),
+    leftOut.length > 0 && el("p.muted", {}, `Not ranked: ${leftOut.join(", ")}.`),
+    ...reading.notes.map((note) => el("p.muted", {}, note)),
+  ];
+}

@@ -1,0 +1,161 @@
+// @ts-check
+// The results tab: see and download the standings of any period or group, end a season, import a file.
+
+import { el, fill, select, setText } from "../common/dom.js";
+import { dateAndTime, formatPlaces } from "../common/format.js";
+import { Standings } from "../common/standings.js";
+import { button, download, field, panel, scrolling, toast } from "./controls.js";
+import { importForm } from "./importing.js";
+
+/**
+ * @typedef {object} Period
+ * @property {string} window
+ * @property {string} period
+ * @property {"open" | "closing" | "final"} state
+ * @property {string | null} ends_at
+ */
+
+const MOST_LISTED = 1000;
+const STATES = { open: "running", closing: "ended, not final yet", final: "final" };
+/** @type {Record<string, string>} */
+const NOUNS = { daily: "Day ", weekly: "Week ", monthly: "Month " };
+const ADVICE =
+  "The true standings, hidden scores included. The file has every row and opens in any spreadsheet.";
+
+/** @param {Period} period */
+function nameOfPeriod({ window, period }) {
+  if (window === "all") return "Overall";
+  return window === "season" ? `Season ${period.slice(1)}` : NOUNS[window] + period;
+}
+
+/** @param {Period} period */
+const describe = (period) =>
+  nameOfPeriod(period) + (period.window === "all" ? "" : ` (${STATES[period.state]})`);
+
+/**
+ * Gives a menu these choices, keeping what is chosen. An open menu would close if it were filled for nothing.
+ * @param {HTMLSelectElement} menu
+ * @param {string[][]} choices
+ */
+function offer(menu, choices) {
+  const present = [...menu.options].map(({ value, textContent }) => [value, textContent]);
+  if (JSON.stringify(present) === JSON.stringify(choices)) return;
+  const chosen = menu.value;
+  fill(menu, [...select(choices).options]);
+  menu.selectedIndex = Math.max(
+    0,
+    choices.findIndex(([value]) => value === chosen),
+  );
+}
+
+/**
+ * @param {any} desk
+ * @returns {{element: HTMLElement, show: (periods: Period[]) => void}}
+ */
+function seasonPanel(desk) {
+  const [words, action] = [el("p.muted"), el("div.stack")];
+  const element = panel("Season", words, action);
+  element.hidden = true;
+  /** @type {string | undefined} */
+  let onOffer;
+
+  /** The request names its season, so a repeat cannot end the next one. @param {Period} season */
+  async function end(season) {
+    const name = nameOfPeriod(season);
+    if (!confirm(`End ${name} now? The standings start again from nothing. This cannot be undone.`)) return;
+    await desk.insist("POST", "/seasons", { body: { end: season.period } });
+    toast(`${name} has ended.`);
+  }
+
+  /** @param {Period[]} periods */
+  function show(periods) {
+    const season = periods.find(({ window, state }) => window === "season" && state === "open");
+    element.hidden = !season;
+    if (!season) return;
+    const until = season.ends_at ? dateAndTime(season.ends_at) : "you end it";
+    setText(words, `${nameOfPeriod(season)} runs until ${until}. The next keeps the roster and every link.`);
+    if (onOffer === season.period) return;
+    onOffer = season.period;
+    fill(
+      action,
+      button(`End ${nameOfPeriod(season)}`, () => end(season), { class: "danger" }),
+    );
+  }
+
+  return { element, show };
+}
+
+/** @param {any} desk */
+export function resultsTab(desk) {
+  const { board } = desk.board;
+  const [periodMenu, groupMenu] = [select([]), select([])];
+  const [periodField, groupField] = [field("Standings of", periodMenu), field("Group", groupMenu)];
+  const standings = new Standings(el("div.compact"), { label: "Chosen standings", onPick: undefined });
+  const places = el("p.muted");
+  const table = el("div.stack", { hidden: true }, places, scrolling("Chosen standings", standings.element));
+  const season = seasonPanel(desk);
+  const importing = importForm(desk, { roster: false, scope });
+  /** @type {Period[]} */
+  let periods = [];
+  let watched = "";
+  let stopWatching = () => {};
+  let isOpen = true;
+
+  function scope() {
+    const { window, period } = periods.find(({ period }) => period === periodMenu.value) ?? {};
+    return { window, period, group: groupMenu.value || undefined };
+  }
+
+  function watch() {
+    // The console shows the present standings beside every tab.
+    table.hidden = periodMenu.selectedIndex < 1 && !groupMenu.value;
+    if (!isOpen || watched === JSON.stringify(scope())) return;
+    watched = JSON.stringify(scope());
+    stopWatching();
+    standings.clear();
+    importing.preview();
+    stopWatching = desk.client.watch({ board, ...scope(), limit: 100 }, (/** @type {any} */ view) => {
+      standings.show(desk.roster.labelled(view));
+      setText(places, formatPlaces(view));
+    });
+  }
+
+  async function update() {
+    ({ periods } = await desk.call("GET", "/periods", { query: { limit: MOST_LISTED } }));
+    offer(
+      periodMenu,
+      periods.map((period) => [period.period, describe(period)]),
+    );
+    season.show(periods);
+    const query = { ...scope(), group: undefined, limit: MOST_LISTED };
+    /** @type {{groups: {group: string}[]}} */
+    const { groups } = await desk.call("GET", "/groups", { query });
+    offer(groupMenu, [["", "Everyone"], ...groups.map(({ group }) => [group, group])]);
+    [periodField.hidden, groupField.hidden] = [periods.length < 2, !groups.length];
+    standings.configure(desk.board);
+    watch();
+  }
+
+  async function save() {
+    const chosen = scope();
+    const query = { format: "csv", ...chosen };
+    const file = await desk.call("GET", "/export", { query, as: "blob", timeout: 600_000 });
+    const parts = [board, chosen.period !== "all" && chosen.period, chosen.group, "results"];
+    download(`${parts.filter(Boolean).join("-")}.csv`, file);
+  }
+
+  periodField.hidden = groupField.hidden = true;
+  desk.onRefresh(update);
+  desk.onLeave(() => {
+    isOpen = false;
+    stopWatching();
+  });
+  const onchange = () => {
+    watch();
+    desk.refresh();
+  };
+  const menus = el("div.pairs.wide", { onchange }, periodField, groupField);
+  const saving = button("Download results", save, { class: "primary" });
+  const results = panel("Results", menus, el("p.muted", {}, ADVICE), saving, table);
+  return [results, season.element, panel("Import results", importing.element)];
+}
