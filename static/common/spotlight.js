@@ -75,7 +75,7 @@ export class Spotlight {
     this.#step = step;
     fill(this.#banner, describeReveal(step, board));
     this.#standings.mark("revealed", step.player);
-    this.#onPlace(step.place ?? step.entry?.rank ?? null);
+    this.#onPlace(step.place);
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.#hide(), SHOW_FOR);
   }

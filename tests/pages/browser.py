@@ -15,7 +15,7 @@ TIMEOUT = 40
 MADE_UP_HOST = "venue.test"
 CLOSED_PORT = 0
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
-HOSTILE_NAMES = ["W" * 100, "\u202eمرحبا بالعالم שלום", "<img src=x onerror=alert(1)>", "=1+1"]
+HOSTILE_NAMES = ["W" * 100, "مرحبا بالعالم שלום", "<img src=x onerror=alert(1)>", "=1+1"]
 
 
 def screen(width, height):

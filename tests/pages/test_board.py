@@ -1,5 +1,6 @@
 """The spectator board, and the list of boards."""
 
+import base64
 import re
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -47,7 +48,8 @@ SPARE_WIDTH = """select => {
     select.style.cssText = "flex: none; max-width: none";
     return given - select.offsetWidth;
 }"""
-LOGO = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' width='8' height='8'/%3E"
+SQUARE = b'<svg xmlns="http://www.w3.org/2000/svg" width="8" height="8"/>'
+LOGO = f"data:image/svg+xml;base64,{base64.b64encode(SQUARE).decode()}"
 
 
 def ahead(**span):
@@ -328,13 +330,9 @@ async def test_a_board_whose_rows_cannot_be_read_is_not_called_live(visit, arena
 
 
 async def test_embedded_where_storage_is_blocked_it_wears_the_hosts_colour_and_logo(visit, arena):
-    def add_logo(message):
-        if message.get("event") == "state":
-            message["board"]["logo"] = LOGO
-
-    await arena.create()
+    await arena.create(logo=LOGO)
     await arena.score(a=1)
-    page = await visit(f"/b/{arena.name}?embed=1&accent=ff0080", before=BLOCK_STORAGE, relay=Relay(add_logo))
+    page = await visit(f"/b/{arena.name}?embed=1&accent=ff0080", before=BLOCK_STORAGE)
     await shows(page, ["1 a 1"])
     await expect(page.get_by_role("link", name="All boards")).to_be_hidden()
     await expect(page.locator(".masthead")).to_have_css("border-bottom-color", "rgb(255, 0, 128)")

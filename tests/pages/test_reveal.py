@@ -22,6 +22,27 @@ async def spotlights(page, player):
     await expect(page.locator("#standings .revealed")).to_be_in_viewport()
 
 
+async def test_every_screen_turns_to_the_players_own_row_even_after_a_reload(visit, arena):
+    await arena.create(ties="shared")
+    await arena.fill(30)
+    await arena.call("POST", "/freeze")
+    # p30 ties with p25, at the end of a page of five, and so stands on the next. The newcomer starts a page.
+    await arena.score(p30=60, newcomer=1)
+    addresses = ["/b/{}", "/b/{}?kiosk=1&rows=5&page=3600", "/overlay/{}?rows=5&page=3600"]
+    pages = [await visit(address.format(arena.name), reduced_motion="reduce") for address in addresses]
+    for page in pages:
+        await expect(row_of(page, "p1")).to_be_visible()
+    for player in ("newcomer", "p30"):
+        assert (await arena.call("POST", "/reveal", {}))["revealed"][0]["player"] == player
+        for page in pages:
+            await spotlights(page, player)
+    for page in pages[1:]:
+        await page.reload()
+        await spotlights(page, "p30")
+    await arena.call("POST", "/thaw")
+    await expect(pages[1].locator("#spotlight")).to_be_empty()
+
+
 async def test_the_pages_stop_turning_until_the_banner_goes(visit, arena):
     await arena.create()
     await arena.fill(6)
@@ -38,6 +59,17 @@ async def test_the_pages_stop_turning_until_the_banner_goes(visit, arena):
     await expect(page.locator("#spotlight")).to_be_empty()
     await page.clock.fast_forward(1000)
     await expect(row_of(page, "p6")).to_have_count(0)
+
+
+async def test_a_player_whose_only_score_was_undone_is_announced_by_name(visit, arena):
+    await arena.create()
+    logged = await arena.call("POST", "/scores", {"player": "id-17", "name": "Ada", "score": 5}, log=True)
+    await arena.call("POST", "/freeze")
+    await arena.call("POST", f"/log/{logged['log_id']}/undo")
+    page = await visit(f"/b/{arena.name}?kiosk=1")
+    await expect(page.locator("#frozen")).to_be_visible()
+    await arena.call("POST", "/reveal", {})
+    await expect(page.locator("#spotlight")).to_have_text("Ada leaves the standings")
 
 
 async def test_a_name_of_17_letters_is_whole_on_a_full_hd_screen(visit, arena):
