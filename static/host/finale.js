@@ -70,7 +70,8 @@ export function finaleTab(desk) {
     hiddenOnScreen = hidden;
     fill(nextStep, next && describeNext(next, desk.roster.label(next)));
     // A screen reader would read the step out again each time it was drawn.
-    if (stepOnScreen !== JSON.stringify(last)) fill(lastStep, last && describeReveal(last, desk.board));
+    if (stepOnScreen !== JSON.stringify(last))
+      fill(lastStep, last && ["Just shown: ", ...describeReveal(last, desk.board)]);
     stepOnScreen = JSON.stringify(last);
     [freeze.hidden, whileFrozen.hidden] = [frozen, !frozen];
     let words = "A frozen board takes scores but hides them from the audience, for you to reveal at the end.";
