@@ -1,9 +1,13 @@
+import signal
 import uuid
 
 import pytest
 
 from tests.support.server import Server
 from tests.support.services import Postgres
+
+# A run started in the background ignores SIGINT, and so would every command that a test interrupts.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

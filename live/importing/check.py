@@ -50,10 +50,10 @@ class Check:
             self.spool.fill(self._rows(table, read))
             if results.settle():
                 results.unranked.clear()
-                results.blank.clear()
                 self.spool.fill(self._rows(table, read))
             self.unranked = dict(results.unranked)
-            self._note(results)
+            if results.dates.used_zone and not self._choices.timezone:
+                self.notes.append(f"Read times with no offset as {results.zone}.")
             if table.kind != "json" and not columns.is_export:
                 self._refuse_summary()
             habits = results.mark, results.order, results.clock
@@ -122,13 +122,6 @@ class Check:
                     yield row
             except Invalid as error:
                 self.bad.add(line, error)
-
-    def _note(self, results: Results) -> None:
-        if results.dates.used_zone and not self._choices.timezone:
-            self.notes.append(f"Read times with no offset as {results.zone}.")
-        for field, value in results.blank.items():
-            if results.columns.index[field] >= 0:
-                self.notes.append(f"Read a blank {quoted(field)} as {value}, so that it wins no tie.")
 
     def _refuse_summary(self) -> None:
         """A spreadsheet's last rows are often not players at all."""

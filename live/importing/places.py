@@ -12,6 +12,7 @@ from live.errors import Invalid, quoted
 from live.importing.choices import Question
 from live.importing.results import Results, Scores, place_in
 from live.importing.spool import Spooled
+from live.ranking.members import MISSING
 from live.ranking.scores import to_units
 from live.wire import Rules, Submission, Subscore
 
@@ -27,9 +28,12 @@ def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
     """Sorts as the board does. The last item is the time."""
     result: Submission = codec.decode(row.result, Submission, False)
     columns: list[Rules | Subscore] = [rules, *rules.subscores]
+    values = [result.score, *(result.subscores or [None] * len(rules.subscores))]
     signed = [
-        to_units(value, column.decimals, "score") * (-1 if column.order == "desc" else 1)
-        for value, column in zip([result.score, *(result.subscores or [0] * len(rules.subscores))], columns)
+        (MISSING if column.order == "asc" and rules.keep != "sum" else 0)
+        if value is None
+        else to_units(value, column.decimals, "score") * (-1 if column.order == "desc" else 1)
+        for value, column in zip(values, columns)
     ]
     return *signed, datetime.fromisoformat(result.at)
 

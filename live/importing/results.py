@@ -140,15 +140,11 @@ class Results:
         self._now = micros(to.now)
         self._saved = max(0, min(saved, self._now))
         self.unranked: Counter[str] = Counter()
-        self.blank: dict[str, Number] = {}
-        """For each subscore with blank cells, the value that they were given."""
-        self._last: dict[str, Number] = {}
-        """For each subscore, 0 or else a value that ranks behind all those read so far."""
 
     def settle(self) -> bool:
         """True if the whole file shows that some rows were misread, and must be read again."""
         changed = [habit.settle() for habit in (self.mark, self.order, self.clock)]
-        return any(changed) or any(value != self._last.get(field, 0) for field, value in self.blank.items())
+        return any(changed)
 
     def read(self, line: int, cells: list[Any], place: int | None) -> Submission | None:
         """None for someone who is listed with no result, such as DNF."""
@@ -206,7 +202,7 @@ class Results:
             ids.setdefault(tidy(name).casefold(), []).append(player)
         return ids
 
-    def _read_subscores(self, cells: list[Any]) -> list[Number] | None:
+    def _read_subscores(self, cells: list[Any]) -> list[Number | None] | None:
         if (together := self.columns.index["subscores"]) < 0:
             values = [cells[column.index] for column in self._subscores]
         elif not cells[together]:
@@ -216,18 +212,10 @@ class Results:
             values = _decoded(cells[together], "subscores", expected)
             if type(values) is not list or len(values) != len(self._subscores):
                 raise Invalid(f"subscores is {quoted(values)}: expected {expected}")
-        return [*map(self._subscore, self._subscores, values)]
-
-    def _subscore(self, column: Scores, cell: Any) -> Number:
-        """A blank loses the tie, which 0 would not where the lowest is first."""
-        last = self._last.get(column.field, 0)
-        if cell is None or not str(cell).strip():
-            return self.blank.setdefault(column.field, last)
-        value = column.read(cell)
-        worse = 1 if column.rules.order == "asc" else -1
-        if value and worse * value >= worse * last:
-            self._last[column.field] = int(value) + worse
-        return value
+        return [
+            None if cell is None or not str(cell).strip() else column.read(cell)
+            for column, cell in zip(self._subscores, values)
+        ]
 
 
 def _decoded(cell: Any, field: str, expected: str) -> Any:

@@ -109,11 +109,11 @@ def test_a_time_column_says_when_only_if_it_holds_dates(time):
     assert rows("Driver,Time,Points\nAnn,2024-03-25 14:30,25")[0]["at"] == "2024-03-25T14:30:00Z"
 
 
-@pytest.mark.parametrize(("order", "blank"), [("asc", 421), ("desc", 0)])
-def test_a_blank_tie_break_ranks_last(order, blank):
-    rules = Rules(subscores=(Subscore("penalty", order),))
-    found = rows("Team,Score,Penalty\nC,5,\nA,5,310\nB,5,420\n", rules)
-    assert [row["subscores"] for row in found] == [[blank], [310], [420]]
+def test_a_blank_tie_break_is_left_out_and_so_agrees_with_last_place():
+    rules = Rules(subscores=(Subscore("penalty", "asc"),))
+    content = "Pos,Team,Score,Penalty\n3,C,5,\n1,A,5,310\n2,B,5,420\n"
+    assert not checked(content, rules).questions
+    assert [row["subscores"] for row in rows(content, rules)] == [[None], [310], [420]]
 
 
 def test_places_that_disagree_name_a_column_that_agrees():
