@@ -161,7 +161,7 @@ class Channel:
                 or ranking.board.generation.id != listener.generation.id
             ):
                 view.touch()
-            elif not ranking.archived:
+            elif view.positions and not ranking.archived:
                 step = steps.get((view.table, view.positions))
                 if step is None:
                     step = steps[view.table, view.positions] = _Step(

@@ -20,9 +20,10 @@ from live.push.peers import Message, Peer
 from live.push.subjects import Bounds, Friends, Subject
 from live.push.watchers import BURST, Watchers
 from live.ranking import leagues
+from live.ranking.bands import Estimate
 from live.ranking.diffs import Churn, diff
 from live.ranking.members import Row
-from live.ranking.pages import Slice
+from live.ranking.pages import Slice, percentile
 from live.ranking.times import NEVER, moment
 from live.service.access import Access
 from live.service.backend import Backend
@@ -36,6 +37,7 @@ TICK = 0.05
 """The least time between two reads of one view, in seconds."""
 _TOTAL_EVERY = 5.0
 _ARCHIVE_EVERY = 5 * SECOND
+_ESTIMATE_EVERY = SECOND // 2
 
 
 class Key(NamedTuple):
@@ -79,6 +81,7 @@ class View:
         self.rows: list[Row] = []
         self.first = self.total = 0
         self.first_rank: int | None = None
+        self.estimate: Estimate | None = None
         self._bounds: Bounds = None
         self._players: set[bytes] | None = None
         self._dirty_since = self._read_at = self._total_at = 0.0
@@ -134,7 +137,7 @@ class View:
         prefix = ranking.prefix
         if self._bounds:
             moved, base = churn.shift(*self._bounds), churn.before(prefix) if prefix else 0
-            if moved is None:
+            if moved is None or (ranking.exact_top and moved != base):  # It may have left the exact top.
                 self.touch()
                 return 0
             if moved != base:
@@ -223,7 +226,10 @@ class View:
                 return
             joiners = list(watchers.joining)  # Those who come later need a read that began after they came.
             ranking, found = await channel.backend.catalog.use(channel.name, self._read)
-        before, old = self.ranking, Slice(self.total, self.first, self.first_rank, self.rows, ())
+        before, old = (
+            self.ranking,
+            Slice(self.total, self.first, self.first_rank, self.rows, (), self.estimate),
+        )
         if not before or before.known is not ranking.known:
             self.admit(watchers.members, ranking.known)
         elif joiners:
@@ -243,18 +249,27 @@ class View:
 
     def _take(self, ranking: Ranking, found: Slice) -> None:
         self.ranking, self.table, self._players = ranking, ranking.address.table, None
-        self.total, self.first, self.first_rank, self.rows, self.positions = found
+        self.total, self.first, self.first_rank, self.rows, self.positions, self.estimate = found
         bounds = self.key.subject.bounds(found)
         self._bounds = bounds and (ranking.prefix + bounds[0], ranking.prefix + bounds[1])
         self.until = NEVER if self.key.scope.period else ranking.period.end
         if ranking.archived:  # The feed tells nothing of it, though players can still be renamed or removed.
             self.until = self.channel.backend.clock.now() + _ARCHIVE_EVERY
+        elif (
+            not self.positions
+        ):  # In the tail of a banded ranking, the feed does not tell how an estimate moves.
+            self.until = self.channel.backend.clock.now() + _ESTIMATE_EVERY
 
     def _news(self, before: Ranking, old: Slice) -> list[tuple[Message, Message]]:
         """What a read has changed: each message for those who take diffs, and for those who do not."""
         assert self.ranking
         whole = Message(self.snapshot)
-        if _setting(before) != _setting(self.ranking):
+        estimate_moved = (old.estimate or self.estimate) and (old.estimate, old.total, old.rows) != (
+            self.estimate,
+            self.total,
+            self.rows,
+        )
+        if estimate_moved or _setting(before) != _setting(self.ranking):
             self._told_total = self.total
             return [(whole, whole)]
         changes = diff(self.ranking.board.layout, old.rows, self.rows)
@@ -273,6 +288,12 @@ class View:
             message["first_rank"] = self.first_rank
         if period.end < NEVER:
             message["ends_at"] = moment(period.end)
+        if self.estimate:
+            message |= {
+                "estimated": True,
+                "rank_range": self.estimate[1:],
+                "percentile": percentile(self.first, self.total),
+            }
         if board.frozen_since:
             message["frozen"] = True
         if board.rules.league and (tier := leagues.tier_of(self.ranking.address.group)):

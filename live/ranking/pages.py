@@ -5,6 +5,7 @@ from heapq import merge
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from live.ranking.bands import Estimate
 from live.ranking.members import Row
 
 
@@ -63,7 +64,15 @@ class Logged(NamedTuple):
     """The epoch of the shard's log, and an entry in it that no acknowledged write to the shard lies after."""
 
 
-Question = Near | Find | Count | Groups | Names | Logged
+class Bands(NamedTuple):
+    """Of a banded table: how many entries and leaders it has, and how many are in each band."""
+
+
+class Edges(NamedTuple):
+    survey: bytes
+
+
+Question = Near | Find | Count | Groups | Names | Logged | Bands | Edges
 
 
 class Slice(NamedTuple):
@@ -76,6 +85,8 @@ class Slice(NamedTuple):
     rows: list[Row]
     positions: tuple[int, ...]
     """How far each shard's feed had got when it answered."""
+    estimate: Estimate | None = None
+    """Set if the one row lies in the tail of a banded ranking."""
 
 
 def _rows(part: Part) -> list[Row]:
@@ -106,3 +117,8 @@ def _better(part: Part, result: bytes) -> int:
     if part.above == result:
         return part.above_tie
     return part.start + sum(member < result for member in part.members)
+
+
+def percentile(rank: int, total: int) -> float:
+    """The share of players who rank level or lower."""
+    return 100 * max(1, total - rank + 1) / total

@@ -6,7 +6,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from live.ranking.board import Board, Generation, decode_board
-from live.record import boards, contents, documents, seen
+from live.record import boards, contents, documents, seen, surveys
 from live.service.backend import Backend
 from live.store.loading import Contents
 
@@ -34,6 +34,14 @@ async def of_documents(backend: Backend) -> AsyncIterator[Contents]:
         yield batch
 
 
+async def of_surveys(backend: Backend, generations: Sequence[tuple[Board, Generation]]) -> Contents:
+    batch = Contents()
+    for board, generation in generations:
+        for row in await backend.record.read(surveys.of_board, board) if generation.exact_top else ():
+            batch.add_survey(backend.keyspace.shards(board.name, generation), *row)
+    return batch
+
+
 async def of_shards(
     backend: Backend, generations: Sequence[tuple[Board, Generation]]
 ) -> AsyncIterator[Contents]:
@@ -43,6 +51,7 @@ async def of_shards(
     record, wanted = backend.record, [board for board, _ in generations]
     layouts = {board.id: board.layout for board in wanted}
     shards = {board.id: backend.keyspace.shards(board.name, generation) for board, generation in generations}
+    banded = {board.id for board, generation in generations if generation.exact_top}
     for part in "entries", *contents.FACTS, "ids":
         if part == "entries":
             stream = contents.entries(record, wanted)
@@ -55,7 +64,9 @@ async def of_shards(
                 batch = Contents()
                 for stored, own in groupby(rows, itemgetter(0)):
                     board = abs(stored)
-                    if part == "entries":
+                    if part == "entries" and board in banded:
+                        batch.add_banded_entries(layouts[board], shards[board], own)
+                    elif part == "entries":
                         batch.add_entries(layouts[board], shards[board], own)
                     elif part == "ids":
                         for _, expires, ids in own:

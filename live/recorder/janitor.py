@@ -13,7 +13,8 @@ from live.ranking.board import Board, decode_board
 from live.record import archive, boards, chores
 from live.record.chores import Due
 from live.record.files import Files
-from live.recorder.reshard import drop, reshard
+from live.recorder.banding import Bander
+from live.recorder.reshard import drop, reshard, unlink
 from live.recorder.retry_log import RetryLog
 from live.service.backend import Backend
 from live.service.boards import lifecycle
@@ -39,6 +40,7 @@ class Janitor:
         self._complain = complain
         self._archive_after = int(settings.archive_after * SECOND)
         self._files = Files(settings.archive_url, backend.record) if settings.archive_url else None
+        self._bander = Bander(backend)
         self._settings_noted = False
         self._busy: set[Hashable] = set()
         self._turns = asyncio.Semaphore(_AT_ONCE)
@@ -71,6 +73,8 @@ class Janitor:
         async def run() -> None:
             try:
                 await work()
+            except Stale:
+                pass  # The board has changed, and is looked at again.
             except Exception as error:
                 self._complain(error)
             finally:
@@ -127,14 +131,32 @@ class Janitor:
         known = await lifecycle.seal(backend, await lifecycle.catch_up(backend, known, patience=None))
         await backend.catalog.settle(known)
         if known.board.rules.windows != ("all",):
-            await backend.tables.wait_for_board(known.tables())
+            if (
+                due.nudged
+                or known.board.revision != recorded.revision
+                or not known.board.generation.exact_top
+            ):
+                await backend.tables.wait_for_board(known.tables())
             stored = await self._record.read(boards.periods, known.board.id)
             await self._file(known.board, stored)
             if not (known.board.frozen_since or known.board.copy):
                 known = await self._archive(known, stored)
+        if known.board.generation.exact_top:
+            await self._tend_bands(known)
         following, now = known.board.next_chore(self._archive_after), backend.clock.now()
-        # A chore that is overdue waits for held scores.
+        # A chore that is overdue waits for held scores, and bands are looked at again and again.
         await self._record.write(chores.put_off, due, following if following > now else now + SECOND // 2)
+
+    async def _tend_bands(self, known: CachedBoard) -> None:
+        """A survey can take minutes, so it goes on beside the board's other chores."""
+        for ranking in await self._bander.rankings(known):
+            needs = await self._bander.needs(ranking)
+            if needs.raising:
+                await self._bander.raise_cut(ranking)
+            if needs.survey:
+                self._start(
+                    (known.board.id, ranking.address), partial(self._bander.survey, ranking, needs.refill)
+                )
 
     async def _file(self, board: Board, stored: Sequence[boards.Stored]) -> None:
         for period in stored:
@@ -157,7 +179,7 @@ class Janitor:
         if after != board:
             known = await self._backend.catalog.put(known, after)
         leaving = [period.name for period in old if not period.archived]
-        await self._backend.documents.unlink(known.shards, leaving)
+        await unlink(self._backend, board, board.generation, leaving, with_facts=False)
         for name in leaving:
             await record.write(boards.note_archived, board.id, name)
         return known

@@ -43,7 +43,7 @@ async def rebuild(
         [LogPlace(p, *at[:2]) for p, at in zip(EVERY_PARTITION, checkpoints)], patience=300
     )
     await loader.load_all(contents.of_documents(backend))
-    await loader.load_all(_shards_on(backend, lost))
+    await loader.load_all(_shards_on(backend, lost, loader))
 
     await asyncio.gather(*(log.open(partition, terms[partition]) for partition in lost))
     if any(checkpoint.epoch for checkpoint in lost.values()):
@@ -52,7 +52,9 @@ async def rebuild(
         logger.info("rebuilt Redis from the record", extra={"partitions": len(lost), "seconds": seconds})
 
 
-async def _shards_on(backend: Backend, partitions: Container[Partition]) -> AsyncIterator[Contents]:
+async def _shards_on(
+    backend: Backend, partitions: Container[Partition], loader: Loader
+) -> AsyncIterator[Contents]:
     total, done, told_at = await backend.record.read(boards.count), 0, time.monotonic()
     async for documents in contents.board_documents(backend):
         some, revisions = documents.values(), Contents()
@@ -63,6 +65,7 @@ async def _shards_on(backend: Backend, partitions: Container[Partition]) -> Asyn
                     if shard.partition in partitions:
                         affected[board.id] = board, generation
                         revisions.add_revision(shard, board.revision)
+            await loader.load(await contents.of_surveys(backend, [*affected.values()]))
             async for batch in contents.of_shards(backend, [*affected.values()]):
                 yield batch
                 if time.monotonic() - told_at > _TELL_EVERY:

@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from live.ranking.board import Board, Generation
 from live.record import boards
 from live.recorder import contents
+from live.recorder.banding import survey_for_loading
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
+from live.store import bands
 from live.store.loading import Loader
 from live.store.log import Log
 
@@ -41,6 +43,9 @@ async def reshard(backend: Backend, log: Log, known: CachedBoard) -> CachedBoard
 async def _fill(backend: Backend, log: Log, board: Board, generation: Generation) -> None:
     homes = {shard.partition for shard in backend.keyspace.shards(board.name, generation)}
     loader = Loader(backend.store, dict(zip(homes, await asyncio.gather(*map(log.term, homes)))))
+    if generation.exact_top:
+        await survey_for_loading(backend, board, generation.exact_top)
+        await loader.load(await contents.of_surveys(backend, [(board, generation)]))
     await loader.load_all(contents.of_shards(backend, [(board, generation)]))
     await backend.documents.adopt(board, generation)
     await loader.confirm()
@@ -51,6 +56,13 @@ async def drop(backend: Backend, board: Board, generations: Iterable[Generation]
         await backend.documents.retire(board, generation)
         await backend.tables.wait_for_all()
         periods = [p.name for p in await backend.record.read(boards.periods, board.id) if not p.archived]
-        await backend.documents.unlink(
-            backend.keyspace.shards(board.name, generation), periods, with_facts=True
-        )
+        await unlink(backend, board, generation, periods, with_facts=True)
+
+
+async def unlink(
+    backend: Backend, board: Board, generation: Generation, periods: list[str], with_facts: bool
+) -> None:
+    shards = backend.keyspace.shards(board.name, generation)
+    if generation.exact_top:
+        await bands.drop(backend.store, shards, periods)
+    await backend.documents.unlink(shards, periods, with_facts)

@@ -11,6 +11,7 @@ from live.ranking.addresses import Address
 from live.record.database import Transaction
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
+from live.service.reads.banded import open_ranking
 from live.service.reads.rankings import Ranking
 from live.wire import Scope
 
@@ -48,7 +49,7 @@ class Access:
     def ranking(self, scope: Scope) -> Ranking:
         period = self.board.period(scope, self.backend.clock.now())
         group = fields.identifier(scope.group, "group") if scope.group else ""
-        return Ranking(
+        return open_ranking(
             self.backend, self.known, period, Address(period.name, group, self.sees_copy(scope.audience))
         )
 

@@ -10,6 +10,7 @@ from live.errors import Unavailable
 from live.record.database import Record
 from live.service.catalog import CachedBoard, Catalog
 from live.service.freshness import Freshness
+from live.service.reads.tails import Tails
 from live.settings import Settings
 from live.store.best_cache import BestCache
 from live.store.connection import Store
@@ -36,6 +37,7 @@ class Backend:
         receipts = Receipts(store, self.subscriber)
         self.documents = Documents(store, receipts, keyspace)
         self.reader = Reader(store)
+        self.tails = Tails(self.reader, self.tasks)
         self.writer = Writer(store, receipts, clock, settings.linger)
         self.best_cache = BestCache()
         self.tables = Freshness(record, store, self.documents, self.reader)

@@ -1,16 +1,18 @@
 """Finds where Redis differs from what it should hold."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterable
 from typing import Literal, NamedTuple
 
 from live.ranking.board import Board
+from live.store import bands
 from live.store.connection import Store
 from live.store.keys import EVERY_PARTITION, RECORDED_FACTS, partition_of
 from live.store.loading import Contents
 
 _COMPARED = tuple(
-    f":{name}" for name in ("order", "results", *RECORDED_FACTS, "boards", "links", "revoked", "erasing")
+    f":{name}"
+    for name in ("order", "results", "band", *RECORDED_FACTS, "boards", "links", "revoked", "erasing")
 )
 _ALL_PARTITIONS = frozenset(EVERY_PARTITION)
 
@@ -46,9 +48,15 @@ async def differences(
 ) -> set[Difference]:
     found = set[Difference]()
     recorded: defaultdict[str, set[int]] = defaultdict(set)
+    banded: Counter[str] = Counter()
     async for contents in expected:
         for command, key, arguments in (s for own in contents.steps(_ALL_PARTITIONS).values() for s in own):
-            if key.endswith(_COMPARED):
+            if command == "band":
+                width, *members = arguments
+                banded[key] += len(members)
+                for member in await bands.missing(store, key, width, members):
+                    found.add(Difference(key + ":order", member, b"", "the record"))
+            elif key.endswith(_COMPARED):
                 flat = [part if isinstance(part, bytes) else part.encode() for part in arguments]
                 pairs = [*zip(flat[1::2], flat[::2])] if command == "ZADD" else [*zip(flat[::2], flat[1::2])]
                 lookup = "ZMSCORE" if command == "ZADD" else "HMGET"
@@ -59,6 +67,15 @@ async def differences(
                     if pair[1] != value
                 )
                 recorded[key].update(map(hash, pairs))
+    bases = {key.removesuffix(":band") for key in keys if key.endswith(":band")}
+    for base in bases:
+        if extra := int(await store.command(base, "HGET", base + ":band", "count") or 0) - banded[base]:
+            found.add(
+                Difference(
+                    base + ":band", b"%d entries" % abs(extra), b"", "Redis" if extra > 0 else "the record"
+                )
+            )
+    keys = [key for key in keys if key.rpartition(":")[0] not in bases]
     # A player who is wrongly thought to have logged scores costs one lookup, and changes no result.
     for key in (key for key in keys if not key.endswith(":undoable")):
         async for pair in _pairs(store, key):

@@ -10,17 +10,18 @@ from typing import Any, Literal, NamedTuple
 from live.ranking.addresses import Address, is_public, route, shard_of, table_name
 from live.ranking.encoding import pack
 from live.ranking.members import Layout
+from live.store.bands import survey_name
 from live.store.connection import Script, Store
 from live.store.keys import CONTROL, Keyspace, Partition, Shard, partition_of
 
-_LOAD = Script("load")
+_LOAD = Script("load", "fold", "bands")
 _LOADS_IN_FLIGHT = 3
 _MOST_ARGUMENTS = 4000
 _STEPS_PER_CALL = 1000
 
 
 class Step(NamedTuple):
-    command: Literal["ZADD", "HSET", "UNLINK"]
+    command: Literal["ZADD", "HSET", "UNLINK", "survey", "band"]
     key: str
     arguments: Sequence[Any]
 
@@ -31,10 +32,10 @@ class Contents:
     def __init__(self) -> None:
         self._hashes: defaultdict[str, list[Any]] = defaultdict(list)
         self._sets: defaultdict[str, list[Any]] = defaultdict(list)
-        self._unwanted: list[str] = []
+        self._others: list[Step] = []
 
     def steps(self, wanted: Container[Partition]) -> dict[Partition, list[Step]]:
-        steps = [Step("UNLINK", key, ()) for key in self._unwanted]
+        steps = [*self._others]
         kinds: Any = ("HSET", self._hashes), ("ZADD", self._sets)
         for command, keys in kinds:
             for key, arguments in keys.items():
@@ -47,7 +48,7 @@ class Contents:
         return by_partition
 
     def drop(self, key: str) -> None:
-        self._unwanted.append(key)
+        self._others.append(Step("UNLINK", key, ()))
 
     def add_board(self, keyspace: Keyspace, name: str, document: bytes) -> None:
         self._hashes[keyspace.home(name).prefix + "boards"] += name, document
@@ -78,6 +79,29 @@ class Contents:
                     member, player = prefix + member, prefix + player
                 order += "0", member
                 results += player, result
+
+    def add_survey(self, shards: Sequence[Shard], board: int, period: str, cut: bytes, edges: bytes) -> None:
+        """It must be loaded before any of the period's entries."""
+        table = table_name(period, False, is_public(board))
+        self._others += [
+            Step("survey", shard.prefix + table, (survey_name(edges), cut, edges)) for shard in shards
+        ]
+
+    def add_banded_entries(self, layout: Layout, shards: Sequence[Shard], rows: Iterable[Any]) -> None:
+        """As `add_entries`, for a board with `exact_top`."""
+        for (board, period), own in groupby(rows, itemgetter(0, 1)):
+            members: list[list[bytes]] = [[] for _ in shards]
+            in_groups = []
+            for row in own:
+                if row[2]:
+                    in_groups.append(row)
+                else:
+                    members[route(row[3].encode()) % len(shards)].append(row[4])
+            self.add_entries(layout, shards, in_groups)
+            table = table_name(period, False, is_public(board))
+            self._others += [
+                Step("band", s.prefix + table, (layout.head, *m)) for s, m in zip(shards, members) if m
+            ]
 
     def add_facts(self, shards: Sequence[Shard], fact: str, rows: Iterable[Any]) -> None:
         """Each row is a stored board id, the player who picks the shard,

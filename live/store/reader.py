@@ -4,14 +4,14 @@ import asyncio
 from typing import Any, NamedTuple
 
 from live.batching import Lanes, fail, resolve
-from live.ranking.addresses import Address
+from live.ranking.addresses import Address, is_grouped
 from live.ranking.board import Board
 from live.ranking.encoding import pack, unpack
-from live.ranking.pages import Count, Find, Groups, Names, Near, Question
+from live.ranking.pages import Bands, Count, Find, Groups, Names, Near, Question
 from live.store.connection import Script, Stale, Store
 from live.store.keys import Partition, Shard
 
-_READ = Script("read")
+_READ = Script("read", "fold", "bands")
 _ROWS_PER_CALL = 2000
 _SMALL, _MEDIUM = 150, 1200
 """Questions of each size have a lane of their own, so a small one waits for at most one call of larger
@@ -37,7 +37,9 @@ class Table(NamedTuple):
     def of(cls, board: Board, shard: Shard, name: str) -> "Table":
         names = "~names" if Address.parse(name).public else "names"
         fields = shard.prefix, name, names, board.revision, shard.index == 0, board.layout.head, board.shared
-        return cls(shard.partition, pack(fields))
+        return cls(
+            shard.partition, pack((*fields, bool(board.generation.exact_top) and not is_grouped(name)))
+        )
 
 
 _Asked = tuple[str, bytes, Question]
@@ -102,4 +104,6 @@ def _rows(question: Question) -> int:
         return 5 + 10 * len(question.keys)
     if isinstance(question, Names):
         return 5 + len(question.players)
+    if isinstance(question, Bands):
+        return 160
     return 10 * question.limit if isinstance(question, Groups) else 5

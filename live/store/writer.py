@@ -19,7 +19,18 @@ from live.store.keys import Partition
 from live.store.receipts import TICKET, Receipts
 from live.store.write_queue import SMALL_WRITE, Part, Slice, Write, WriteQueue
 
-_COMMANDS = ("fold", "shard", "leagues", "submit", "hosting", "freezing", "derived", "flush")
+_COMMANDS = (
+    "fold",
+    "bands",
+    "shard",
+    "surveying",
+    "leagues",
+    "submit",
+    "hosting",
+    "freezing",
+    "derived",
+    "flush",
+)
 _WRITE, _MAKE_ROOM = Script("write", *_COMMANDS), Script("make_room", *_COMMANDS)
 _CONGESTED_PAUSE = 0.025
 """Seconds between flushes of large writes while the record's tables are behind."""

@@ -13,7 +13,7 @@ from live.ranking.members import pack
 from live.ranking.pages import Slice
 from live.ranking.scores import to_units
 from live.service.access import Access
-from live.service.reads.rankings import Ranking
+from live.service.reads.rankings import Ranking, estimated
 from live.wire import Limit, Page, Scope
 
 
@@ -51,7 +51,7 @@ async def top(access: Access, query: TopQuery) -> Page:
     found = await ranking.from_key(key, size) if key else None
     if found is None or found.first < query.start:
         found = await ranking.from_place(query.start - 1, size)
-    rows, more = found.rows, found.first + query.limit <= found.total
+    rows, more = found.rows, found.first + len(found.rows[: query.limit]) <= found.total
     if worst is not None:
         end = pack([sign * worst + 1])
         rows = [row for row in rows if row[0] < end]
@@ -78,6 +78,8 @@ def _read_cursor(cursor: str) -> tuple[str, bytes]:
 
 def _page(ranking: Ranking, found: Slice) -> Page:
     entries = ranking.board.layout.ranked(found.rows, found.first, found.first_rank)
+    if found.estimate:
+        estimated(entries[0], found.estimate)
     return Page(ranking.period.name, found.total, entries)
 
 
@@ -104,6 +106,8 @@ async def friends(access: Access, query: Scope, body: Friends) -> Page:
     page = _page(ranking, Slice(len(rows), 1, 1 if access.board.shared else None, rows, ()))
     for entry, friend in zip(page.entries, found):
         entry.global_rank = friend.rank
+        if ranking.exact_top:
+            estimated(entry, ranking.estimate_of(friend))
     return page
 
 

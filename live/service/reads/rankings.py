@@ -1,14 +1,14 @@
 """Reads one ranking exactly, whether it lies on one shard, on many, or in the archive."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from itertools import count
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from live.batching import collect
 from live.errors import Unavailable
 from live.ranking.addresses import Address, by_shard, shard_of
+from live.ranking.bands import Estimate
 from live.ranking.members import LAST
 from live.ranking.pages import Count, Find, Groups, Names, Near, Part, Question, Slice, combine
 from live.ranking.periods import Period
@@ -16,6 +16,7 @@ from live.record import archive
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
 from live.store.reader import Answer
+from live.wire import Entry, Outcome, Previous, Prospect
 
 _SLACK = 64
 """Rows that are cheaper to read than to skip by probing."""
@@ -29,6 +30,15 @@ class Found(NamedTuple):
     rank: int
 
 
+R = TypeVar("R", bound=Entry | Outcome | Previous | Prospect)
+
+
+def estimated(ranked: R, estimate: Estimate | None) -> R:
+    if estimate:
+        ranked.estimated, ranked.rank_range = True, (estimate.low, estimate.high)
+    return ranked
+
+
 class Ranking:
     __slots__ = (
         "_backend",
@@ -37,6 +47,7 @@ class Ranking:
         "address",
         "archived",
         "board",
+        "exact_top",
         "known",
         "period",
         "prefix",
@@ -53,12 +64,24 @@ class Ranking:
         self.archived = board.is_archived(period)
         self._tables = known.tables(address.table)
         self.shards = 1 if self.archived else len(self._tables)
+        self.exact_top = 0
+        """Unless 0, ranks below this are estimates."""
         self._tie = board.layout.result if board.shared else 0
 
     def _ask(self, shard: int, question: Question) -> Awaitable[Answer]:
         if self.archived:
             return self._ask_archive(question)
         return self._backend.reader.ask(self._tables[shard], self.prefix, question)
+
+    def _opened(self, shard: int, answer: Any) -> Any:
+        """A banded ranking's answers come with more."""
+        return answer
+
+    def estimate_of(self, found: Found) -> Estimate | None:
+        return None
+
+    def entry(self, found: Found) -> Entry:
+        return estimated(self.board.layout.entry(*found), self.estimate_of(found))
 
     async def _ask_archive(self, question: Question) -> Answer:
         """Names come from Redis, as they do for any period. That also checks the board's revision."""
@@ -82,7 +105,9 @@ class Ranking:
 
     async def _ask_each(self, questions: Sequence[Question]) -> tuple[tuple[int, ...], list[Any]]:
         answers = await collect(self._ask(shard, question) for shard, question in enumerate(questions))
-        return tuple(position for position, _ in answers), [answer for _, answer in answers]
+        return tuple(position for position, _ in answers), [
+            self._opened(shard, answer) for shard, (_, answer) in enumerate(answers)
+        ]
 
     async def _parts(self, near: Near) -> tuple[list[Part], tuple[int, ...]]:
         positions, answers = await self._ask_each([near] * self.shards)
@@ -110,7 +135,7 @@ class Ranking:
         if self.shards == 1:
             return combine(*await self._parts(Near("place", start, 0, size)), start, size, self._tie)
         if not start:
-            return await self.from_key(b"", size)
+            return await Ranking.from_key(self, b"", size)
         for margin in 8, 64, 512, 4096:  # Writes move the key between finding it and reading from it.
             key, place = await self._key_near(start)
             before, after = max(0, place - start) + margin, max(0, start - place) + size + margin
@@ -135,9 +160,11 @@ class Ranking:
                 break
             share = (start - sum(low)) / max(1, sum(high) - sum(low)) if probes % 3 else 0.5
             probe = low[shard] + min(max(0, int(share * span)), span - 1)
-            members = Part(*(await self._ask(shard, Near("place", probe, 0, 1)))[1]).members
+            members = Part(
+                *self._opened(shard, (await self._ask(shard, Near("place", probe, 0, 1)))[1])
+            ).members
             key = members[0] if members else LAST
-            counts = (await self.counts([key]))[1][0]
+            counts = (await Ranking.counts(self, [key]))[1][0]
             place = sum(counts)
             if place <= start:
                 low = [*map(max, low, counts)]
@@ -163,34 +190,47 @@ class Ranking:
             return Slice(total, 1, 1 if self._tie else None, [], positions)
         return combine(parts, positions, max(0, min(place - radius, total - size)), size, self._tie)
 
-    async def _find(self, shard: int, players: Sequence[bytes], ranks: bool) -> tuple[int, int, list[Found]]:
-        position, (total, members, names, aheads) = await self._ask(shard, Find(tuple(players), ranks))
-        rows = zip(members, names or [b""] * len(members), aheads)
-        return position, total, [Found(member, name, ahead + 1) for member, name, ahead in rows if member]
+    async def _find_each(
+        self, players: Mapping[int, Sequence[bytes]], ranks: bool
+    ) -> list[tuple[int, int, list[Found]]]:
+        """For each shard given: the position of its feed, its total,
+        and those of its players who are ranked."""
+        answers = await collect(self._ask(shard, Find(tuple(own), ranks)) for shard, own in players.items())
+        each = []
+        for shard, (position, answer) in zip(players, answers):
+            total, members, names, aheads = self._opened(shard, answer)
+            found = [
+                Found(member, name, ahead + 1)
+                for member, name, ahead in zip(members, names, aheads)
+                if member
+            ]
+            each.append((position, total, found))
+        return each
 
-    def _by_shard(self, players: Sequence[bytes]) -> list[list[bytes]]:
-        routes = by_shard(players, self.shards)
-        return [[players[index] for index in routes.get(shard, ())] for shard in range(self.shards)]
+    def _by_shard(self, players: Sequence[bytes]) -> dict[int, list[bytes]]:
+        return {shard: [players[i] for i in own] for shard, own in by_shard(players, self.shards).items()}
 
     async def find(self, players: Sequence[bytes]) -> tuple[int, list[Found]]:
         """The total, and those of the players who are ranked, best first."""
         if self.shards == 1:
-            _, total, found = await self._find(0, players, True)
+            ((_, total, found),) = await self._find_each({0: players}, True)
             return total, sorted(found)
-        asked = [(shard, own) for shard, own in enumerate(self._by_shard(players)) if own]
-        answers = await asyncio.gather(*(self._find(shard, own, True) for shard, own in asked))
-        homed = [(shard, found) for (shard, _), answer in zip(asked, answers) for found in answer[2]]
-        total, counts = await self.counts([self.board.rank_key(found.member) for _, found in homed])
+        asked = self._by_shard(players)
+        homed = [
+            (shard, row)
+            for shard, answer in zip(asked, await self._find_each(asked, True))
+            for row in answer[2]
+        ]
+        total, counts = await self.counts([self.board.rank_key(row.member) for _, row in homed])
         return total, sorted(
-            found._replace(rank=found.rank + sum(ahead) - ahead[shard])
-            for (shard, found), ahead in zip(homed, counts)
+            row._replace(rank=row.rank + sum(ahead) - ahead[shard])
+            for (shard, row), ahead in zip(homed, counts)
         )
 
     async def among(self, players: Sequence[bytes]) -> Slice:
         """The players as a ranking of their own."""
-        answers = await asyncio.gather(
-            *(self._find(*asked, False) for asked in enumerate(self._by_shard(players)))
-        )
+        asked = self._by_shard(players)
+        answers = await self._find_each({shard: asked.get(shard, ()) for shard in range(self.shards)}, False)
         rows = sorted((member, name) for _, _, found in answers for member, name, _ in found)
         return Slice(len(rows), 1, 1 if self._tie else None, rows, tuple(answer[0] for answer in answers))
 

@@ -9,11 +9,14 @@ from live import wire
 from live.auth.callers import PLAYER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
+from live.ranking.bands import Estimate
 from live.ranking.members import LAST, pack
+from live.ranking.pages import percentile
 from live.ranking.scores import from_units, to_units
 from live.service.access import Access, Call
 from live.service.catalog import CachedBoard
-from live.service.reads.rankings import Ranking
+from live.service.reads.banded import BandedRanking, open_ranking
+from live.service.reads.rankings import estimated
 from live.wire import Scope
 
 
@@ -29,31 +32,29 @@ async def rank(access: Access, query: RankQuery) -> wire.Standing | wire.Prospec
         raise Invalid("Expected either player or score in the query")
     if query.player is None:
         return await _prospect(access, query)
-    standing = await _standing(access, query, fields.identifier(query.player))
-    if standing is None:
+    found = await standing(access, query, fields.identifier(query.player))
+    if found is None:
         raise Refusal("unranked", f"player is {quoted(query.player)}: they have no score here")
-    return standing
+    return found
 
 
-async def _standing(access: Access, scope: Scope, player: str) -> wire.Standing | None:
+async def standing(access: Access, scope: Scope, player: str) -> wire.Standing | None:
     ranking = access.ranking(scope)
     total, found = await ranking.find((player.encode(),))
     own = ranking.address.public and access.level == PLAYER and access.caller.player == player
     if own:
-        truth = Ranking(access.backend, access.known, ranking.period, ranking.address._replace(public=False))
+        truth = open_ranking(
+            access.backend, access.known, ranking.period, ranking.address._replace(public=False)
+        )
         _, found = await truth.find((player.encode(),))
     if not found:
         return None
     member, name, place = found[0]
-    entry = access.board.layout.entry(member, name, None if own else place)
-    percentile = None if own else _percentile(place, total)
+    entry = access.board.layout.entry(member, name) if own else ranking.entry(found[0])
+    share = None if own else percentile(place, total)
     return wire.Standing(
-        *astuple(entry), period=ranking.period.name, total=total, percentile=percentile, frozen=own
+        *astuple(entry), period=ranking.period.name, total=total, percentile=share, frozen=own
     )
-
-
-def _percentile(rank: int, total: int) -> float:
-    return 100 * max(1, total - rank + 1) / total
 
 
 async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
@@ -66,10 +67,20 @@ async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
         ) from None
     units = to_units(query.score, layout.decimals, "score")
     result = pack([layout.sign * units, *access.known.intake.subscores(given)])
-    total, (ahead,) = await ranking.counts([access.board.rank_key(result + LAST)])
-    place = sum(ahead) + 1
+    place: Estimate | int
+    if isinstance(ranking, BandedRanking):
+        total, (place,) = await ranking.place([result + LAST], [True])
+    else:
+        total, (ahead,) = await ranking.counts([access.board.rank_key(result + LAST)])
+        place = sum(ahead) + 1
+    # The new player would also be one more in their band.
+    rank, estimate = (
+        (place, None) if isinstance(place, int) else (place.rank, place._replace(high=place.high + 1))
+    )
     score = from_units(units, layout.decimals)
-    return wire.Prospect(place, score, ranking.period.name, total, _percentile(place, total + 1))
+    return estimated(
+        wire.Prospect(rank, score, ranking.period.name, total, percentile(rank, total + 1)), estimate
+    )
 
 
 class StandingsQuery(Scope, frozen=True, kw_only=True):
@@ -84,7 +95,7 @@ async def standings(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
         raise Invalid(f"boards has {len(names)} names: expected at most 100")
 
     async def on(known: CachedBoard) -> wire.Standing | None:
-        return await _standing(Access(call.backend, call.caller, known), query, player)
+        return await standing(Access(call.backend, call.caller, known), query, player)
 
     found = await asyncio.gather(*(call.backend.catalog.use(name, on) for name in names))
     return wire.PlayerStandings(player, dict(zip(names, found)))

@@ -27,14 +27,14 @@ async def search(access: Access, query: SearchQuery) -> Page:
     """Players whose id, name or a word of it starts with `q`: exact matches first, then the best placed."""
     ranking, layout, wanted = access.ranking(query), access.board.layout, names.spelling(query.q)
     total, _ = await ranking.counts([])
-    if total <= (_LARGEST_SCAN if ranking.address.group else _READ_WHOLE):
+    if total <= (_LARGEST_SCAN if ranking.address.group else min(_READ_WHOLE, ranking.exact_top or total)):
         matches = await _scan(ranking, wanted)
     else:
         names_id, entries_id = access.board.stored_as(ranking.address)
         matches = await access.recorded(recorded.matches, entries_id, names_id, ranking.address, wanted)
     shown = [layout.player(match.member) for match in sorted(matches)[query.start - 1 :][: query.limit]]
     found = {layout.player(row.member): row for row in (await ranking.find(shown))[1]}
-    return Page(ranking.period.name, len(matches), [layout.entry(*found[p]) for p in shown if p in found])
+    return Page(ranking.period.name, len(matches), [ranking.entry(found[p]) for p in shown if p in found])
 
 
 async def _scan(ranking: Ranking, wanted: str) -> list[Match]:

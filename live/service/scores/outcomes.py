@@ -14,7 +14,8 @@ from live.record import held
 from live.service.access import Access
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
-from live.service.reads.rankings import Ranking
+from live.service.reads.banded import BandedRanking, open_ranking
+from live.service.reads.rankings import estimated
 from live.wire import Outcome, Previous
 
 
@@ -28,7 +29,9 @@ class _PartRank(NamedTuple):
 
     holder: Outcome | Previous
     player: str
-    key: bytes
+    member: bytes
+    leads: bool
+    """Whether, on a banded board, it is one of those kept in order."""
 
 
 def refusal(player: str, status: str) -> Refusal | None:
@@ -60,9 +63,11 @@ async def outcomes(access: Access, answered: Sequence[Answered]) -> list[Outcome
                 key = board.rank_key(member)
                 # The player's entry as it stands after the flush may be one of those ahead.
                 holder.rank = ahead + 1 - (b"" < placing.latest < key)
-                if len(access.known.shards) > 1:
+                if len(access.known.shards) > 1 or board.generation.exact_top:
                     address = Address(command.shown, getattr(command, "shown_group", ""))
-                    partial_ranks.setdefault(address, []).append(_PartRank(holder, player, key))
+                    partial_ranks.setdefault(address, []).append(
+                        _PartRank(holder, player, member, ahead >= 0)
+                    )
         if type(command) is Submit:
             if status == "duplicate" and command.id and command.hold:
                 duplicates[command.id] = outcome
@@ -81,10 +86,24 @@ async def outcomes(access: Access, answered: Sequence[Answered]) -> list[Outcome
 async def _add_other_shards(
     backend: Backend, address: Address, waiting: list[_PartRank], known: CachedBoard
 ) -> None:
-    ranking = Ranking(backend, known, known.board.calendar.named(address.period), address)
-    _, counts = await ranking.counts([rank.key for rank in waiting])
-    for (holder, player, _), ahead in zip(waiting, counts):
-        holder.rank = (holder.rank or 0) + sum(ahead) - ahead[shard_of(player.encode(), len(ahead))]
+    ranking = open_ranking(backend, known, known.board.calendar.named(address.period), address)
+    if isinstance(ranking, BandedRanking):
+        return await _place_in_bands(ranking, waiting)
+    _, counts = await ranking.counts([known.board.rank_key(rank.member) for rank in waiting])
+    for rank, ahead in zip(waiting, counts):
+        rank.holder.rank = (
+            (rank.holder.rank or 0) + sum(ahead) - ahead[shard_of(rank.player.encode(), len(ahead))]
+        )
+
+
+async def _place_in_bands(ranking: BandedRanking, waiting: list[_PartRank]) -> None:
+    _, places = await ranking.place([rank.member for rank in waiting], [rank.leads for rank in waiting])
+    for rank, place in zip(waiting, places):
+        own_entry = (
+            1 - (rank.holder.rank or 0) if rank.leads else 0
+        )  # 1 if the player's entry is ahead of this.
+        rank.holder.rank = place - own_entry if isinstance(place, int) else place.rank
+        estimated(rank.holder, None if isinstance(place, int) else place)
 
 
 async def _mark_held(access: Access, duplicates: dict[bytes, Outcome], known: CachedBoard) -> None:

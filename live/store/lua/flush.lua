@@ -13,7 +13,9 @@ local function shown_result(c)
   return stored(t, prefix .. c.player), t, prefix
 end
 
+-- On a banded table this only tells whether the member is one of the leaders.
 local function ahead_on_shard(t, prefix, member, stands)
+  if t.band then return is_ahead(sub(member, 1, shard.shared and shard.width - 7 or -1), t.band.cut) and 0 or -1 end
   if shard.shared then return ahead_of(t.order, prefix, sub(member, 1, shard.width - 7)) end
   return stands and prefix == '' and call('ZRANK', t.order, member) or ahead_of(t.order, prefix, member)
 end

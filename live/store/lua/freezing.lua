@@ -6,6 +6,16 @@ local copy_fact = {
   attempts = function(player, attempts) emit('Attempted', true, player, tonumber(attempts)) end,
 }
 
+-- As HSCAN does. A split moves players only to a later bucket, so none is missed.
+local function scan_buckets(band, cursor)
+  local number, found = tonumber(cursor), {}
+  while #found < 200 and number < band.buckets and number < cursor + 50 do
+    each_in_bucket(band, number, function(player, result) found[#found + 1], found[#found + 2] = player, result end)
+    number = number + 1
+  end
+  return {number < band.buckets and string.format('%d', number) or '0', found}
+end
+
 -- Where the copying of each part has got to is kept here, so any number of callers share the work.
 -- A cursor means nothing on another node, so each term starts over.
 function commands.Copy(c)
@@ -13,7 +23,7 @@ function commands.Copy(c)
   local cursor = call('HGET', key('copied'), progress) or '0'
   if cursor == 'done' then return 'applied' end
   local t = not copy_fact[c.part] and table_named(c.part)
-  local following, found = unpack(call('HSCAN', t and t.results or key(c.part), cursor, 'COUNT', 120))
+  local following, found = unpack(t and t.band and scan_buckets(t.band, cursor) or call('HSCAN', t and t.results or key(c.part), cursor, 'COUNT', 120))
   for i = 1, #found, 2 do
     local field = found[i]
     if t then
@@ -31,6 +41,7 @@ end
 function commands.DropCopy(c)
   for _, period in ipairs(c.periods) do
     local whole, grouped = table_named('~' .. period), table_named('~' .. period .. '+')
+    if whole.band and drop_some(whole.band) then return 'more' end
     call('UNLINK', whole.order, whole.results, grouped.order, grouped.results)
   end
   call('UNLINK', key('~names'), key('copied'))

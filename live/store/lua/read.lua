@@ -3,11 +3,11 @@
 --
 -- KEYS: head, a key that never exists. ARGV: packed one after the other, each table and its questions.
 -- Returns the term, and for each table {feed position, answers}, or false if its revision is not the caller's.
-local sub, find, min, max = string.sub, string.find, math.min, math.max
+local find, min, max = string.find, math.min, math.max
 
 local head = open_head()
 if not head then return redis.error_reply('CLOSED') end
-local ORDER, RESULTS, NAMES, width, shared, logged  -- of the table at hand
+local ORDER, RESULTS, NAMES, width, shared, logged, band  -- of the table at hand
 
 local function each_or_empty(hash, fields)
   if #fields == 0 then return fields end
@@ -64,9 +64,9 @@ function answer.Find(prefix, players, ranks)
     fields = {}
     for i = 1, #players do fields[i] = prefix .. players[i] end
   end
-  local members = each_or_empty(RESULTS, fields)
+  local members = band and {} or each_or_empty(RESULTS, fields)
   for i = 1, #players do
-    local result = members[i] ~= '' and members[i]
+    local result = band and banded_result(band, players[i]) or members[i] ~= '' and members[i]
     members[i] = member_of(width, '', players[i], result)
     aheads[i] = not (ranks and result) and 0
       or shared and ahead_of(ORDER, prefix, sub(result, 1, width - 7))
@@ -100,18 +100,36 @@ function answer.Logged()
   return {tonumber(head.epoch), min(tonumber(logged) or 0, head.recorded)}
 end
 
+function answer.Bands()
+  local counts = {}
+  if band.survey then counts[1] = {band.survey, call('GET', band.base .. ':counts')} end
+  if band.next and band.scanned == band.classes then
+    counts[#counts + 1] = {band.next, call('GET', band.base .. ':next_counts')}
+  end
+  return {band.count, band.cut and ahead_of(ORDER, '', band.cut) or band.count, band.worst or 0, counts}
+end
+
+function answer.Edges(_, survey)
+  return survey == band.survey and call('GET', band.base .. ':edges')
+    or survey == band.next and call('GET', band.base .. ':next_edges')
+end
+
+-- On a banded table these know only the leaders, so their answers come with the cut and the true total.
+local OF_LEADERS = {Near = true, Find = true, Count = true}
+
 local parts, told = {cmsgpack.unpack(ARGV[1])}, {}
 for i = 1, #parts, 2 do
-  local prefix, name, names, revision, is_first
-  prefix, name, names, revision, is_first, width, shared = unpack(parts[i])
+  local prefix, name, names, revision, is_first, banded
+  prefix, name, names, revision, is_first, width, shared, banded = unpack(parts[i])
   local state = call('HMGET', prefix .. 'state', 'revision', 'position', 'logged')
   local current, answers = tonumber(state[1]), false
   -- The first shard changes with the board's document. The others may be a moment behind it.
   if current == revision or (current and current < revision and not is_first) then
     ORDER, RESULTS, NAMES = prefix .. name .. ':order', prefix .. name .. ':results', prefix .. names
-    logged, answers = state[3], {}
+    logged, answers, band = state[3], {}, banded and open_band(prefix .. name, width)
     for q, question in ipairs(parts[i + 1]) do
       answers[q] = answer[question[1]](question[2], unpack(question[3]))
+      if band and OF_LEADERS[question[1]] then answers[q] = {answers[q], band.cut or '', band.count} end
     end
   end
   told[#told + 1] = answers and {tonumber(state[2]) or 0, answers}

@@ -49,19 +49,22 @@ local function table_named(name)
       value = {},             -- each field's result, as the flush goes on
       first = {}, last = {},  -- each changed field's member before and after the flush
     }
+    t.band = shard.banded and sub(name, -1) ~= '+' and open_band(shard.prefix .. name, shard.width)
     shard.tables[name] = t
   end
   return t
 end
 
-local function size_of(t) return call('HLEN', t.results) end
+local function size_of(t) return t.band and t.band.count or call('HLEN', t.results) end
 
-local function prefetch_results(t, fields) prefetch('HMGET', t.results, t.value, fields) end
+local function prefetch_results(t, fields)
+  if not t.band then prefetch('HMGET', t.results, t.value, fields) end
+end
 
 local function stored(t, field)
   local result = t.value[field]
   if result == nil then
-    result = call('HGET', t.results, field)
+    if t.band then result = banded_result(t.band, field) else result = call('HGET', t.results, field) end
     t.value[field] = result
   end
   return result
@@ -91,6 +94,7 @@ end
 
 -- Add before removing, so that a table which changes is never empty in between.
 local function write_back(t)
+  if t.band then return next(t.first) and write_band(t.band, t.first, t.last, t.value) end
   local add, set, remove, unset, n = {}, {}, {}, nil, 0
   for field, old in pairs(t.first) do
     local new = t.last[field]
