@@ -137,7 +137,9 @@ async def _welcome(options: Options, settings: Settings, data: DataDir, url: str
     if options.demo:
         links["Demo"] = f"{public_url}/b/demo"
     if options.event:
-        links["Host console"] = await banner.host_link(url, public_url, settings.api_key)
+        links["Host console"] = await banner.host_link(
+            url, public_url, settings.api_key, settings.token_secret
+        )
     print(banner.text(url, links, data.key_file), flush=True)
     if options.demo:
         from live.cli.demo import play

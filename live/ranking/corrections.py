@@ -6,6 +6,7 @@ from typing import NamedTuple
 from live.errors import Refusal
 from live.ranking.addresses import Address
 from live.ranking.board import Board
+from live.ranking.members import Layout
 from live.wire import MAX_UNITS
 
 Results = Mapping[Address, bytes]
@@ -36,21 +37,34 @@ def withdrawn(
 ) -> dict[Address, bytes]:
     """The results that stand once the one at `address` is taken back. `trail` is oldest first."""
     layout = board.layout
-    # One amount leaves other totals in other rankings, but the same time.
-    shared = slice(layout.result if board.rules.keep == "sum" else 0, layout.head)
-    holders = {other for other, result in results.items() if result[shared] == results[address][shared]}
     earlier: dict[Address, bytes | None] = {}
     last: dict[Address, bytes] = {}
     for past in trail:
         # A later row with the same result only brought it back, as an unban does.
-        if past.address in holders and past.result == results[past.address][: layout.head]:
+        if past.address in results and past.result == results[past.address][: layout.head]:
             inferred = last.get(past.address, b"" if whole_trail else None)
             earlier.setdefault(past.address, inferred if past.before is None else past.before)
         last[past.address] = past.result
+
+    def made_by(other: Address) -> object:
+        """What one submission leaves alike in all its rankings: its result,
+        or in a sum its time and amount."""
+        result, before = results[other], earlier.get(other)
+        if board.rules.keep != "sum":
+            return result[: layout.head]
+        return layout.time(result), None if before is None else _amounts(layout, before, result)
+
+    holders = [other for other in results if made_by(other) == made_by(address)]
     changes = {other: result for other in holders if (result := earlier.get(other)) is not None}
     if len(changes) < len(holders):
         raise Refusal("conflict", "The history does not hold the result before this one: set a score instead")
     return _with_enclosing(board, results, address, changes)
+
+
+def _amounts(layout: Layout, old: bytes, new: bytes) -> list[int]:
+    """What each column gains from one result to the other. No result counts as zeros."""
+    before, after = (layout.values(result) if result else [0] * len(layout.columns) for result in (old, new))
+    return [a - b for a, b in zip(after, before)]
 
 
 def _with_enclosing(
@@ -60,14 +74,12 @@ def _with_enclosing(
     if board.rules.keep != "sum":
         return changes
     layout, old, new = board.layout, results.get(address, b""), changes[address]
-    nothing = [0] * len(layout.columns)
-    before, after = (layout.values(result) if result else nothing for result in (old, new))
-    at = layout.time(old or new)
+    amounts, at = _amounts(layout, old, new), layout.time(old or new)
     for other in _enclosing(board, address, at):
         total = results.get(other)
         if other in changes or not board.can_change(other) or (old and not total):
             continue
-        values = [t + a - b for t, a, b in zip(layout.values(total) if total else nothing, after, before)]
+        values = [own + amount for own, amount in zip(_amounts(layout, b"", total or b""), amounts)]
         if any(abs(value) > MAX_UNITS for value in values):
             raise Refusal(
                 "score_overflow", "A total that includes this score would pass the largest exact one"

@@ -44,22 +44,16 @@ def amend(db: Transaction, origin: Origin, amended: Amended, nudge: int) -> bool
     if new:
         key = board, amended.period, amended.player, amended.group
         db.put(_AMENDED, [(*key, layout.units(new), layout.time(new), new, 1)])
-    for member, shift in (amended.old, -1), (new, 1):
-        if member:
-            db.run(
-                f"UPDATE signposts SET place = place + ? WHERE {_IN_RANKING} AND member > ?",
-                shift,
-                *ranking,
-                member,
-            )
+    for member in filter(None, (amended.old, new)):
+        _Archive(db, ranking).correct_signposts(member)
     return bool(was_there)
 
 
 def answer(db: Transaction, board: Board, address: Address, question: Question) -> Any:
     """The answer has no names."""
-    archive = _Archive(db, board, address)
+    archive = _Archive(db, (board.id, address.period, address.group))
     if isinstance(question, Near):
-        return archive.near(*question)
+        return archive.near(board, *question)
     if isinstance(question, Find):
         members = [archive.member(player) for player in question.players]
         aheads = [archive.ahead_of(board.rank_key(m)) if m and question.ranks else 0 for m in members]
@@ -71,15 +65,25 @@ def answer(db: Transaction, board: Board, address: Address, question: Question) 
         ORDER BY grp LIMIT 1"""
     group, groups = question.after.decode(), list[tuple[bytes, int]]()
     while len(groups) < question.limit and (group := db.value(sql, board.id, address.period, group)):
-        groups.append((group.encode(), _Archive(db, board, Address(address.period, group)).ahead_of(LAST)))
+        groups.append((group.encode(), _Archive(db, (board.id, address.period, group)).ahead_of(LAST)))
     return groups
 
 
 class _Archive:
-    def __init__(self, db: Transaction, board: Board, address: Address) -> None:
+    def __init__(self, db: Transaction, ranking: tuple[int, str, str]) -> None:
+        """`ranking` is a board's id, a period and a group."""
         self._db = db
-        self._board = board
-        self._ranking = board.id, address.period, address.group
+        self._ranking = ranking
+
+    def correct_signposts(self, changed: bytes) -> None:
+        """Those behind a member that has come or gone are all off by the same, which the first one shows."""
+        sql = (
+            f"SELECT member, place FROM signposts WHERE {_IN_RANKING} AND member > ? ORDER BY member LIMIT 1"
+        )
+        for member, place in self._db.rows(sql, *self._ranking, changed):
+            if shift := self._count_from(self._signpost("member", changed), member) - place:
+                sql = f"UPDATE signposts SET place = place + ? WHERE {_IN_RANKING} AND member > ?"
+                self._db.run(sql, shift, *self._ranking, changed)
 
     def _signpost(self, column: str, most: object) -> Sequence[Any]:
         """The key and the place of the last one whose `column` is no more than this."""
@@ -88,7 +92,10 @@ class _Archive:
         return next(iter(self._db.rows(sql + " LIMIT 1", *self._ranking, most)), (b"", 0))
 
     def ahead_of(self, key: bytes) -> int:
-        start, place = self._signpost("member", key)
+        return self._count_from(self._signpost("member", key), key)
+
+    def _count_from(self, signpost: Sequence[Any], key: bytes) -> int:
+        start, place = signpost
         sql = f"SELECT count(*) {_ENTRIES} AND member >= ? AND member < ?"
         return int(place + self._db.value(sql, *self._ranking, start, key))
 
@@ -96,7 +103,7 @@ class _Archive:
         sql = f"SELECT member FROM entries WHERE {_IN_RANKING} AND player = ?"
         return self._db.value(sql, *self._ranking, player.decode()) or b""
 
-    def near(self, by: str, anchor: Any, before: int, after: int, slide: bool) -> Any:
+    def near(self, board: Board, by: str, anchor: Any, before: int, after: int, slide: bool) -> Any:
         key = self.member(anchor) if by == "player" else anchor if by == "key" else b""
         total = self.ahead_of(LAST)
         if by == "player" and not key:
@@ -110,5 +117,5 @@ class _Archive:
         members = [
             row[0] for row in self._db.rows(sql, *self._ranking, from_key, stop - first, first - from_place)
         ]
-        above = members.pop(0)[: self._board.layout.result] if start else b""
-        return total, place, start, members, (), above, self.ahead_of(above) if self._board.shared else 0
+        above = members.pop(0)[: board.layout.result] if start else b""
+        return total, place, start, members, (), above, self.ahead_of(above) if board.shared else 0

@@ -63,7 +63,8 @@ class Bander:
         lower = await surveys.find_cut(record, board, address, leaders) if refill else b""
         await self._until_done(ranking, BeginRecount(address.table, name, edges, lower, refill and not lower))
         await self._until_done(ranking, Recount(address.table, name))
-        cut = lower or (b"" if refill else board.layout.key(await ranking.leader_at(leaders)))
+        cut = lower if refill else board.layout.key(await ranking.leader_at(leaders))
+        cut = cut or await surveys.find_cut(record, board, address, leaders)
         await record.write(surveys.put, board, address, Survey(cut, edges))
         await self._until_done(ranking, EndRecount(address.table, name))
         self._resting_until[board.id, address] = time.monotonic() + _REST * (time.monotonic() - began)

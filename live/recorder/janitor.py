@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from live.clock import SECOND
 from live.errors import Unavailable
+from live.ranking.addresses import Address
 from live.ranking.board import Board, decode_board
 from live.record import archive, boards, chores
 from live.record.chores import Due
@@ -160,7 +161,11 @@ class Janitor:
 
     async def _file(self, board: Board, stored: Sequence[boards.Stored]) -> None:
         for period in stored:
-            if self._files and period.needs_filing(board):
+            if (period.filed or period.signposted) and board.can_change(Address(period.name)):
+                await self._record.write(
+                    boards.note_reopened, board.id, period.name
+                )  # A wrong clock had ended it.
+            elif self._files and period.needs_filing(board):
                 await self._files.write(board, period.name)
                 await self._record.write(boards.note_filed, board.id, period)
 

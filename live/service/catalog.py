@@ -161,11 +161,16 @@ class Catalog:
         document, place = await self._documents.put_board(expected, self.revised(board), due, afresh)
         known = self._remember(board.name, document)
         await self._tables.wait_for([place])
-        with suppress(Stale):  # Whoever has made a still newer revision settles that one.
-            await self.settle(known)
-            if len(known.shards) > 1:
-                await self._tables.wait_for_board(known.tables())
+        if old or len(known.shards) > 1:
+            await self._settle_newest(known)
         return known
+
+    async def _settle_newest(self, known: CachedBoard | None) -> None:
+        while known:
+            with suppress(Stale):
+                await self.settle(known)
+                return await self._tables.wait_for_board(known.tables()) if len(known.shards) > 1 else None
+            known = await self.fresh(known.board.name)
 
     async def pause(self, known: CachedBoard) -> CachedBoard:
         """Make writers wait, so that the record tells all there is. The next revision ends the pause."""

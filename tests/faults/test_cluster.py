@@ -74,8 +74,8 @@ async def test_moving_slots_half_applies_no_flush(server, cluster, rng):
             await load.progress("array")
 
 
-async def test_a_new_node_takes_over_slots_under_load(server, cluster, rng):
-    async with under_load(server, rng, shards=4):
+async def test_a_new_node_takes_over_a_banded_boards_slots_under_load(server, cluster, rng):
+    async with under_load(server, rng, shards=4, exact_top=100):
         node = await asyncio.to_thread(cluster.add_node)
         await asyncio.to_thread(cluster.start)
         for slot, source in list(watched_slots(cluster).items())[:2]:

@@ -44,6 +44,13 @@ async def test_a_kill_loses_and_doubles_nothing(server, rng, victim):
         await kill(server, victim, rng)
 
 
+async def test_a_kill_loses_and_doubles_nothing_on_a_banded_board(server, rng):
+    async with under_load(server, rng, shards=3, exact_top=100) as load:
+        for victim in ("redis", "recorder"):
+            await kill(server, victim, rng)
+            await load.progress()
+
+
 async def test_a_kill_at_a_periods_end_leaves_each_score_in_one_season(server, rng):
     season = {"start": datetime.now(UTC).isoformat(), "every": "PT2S"}
     # A score that waits out a whole grace is late, and skips its season.

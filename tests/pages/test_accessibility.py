@@ -80,6 +80,7 @@ async def test_every_tab_of_the_console_passes_and_fits(busy, arena, look):
         "Score": "Undo 4",
         "Review": "Approve",
         "Finale": "Reveal next",
+        "Results": "Download results",
         "Links": "Make link",
         "Overlay": "Download launcher",
         "Settings": "Save settings",

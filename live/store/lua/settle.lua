@@ -12,8 +12,8 @@ local revision, prefix, ticket, entry, mode = tonumber(ARGV[1]), unpack(ARGV, 2)
 local head, closed = head_for_writing()
 if not head then return closed end
 local current = tonumber(call('HGET', prefix .. 'state', 'revision')) or 0
+if mode == 'check' and current ~= revision then return redis.error_reply('STALE') end
 if current < revision then
-  if mode == 'check' then return redis.error_reply('STALE') end
   adopt(head, prefix, revision)
   append(ticket, entry)
 end
