@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from live.cli import remote
+from live.cli import consume, remote
 from live.errors import Misconfigured, Unavailable
 
 app = typer.Typer(
@@ -88,6 +88,7 @@ def backup(
     print(f"The record is saved in {file}.")
 
 
+app.command(rich_help_panel=PANEL)(consume.consume)
 remote.register(app)
 
 

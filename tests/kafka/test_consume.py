@@ -1,0 +1,201 @@
+import json
+import re
+import subprocess
+import sys
+from collections import Counter
+from contextlib import ExitStack
+from itertools import count
+
+import httpx
+import msgspec
+import pytest
+
+from tests.kafka.cluster import Consume, MockCluster
+from tests.support.process import free_port
+from tests.support.proxy import Proxy
+from tests.support.waiting import wait_until
+
+QUICK = ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=200", "-X", "fetch.wait.max.ms=20"]
+NEW_YEAR = 1_704_067_200_000
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    with MockCluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def http(server):
+    with server.client(httpx.Client) as client:
+        yield client
+
+
+@pytest.fixture
+def consume(cluster, server, board, tmp_path):
+    """Makes a consumer of the topic that is named like the test's board."""
+    numbers = count()
+
+    def consume(*arguments, url=server.url, key=server.key):
+        return Consume(tmp_path / f"{next(numbers)}.log", cluster, url, key, board, *QUICK, *arguments)
+
+    return consume
+
+
+def entries(http, board):
+    return {e["player"]: e for e in http.get(f"/v1/boards/{board}/top?limit=1000").json()["entries"]}
+
+
+def scores(http, board):
+    return {player: entry["score"] for player, entry in entries(http, board).items()}
+
+
+def metric(port, name):
+    text = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False, verify=False, timeout=60).text
+    values = re.findall(rf"^{name}\S* (\S+)$", text, re.MULTILINE)
+    assert values, text
+    return sum(map(float, values))
+
+
+def test_a_sum_counts_each_message_once_through_a_kill_a_rebalance_and_a_replay(
+    cluster, server, http, board, consume
+):
+    def produce(messages):
+        """Every third message holds two amounts for one player."""
+        values = []
+        for number in range(messages):
+            one = {"player": f"p{number % 7}", "score": number + 1}
+            values.append([one, one] if number % 3 == 0 else one)
+            totals[one["player"]] += one["score"] * (2 if number % 3 == 0 else 1)
+        cluster.produce(board, values, partitions=4)
+
+    totals, group = Counter(), f"live.{board}.{board}"
+    http.put(f"/v1/boards/{board}", json={"keep": "sum", "dedupe_for": "PT1S"}).raise_for_status()
+    cluster.create(board, partitions=4)
+    produce(400)
+    with Proxy(server.port) as proxy:
+        # The first consumer dies when the server has counted a batch, and it has not heard so.
+        proxy.withhold_reply(b"POST ")
+        with consume("--board", board, url=f"http://127.0.0.1:{proxy.port}") as first:
+            wait_until(lambda: proxy.swallowed, 60)
+            first.kill()
+        assert scores(http, board)
+        cluster.wait_committed(group, board, 0, partitions=4)
+
+        proxy.drop_reply(b"POST ")
+        with consume("--board", board, url=f"http://127.0.0.1:{proxy.port}") as second:
+            cluster.wait_committed(group, board, 400, partitions=4)
+            assert (proxy.dropped, scores(http, board)) == (1, totals)
+
+            produced = 400
+            with consume("--board", board) as third:
+                while not any(line["partitions"] != "[]" for line in third.logged("assigned")):
+                    assert third.alive
+                    produce(8)
+                    produced += 8
+                produce(200)
+                cluster.wait_committed(group, board, produced + 200, partitions=4)
+            assert (second.alive, third.process.returncode, scores(http, board)) == (True, 0, totals)
+
+    with consume("--board", board, "--group", "replay") as replay:
+        cluster.wait_committed("replay", board, produced + 200, partitions=4)
+    assert (scores(http, board), replay.logged("bad message")) == (totals, [])
+
+
+def test_bad_messages_are_reported_and_stop_nothing(cluster, http, board, consume):
+    def score(player, amount, **fields):
+        return {"board": board, "player": player, "score": amount, **fields}
+
+    http.put(f"/v1/boards/{board}", json={"keep": "latest", "decimals": 6}).raise_for_status()
+    http.put(f"/v1/boards/{board}-over", json={"closes_at": "2020-01-01T00:00:00Z"}).raise_for_status()
+    messages = [
+        score("json", 9),
+        b"{not json",
+        msgspec.msgpack.encode(score("packed", 2.5)),
+        score("word", "lots"),
+        None,
+        score("lost", 1, board="no-such-board"),
+        [score("first", 3), score("late", 4, board=f"{board}-over"), score("third", 5)],
+        msgspec.msgpack.encode(score(b"binary", 1)),
+        score("misspelt", 1, nmae="x"),
+        score("json", 1),
+        score("dated", 6, at="2023-05-06T07:08:09Z"),
+        b'{"board": "%b", "player": "exact", "score": 9007199254.740991}' % board.encode(),
+    ]
+    cluster.create(board)
+    cluster.create(f"{board}.dead")
+    cluster.produce(board, messages, timestamp=NEW_YEAR, key="k")
+    port = free_port()
+    with consume("--dead-letters", f"{board}.dead", "--metrics-port", port) as consumer:
+        cluster.wait_committed(f"live.{board}", board, len(messages))
+        counted = [metric(port, f"live_kafka_{name}") for name in ("accepted_total", "bad_total", "lag")]
+
+    assert counted == [7, 7, 0]
+    assert "9007199254.740991" in http.get(f"/v1/boards/{board}/rank?player=exact").text
+    found = {player: (e["score"], e["at"][:10]) for player, e in entries(http, board).items()}
+    del found["exact"]
+    assert found == {
+        "json": (1, "2024-01-01"),
+        "packed": (2.5, "2024-01-01"),
+        "first": (3, "2024-01-01"),
+        "third": (5, "2024-01-01"),
+        "dated": (6, "2023-05-06"),
+    }
+    causes = {line["offset"]: line["cause"] for line in consumer.logged("bad message")}
+    named = {1: "JSON", 3: "'lots'", 4: "empty", 5: "no-such-board", 6: "[1].", 7: "player", 8: "nmae"}
+    assert causes.keys() == named.keys()
+    assert all(named[offset] in cause for offset, cause in causes.items()), causes
+    letters = {int(dict(m.headers())["live.offset"]): m for m in cluster.read(f"{board}.dead", 7)}
+    assert {n: dict(m.headers())["live.cause"].decode() for n, m in letters.items()} == causes
+    assert (letters[1].value(), letters[1].key(), letters[1].timestamp()[1]) == (b"{not json", b"k", NEW_YEAR)
+    assert json.loads(letters[6].value()) == messages[6][1]
+
+
+def test_lag_grows_while_the_server_is_away_and_a_topic_made_again_counts_afresh(
+    cluster, server, http, board, consume
+):
+    http.put(f"/v1/boards/{board}", json={"keep": "sum"}).raise_for_status()
+    cluster.create(board)
+    port = free_port()
+    with (
+        Proxy(free_port()) as proxy,
+        consume("--board", board, "--metrics-port", port, url=f"http://127.0.0.1:{proxy.port}") as consumer,
+    ):
+        wait_until(lambda: consumer.logged("trying again"), 60)
+        cluster.produce(board, [{"player": "a", "score": 1}] * 5)
+        assert metric(port, "live_kafka_lag") == 5
+        proxy.point_at(server.port)
+        cluster.wait_committed(f"live.{board}.{board}", board, 5)
+
+        cluster.delete(board)
+        cluster.create(board)
+        cluster.produce(board, [{"player": "a", "score": 100}] * 3)
+        wait_until(lambda: scores(http, board) == {"a": 305}, 60)
+
+
+def test_a_wrong_board_or_key_ends_it_before_a_message_is_lost(cluster, http, board, consume):
+    viewer = http.post("/v1/tokens", json={"role": "viewer", "boards": ["*"]}).json()["token"]
+    cluster.create(board)
+    cluster.produce(board, [{"player": "a", "score": 1}])
+    consumers = {
+        "no-such-board": consume("--board", "no-such-board", "--group", board),
+        "viewer": consume("--group", board, key=viewer),
+        "sasl.mechanizm": consume("-X", "sasl.mechanizm=PLAIN"),
+    }
+    with ExitStack() as stack:
+        for consumer in consumers.values():
+            stack.enter_context(consumer.start(wait=False).process)
+            stack.callback(consumer.process.kill)
+        for cause, consumer in consumers.items():
+            assert consumer.process.wait(60) == 1
+            assert cause in consumer.log.splitlines()[-1]
+    cluster.wait_committed(board, board, 0)
+
+
+def test_a_missing_extra_is_named_in_one_line():
+    hidden = "import sys; sys.modules['confluent_kafka'] = None; from live.cli.main import main; main()"
+    run = subprocess.run([sys.executable, "-c", hidden, "consume", "scores"], capture_output=True, text=True)
+    assert run.returncode == 1
+    assert run.stderr.splitlines() == [
+        "Error: live consume needs the extra `kafka`: pip install 'live-leaderboard[kafka]'"
+    ]
