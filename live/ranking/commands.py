@@ -41,6 +41,13 @@ class Trace(Struct, array_like=True):
     new: bytes
 
 
+class Round(Struct, array_like=True, frozen=True):
+    """A period of a board's league."""
+
+    period: str
+    start: int
+
+
 class Command(Struct, tag_field="command", tag=True, omit_defaults=True, gc=False):
     frees_room: ClassVar[bool] = False
     """Whether a full Redis carries it out all the same."""
@@ -61,6 +68,8 @@ class Scores(Command):
     scores: Sequence[int]
     assumed: bytes = b""
     """If some were left out as known to be beaten, the `Result.version` under which that was known."""
+    round: Round | None = None
+    """The one of `periods` in which players have seats, if there is one."""
 
     @property
     def cost(self) -> int:
@@ -87,10 +96,12 @@ class Score(Command):
     shown: str = ""
     """The period whose entry the answer shows, if an answer is wanted."""
     line: Line | None = None
+    round: Round | None = None
+    """The one of `periods` in which the player has a seat, if there is one."""
 
 
 class Submit(Score):
-    """Fold a score into the whole board and each group, in each period."""
+    """Fold a score into the whole board and each group, named or lasting, in each period."""
 
     source: bytes = b""
     """A digest of a sender whose `sequence` only rises."""
@@ -113,7 +124,7 @@ class Submit(Score):
 
 
 class Set(Score):
-    """Replace the result in each of `groups`, where "" is the whole board."""
+    """Replace the result in each of `groups`, where "" is the whole board and the lasting groups."""
 
     shown_group: str = ""
 
@@ -129,6 +140,30 @@ class Rename(Command):
     """Keep the player from changing it."""
     own: bool = False
     line: Line | None = None
+    hidden: bool = False
+    """Leave the name in a frozen board's public copy as it is."""
+
+
+class Enrol(Command):
+    """Replace a player's lasting groups."""
+
+    player: str
+    groups: Sequence[str]
+    among: Sequence[str] | None = None
+    """If given, the player stays in every group that is not one of these."""
+    guest: bool = False
+
+
+class Close(Command):
+    """Give the players of an archived cohort their places, unless they have them."""
+
+    period: str
+    players: Sequence[str]
+    places: Sequence[int]
+
+    @property
+    def cost(self) -> int:
+        return len(self.players)
 
 
 class Reject(Command):
@@ -183,7 +218,20 @@ class Unban(Command):
 
 
 class Unlist(Command):
-    """Take a player's name and attempts off the roster."""
+    """Take a player's name, lasting groups and attempts off the roster."""
+
+    player: str
+
+
+class TakeSeat(Command):
+    """Make a player's result on the whole board that in their cohort too, seating them if need be."""
+
+    player: str
+    round: Round
+
+
+class Unseat(Command):
+    """Forget a player's seats, and so their tier."""
 
     player: str
 
@@ -202,7 +250,7 @@ class Note(Command):
     traces: Sequence[Trace] = ()
 
 
-Step = Put | Amend | Undo | Ban | Unban | Unlist | Erase | Reject | Note
+Step = Put | Amend | Undo | Ban | Unban | Unlist | TakeSeat | Unseat | Erase | Reject | Note
 
 
 class Lock(Command):
@@ -314,3 +362,5 @@ class Result(Struct, array_like=True, gc=False):
 
 AGAIN = Result("again")
 """The command was not carried out, since its board has changed or its player is locked: plan it again."""
+UNCLOSED = "unclosed"
+"""The status of scores that were not carried out, since a player's last cohort needs a `Close` first."""

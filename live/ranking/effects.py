@@ -56,6 +56,28 @@ class Sequenced(Effect):
     sequences: Sequence[bytes]
 
 
+class Enrolled(Effect):
+    """Each player's lasting groups, with a NUL after each."""
+
+    players: Sequence[str]
+    groups: Sequence[bytes]
+
+
+class Seated(Effect):
+    """Each player's latest seat, as `leagues.Seat` reads it. An empty one drops all that they have had."""
+
+    players: Sequence[str]
+    seats: Sequence[str]
+
+
+class Counted(Effect):
+    """How many seats the shard that `route` belongs to has given out in one period and tier."""
+
+    route: str
+    counter: str
+    taken: int
+
+
 class Pinned(Effect):
     player: str
     pinned: bool
@@ -78,6 +100,8 @@ class Held(Effect):
     reason: str
     hold: Hold
     digest: bytes
+    lasting: bytes = b""
+    """The player's lasting groups at the time, as in `Enrolled`."""
 
 
 class Decided(Effect):

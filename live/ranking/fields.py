@@ -58,6 +58,11 @@ def groups(value: Any) -> tuple[str, ...]:
     return tuple(dict.fromkeys(identifier(group, "groups") for group in value if not unset(group)))
 
 
+def stored_groups(stored: bytes | None) -> list[str]:
+    """Lasting groups are stored with a NUL after each."""
+    return (stored or b"").decode().split("\0")[:-1]
+
+
 def time(value: Any, now: int) -> int:
     try:
         at = micros(value if isinstance(value, datetime) else msgspec.convert(value, Time))

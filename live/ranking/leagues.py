@@ -1,22 +1,78 @@
-"""Leagues: cohorts of players in tiers. A cohort is a group whose name no submission may give."""
+"""Leagues: cohorts of players in tiers. A cohort is a group whose name no submission may give.
 
-from typing import Literal
+A player's first score in a period gives them a seat, in a cohort of their own shard. Nothing happens when
+the period ends. A cohort closes when the first of its players scores in a later period: in that same step
+each of them is given their place, which decides their next tier. Until then late scores count in the
+cohort, and from then on they do not, so no move is ever taken back. `live/store/lua/leagues.lua` does this.
+"""
 
-from live.wire import LeagueRules, Rules
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from live.errors import Invalid, Refusal, quoted
+from live.ranking import fields
+from live.wire import LeagueRules, Rules, Window
 
 COHORT = "league/"
 """Starts the name of a cohort's group, which goes on with its tier, a slash and its number."""
+OPEN = 0
+UNPLACED = -1
 
 Zone = Literal["promote", "stay", "relegate"]
 
 
+class Seat(NamedTuple):
+    """Redis and the record hold it as its fields with spaces between."""
+
+    start: int
+    """Of the period."""
+    period: str
+    place: int
+    """OPEN until the cohort closes. UNPLACED if the player had no entry then."""
+    cohort: str
+
+    @classmethod
+    def parse(cls, text: str) -> "Seat":
+        start, period, place, cohort = text.split(" ", 3)
+        return cls(int(start), period, int(place), cohort)
+
+
+def window(rules: Rules) -> Window | None:
+    """The window that the board's league is played in: the first one that ends."""
+    return next((each for each in rules.windows if each != "all"), None) if rules.league else None
+
+
 def check(rules: Rules) -> None:
     """Raises Invalid unless the board's league can work."""
+    for group in rules.open_groups:
+        fields.identifier(group, "open_groups")
+    check_groups(rules.open_groups, "open_groups")
+    if not (league := rules.league):
+        return
+    if not window(rules):
+        raise Invalid("league needs periods that end: expected windows to have one such as weekly")
+    if rules.from_:
+        raise Invalid("league is given with from: a board that is made from others cannot have one")
+    if league.promote + league.relegate > league.size:
+        raise Invalid(f"league.size is {league.size}: expected at least promote and relegate together")
+    if len({fields.text(tier, "league.tiers", 96) for tier in league.tiers}) < len(league.tiers):
+        raise Invalid(f"league.tiers is {quoted([*league.tiers])}: expected each tier once")
+
+
+def check_groups(groups: Iterable[str], field: str = "groups") -> None:
+    for group in groups:
+        if group.startswith(COHORT):
+            raise Invalid(f"{field} has {quoted(group)}: names that start with {COHORT} are kept for cohorts")
 
 
 def is_rearranged(old: Rules, new: Rules) -> bool:
-    """Whether the change cannot be made to a board that holds scores."""
-    return old.league != new.league
+    """Whether the change cannot be made to a board that holds scores. Raises if it cannot be made at all."""
+    if old.league and new.league and old.shards != new.shards:
+        raise Refusal(
+            "conflict",
+            f"shards is {new.shards}: a board with a league keeps its {old.shards}, as a cohort lies on one",
+        )
+    return (old.league, window(old)) != (new.league, window(new))
 
 
 def tier_of(group: str) -> str | None:

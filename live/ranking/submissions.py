@@ -3,17 +3,17 @@
 All that needs no stored state is decided here. The write script decides the rest.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
 
 from live import codec
 from live.errors import Invalid, quoted
-from live.ranking import fields, names
+from live.ranking import fields, leagues, names
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Hold, Score, Set, Submit
+from live.ranking.commands import Hold, Round, Score, Set, Submit
 from live.ranking.members import MISSING
 from live.ranking.periods import Period
 from live.ranking.scores import to_units
@@ -62,6 +62,7 @@ class Target(NamedTuple):
     """The times of the scores that count just there."""
     valid: range
     """The times at which they do."""
+    round: Round | None = None
 
 
 class Intake:
@@ -69,6 +70,7 @@ class Intake:
 
     __slots__ = (
         "_closes",
+        "_league_window",
         "_least",
         "_most",
         "_opens",
@@ -94,6 +96,7 @@ class Intake:
             or rules.closes_at
             or rules.max_attempts
         )
+        self._league_window = leagues.window(rules)
         self.debounces = rules.keep == "best"
         self._target = Target((), "", False, range(0), range(0))
 
@@ -113,8 +116,12 @@ class Intake:
                 len(taking) == len(begun),
                 range(since, until),
                 range(now, min(period.end + board.grace for period in (*taking, shown))),
+                self.round_among(taking),
             )
         return self._target
+
+    def round_among(self, periods: Iterable[Period]) -> Round | None:
+        return next((Round(p.name, p.start) for p in periods if p.window == self._league_window), None)
 
     def score(self, kind: type[S], submission: Submission, stamp: int, now: int) -> S:
         """A command with the fields that any way of writing a result has."""
@@ -129,6 +136,8 @@ class Intake:
             command.name = names.cleaned(submission.name)
         if submission.groups is not None and submission.groups != "":
             command.groups = fields.groups(submission.groups)
+            if self._league_window:
+                leagues.check_groups(command.groups)
         if submission.meta is not None and submission.meta != "":
             command.meta = fields.meta(submission.meta)
         if submission.id is not None and submission.id != "":
@@ -153,6 +162,10 @@ class Intake:
     def submit(self, submission: Submission, stamp: int, now: int) -> Submit:
         command = self.score(Submit, submission, stamp, now)
         target = self.target(command.at, now)
+        if target.round:
+            if target.round.start > max(stamp, now):  # A sender's fast clock must not close a cohort early.
+                command.at, target = stamp, self.target(stamp, now)
+            command.round = target.round
         command.periods = target.periods
         if submission.source is not None or submission.sequence is not None:
             command.source, command.sequence = _sequenced(submission)
@@ -177,6 +190,9 @@ class Intake:
         command = self.score(Set, submission, stamp, now)
         command.periods, command.groups = (period.name,), tuple(dict.fromkeys((group, *command.groups)))
         command.shown_group = group
+        if self._league_window:
+            leagues.check_groups([group], "group")
+            command.round = None if group else self.round_among([period])
         if self.board.is_final(period):
             command.refuse = "period_final"
         return command

@@ -17,11 +17,13 @@ KEYS = {
     "held": "board, id",
     "actions": "board, id",
     "jobs": "board, player",
+    "seats": "board, player, start",
+    "seated": "board, route, counter",
     "surveys": "board, period",
     "periods": "board, period",
 }
 """Every table that holds rows of a board, with its key."""
-BY_PLAYER = ("trail", "players", "held", "actions")
+BY_PLAYER = ("trail", "players", "held", "actions", "seats")
 """Those that hold rows on a player who has no entry and no name."""
 
 

@@ -18,6 +18,12 @@ FACTS = {
         WHERE board IN ({ids}) AND attempts > 0""",
     "sequences": """SELECT board, player, player, sequences FROM players
         WHERE board IN ({ids}) AND sequences IS NOT NULL""",
+    "members": """SELECT board, player, player, lasting FROM players
+        WHERE board IN ({ids}) AND lasting IS NOT NULL""",
+    "seats": """SELECT board, player, player, seat FROM seats s WHERE board IN ({ids}) AND NOT EXISTS (
+        SELECT 1 FROM seats later WHERE later.board = s.board AND later.player = s.player
+            AND later.start > s.start)""",
+    "seated": "SELECT board, route, counter, CAST(taken AS TEXT) FROM seated WHERE board IN ({ids})",
     "held": "SELECT board, player, id, '1' FROM held WHERE board IN ({ids})",
     "jobs": "SELECT board, player, player, lock FROM jobs WHERE board IN ({ids})",
     "undoable": """SELECT DISTINCT board, player, player, '1' FROM actions

@@ -2,10 +2,13 @@
 
 from typing import NamedTuple
 
+from live.ranking import fields
 from live.ranking.addresses import Address, is_public, stored_id
 from live.ranking.board import Board
 from live.record.boards import BY_PLAYER
 from live.record.database import Transaction
+
+_FACTS = "SELECT player, name, banned, attempts, lasting FROM players"
 
 
 class Facts(NamedTuple):
@@ -13,6 +16,11 @@ class Facts(NamedTuple):
     name: str = ""
     banned: bool = False
     attempts: int = 0
+    lasting: bytes | None = None
+
+    @property
+    def groups(self) -> list[str]:
+        return fields.stored_groups(self.lasting)
 
 
 def results(db: Transaction, board: Board, player: str) -> dict[Address, bytes]:
@@ -38,16 +46,18 @@ def boards_of(db: Transaction, player: str) -> list[str]:
 
 
 def facts(db: Transaction, board: int, player: str) -> Facts:
-    sql = "SELECT player, name, banned, attempts FROM players WHERE board = ? AND player = ?"
+    sql = f"{_FACTS} WHERE board = ? AND player = ?"
     return Facts(*next(iter(db.rows(sql, board, player)), [player]))
 
 
 def roster(
     db: Transaction, board: int, after: str, limit: int, only_banned: bool, unnamed: bool
 ) -> list[Facts]:
-    """By id: all who have a name, a ban or counted attempts; with `unnamed`, or an entry in Redis."""
-    listed = "banned = 1" if only_banned else "(name > '' OR banned = 1 OR attempts > 0)"
-    sql = f"SELECT player, name, banned, attempts FROM players WHERE board = ? AND player > ? AND {listed}"
+    """By id: all who have a name, a ban, attempts or lasting groups; with `unnamed`, or an entry in Redis."""
+    listed = (
+        "banned = 1" if only_banned else "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
+    )
+    sql = f"{_FACTS} WHERE board = ? AND player > ? AND {listed}"
     found = {row[0]: Facts(*row) for row in db.rows(sql + " ORDER BY player LIMIT ?", board, after, limit)}
     periods = (
         []

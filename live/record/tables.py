@@ -4,13 +4,14 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from live import codec
 from live.clock import SECOND
-from live.ranking import effects
+from live.ranking import effects, fields
 from live.ranking.addresses import stored_id
 from live.ranking.board import decode_board
 from live.ranking.effects import Effect, Origin
 from live.ranking.encoding import read_entry
-from live.record import archive, audit, boards, name_rows, seen, trail
+from live.record import archive, audit, boards, name_rows, seats, seen, trail
 from live.record.database import Bulk, Transaction
 from live.record.derived_rows import DerivedRows
 from live.record.entry_rows import EntryRows
@@ -25,6 +26,8 @@ _PINNED = Bulk("players", "board, player", "pinned")
 _BANS = Bulk("players", "board, player", "banned")
 _ATTEMPTS = Bulk("players", "board, player", "attempts")
 _SEQUENCES = Bulk("players", "board, player", "sequences")
+_LASTING = Bulk("players", "board, player", "lasting")
+_SEATED = Bulk("seated", "board, route, counter", "taken")
 _HELD = Bulk("held", "board, id", "player, reason, submission, periods, digest")
 _JOBS = Bulk("jobs", "board, player", "lock, plan, begun")
 _DOCUMENTS = Bulk("tokens", "kind, id", "document, expires")
@@ -72,6 +75,13 @@ def apply(
         )
     tables.write()
     return applied
+
+
+def _naming_groups(submission: str, lasting: bytes) -> str:
+    """A held score counts in the groups that its player was in when it came, whenever it is approved."""
+    held = codec.from_json(submission.encode())
+    held["groups"] = [*dict.fromkeys([*held.get("groups", ()), *fields.stored_groups(lasting)])]
+    return codec.to_json(held).decode()
 
 
 class _Tables:
@@ -135,16 +145,24 @@ class _Tables:
             case effects.Seen():
                 seen.add(rows, board, effect)
             case effects.Sequenced():
-                for player, sequences in zip(effect.players, effect.sequences):
-                    rows.put(_SEQUENCES, (board, player.decode()), sequences)
+                for raw, sequences in zip(effect.players, effect.sequences):
+                    rows.put(_SEQUENCES, (board, raw.decode()), sequences)
+            case effects.Enrolled():
+                for player, groups in zip(effect.players, effect.groups):
+                    rows.put(_LASTING, (board, player), groups or None)
+            case effects.Seated():
+                seats.add(rows, board, effect)
+            case effects.Counted():
+                rows.put(_SEATED, (board, effect.route, effect.counter), effect.taken)
             case effects.Pinned():
                 rows.put(_PINNED, (board, effect.player), int(effect.pinned))
             case effects.Attempted():
                 rows.put(_ATTEMPTS, (stored_id(board, effect.public), effect.player), effect.attempts)
             case effects.Banned():
                 rows.put(_BANS, (stored_id(board, effect.public), effect.player), int(effect.banned))
-            case effects.Held(player, reason, hold, digest):
-                rows.put(_HELD, (board, hold.id), player, reason, hold.submission, hold.periods, digest)
+            case effects.Held(player, reason, hold, digest, lasting):
+                submission = _naming_groups(hold.submission, lasting) if lasting else hold.submission
+                rows.put(_HELD, (board, hold.id), player, reason, submission, hold.periods, digest)
             case effects.Decided():
                 rows.delete(_HELD, (board, effect.held))
             case effects.Noted():

@@ -104,6 +104,15 @@ class Documents:
     async def get(self, kind: Kind, name: str) -> bytes:
         return (await self._look_up(CONTROL, kind, "get", name))[0] or b""
 
+    async def seats(self, shard: Shard, players: Sequence[str]) -> list[bytes | None]:
+        """Each player's latest seat in the league. The board's revision is not checked."""
+        name, found = shard.prefix.removeprefix(shard.partition.prefix) + "seats", []
+        for start in range(0, len(players), _NAMES_PER_LOOKUP):
+            found += await self._look_up(
+                shard.partition, name, "get", *players[start : start + _NAMES_PER_LOOKUP]
+            )
+        return found
+
     async def settle(self, board: Board, shards: Sequence[Shard]) -> int:
         """Return once every shard has this revision and all that was written before it is recorded.
 

@@ -6,7 +6,7 @@ partition, so a single Redis has as few as will do, and a cluster has enough to 
     head                hash   which record and epoch it belongs to, whether it is open, how far its log is
     log, tickets        lists  effects that are not recorded yet, and a random ticket for each entry
     receipts            list   the tickets recorded last
-    boards, links, revoked, erasing     hashes of documents
+    boards, links, revoked, erasing, families     hashes of documents
     memo:<writer>       string the outcome of that writer's last flush
 
 A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>.<index>:`.
@@ -17,6 +17,8 @@ A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>
     names, ~names       hashes by player; the second is the public copy's
     pinned, bans, undoable     hashes of those whose name a host gave, who are banned, who have logged scores
     attempts, rates, sequences hashes by player
+    members, seats      hashes player → their lasting groups, and their latest seat in the league
+    seated              hash   period and tier → how many seats the shard has given out
     locks, jobs         hashes player → the action that is being planned for them, or carried out in steps
     held                hash   the ids of undecided submissions
     seen                zset   digests of submission ids, by expiry
@@ -37,7 +39,20 @@ LAYOUT = 2
 """A partition with another layout is rebuilt from the record."""
 PLACES = 256
 """Boards and shards hash to this many places, and a partition serves a run of them."""
-RECORDED_FACTS = ("names", "~names", "pinned", "bans", "undoable", "attempts", "sequences", "jobs", "held")
+RECORDED_FACTS = (
+    "names",
+    "~names",
+    "pinned",
+    "bans",
+    "undoable",
+    "attempts",
+    "sequences",
+    "jobs",
+    "held",
+    "members",
+    "seats",
+    "seated",
+)
 FACTS = (*RECORDED_FACTS, "seen", "rates", "locks", "copied", "viewers")
 RECORDERS = "live:recorders"
 OWNER = "live:record"

@@ -1,13 +1,39 @@
 """What the write script needs to know of one shard under one revision of its board."""
 
+from itertools import count
+
 from msgspec import Struct
 
+from live.ranking import leagues
+from live.ranking.addresses import shard_of
 from live.ranking.board import Board
 from live.ranking.effects import Origin
 from live.ranking.encoding import encode
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import Duration
 from live.store.keys import Shard
+
+
+class _League(Struct):
+    size: int
+    tiers: tuple[str, ...]
+    promote: int
+    relegate: int
+    archived: int
+    """Periods that start before this have left Redis."""
+    shard: int
+    shards: int
+    route: str
+    """An id that belongs to the shard, by which the record brings the shard's counts back to it."""
+
+    @classmethod
+    def of(cls, board: Board, shard: int) -> "_League | None":
+        league, window, shards = board.rules.league, leagues.window(board.rules), board.generation.shards
+        if not (league and window):
+            return None
+        route = next(str(number) for number in count() if shard_of(b"%d" % number, shards) == shard)
+        archived = board.calendar.at(window, board.archived[window]).start
+        return cls(league.size, league.tiers, league.promote, league.relegate, archived, shard, shards, route)
 
 
 class _Terms(Struct, omit_defaults=True):
@@ -28,6 +54,7 @@ class _Terms(Struct, omit_defaults=True):
     max_attempts: int | None = None
     max_gain: int | None = None
     per_minute: int | None = None
+    league: _League | None = None
 
 
 class Terms:
@@ -55,5 +82,6 @@ class Terms:
                 rules.max_attempts,
                 None if rules.limits.max_gain is None else limits_in_units(rules)[2],
                 rules.limits.per_minute,
+                _League.of(board, shard.index),
             )
         )

@@ -21,6 +21,7 @@ def _limit(arguments: dict[str, Any]) -> int:
 _COSTS = {
     "GET /v1/boards/{board}/top": Cost(_limit, True),
     "GET /v1/boards/{board}/rank": Cost(lambda _: 1, True),
+    "GET /v1/boards/{board}/league": Cost(lambda _: 2, True),
     "GET /v1/boards/{board}/around": Cost(lambda arguments: 2 * arguments["query"].radius + 1, True),
     "POST /v1/boards/{board}/friends": Cost(lambda arguments: 2 * len(arguments["body"].players), True),
     "GET /v1/boards/{board}/search": Cost(lambda arguments: _SEARCH + 2 * _limit(arguments), True),

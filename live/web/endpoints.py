@@ -19,6 +19,7 @@ from live.service.access import Access, Call
 from live.service.catalog import CachedBoard
 from live.web import bodies, costs
 from live.web.exchange import Exchange
+from live.wire import Scope
 
 Reader = Callable[[bytes, bool], Any]
 
@@ -60,6 +61,7 @@ class Endpoint:
         types = get_type_hints(self.query) if self.query else {}
         self._decimals = [name for name, kind in types.items() if Decimal in (kind, *get_args(kind))]
         self._signs_in = route == "POST /v1/guests"
+        self._is_scoped = self._on_board and isinstance(self.query, type) and issubclass(self.query, Scope)
         self._takes_call = self._on_board and "call" in hints
 
     def answer(self, call: Call, path: dict[str, str], exchange: Exchange) -> Awaitable[Any]:
@@ -113,7 +115,7 @@ class Endpoint:
             rows, shards = cost.rows(arguments), len(known.shards) if cost.asks_each_shard else 1
             large = call.gate.budgets.charge_read(call.caller, call.address, rows, shards)
         if not (large or self._shared):
-            return self.operation(access, **arguments)
+            return self._operate(access, arguments)
         job: Callable[[], Awaitable[bytes]] = partial(self._encoded, access, arguments, exchange)
         if large:
             job = partial(self._in_turn, call, known.board.name, rows, shards, job)
@@ -122,8 +124,16 @@ class Endpoint:
             return exchange.answers.ask(question, job)
         return job()
 
+    def _operate(self, subject: Any, arguments: dict[str, Any]) -> Awaitable[Any]:
+        if self._is_scoped and arguments["query"].cohort_of:
+            return self._operate_on_cohort(subject, arguments)
+        return self.operation(subject, **arguments)
+
+    async def _operate_on_cohort(self, access: Access, arguments: dict[str, Any]) -> Any:
+        return await self.operation(access, **arguments | {"query": await access.seated(arguments["query"])})
+
     async def _encoded(self, subject: Access | Call, arguments: dict[str, Any], exchange: Exchange) -> bytes:
-        return codec.encode(await self.operation(subject, **arguments), exchange.accepts_binary)
+        return codec.encode(await self._operate(subject, arguments), exchange.accepts_binary)
 
     @staticmethod
     async def _in_turn(

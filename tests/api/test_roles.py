@@ -10,6 +10,7 @@ from tests.api.caller import unique
 LADDER = ["anyone", "viewer", "player", "submitter", "host", "admin"]
 SCORE = {"player": "A", "score": 1}
 PLAYER = "?player=A"
+LEAGUE = {"size": 30, "tiers": ["bronze"]}
 
 # The least role that may call it, and its query or its body.
 ON_A_BOARD = {
@@ -22,10 +23,12 @@ ON_A_BOARD = {
     "GET /history": ("anyone", PLAYER),
     "GET /histogram": ("anyone", ""),
     "GET /groups": ("anyone", ""),
+    "GET /league": ("anyone", PLAYER),
     "GET /periods": ("anyone", ""),
     "GET /events": ("anyone", ""),
     "GET /export": ("viewer", ""),
     "POST /scores": ("player", SCORE),
+    "PUT /members": ("player", [{"player": "A", "groups": []}]),
     "GET /players": ("submitter", ""),
     "GET /log": ("submitter", ""),
     "POST /log/{id}/undo": ("submitter", ""),
@@ -119,7 +122,9 @@ async def test_the_walk_leaves_out_no_route(admin):
 
 @pytest.mark.parametrize("role", LADDER)
 async def test_a_role_may_do_what_it_is_meant_to_and_no_more(admin, role):
-    board = await admin.create(public=True, player_submit=True, windows=["all", "season"], limits={"max": 9})
+    board = await admin.create(
+        public=True, player_submit=True, windows=["all", "season"], limits={"max": 9}, league=LEAGUE
+    )
     await board.submit("A", 1)
     caller = await caller_of(role, admin, board)
     ids = await ids_for(board, caller)
@@ -160,7 +165,7 @@ async def test_to_an_outsider_a_private_board_is_one_that_does_not_exist(admin, 
 
 
 async def test_a_host_of_another_board_is_only_a_spectator_on_a_public_one(admin):
-    board = await admin.create(public=True, player_submit=True)
+    board = await admin.create(public=True, player_submit=True, windows=["weekly"], league=LEAGUE)
     await board.submit("A", 0)
     host = await admin.grant("host", "elsewhere")
     statuses = {route: (await attempt(host, route, board.name))[0] for route in BOARD_ROUTES}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from live.ranking import commands, fields
+from live.ranking import commands, fields, leagues
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Note, Step
@@ -32,6 +32,7 @@ class Ban(Struct):
 
 async def ban(access: Access, body: Whom) -> Ban:
     """Refuse a player's submissions, and take them out of every period that is not final."""
+    access.check_not_derived("ban the player on those")
     player = fields.identifier(body.player)
     async with locked(access, player) as action:
         changes = dict.fromkeys(filter(access.board.can_change, action.results), b"")
@@ -42,6 +43,7 @@ async def ban(access: Access, body: Whom) -> Ban:
 
 async def unban(access: Access, query: PlayerQuery) -> Ban:
     """Lift a ban, and put the player's entries back."""
+    access.check_not_derived("lift the ban on those")
     player = fields.identifier(query.player)
     async with locked(access, player) as action:
         lines = await access.recorded(recorded_audit.of_player, access.board.id, player)
@@ -87,7 +89,10 @@ class Removed(Struct):
 
 async def remove(access: Access, query: RemoveQuery) -> Removed:
     """Take a player off the board, or out of one group or period."""
+    access.check_not_derived("remove the player from those")
     board, player = access.board, fields.identifier(query.player)
+    if board.rules.league and query.group:
+        leagues.check_groups([query.group], "group")
     period = query.period and board.period(Scope(period=query.period), access.backend.clock.now()).name
     spares_final = bool(query.group and not period)  # Leaving a group does not change who won it.
     async with locked(access, player) as action:
@@ -100,5 +105,7 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
         # The line also keeps an unban from bringing the entries back.
         if changes or last or (await access.recorded(players.facts, board.id, player)).banned:
             last.append(Note(player, audit.line(access, "remove", group=query.group, period=period)))
+        if board.rules.league and not (query.group or period):
+            last.append(commands.Unseat(player))
         await action.commit(action.puts(changes), last)
     return Removed(sum(not address.public for address in changes))

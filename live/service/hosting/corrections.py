@@ -5,12 +5,13 @@ from typing import Any
 from live import codec, wire
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import corrections, fields
+from live.ranking import corrections, fields, leagues
 from live.ranking.addresses import Address
-from live.ranking.commands import Line, Note, Set
+from live.ranking.commands import Line, Note, Set, Step, TakeSeat
 from live.ranking.scores import to_units
 from live.ranking.submissions import check_begun
 from live.record import players, trail
+from live.service import seating
 from live.service.access import Access
 from live.service.hosting import audit
 from live.service.hosting.actions import Action, locked
@@ -35,6 +36,7 @@ def read_correction(data: bytes, binary: bool) -> Correction:
 
 async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
     """Set a player's result, up or down, or take it back."""
+    access.check_not_derived("correct the result on those")
     board, player, ranking = access.board, fields.identifier(body.player), access.ranking(query)
     given = [
         field for field in ("score", "subscores", "at", "meta") if not fields.unset(getattr(body, field))
@@ -46,10 +48,13 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
     expected = None if fields.unset(body.expect) else to_units(body.expect, board.rules.decimals, "expect")
     check_begun(ranking.period, access.backend.clock.now())
     address = ranking.address._replace(public=False)
+    if board.rules.league:
+        leagues.check_groups([address.group], "group")
+        await seating.close_archived(access.backend, access.known, [player])
     async with locked(access, player) as action:
-        banned = (await access.recorded(players.facts, board.id, player)).banned
+        facts = await access.recorded(players.facts, board.id, player)
         if error := refusal(
-            player, "banned" if banned else "" if board.can_change(address) else "period_final"
+            player, "banned" if facts.banned else "" if board.can_change(address) else "period_final"
         ):
             raise error
         results = {a: result for a, result in action.results.items() if not a.public and board.can_change(a)}
@@ -59,11 +64,24 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
             raise Refusal("conflict", f"expect is {quoted(body.expect)}: the player now has {now}")
         plan = _withdrawal if body.withdraw else _correction
         changes, line = await plan(access, action, results, address, body)
+        for group in () if standing or address.group else facts.groups:  # A first result, as if submitted.
+            changes = (
+                corrections.corrected(board, results, address._replace(group=group), changes[address])
+                | changes
+            )
         note = Note(player, line, action.traces(changes))
-        answered = await action.commit(action.puts(changes), [note], shown=address)
+        steps = [*action.puts(changes), *_seating(access, player, changes)]
+        answered = await action.commit(steps, [note], shown=address)
     (outcome,) = await outcomes(access, [answered])
     outcome.log_id = line.id
     return outcome
+
+
+def _seating(access: Access, player: str, changes: corrections.Results) -> list[Step]:
+    """A cohort follows the whole board, even where the player had no seat yet."""
+    periods = [access.board.calendar.named(address.period) for address in changes if not address.group]
+    rounds = (access.known.intake.round_among([period]) for period in sorted(periods, key=lambda p: p.start))
+    return [TakeSeat(player, each) for each in rounds if each]
 
 
 async def _correction(

@@ -8,14 +8,17 @@ from msgspec import Struct
 from live import codec
 from live.errors import Refusal, quoted
 from live.ranking.addresses import Address
-from live.ranking.commands import Reject, Submit
+from live.ranking.commands import UNCLOSED, Reject, Submit
 from live.ranking.times import NEVER
 from live.record import held
+from live.service import seating
 from live.service.access import Access
 from live.service.boards import lifecycle
 from live.service.hosting import audit
+from live.service.scores.leagues import add_leagues
 from live.service.scores.outcomes import Answered, outcomes, refusal
 from live.service.sending import to_players
+from live.store.connection import Stale
 from live.wire import Limit, Number, Outcome, Request, Scope, Submission
 
 
@@ -67,12 +70,18 @@ async def decide(access: Access, id: str, body: Decision) -> Outcome:
             _approval(access, waiting) if body.decision == "approve" else rejection(access, waiting, "reject")
         )
         (result,) = await to_players(access.backend, access.known, [command])
+        if result.status == UNCLOSED:
+            await seating.close_archived(access.backend, access.known, [waiting.player])
+            raise Stale
         if error := refusal(waiting.player, result.status):
             raise error
         if result.status != "not_found":
             if isinstance(command, Reject):
                 return Outcome("rejected", waiting.player)
-            return (await outcomes(access, [Answered(command, result)]))[0]
+            told = await outcomes(access, answered := [Answered(command, result)])
+            if command.round:
+                await add_leagues(access, answered, told)
+            return told[0]
     raise Refusal("not_found", f"id is {quoted(id)}: no such submission is held")
 
 
@@ -86,8 +95,11 @@ def _approval(access: Access, waiting: held.Waiting) -> Submit:
     """It counts in the periods that it would have, grace or not, unless they are final."""
     board, stamp = access.board, access.backend.clock.stamp()
     submission: Submission = codec.decode(waiting.submission.encode(), Submission, False)
+    groups, submission.groups = submission.groups, None  # With the lasting ones, more than may be named.
     command = access.known.intake.score(Submit, submission, stamp, NEVER)
+    command.groups = groups or ()
     command.periods = [period for period in waiting.periods.split() if board.can_change(Address(period))]
+    command.round = access.known.intake.round_among(map(board.calendar.named, command.periods))
     command.refuse = "" if command.periods else "period_final"
     command.shown, command.approves = board.period(Scope(), command.at).name, waiting.id
     command.own = True  # It may have been the player's, so its name does not replace one that a host gave.

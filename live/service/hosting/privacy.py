@@ -17,7 +17,7 @@ from live.ranking import fields
 from live.ranking.addresses import shard_of
 from live.ranking.board import Board
 from live.ranking.commands import Erase, Reject, Step
-from live.record import audit, boards, held, players, trail
+from live.record import audit, boards, held, players, seats, trail
 from live.service import tokens
 from live.service.access import Access, Call
 from live.service.backend import Backend
@@ -42,7 +42,12 @@ class PlacedChange(wire.Change, kw_only=True):
     group: str | None = None
 
 
-class Holdings(Struct):
+class HeldSeat(Struct):
+    period: str
+    cohort: str
+
+
+class Holdings(Struct, omit_defaults=True):
     name: str | None
     banned: bool
     attempts: int
@@ -50,6 +55,8 @@ class Holdings(Struct):
     changes: list[PlacedChange]
     held: list[HeldScore]
     log: list[LogLine]
+    groups: list[str] = []
+    seats: list[HeldSeat] = []
 
 
 class PlayerExport(Struct):
@@ -103,7 +110,18 @@ async def _holdings(player: str, access: Access) -> Holdings:
         ]
         waiting = [*map(HeldScore.of, await read(held.of_player, board.id, player))]
         lines = [LogLine.of(line, access.caller) for line in await read(audit.of_player, board.id, player)]
-    return Holdings(facts.name or None, bool(facts.banned), facts.attempts, entries, changes, waiting, lines)
+        seated = [HeldSeat(s.period, s.cohort) for s in await read(seats.of_player, board.id, player)]
+    return Holdings(
+        facts.name or None,
+        bool(facts.banned),
+        facts.attempts,
+        entries,
+        changes,
+        waiting,
+        lines,
+        facts.groups,
+        seated,
+    )
 
 
 class Erased(Struct):

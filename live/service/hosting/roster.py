@@ -51,11 +51,12 @@ class RosterQuery(Struct):
     """Also list those who only have an entry."""
 
 
-class Rostered(Struct):
+class Rostered(Struct, omit_defaults=True):
     player: str
     name: str | None
     banned: bool
     attempts: int
+    groups: list[str] = []
 
 
 class Roster(Struct):
@@ -64,10 +65,12 @@ class Roster(Struct):
 
 
 async def listed(access: Access, query: RosterQuery) -> Roster:
-    """The players who have a name, a ban or counted attempts."""
+    """The players who have a name, a ban, counted attempts or lasting groups."""
     board = stored_id(access.board.id, access.sees_copy())
     found = await access.recorded(
         players.roster, board, query.after, query.limit + 1, query.banned, query.unnamed
     )
-    page = [Rostered(f.player, f.name or None, bool(f.banned), f.attempts) for f in found[: query.limit]]
+    page = [
+        Rostered(f.player, f.name or None, bool(f.banned), f.attempts, f.groups) for f in found[: query.limit]
+    ]
     return Roster(page, page[-1].player if len(found) > query.limit else None)

@@ -25,6 +25,7 @@ class Undone(Struct):
 
 async def undo(access: Access, id: str) -> Undone:
     """Leave the player as if a logged score had never been sent."""
+    access.check_not_derived("undo the score on those")
     line = await access.recorded(recorded_audit.line, access.board.id, id)
     if not line:
         raise Refusal("not_found", f"id is {quoted(id)}: the log has no such line")

@@ -4,17 +4,21 @@ What is stale is planned again."""
 import asyncio
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from live.auth.callers import ADMIN, HOST, PLAYER, SUBMITTER
 from live.errors import Invalid, Refusal, Unavailable
 from live.ranking import fields
-from live.ranking.commands import AGAIN, Result, Score, Scores
+from live.ranking.commands import AGAIN, UNCLOSED, Result, Score, Scores
+from live.service import seating
 from live.service.access import Access, Call
 from live.service.catalog import PATIENCE, CachedBoard
+from live.service.scores.leagues import add_leagues
 from live.service.scores.outcomes import Answered, outcomes, refusal
 from live.service.scores.planning import Planner, Share
+from live.store.connection import Stale
 from live.wire import Outcome, Receipt, Rejection, Scope
 
 
@@ -84,14 +88,25 @@ class Batch:
                     if AGAIN in share.results.values():
                         stale.add(share.access.known)
             for access, own in answered.items():
-                self._outcomes.update(zip(own, await outcomes(access, [*own.values()])))
+                told = await outcomes(access, [*own.values()])
+                if access.board.rules.league:
+                    await add_leagues(access, [*own.values()], told)
+                self._outcomes.update(zip(own, told))
             if again:
+                await self._close_cohorts()
                 await asyncio.gather(*(self._backend.catalog.recover(known, deadline) for known in stale))
                 self._pending = {known.board.name: sorted(indexes) for known, indexes in again.items()}
                 await self.send()
         rejected = [rejection for _, rejection in sorted(self._rejected.items())] if self._rejected else []
         detail = [self._outcomes[index] for index in range(count)] if self._detailed else None
         return Receipt(count - len(rejected), rejected, detail)
+
+    async def _close_cohorts(self) -> None:
+        for share in self._shares:
+            if any(result.status == UNCLOSED for result in share.results.values()):
+                players = [fields.identifier(self._submissions[index].player) for index in share.indexes]
+                with suppress(Stale):  # The scores are then turned back once more.
+                    await seating.close_archived(self._backend, share.access.known, players)
 
     def _take_results(self, share: Share, answered: dict[Access, dict[int, Answered]]) -> Sequence[int]:
         """Returns the indexes of the submissions that are to be planned again."""
@@ -101,7 +116,7 @@ class Batch:
         for place, result in share.results.items():
             command, index = share.commands[place], share.indexes[place]
             assert isinstance(command, Score)
-            if result is AGAIN:
+            if result is AGAIN or result.status == UNCLOSED:
                 again.append(index)
             elif error := refusal(command.player, result.status):
                 self._reject(index, error)

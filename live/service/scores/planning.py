@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from live.auth.callers import PLAYER, SUBMITTER
+from live.auth.callers import SUBMITTER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, names
 from live.ranking.addresses import Address, by_shard
@@ -81,13 +81,8 @@ class Planner:
     async def plan(self, indexes: Sequence[int], known: CachedBoard) -> list[Share]:
         backend, board, intake, submissions = self._call.backend, known.board, known.intake, self._submissions
         access, now = Access(backend, self._call.caller, known), backend.clock.now()
-        if access.level < SUBMITTER and not (access.level == PLAYER and board.rules.player_submit):
-            needed = "player_submit" if access.level else "guests"
-            raise Refusal("forbidden", f"board is {quoted(board.name)}: it does not set {needed}")
-        if board.rules.from_:
-            raise Refusal(
-                "conflict", f"board is {quoted(board.name)}: it is made from other boards, so submit to those"
-            )
+        if access.level < SUBMITTER or board.rules.from_:
+            access.check_submits()
         if now not in board.writable:
             await lifecycle.wait_until_writable(backend, known)
         target = intake.target(self._stamp, now)
@@ -134,7 +129,9 @@ class Planner:
                 offsets = [*sent[start : start + size]]
                 players = [submissions[index].player for index in offsets]
                 scores = [sign * submissions[index].score for index in offsets]
-                commands.append(Scores(target.periods, self._stamp, offsets, players, scores, assumed))
+                commands.append(
+                    Scores(target.periods, self._stamp, offsets, players, scores, assumed, target.round)
+                )
             access.backend.writer.tally.flushed += len(sent)
             shares.append(Share(access, known.terms[shard], commands, own, cache_key))
         return shares
@@ -191,13 +188,9 @@ class Planner:
 
 def _check_own(access: Access, command: Submit, submission: Submission) -> None:
     """What a player's token may not do."""
-    caller = access.caller
-    if command.player != caller.player:
-        raise Refusal("forbidden", f"player is {quoted(command.player)}: this token submits only as its own")
+    access.check_own(command.player, command.groups)
     if not fields.unset(submission.at):
         raise Refusal("forbidden", f"at is {quoted(submission.at)}: a player may not choose it")
-    for group in set(command.groups).difference(caller.groups):
-        raise Refusal("forbidden", f"groups has {quoted(group)}: the token does not name it")
-    command.own, command.guest = True, caller.guest
+    command.own, command.guest = True, access.caller.guest
     if command.name and not names.is_allowed(command.name, access.board.rules.names):
         command.refuse = command.refuse or "name_refused"

@@ -8,7 +8,7 @@ end
 
 function commands.Rename(c)
   if is_locked(c.player) then return 'again' end
-  rename(c.player, c.name, c.own, not c.own)
+  rename(c.player, c.name, c.own, not (c.own or c.hidden))
   if c.pin then set_pinned(c.player, true) end
   if c.line then emit('Noted', c.player, c.line, NONE, false) end
   return 'applied'
@@ -25,6 +25,7 @@ end
 function commands.Put(c)
   local t = table_named(c.table)
   local old, new = stored(t, c.prefix .. c.player), c.result ~= '' and c.result
+  if new and shard.league and is_decided(c.player, t, c.prefix) then return end
   if old ~= new then change(t, c.prefix, c.player, old, new) end
 end
 
@@ -69,12 +70,15 @@ end
 function commands.Unlist(c)
   rename(c.player, '', false, true)
   set_pinned(c.player, false)
+  set_lasting_groups(c.player, false)
   if attempts_of(c.player) > 0 then add_attempts(c.player, -attempts_of(c.player)) end
   if shard.frozen then emit('Attempted', true, c.player, 0) end
 end
 
 function commands.Erase(c)
   rename(c.player, '', false, true)
+  set_lasting_groups(c.player, false)
+  commands.Unseat(c)
   for _, hash in ipairs({'~names', 'pinned', 'bans', 'attempts', 'rates', 'sequences', 'undoable'}) do
     call('HDEL', key(hash), c.player)
   end

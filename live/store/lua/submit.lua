@@ -34,6 +34,33 @@ local function aim(c)
   return n
 end
 
+-- Adds lasting groups to the first `n` rankings, but for those that the command names. Returns how many there are.
+local function aim_at_lasting(c, n, lasting)
+  local periods, named, before = c.periods, {}, n
+  for _, group in ipairs(c.groups or NONE) do named[group .. '\0'] = true end
+  for prefix in string.gmatch(lasting, EACH_PREFIX) do
+    for p = 1, named[prefix] and 0 or #periods do
+      n = n + 1
+      tables[n], prefixes[n] = table_named(periods[p] .. '+'), prefix
+    end
+  end
+  count_unnamed(n - before)
+  return n
+end
+
+-- Adds the player's cohort, where their result is that on the whole board. Call once the score is sure to count.
+local function aim_at_cohort(round, n, player)
+  local whole, grouped = table_named(round[1]), table_named(round[1] .. '+')
+  local prefix = take_seat(player, round, grouped)
+  if not prefix then return n end
+  count_unnamed(1)
+  stored(grouped, prefix .. player)
+  for r = 1, n do
+    if tables[r] == whole then tables[n + 1], prefixes[n + 1], results[n + 1] = grouped, prefix, results[r] end
+  end
+  return n + 1
+end
+
 -- False if a sum would overflow.
 local function fold_each(n, fold, player, at, score, subscores, meta, limit)
   for r = 1, n do
@@ -68,15 +95,22 @@ function commands.Scores(c)
   for i = 1, shard.guarded and #players or 0 do
     if is_locked(players[i]) then return 'again' end
   end
-  local n, fold, limit = aim(c), folds[shard.keep], horizon(false)
-  for r = 1, n do prefetch_results(tables[r], players) end
+  local round, has_lasting = c.round, #players > 0 and has_members()
+  if round or has_lasting then prefetch_groups(players, round) end
+  for i = 1, round and #players or 0 do
+    if needs_archive(players[i], round) then return 'unclosed' end
+  end
+  local named, fold, limit = aim(c), folds[shard.keep], horizon(false)
+  for r = 1, named do prefetch_results(tables[r], players) end
   for i = 1, #players do
     local player = players[i]
+    local lasting = has_lasting and lasting_groups(player)
+    local n = lasting and aim_at_lasting(c, named, lasting) or named
     if is_banned(player) then
       refused[#refused + 1] = {i - 1, 'banned'}
     elseif not fold_each(n, fold, player, c.at + offsets[i], scores[i], NONE, nil, limit) then
       refused[#refused + 1] = {i - 1, 'score_overflow'}
-    elseif select(2, change_each(n, player)) then
+    elseif select(2, change_each(round and aim_at_cohort(round, n, player) or n, player)) then
       overtake(player)
     end
   end
@@ -85,7 +119,7 @@ end
 
 -- Reads in a few calls what many commands are about to ask for one by one.
 local function prefetch_for(list)
-  local fields, named, ids = {}, {}, {}
+  local fields, named, ids, players, round = {}, {}, {}, {}, nil
   for _, c in ipairs(list) do
     if c.command == 'Submit' or c.command == 'Set' then
       for r = 1, aim(c) do
@@ -93,10 +127,11 @@ local function prefetch_for(list)
         fields[tables[r]], own[#own + 1] = own, prefixes[r] .. c.player
       end
       if c.name or c.shown then named[#named + 1] = c.player end
-      ids[#ids + 1] = c.id
+      ids[#ids + 1], players[#players + 1], round = c.id, c.player, c.round or round
     end
   end
   for t, own in pairs(fields) do prefetch_results(t, own) end
+  if #players > 1 then prefetch_groups(players, round) end
   shard.names, shard.seen = {}, {}
   prefetch('HMGET', key('names'), shard.names, named)
   prefetch('ZMSCORE', key('seen'), shard.seen, ids)
@@ -196,7 +231,7 @@ local function hold(c, reason)
   if call('HLEN', key('held')) >= MOST_HELD then return 'too_many_held' end
   remember(c)
   call('HSET', key('held'), c.hold[1], 1)
-  emit('Held', c.player, reason, c.hold, c.id or '')
+  emit('Held', c.player, reason, c.hold, c.id or '', lasting_groups(c.player) or '')
   if c.line then emit('Noted', c.player, c.line, NONE, true) end
   return 'held'
 end
@@ -213,14 +248,16 @@ local function refusal_of(c)
   if is_duplicate(c) then return 'duplicate' end
   if c.approves and not has('held', c.approves) then return 'not_found' end
   if is_banned(c.player) then return 'banned' end
-  return c.refuse
+  return c.refuse or c.round and needs_archive(c.player, c.round) and 'unclosed'
 end
 
 function commands.Submit(c)
   local player, refusal = c.player, refusal_of(c)
   if refusal then return refusal end
   if shard.max_attempts and attempts_of(player) >= shard.max_attempts then return 'no_attempts_left' end
-  local n = aim(c)
+  -- A held score names the lasting groups that its player had when it came.
+  local n, lasting = aim(c), not c.approves and lasting_groups(player)
+  if lasting then n = aim_at_lasting(c, n, lasting) end
   if not fold_each(n, folds[shard.keep], player, c.at, c.score, c.subscores or NONE, c.meta, horizon(c.timed)) then
     return 'score_overflow'
   end
@@ -231,6 +268,7 @@ function commands.Submit(c)
   if reason then return hold(c, reason) end
 
   remember(c)
+  if c.round then n = aim_at_cohort(c.round, n, player) end
   local traces = c.line and {}
   local status, passed_over = change_each(n, player, traces)
   if c.name then rename(player, c.name, c.own, false) end
@@ -252,10 +290,11 @@ end
 function commands.Set(c)
   local refusal = refusal_of(c)
   if refusal then return refusal end
-  local n, heard = aim(c), shard.heard
+  local n, heard, lasting = aim(c), shard.heard, c.groups[1] == '' and lasting_groups(c.player)
+  if lasting then n = aim_at_lasting(c, n, lasting) end
   fold_each(n, c.timed and folds.with_time or folds.keep_time, c.player, c.at, c.score, c.subscores or NONE, c.meta)
   remember(c)
-  change_each(n, c.player)
+  change_each(c.round and aim_at_cohort(c.round, n, c.player) or n, c.player)
   local status = shard.heard > heard and 'applied' or 'unchanged'
   if status == 'applied' then overrule() end
   if c.name then rename(c.player, c.name, false, false) end

@@ -3,8 +3,8 @@
 from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
 from live.service import tokens
 from live.service.boards import periods, settings
-from live.service.hosting import audit, bans, corrections, held, privacy, reveal, roster, undo
-from live.service.reads import histogram, history, pages, ranks, search
+from live.service.hosting import audit, bans, corrections, held, members, privacy, reveal, roster, undo
+from live.service.reads import histogram, history, league, pages, ranks, search
 from live.service.scores import submitting
 from live.web.endpoints import Endpoint, read_patch
 from live.wire import Rules
@@ -23,6 +23,8 @@ ENDPOINTS = (
     Endpoint(f"GET {_BOARD}/history", ANYONE, history.history, shared=True),
     Endpoint(f"GET {_BOARD}/histogram", ANYONE, histogram.histogram, shared=True),
     Endpoint(f"GET {_BOARD}/groups", ANYONE, pages.groups),
+    Endpoint(f"GET {_BOARD}/league", ANYONE, league.standing),
+    Endpoint(f"PUT {_BOARD}/members", PLAYER, members.put),
     Endpoint("GET /v1/players", ANYONE, ranks.standings),
     Endpoint("GET /v1/boards", ANYONE, settings.listed),
     Endpoint(f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules),
