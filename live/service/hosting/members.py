@@ -42,8 +42,8 @@ async def put(access: Access, body: Annotated[list[Membership], Meta(max_length=
             raise Invalid(
                 f"groups would put {quoted(player)} in more than {wire.MAX_GROUPS}, with those they have"
             )
-        if error := refusal(player, result.status):
-            raise error
+        if refused := refusal(player, result.status):
+            raise refused
     return Accepted(len(body))
 
 
