@@ -395,10 +395,12 @@ class Session(Struct):
     public_url: str | None
 
 
-class Part(Struct):
+class Part(Struct, omit_defaults=True):
     board: str
     value: Number
     dropped: bool
+    player: str | None = None
+    """The member who earned it, where the entries are groups."""
 
 
 class PartList(Struct):

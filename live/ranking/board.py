@@ -1,18 +1,19 @@
 """A board: its rules, where its shards are, and how far its periods have got."""
 
 import secrets
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct, json, structs
 
 from live.clock import SECOND
-from live.errors import Invalid, quoted
+from live.errors import Invalid, Refusal, quoted
 from live.ranking.addresses import Address, stored_id
-from live.ranking.members import Layout, layout_of
+from live.ranking.members import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.times import NEVER, Duration, micros
-from live.wire import BoardInfo, Rules, Scope, Subscore, Window
+from live.wire import BoardInfo, Rules, Scope, Source, Subscore, Window
 
 _COPY_AHEAD = 600 * SECOND
 """How long before `freeze_at` the public copy is begun."""
@@ -59,11 +60,20 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     """A period was archived by a wrong clock, and comes back to Redis in a new generation."""
     retired: tuple[Generation, ...] = ()
     """Generations whose keys are yet to be dropped."""
+    sources: tuple[Source, ...] = ()
+    """The boards that `from` matches."""
+    claim: int = 0
+    """Rises whenever a recorder takes over the updating of a derived board."""
 
     @cached_property
     def layout(self) -> Layout:
-        columns: tuple[Rules | Subscore, ...] = (self.rules, *self.rules.subscores)
-        return layout_of(tuple((-1 if column.order == "desc" else 1, column.decimals) for column in columns))
+        shown: tuple[Rules | Subscore, ...] = (self.rules, *self.rules.subscores)
+        columns = tuple((-1 if column.order == "desc" else 1, column.decimals) for column in shown)
+        if self.rules.from_ and self.rules.from_.points:
+            columns += (HIDDEN,) * COUNTBACK_COLUMNS
+        elif self.rules.from_ and self.rules.order == "asc":
+            columns = (HIDDEN, *columns)
+        return layout_of(columns)
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -115,7 +125,22 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             board=self.name,
             frozen=bool(self.frozen_since),
             resharding=self.resharding,
+            sources=self.sources,
         )
+
+    def check_not_derived(self, action: str) -> None:
+        if self.rules.from_:
+            raise Refusal(
+                "conflict",
+                f"board is {quoted(self.name)}: it is made from other boards, so {action} on those",
+            )
+
+    def check_in_order_of_score(self, asked: str) -> None:
+        if self.layout.counts_first:
+            raise Refusal(
+                "conflict",
+                f"board is {quoted(self.name)}: it ranks by the number of parts first, so it has no {asked}",
+            )
 
     def rank_key(self, member: bytes) -> bytes:
         """Those who rank higher than a member are those who sort before this."""
@@ -144,6 +169,10 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     def can_change(self, address: Address) -> bool:
         return not self.is_final(self.calendar.named(address.period))
 
+    def is_open(self, period: str) -> bool:
+        """Whether the board has a period of this name that is not final."""
+        return window_of(period) in self.rules.windows and self.can_change(Address(period))
+
     def is_final(self, period: Period) -> bool:
         return period.end <= self.sealed[period.window]
 
@@ -169,6 +198,10 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         sealing = self.next_end(self.sealed) + self.grace
         archiving = NEVER if self.copy else self.next_end(self.archived) + self.grace + archive_after
         return min(soonest, sealing, archiving)
+
+
+def listed_sources(sources: Iterable[Board]) -> tuple[Source, ...]:
+    return tuple(Source(source.name, source.rules.title) for source in sources)
 
 
 decode_board = json.Decoder(Board).decode

@@ -5,10 +5,14 @@
 Each number is 7 bytes, big-endian, offset by 2^55 and negated where higher is better, so the best
 member is the smallest. `newest` is for the write script alone (see `fold.lua`). In a group's table
 a member has `group · NUL` in front. A result is a member without its group and player.
+
+A derived board has hidden columns, before or after the score, and `0x02 · parts` in place of meta.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+
+from msgspec import json
 
 from live import codec
 from live.ranking.scores import from_units
@@ -21,15 +25,25 @@ LAST = b"\xfe"
 """Sorts after every member."""
 MISSING = 2**53
 """Stands for a subscore that was left out. It is worse than any that can be given."""
+HIDDEN = (0, 0)
+"""A column that only decides the order."""
+COUNTBACK_COLUMNS = 8
 
 Row = tuple[bytes, bytes]
 """A member and its player's name, which is empty if they have none."""
 
 _from_bytes = int.from_bytes
+_BREAKDOWN = b"\2"
+_decode_breakdown = json.Decoder(tuple[dict[str, int], list[str]]).decode
 
 
 def pack(values: Iterable[int]) -> bytes:
     return b"".join((value + OFFSET).to_bytes(WIDTH) for value in values)
+
+
+def breakdown(parts: Mapping[str, int], dropped: Sequence[str]) -> bytes:
+    """What a derived board's result has for meta: the units from each source, and those that do not count."""
+    return _BREAKDOWN + json.encode((parts, dropped))
 
 
 class Layout:
@@ -38,7 +52,11 @@ class Layout:
     def __init__(self, columns: Sequence[Sequence[int]]) -> None:
         self.columns = tuple(columns)
         """The sign and the decimals of the score and of each subscore."""
-        self.sign, self.decimals = columns[0]
+        self.counts_first = not columns[0][0]
+        """Whether the number of parts comes before the score, so that scores are not in order."""
+        self.sign, self.decimals = columns[self.counts_first]
+        self.score = slice(WIDTH * self.counts_first, WIDTH * (self.counts_first + 1))
+        self._has_subscores = sum(bool(sign) for sign, _ in columns) > 1
         self.result = WIDTH * len(columns)
         """Members that agree in this many bytes are tied."""
         self.head = self.result + WIDTH
@@ -73,10 +91,11 @@ class Layout:
         return [
             None if value == MISSING else from_units(value * sign, decimals)
             for value, (sign, decimals) in zip(values, self.columns)
+            if sign
         ]
 
     def units(self, member: bytes) -> int:
-        return (_from_bytes(member[:WIDTH]) - OFFSET) * self.sign
+        return (_from_bytes(member[self.score]) - OFFSET) * self.sign
 
     def meta(self, member: bytes) -> bytes:
         tail = member[self.head :].partition(b"\0")[2]
@@ -84,16 +103,23 @@ class Layout:
 
     def entry(self, member: bytes, name: bytes = b"", rank: int | None = None) -> Entry:
         player, _, tail = member[self.head :].partition(b"\0")
-        units = (_from_bytes(member[:WIDTH]) - OFFSET) * self.sign
-        return Entry(
+        units = (_from_bytes(member[self.score]) - OFFSET) * self.sign
+        entry = Entry(
             player.decode(),
             from_units(units, self.decimals) if self.decimals else units,
             EPOCH + MICROSECOND * (_from_bytes(member[self.result : self.head]) - OFFSET),
             rank,
             name.decode() if name else None,
-            self.numbers(self.values(member))[1:] if self.result > WIDTH else None,
-            codec.from_json(meta) if tail and (meta := self.meta(member)) else None,
+            self.numbers(self.values(member))[1:] if self._has_subscores else None,
         )
+        if tail and (meta := self.meta(member)):
+            if meta.startswith(_BREAKDOWN):
+                parts, dropped = _decode_breakdown(meta[1:])
+                entry.parts = {source: from_units(part, self.decimals) for source, part in parts.items()}
+                entry.dropped = dropped
+            else:
+                entry.meta = codec.from_json(meta)
+        return entry
 
     def ranked(self, rows: Iterable[Row], first: int, first_rank: int | None) -> list[Entry]:
         """Entries for rows at consecutive places. Ties are shared if `first_rank` is given."""

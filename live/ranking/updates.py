@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from live import codec
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields, leagues
+from live.ranking import derived_rules, fields, leagues
 from live.ranking.board import Board, Generation
 from live.ranking.periods import Era, Period
 from live.ranking.submissions import limits_in_units
@@ -88,6 +88,7 @@ def _check(rules: Rules) -> None:
         )
     _check_season(rules.season)
     leagues.check(rules)
+    derived_rules.check(rules)
     if rules.exact_top and rules.notify and rules.notify.top > rules.exact_top:
         raise Invalid(
             f"notify.top is {rules.notify.top}: expected at most exact_top, as only those places are known"
@@ -119,6 +120,9 @@ def ranking_change(old: Rules, new: Rules) -> str | None:
         return "subscores"
     if leagues.is_rearranged(old, new):
         return "league"
+    kinds = [rule and (rule.by, bool(rule.points)) for rule in (old.from_, new.from_)]
+    if kinds[0] != kinds[1]:
+        return "from"
     if set(old.windows) - set(new.windows):
         return "windows"
     if old.timezone != new.timezone and old.windows != ("all",):

@@ -16,6 +16,7 @@ from live.ranking.board import Board
 from live.ranking.commands import Command, Copy, DropCopy
 from live.ranking.times import DAY
 from live.record import boards, held
+from live.service import derived
 from live.service.backend import Backend
 from live.service.catalog import PATIENCE, PAUSE, CachedBoard
 from live.service.sending import to_shards
@@ -124,7 +125,9 @@ async def seal(backend: Backend, known: CachedBoard) -> CachedBoard:
     sealed = await _sealable(backend, board)
     if sealed == board.sealed:
         return known
-    if board.rules.limits != Limits():  # A score that will be held may be on its way.
+    if (
+        board.rules.limits != Limits() and not board.rules.from_
+    ):  # A score that will be held may be on its way.
         known = await backend.catalog.pause(known)
         sealed = await _sealable(backend, board)
     return await backend.catalog.put(known, replace(known.board, sealed=sealed, paused_until=0))
@@ -133,6 +136,8 @@ async def seal(backend: Backend, known: CachedBoard) -> CachedBoard:
 async def _sealable(backend: Backend, board: Board) -> dict[Window, int]:
     until = backend.clock.now() - board.grace
     sealed = board.advanced(board.sealed, until)
+    if board.rules.from_:
+        return await derived.sealable(backend, board, sealed)
     for period in map(board.calendar.named, await backend.record.read(held.undecided, board.id)):
         if not board.is_final(period) and until < period.end + _HELD_DELAY:
             sealed[period.window] = max(board.sealed[period.window], min(sealed[period.window], period.start))

@@ -12,9 +12,8 @@ from live.clock import SECOND
 from live.errors import Refusal, Unavailable, quoted
 from live.ranking import updates
 from live.record import boards
-from live.service import tokens
+from live.service import derived, tokens
 from live.service.access import Access, Call
-from live.service.backend import Backend
 from live.service.boards import lifecycle
 from live.service.catalog import PATIENCE, CachedBoard
 from live.store.connection import Stale
@@ -28,7 +27,7 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> BoardInfo:
     backend, deadline = call.backend, time.monotonic() + PATIENCE
     while True:
         try:
-            known = await _put(backend, board, body)
+            known = await _put(call, board, body)
             if backend.clock.now() >= known.board.freezes_at:
                 known = await lifecycle.catch_up(backend, known)
             break
@@ -43,10 +42,12 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> BoardInfo:
     return known.board.info()
 
 
-async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> CachedBoard:
+async def _put(call: Call, name: str, patch: dict[str, Any]) -> CachedBoard:
+    backend = call.backend
     catalog, known, now = backend.catalog, await backend.catalog.fresh(name), backend.clock.now()
     if known is None:
         new = updates.created(name, updates.patched(Rules(), patch, now), now)
+        new = await derived.fitted(backend, call.caller, None, new, afresh=True)
         return await catalog.put(None, new, new.next_chore(int(backend.settings.archive_after * SECOND)))
     board, rules = known.board, updates.patched(known.board.rules, patch, now)
     if rules == board.rules:
@@ -55,14 +56,15 @@ async def _put(backend: Backend, name: str, patch: dict[str, Any]) -> CachedBoar
     field = updates.ranking_change(board.rules, rules)
     changed = updates.with_rules(board, rules, now, empty=bool(field))
     if not field:
-        return await catalog.put(known, changed)
+        return await catalog.put(
+            known, await derived.fitted(backend, call.caller, board, changed, afresh=False)
+        )
     await backend.tables.wait_for_board(known.tables())
     if not (board.frozen_since or await backend.record.read(boards.holds_scores, board.id)):
+        changed = await derived.fitted(backend, call.caller, board, changed, afresh=True)
         known = await catalog.pause(known)
         if not await backend.record.read(boards.holds_scores, board.id):
-            return await catalog.put(
-                known, updates.with_rules(known.board, rules, now, empty=True), afresh=True
-            )
+            return await catalog.put(known, replace(changed, revision=known.board.revision), afresh=True)
         await catalog.resume(known)
     state = "is frozen" if board.frozen_since else "holds scores"
     raise Refusal(
@@ -110,6 +112,8 @@ async def freeze(access: Access) -> BoardInfo:
     """Hide every later score from all but hosts."""
     backend, known = access.backend, access.known
     if not (known.board.frozen_since or known.board.freezing):
+        if known.board.rules.from_ and not await derived.catches_up(backend, known.board, _FREEZE_PATIENCE):
+            raise Unavailable("The board is still being worked out from its sources")
         known = await backend.catalog.put(known, replace(known.board, freezing=True))
     await lifecycle.catch_up(backend, known, _FREEZE_PATIENCE)
     if not known.board.frozen_since:

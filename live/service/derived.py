@@ -1,0 +1,137 @@
+"""What a board's settings and its steps through time owe to the boards that it is made from, or feeds."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from live.auth.callers import Caller
+from live.errors import Invalid, Refusal, quoted
+from live.ranking import derived_rules
+from live.ranking.board import Board, listed_sources
+from live.ranking.derived_rules import MOST_LEVELS, MOST_SOURCES
+from live.record import derived_sources, derived_work
+from live.record.database import Transaction
+from live.service.backend import Backend
+from live.wire import Season, Window
+
+
+class _Relatives(NamedTuple):
+    sources: list[Board]
+    fed: list[Board]
+    """The boards that are made from this one."""
+    chain: list[str]
+    """The longest run of derived boards through this one, from the top down."""
+
+
+def _relatives(db: Transaction, board: Board) -> _Relatives:
+    family, chain = derived_sources.Family(db, board), []
+    if board.rules.from_:
+        chain = [
+            *reversed(family.chain(board, upwards=True)),
+            board.name,
+            *family.chain(board, upwards=False),
+        ]
+    return _Relatives(family.matching(board), family.made_from(board), chain)
+
+
+async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Board, afresh: bool) -> Board:
+    """The board with its sources listed, if it fits them and the boards that it feeds.
+
+    `afresh` means that its periods start anew.
+    """
+    rule, now = board.rules.from_, backend.clock.now()
+    if rule and (not old or old.rules.from_ != rule):
+        for pattern in rule.boards:
+            if not caller.covers(pattern):
+                raise Refusal("forbidden", f"from.boards has {quoted(pattern)}: the token does not reach it")
+    sources, fed, chain = await backend.record.read(_relatives, board)
+    _check_chain(board, chain)
+    if len(sources) > MOST_SOURCES and (not old or old.rules.from_ != rule):
+        raise Invalid(f"from.boards matches more than {MOST_SOURCES:,} boards: expected at most that many")
+    if afresh:
+        board = _reaching_back(_in_season_with(board, [*sources, *fed], now), sources)
+    had = {source.board for source in old.sources} if old and not afresh else set()
+    for source in sources:
+        why = derived_rules.misfit(board.rules, source.rules)
+        if source.name not in had:
+            why = why or derived_rules.season_misfit(board, source, now)
+        if why:
+            raise Invalid(f"{quoted(source.name)} cannot be a source of {quoted(board.name)}: {why}")
+    for other in fed:
+        why = derived_rules.misfit(other.rules, board.rules)
+        if afresh:
+            why = why or derived_rules.season_misfit(other, board, now)
+        if not old and len(other.sources) >= MOST_SOURCES:
+            why = f"that has {MOST_SOURCES:,} sources already"
+        if why:
+            name = (
+                quoted(other.name) if other.rules.public or caller.covers(other.name) else "a private board"
+            )
+            raise Invalid(f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}")
+    current = board.rules.current
+    if current and current != (old and old.rules.current) and current not in {s.name for s in sources}:
+        raise Invalid(f"current is {quoted(current)}: there is no such board yet")
+    listed = derived_rules.in_order(rule, sources[:MOST_SOURCES]) if rule else []
+    return replace(board, sources=listed_sources(listed))
+
+
+def _check_chain(board: Board, chain: Sequence[str]) -> None:
+    if chain.count(board.name) > 1:
+        start = chain.index(board.name)
+        cycle = chain[start : chain.index(board.name, start + 1) + 1]
+        raise Invalid(f"from.boards would make a cycle: {' from '.join(cycle)}")
+    if len(chain) > MOST_LEVELS:
+        raise Invalid(f"from.boards would make {' from '.join(chain)}: expected at most {MOST_LEVELS} deep")
+
+
+def _in_season_with(board: Board, relatives: Sequence[Board], now: int) -> Board:
+    """A new board numbers its seasons as its relatives do. A derived one may leave `season` to them."""
+    season = board.rules.season
+    for other in relatives if "season" in board.rules.windows else ():
+        left_open = board.rules.from_ and season == Season()
+        if "season" in other.rules.windows and (left_open or season == other.rules.season):
+            board = replace(board, eras=other.eras, rules=replace(board.rules, season=other.rules.season))
+            marks = board.advanced(dict.fromkeys(board.rules.windows, 0), now - board.grace)
+            return replace(board, sealed=marks, archived=marks)
+    return board
+
+
+def _reaching_back(board: Board, sources: Sequence[Board]) -> Board:
+    """A new derived board takes in every period that a source has not archived."""
+    marks = {
+        window: min([mark, *(source.archived.get(window, mark) for source in sources)])
+        for window, mark in board.sealed.items()
+    }
+    return replace(board, sealed=marks, archived=marks)
+
+
+async def catches_up(backend: Backend, board: Board, patience: float) -> bool:
+    """Waits until a derived board shows all that its sources have acknowledged. False if it is too slow."""
+    deadline = time.monotonic() + patience
+    below = [source for source in await backend.record.read(derived_sources.of, board) if source.rules.from_]
+    for source in below:
+        if not await catches_up(backend, source, deadline - time.monotonic()):
+            return False
+    await backend.tables.wait_for_all()
+    known = await backend.record.read(derived_work.span, board.id)
+    while (
+        known and (left := await backend.record.read(derived_work.span, board.id)) and left.start < known.stop
+    ):
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(0.02)
+    return True
+
+
+async def sealable(backend: Backend, board: Board, due: dict[Window, int]) -> dict[Window, int]:
+    """Of the periods up to `due`, those that are final on every source and have been followed to the end."""
+    sources, sealed = await backend.record.read(derived_sources.of, board), dict(board.sealed)
+    for window, until in due.items():
+        while (period := board.calendar.at(window, sealed[window])).end <= until and all(
+            source.is_final(source.calendar.named(period.name)) for source in sources
+        ):
+            sealed[window] = period.end
+    return sealed if sealed == board.sealed or await catches_up(backend, board, patience=1) else board.sealed
