@@ -153,7 +153,7 @@ def look_up(
     db: Transaction, table: str, by: str, columns: str, keys: Iterable[Sequence[object]]
 ) -> list[Any]:
     """The `columns` of the rows that have one of these keys in the columns `by`."""
-    wanted, names, found = sorted({*map(tuple, keys)}), by.split(", "), []  # type: ignore[type-var]
+    wanted, names, found = sorted({*map(tuple, keys)}), by.split(", "), []
     matching = " AND ".join(f"{name} = wanted.column{number}" for number, name in enumerate(names, 1))
     for start in range(0, len(wanted), _KEYS_IN_A_QUERY):
         some = wanted[start : start + _KEYS_IN_A_QUERY]

@@ -40,7 +40,7 @@ class League:
         board = self.rounds[name]
 
         async def undo():
-            if lines := (await board.get("log", limit=5))["entries"]:
+            if lines := (await board.get("log", limit=5))["log"]:
                 await board.post(f"log/{rng.choice(lines)['id']}/undo")
 
         async def remake():

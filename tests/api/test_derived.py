@@ -1,0 +1,255 @@
+"""Boards made from other boards, as their hosts and spectators meet them."""
+
+import asyncio
+
+import pytest
+
+from tests.api.caller import Board, eventually, ladder, ranks, refused, shows, unique
+from tests.support.waiting import until
+
+
+@pytest.fixture
+def event():
+    return unique("event")
+
+
+async def rounds(admin, event, count, **rules):
+    return await asyncio.gather(*(admin.create(f"{event}-{n + 1}", **rules) for n in range(count)))
+
+
+async def derive(admin, event, rules=(), **rule):
+    return await admin.create(event, **{"from": {"boards": [f"{event}-*"], **rule}}, **dict(rules))
+
+
+async def test_a_cup_shows_each_round_and_is_watched_like_any_board(admin, event):
+    first, second = await rounds(admin, event, 2)
+    await first.fill({"ada": 30, "bob": 20, "cy": 10})
+    cup = await derive(admin, event, {"public": True}, points=[25, 18], best=2)
+    async with cup.anonymous.watch() as view, cup.feed() as events:
+        await shows(view, [("ada", 25), ("bob", 18), ("cy", 0)])
+        await second.fill({"bob": 5, "ada": 4})
+        tenth = await admin.create(f"{event}-10", title="Final", order="asc")
+        await tenth.fill({"cy": 61, "bob": 62, "ada": 63})
+        await shows(view, [("bob", 43), ("ada", 43), ("cy", 25)])  # Bob has more second places.
+        await until(lambda: any(e["event"] == "leader" and e["entry"]["player"] == "bob" for e in events))
+    sources = (await cup.anonymous.get())["sources"]
+    assert [tuple(s.values()) for s in sources] == [
+        (first.name, ""),
+        (second.name, ""),
+        (tenth.name, "Final"),
+    ]
+    ada = await cup.get("rank", player="ada")
+    assert (ada["parts"], ada["dropped"]) == ({first.name: 25, second.name: 18, tenth.name: 0}, [tenth.name])
+    assert not {"meta", "subscores"} & set(ada)
+    pages = await cup.anonymous.pages("parts", player="ada", limit=2)
+    assert [[tuple(part.values()) for part in page["parts"]] for page in pages] == [
+        [(first.name, 25, False), (second.name, 18, False)],
+        [(tenth.name, 0, True)],
+    ]
+    assert (await cup.export("csv")).splitlines()[1].startswith("1,bob,,43,")
+    with refused(404, "unranked", "dan"):
+        await cup.get("parts", player="dan")
+    with refused(409, "conflict", first.name):
+        await first.get("parts", player="ada")
+
+
+async def test_lowest_first_never_rewards_a_missed_round(admin, event):
+    first, second = await rounds(admin, event, 2, order="asc", decimals=1)
+    total = await derive(admin, event, {"order": "asc", "decimals": 3})
+    await first.fill({"ada": 70.1, "bob": 60})
+    await second.fill({"ada": 70.2})
+    await eventually(total.scores, [("ada", 140.3), ("bob", 60)])
+    assert [change["score"] for change in (await total.get("history", player="bob"))["changes"]] == [60]
+
+
+async def test_entries_show_parts_up_to_32_sources_and_the_route_beyond(admin, event):
+    levels = await rounds(admin, event, 33)
+    await admin.post("/v1/scores", [{"board": level.name, "player": "ada", "score": 3} for level in levels])
+    stars = await derive(admin, event)
+    await eventually(stars.scores, [("ada", 99)])
+    assert "parts" not in await stars.get("rank", player="ada")
+    pages = await stars.pages("parts", player="ada", limit=20)
+    assert [part["board"] for page in pages for part in page["parts"]] == [level.name for level in levels]
+    await stars.post("freeze")
+    with refused(409, "conflict", "frozen"):
+        await stars.get("parts", player="ada", audience="public")
+    await levels[0].delete()
+    await eventually(stars.scores, [("ada", 96)])
+    assert len((await stars.get("rank", player="ada"))["parts"]) == 32
+
+
+async def test_a_large_source_is_taken_in_and_a_new_leader_moves_every_place(admin, event):
+    (race,) = await rounds(admin, event, 1)
+    await race.fill(ladder(1100))
+    cup = await derive(admin, event, {"ties": "shared"}, points=[10, 5])
+
+    async def edge():
+        return ranks(await cup.entries(start=999, limit=3))
+
+    await eventually(edge, [(999, "p999"), (1000, "p1000"), (1001, "p1001")])
+    await race.submit("new", 5000)
+    await eventually(edge, [(999, "p998"), (1000, "p999"), (1001, "p1000")])
+    await eventually(lambda: cup.scores(limit=3), [("new", 10), ("p1", 5), ("p2", 0)])
+    assert (await cup.get("rank", player="p1001"))["rank"] == 1001
+
+
+async def test_clans_have_names_and_list_their_members(admin, event):
+    (xp,) = await rounds(admin, event, 1)
+    clans = await derive(admin, event, by="group", best=2)
+    await clans.post("players", [{"player": "red", "name": "Red Dragons"}])
+    await xp.fill({"ada": 5, "bob": 7, "cy": 1}, groups=["red"], name="Someone")
+    await eventually(clans.scores, [("red", 12)])
+    assert (await clans.get("rank", player="red"))["name"] == "Red Dragons"
+    pages = await clans.pages("parts", player="red", limit=2)
+    parts = [(part["player"], part["value"], part["dropped"]) for page in pages for part in page["parts"]]
+    assert parts == [("bob", 7, False), ("ada", 5, False), ("cy", 1, True)]
+
+
+async def test_names_follow_and_a_hosts_outranks_a_players(admin, event):
+    first, second, third = await rounds(admin, event, 3)
+    await first.submit("ada", 1, name="Ada")
+    total = await derive(admin, event)
+
+    async def named():
+        return [(entry.get("name"), entry["score"]) for entry in await total.entries()]
+
+    await eventually(named, [("Ada", 1)])
+    await second.submit("ada", 1, name="Rude")
+    await eventually(named, [("Rude", 2)])
+    await second.post("players", [{"player": "ada", "name": "Polite"}])
+    await third.submit("ada", 1, name="Rude")
+    await eventually(named, [("Polite", 3)])
+
+
+async def test_a_frozen_source_shows_only_what_is_revealed(anywhere, event):
+    (final,) = await rounds(anywhere, event, 1)
+    other = await anywhere.create(f"{event}-open")
+    cup = await derive(anywhere, event, points=[3, 2, 1])
+    await final.fill({"ada": 2, "bob": 1})
+    await final.post("freeze")
+    await final.fill({"bob": 9, "cy": 8}, name="Hidden")
+    await other.submit("dan", 1)
+    await eventually(cup.scores, [("ada", 3), ("dan", 3), ("bob", 2)])
+    assert (await cup.get("players"))["players"] == []
+    assert (await final.post("reveal", {"steps": 1}))["revealed"][0]["player"] == "cy"
+    await eventually(cup.scores, [("cy", 3), ("dan", 3), ("ada", 2), ("bob", 1)])
+    await final.post("thaw")
+    await eventually(cup.scores, [("bob", 3), ("dan", 3), ("cy", 2), ("ada", 1)])
+    assert (await cup.get("rank", player="bob"))["name"] == "Hidden"
+
+
+async def test_a_derived_board_is_frozen_with_all_that_came_before_and_revealed(admin, event):
+    first, second = await rounds(admin, event, 2)
+    total = await derive(admin, event, {"public": True})
+    await first.fill({"ada": 2, "bob": 1})
+    await total.post("freeze")
+    await second.submit("bob", 5)
+    await eventually(total.scores, [("bob", 6), ("ada", 2)])
+    assert await total.anonymous.scores() == [("ada", 2), ("bob", 1)]
+    assert [part["value"] for part in (await total.anonymous.get("parts", player="bob"))["parts"]] == [1]
+    (step,) = (await total.post("reveal"))["revealed"]
+    assert (step["entry"]["rank"], step["entry"]["parts"]) == (1, {first.name: 1, second.name: 5})
+
+
+async def test_a_period_is_final_only_after_its_sources_and_erasure_leaves_no_id(staged, stage, event):
+    first, second = await rounds(staged, event, 2, windows=["daily", "all"])
+    day, ada = stage.clock.today, unique("ada")
+    await first.fill({ada: 2, "bob": 1}, groups=["red"], name="Name")
+    await second.post("freeze")
+    await second.submit("bob", 5)
+    stage.clock.advance(days=1)
+    total = await derive(staged, event, {"windows": ["daily", "all"]})
+    rule = {"boards": [first.name], "by": "group"}
+    clans = await staged.create(**{"from": rule, "windows": ["daily"]})
+    await clans.reaches("final", "daily", day)
+    await eventually(lambda: total.scores(period=day), [(ada, 2), ("bob", 1)])
+    assert (await total.periods("daily"))[day]["state"] == "closing"
+    await second.post("thaw")
+    await total.reaches("final", "daily", day)
+    assert await total.scores(period=day) == [("bob", 6), (ada, 2)]
+
+    async def traces():
+        members = [part["player"] for part in (await clans.get("parts", player="red", period=day))["parts"]]
+        return (await staged.get("/v1/players/export", player=ada))["boards"], ada in members, len(members)
+
+    await staged.delete("/v1/players", player=ada)
+    await eventually(traces, ({}, False, 2))
+    assert await total.scores(window="all") == [("bob", 6)]
+    assert [(player[:7], score) for player, score in await total.scores(period=day)][1] == ("erased-", 2)
+    assert await clans.scores(period=day) == [("red", 3)]
+
+
+async def test_a_derived_board_takes_its_seasons_from_its_sources(staged, stage, event):
+    (first,) = await rounds(staged, event, 1, windows=["season"], season={"cron": "0 0 * * *"})
+    stage.clock.advance(days=2)
+    await first.submit("ada", 1)
+    total = await derive(staged, event, {"windows": ["season"]})
+    second = await staged.create(f"{event}-2", windows=["season"], season={"cron": "0 0 * * *"})
+    await second.submit("ada", 2)
+    await eventually(lambda: total.scores(period="S3"), [("ada", 3)])
+    with refused(422, "invalid", f"{event}-3", "season"):
+        await staged.create(f"{event}-3", windows=["season"])
+
+
+@pytest.mark.parametrize(
+    ("source", "rules", "named"),
+    [
+        ({"order": "asc"}, {}, "order"),
+        ({"decimals": 2}, {"decimals": 1}, "decimals"),
+        ({}, {"windows": ["weekly"]}, "weekly"),
+        ({"windows": ["daily"], "timezone": "Asia/Tokyo"}, {"windows": ["daily"]}, "Asia/Tokyo"),
+    ],
+)
+async def test_a_source_that_does_not_fit_is_refused_whichever_comes_first(
+    admin, event, source, rules, named
+):
+    (misfit,) = await rounds(admin, event, 1, **source)
+    with refused(422, "invalid", misfit.name, named):
+        await derive(admin, event, rules)
+    await misfit.delete()
+    await derive(admin, event, rules)
+    with refused(422, "invalid", misfit.name, named):
+        await misfit.update(**source)
+
+
+async def test_cycles_a_fourth_level_and_senseless_rules_are_refused(admin, event):
+    a, b, c, d = (Board(admin, f"{event}.{letter}") for letter in "abcd")
+
+    def made_from(*boards, **rule):
+        return {"from": {"boards": [board.name for board in boards], **rule}}
+
+    for board, source in (a, b), (b, c), (c, d):
+        await board.update(**made_from(source))
+    with refused(422, "invalid", "cycle", a.name, b.name):
+        await c.update(**made_from(a))
+    with refused(422, "invalid", "cycle"):
+        await admin.create(event, **{"from": {"boards": [event + "*"]}})
+    for board, source in (d, Board(admin, event)), (Board(admin, event), a):
+        with refused(422, "invalid", "3 deep", b.name):
+            await board.update(**made_from(source))
+    for field, rules in [
+        ("current", {"current": c.name}),
+        ("subscores", {"subscores": [{"name": "kills"}]}),
+        ("from.points", made_from(b, points=[1.5])),
+        ("order", made_from(b, points=[1]) | {"order": "asc"}),
+    ]:
+        with refused(422, "invalid", field):
+            await a.update(**rules)
+    assert (await a.update(current=b.name))["current"] == b.name
+    await d.update()
+    await d.submit("ada", 7)
+    await eventually(a.scores, [("ada", 7)])
+    with refused(409, "conflict", a.name):
+        await a.submit("ada", 1)
+    for board, rules in (a, made_from(b, by="group")), (a, {"from": None, "current": None}):
+        with refused(409, "conflict", "from"):
+            await board.update(**rules)
+
+
+async def test_only_a_host_of_the_sources_may_name_them(admin, event):
+    (first,) = await rounds(admin, event, 1)
+    host = await admin.grant("host", event, first.name)
+    with refused(403, "forbidden", f"{event}-*"):
+        await derive(host, event)
+    await host.create(event, **{"from": {"boards": [first.name]}})
+    await (await admin.grant("host", event)).create(event, title="Overall")
