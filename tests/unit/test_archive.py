@@ -1,0 +1,97 @@
+import random
+from bisect import bisect_left, insort
+from contextlib import closing
+
+import pytest
+
+from live.ranking.addresses import Address
+from live.ranking.effects import Amended, Origin
+from live.ranking.members import LAST
+from live.ranking.pages import Count, Find, Groups, Near, Part
+from live.record import archive
+from live.record.database import Bulk, Record
+from live.record.migrate import migrate
+from tests.unit.boards import NOON, YESTERDAY, board_with
+
+BOARD = board_with(windows=["daily"], ties="shared")
+LAYOUT = BOARD.layout
+ENTRIES = Bulk("entries", "board, period, player, grp", "score, at, member, archived")
+
+
+@pytest.fixture
+def db(tmp_path):
+    with closing(Record(f"sqlite:///{tmp_path}/record.db")) as record:
+        migrate(record)
+        with record.transaction(write=True) as db:
+            yield db
+
+
+def new_member(rng, player):
+    return LAYOUT.member(player.encode(), LAYOUT.build([rng.randrange(40)], NOON + rng.randrange(3)))
+
+
+def fill(db, rng, sizes):
+    """Returns each group's members, sorted."""
+    groups = {group: sorted(new_member(rng, f"p{n}") for n in range(size)) for group, size in sizes.items()}
+    for group, members in groups.items():
+        rows = [(BOARD.id, YESTERDAY, LAYOUT.player(m).decode(), group, 0, 0, m, 1) for m in members]
+        db.put(ENTRIES, rows)
+    return groups
+
+
+def check(db, rng, group, members):
+    def ask(question):
+        return archive.answer(db, BOARD, Address(YESTERDAY, group), question)
+
+    def tie_of(member):
+        return bisect_left(members, member[: LAYOUT.result])
+
+    total = len(members)
+    keys = (b"", LAST, *members, *(new_member(rng, "stranger") for _ in range(20)))
+    assert ask(Count(keys)) == (total, [bisect_left(members, key) for key in keys])
+    for place in {0, 255, 256, 257, 512, total - 1, *rng.sample(range(total), 3)} & {*range(total)}:
+        member, player = members[place], LAYOUT.player(members[place])
+        assert ask(Find((player, b"stranger"), True)) == (total, [member, b""], (), [tie_of(member), 0])
+        above = members[place - 1][: LAYOUT.result] if place else b""
+        page = total, place, place, members[place : place + 5], (), above, tie_of(above)
+        assert ask(Near("place", place, 0, 5)) == ask(Near("key", member, 0, 5)) == page
+        start = max(0, min(place - 2, total - 5))
+        assert ask(Near("player", player, 2, 3, True))[:4] == (
+            total,
+            place,
+            start,
+            members[start : start + 5],
+        )
+    assert Part(*ask(Near("place", total + 9, 0, 5))).members == []
+    assert Part(*ask(Near("player", b"stranger", 2, 3))).anchor == -1
+
+
+@pytest.mark.parametrize("signposted", [False, True])
+def test_an_archived_ranking_reads_as_the_sorted_list_does(db, signposted):
+    rng = random.Random(1)
+    groups = fill(db, rng, {"": 700, "eu": 257, "us": 3})
+    if signposted:
+        archive.put_signposts(db, BOARD.id, YESTERDAY)
+        assert db.value("SELECT count(*) FROM signposts") == 3
+    for group, members in groups.items():
+        check(db, rng, group, members)
+    listed = archive.answer(db, BOARD, Address(YESTERDAY), Groups(b"", 5))
+    assert listed == [(b"eu", 257), (b"us", 3)]
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_signposts_follow_amendments_even_of_their_own_members(db, seed):
+    rng, origin = random.Random(seed), Origin(BOARD.id, LAYOUT.columns, 0, True)
+    groups = fill(db, rng, {"": 700, "eu": 300})
+    archive.put_signposts(db, BOARD.id, YESTERDAY)
+    members = groups[""]
+    for number, old in enumerate(sorted({members[256], members[512], *rng.sample(members, 100)})):
+        members.remove(old)
+        player = LAYOUT.player(old).decode()
+        assert archive.amend(db, origin, Amended(player, YESTERDAY, "", old, b""), number)
+        if number % 2:
+            new = old if number % 4 == 1 else new_member(rng, player)
+            insort(members, new)
+            archive.amend(db, origin, Amended(player, YESTERDAY, "", b"", new), number)
+    for group, own in groups.items():
+        check(db, rng, group, own)
