@@ -79,19 +79,21 @@ def test_an_archived_ranking_reads_as_the_sorted_list_does(db, signposted):
     assert listed == [(b"eu", 257), (b"us", 3)]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_signposts_follow_amendments_even_of_their_own_members(db, seed):
-    rng, origin = random.Random(seed), Origin(BOARD.id, LAYOUT.columns, 0, True)
+@pytest.mark.parametrize("times", [1, 2])
+def test_signposts_follow_amendments_however_often_a_job_repeats_them(db, times):
+    rng, origin = random.Random(times), Origin(BOARD.id, LAYOUT.columns, 0, True)
     groups = fill(db, rng, {"": 700, "eu": 300})
     archive.put_signposts(db, BOARD.id, YESTERDAY)
     members = groups[""]
     for number, old in enumerate(sorted({members[256], members[512], *rng.sample(members, 100)})):
         members.remove(old)
         player = LAYOUT.player(old).decode()
-        assert archive.amend(db, origin, Amended(player, YESTERDAY, "", old, b""), number)
+        amendments = [Amended(player, YESTERDAY, "", old, b"")]
         if number % 2:
             new = old if number % 4 == 1 else new_member(rng, player)
             insort(members, new)
-            archive.amend(db, origin, Amended(player, YESTERDAY, "", b"", new), number)
+            amendments.append(Amended(player, YESTERDAY, "", b"", new))
+        for amended in amendments * times:
+            archive.amend(db, origin, amended, number)
     for group, own in groups.items():
         check(db, rng, group, own)

@@ -63,3 +63,25 @@ def test_a_trail_from_the_first_version_tells_the_result_before_by_its_order():
 def test_a_withdrawal_is_refused_where_the_trail_no_longer_tells(trail):
     with pytest.raises(Refusal, match="set a score instead"):
         withdrawn(BEST, {ALL: result(900)}, ALL, trail, False)
+
+
+@pytest.mark.parametrize("second", [0, 1], ids=["same time", "later"])
+def test_withdrawing_one_round_of_a_sum_leaves_the_other(second):
+    results = {ALL: result(43, second), R1: result(25), R2: result(18, second)}
+    trail = [
+        *(Past(address, 1, result(25), b"") for address in (ALL, R1)),
+        Past(ALL, 2, results[ALL], result(25)),
+        Past(R2, 2, results[R2], b""),
+    ]
+    assert withdrawn(SUM, results, R1, trail, True) == {R1: b"", ALL: result(18, second)}
+
+
+def test_withdrawing_one_round_of_a_sum_keeps_the_correction_of_another():
+    results = {ALL: result(28, 1), R1: result(10), R2: result(18, 1)}
+    trail = [
+        Past(ALL, 2, result(43, 1), result(25)),
+        Past(R2, 2, results[R2], b""),
+        Past(ALL, 3, results[ALL], result(43, 1)),
+        Past(R1, 3, results[R1], result(25)),
+    ]
+    assert withdrawn(SUM, results, R2, trail, True) == {R2: b"", ALL: result(10, 1)}
