@@ -28,6 +28,9 @@ SOCKET = "redis.sock"
 LONGEST_SOCKET_PATH = 100
 SAVED_WITHIN = 8.5
 """Seconds from the signal to stop until saving is given up, so that the whole stop stays under 10."""
+BYTES_A_SECOND = 40 * 2**20
+"""A large Redis gets more time, at this rate, since rebuilding it would take far longer."""
+_USED_MEMORY = b"""EVAL "return tonumber(redis.call('INFO', 'memory'):match('used_memory:(%d+)'))" 0"""
 
 # Redis does not watch its stdin, so a shell does, and kills their process group when the lifeline ends.
 WITH_LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@"'
@@ -95,7 +98,9 @@ async def _time_of_cancelling(task: asyncio.Task[object] | None) -> float:
 
 async def _save(path: Path, seconds: float) -> bool:
     with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
+        async with asyncio.timeout(seconds) as limit:
+            if (size := (await _ask(path, _USED_MEMORY))[1:]).isdigit():
+                limit.reschedule((limit.when() or 0) + int(size) / BYTES_A_SECOND)
             if await _ask(path, b"SAVE") == b"+OK":
                 return True
     logger.warning("the private Redis was not saved, and will be rebuilt at the next start")

@@ -121,15 +121,15 @@ class Channel:
     def _hear(self, shard: int, news: News) -> None:
         """A view of a player who has just changed does not wait for the sweep."""
         by_player = self._by_player
-        for table, players, _, _ in news.tables if by_player else ():
-            for player in by_player.keys() & players:
+        for changed in news.changes if by_player else ():
+            for player in by_player.keys() & changed.players:
                 for view in by_player[player]:
-                    if view.busy or view.table == table.decode():
+                    if view.busy or view.table == changed.table:
                         view.touch()
         for view in self.views.values() if news.reveals else ():
             if isinstance(view, Events):
                 for reveal in news.reveals:
-                    view.hear_reveal(*reveal)
+                    view.hear_reveal(reveal)
         self._wake()
 
     def _wake(self) -> None:

@@ -9,6 +9,7 @@ from live.push.subjects import Top
 from live.push.views import View
 from live.ranking.board import Board
 from live.ranking.diffs import Churn
+from live.ranking.effects import Announced
 from live.ranking.pages import Slice
 from live.ranking.times import bound, moment
 from live.service.reads.rankings import Ranking
@@ -23,9 +24,9 @@ class Events(View):
         super().__init__(*arguments)
         self._reveals: list[dict[str, Any]] = []
 
-    def hear_reveal(self, period: bytes, group: bytes, step: bytes) -> None:
-        if self.ranking and self.ranking.address[:2] == (period.decode(), group.decode()):
-            self._reveals.append(codec.from_json(step))
+    def hear_reveal(self, reveal: Announced) -> None:
+        if self.ranking and self.ranking.address[:2] == (reveal.period, reveal.group):
+            self._reveals.append(codec.from_json(reveal.step))
             self.touch()
 
     def advance(self, churn: Churn) -> int:
@@ -57,7 +58,8 @@ class Events(View):
         yield from (self._event("reveal", **step) for step in reveals)
         if bool(board.frozen_since) != bool(before.board.frozen_since):
             yield self._event("freeze" if board.frozen_since else "thaw")
-        if (before.period, before.board.rules) != (self.ranking.period, board.rules):
+        revised = before.board is not board and _settings(before.board) != _settings(board)
+        if revised or before.period != self.ranking.period:
             yield self.snapshot()
         if before.period.name == self.ranking.period.name:
             were, are = self._entries(before.board, old), self._entries(board)
@@ -74,3 +76,7 @@ class Events(View):
                 finals.insert(0, period.name)
                 sealed = period.start
             yield from (self._event("final", window=window, period=name) for name in finals)
+
+
+def _settings(board: Board) -> object:
+    return board.rules, board.info().sources

@@ -2,6 +2,7 @@
 
 from collections import deque
 
+from live.ranking.addresses import Address
 from live.ranking.diffs import Churn
 from live.store.news import News
 
@@ -29,7 +30,7 @@ class Feed:
 
     def churn(self, table: str, since: tuple[int, ...], until: tuple[int, ...]) -> Churn | None:
         """What happened to a table between two positions, unless some of it was missed."""
-        name, public = table.encode(), table.startswith("~")
+        public = Address.parse(table).public
         removed: list[bytes] = []
         added: list[bytes] = []
         renamed: set[bytes] = set()
@@ -40,11 +41,9 @@ class Feed:
                 if news.end <= start:
                     break
                 if news.end <= end:
-                    for changed, _, olds, news_members in news.tables:
-                        if changed == name:
-                            removed += olds
-                            added += news_members
-                    renamed.update(
-                        player for player, _ in (news.renamed_in_public if public else news.renamed)
-                    )
+                    for changed in news.changes:
+                        if changed.table == table:
+                            removed += changed.olds
+                            added += changed.news
+                    renamed.update(*(named.players for named in news.renames if named.public == public))
         return Churn(removed, added, renamed)

@@ -9,10 +9,9 @@ import sqlalchemy
 
 from live.record.engine import DISK_FULL, Bulk
 
-# A change to a large board rewrites two pages by itself, so small pages save the most.
 # No connection checkpoints by itself, since it would do so without the lock that `Record.checkpoint` takes.
 _SETUP = """
-    PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+    PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON; PRAGMA secure_delete = FAST;
     PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 400000000;
 """
@@ -22,6 +21,10 @@ _READER_SETUP = "PRAGMA cache_size = -4096"
 _WRITER_SETUP = "PRAGMA cache_size = -262144; PRAGMA temp_store = MEMORY"
 
 _ROWS_IN_A_STATEMENT = 100
+
+# Without an adapter, sqlite3 looks for two special methods on each such value, which takes a sixth of
+# a write.
+sqlite3.register_adapter(bytes, bytes)
 
 _FAULTS_OF_A_STATEMENT = {
     sqlite3.SQLITE_ERROR,

@@ -6,10 +6,14 @@ from functools import partial
 from live.clock import SECOND
 from live.errors import Refusal, Unavailable
 from live.ranking.commands import Trim
+from live.ranking.times import DAY
 from live.record import boards, chores, documents, seen, trail
 from live.service.backend import Backend
 from live.service.catalog import CachedBoard
 from live.service.sending import to_shards
+
+_CLOCK_ERROR = 30 * DAY
+"""Revocations outlast their tokens by this much, or a clock that ran ahead for a while would undo them."""
 
 
 class Expiry:
@@ -30,7 +34,7 @@ class Expiry:
             for name in await record.read(boards.names, expired):
                 await self._trim_ids(name)
             await asyncio.sleep(0.05)
-        for kind, name in await record.read(documents.expired, now):
+        for kind, name in await record.read(documents.expired, now - _CLOCK_ERROR):
             await backend.documents.put(kind, name, b"", 0)
         if abs(now - self._trimmed_at) >= self._trail_for // trail.TRIMS:
             await chores.trim_trail(record, now - self._trail_for)

@@ -1,6 +1,6 @@
 """One message of a shard's feed."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from live.ranking.effects import Announced, Changed, Named
 from live.ranking.encoding import read_effects, unpack
@@ -13,22 +13,19 @@ class News(NamedTuple):
     start: int
     end: int
     revision: int
-    tables: Any
-    renamed: Any
-    renamed_in_public: Any
-    reveals: Any
+    changes: list[Changed]
+    renames: list[Named]
+    reveals: list[Announced]
 
     @classmethod
     def read(cls, message: bytes) -> "News":
         term, start, end, revision, effects = unpack(message)
-        news = cls(position(term, start), position(term, end), revision, [], [], [], [])
+        news = cls(position(term, start), position(term, end), revision, [], [], [])
         for effect in read_effects(effects):
             if isinstance(effect, Changed):
-                news.tables.append((effect.table.encode(), effect.players, effect.olds, effect.news))
+                news.changes.append(effect)
             elif isinstance(effect, Named):
-                (news.renamed_in_public if effect.public else news.renamed).extend(
-                    zip(effect.players, effect.news)
-                )
+                news.renames.append(effect)
             elif isinstance(effect, Announced):
-                news.reveals.append((effect.period.encode(), effect.group.encode(), effect.step))
+                news.reveals.append(effect)
         return news

@@ -153,7 +153,12 @@ class _Session:
         board = None if fields.unset(envelope.board) else fields.board_name(envelope.board)
         hold = await self._gate.budgets.hold_body(call.caller, self._address, board, len(envelope.scores))
         try:
-            scores = read_array(bytes(envelope.scores), binary)
+            data = bytes(envelope.scores)
+            if (
+                self._writes and b"sequence" in data
+            ):  # If it overtook an earlier one, that would count as a duplicate.
+                await self._writes.finish()
+            scores = read_array(data, binary)
             batch = Batch(call, board, scores, bool(envelope.results), bool(envelope.log))
             await batch.send()
         except BaseException:
