@@ -196,16 +196,15 @@ class Ranking:
         """For each shard given: the position of its feed, its total,
         and those of its players who are ranked."""
         answers = await collect(self._ask(shard, Find(tuple(own), ranks)) for shard, own in players.items())
-        each = []
-        for shard, (position, answer) in zip(players, answers):
-            total, members, names, aheads = self._opened(shard, answer)
-            found = [
-                Found(member, name, ahead + 1)
-                for member, name, ahead in zip(members, names, aheads)
-                if member
-            ]
-            each.append((position, total, found))
-        return each
+        return [
+            (position, *self._found(shard, answer)) for shard, (position, answer) in zip(players, answers)
+        ]
+
+    def _found(self, shard: int, answer: Any) -> tuple[int, list[Found]]:
+        total, members, names, aheads = self._opened(shard, answer)
+        return total, [
+            Found(member, name, ahead + 1) for member, name, ahead in zip(members, names, aheads) if member
+        ]
 
     def _by_shard(self, players: Sequence[bytes]) -> dict[int, list[bytes]]:
         return {shard: [players[i] for i in own] for shard, own in by_shard(players, self.shards).items()}
@@ -213,7 +212,7 @@ class Ranking:
     async def find(self, players: Sequence[bytes]) -> tuple[int, list[Found]]:
         """The total, and those of the players who are ranked, best first."""
         if self.shards == 1:
-            ((_, total, found),) = await self._find_each({0: players}, True)
+            total, found = self._found(0, (await self._ask(0, Find(tuple(players), True)))[1])
             return total, sorted(found)
         asked = self._by_shard(players)
         homed = [

@@ -26,7 +26,7 @@ if ticket ~= (done == 0 and head[5] or call('LINDEX', TICKETS, done - 1)) then r
 if head[6] ~= node then
   if confirmed ~= node then return wrong('moved') end
   call('HSET', KEYS[1], 'open_on', node, 'term', term, 'evicted', evictions(), 'stuck_since', call('TIME')[1])
-elseif head[7] ~= evictions() then
+elseif done == 0 and head[7] ~= evictions() then  -- Each flush checks this itself, and then none follows.
   return wrong('lost')
 end
 if head[8] ~= congested then call('HSET', KEYS[1], 'congested', congested) end
