@@ -44,7 +44,7 @@ def parse() -> tuple[list[str], Options]:
     add("scenarios", nargs="*", default=["targets"], help='default: targets; "report" shows what is saved')
     add("--players", type=int, help="on the main board (1,000,000); other boards have a share of it")
     add("--scale-players", type=int, help="in scale (100,000,000)")
-    add("--exact-top", type=int, default=1000, help="in bands and scale (1,000); 0 keeps every rank exact")
+    add("--exact-top", type=int, help="in bands and scale (1,000); 0 keeps every rank exact")
     add("--boards", type=int, help="in fleet (100,000)")
     add("--watchers", type=int, help="sockets (10,000)")
     add(
@@ -103,7 +103,7 @@ def parse() -> tuple[list[str], Options]:
     sizes = QUICK if given.quick else HEADLINE if "headline" in given.scenarios else FULL
     options = Options(
         **{size: getattr(given, size) or usual for size, usual in sizes.items()},
-        exact_top=given.exact_top,
+        exact_top=(100 if given.quick else 1000) if given.exact_top is None else given.exact_top,
         baseline=given.baseline and given.baseline.absolute(),
         nakama=given.nakama and given.nakama.absolute(),
         notes=given.notes,

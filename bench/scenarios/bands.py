@@ -1,9 +1,11 @@
 """Boards with an exact top and estimated ranks below it, which keep no history."""
 
+import itertools
 import shutil
 from dataclasses import replace
 
 from bench.boards import SPREADS, Board, Shape
+from bench.load import Wrong
 from bench.report import Measure
 from bench.rig import Rig, Setup
 from bench.scenarios.recovery import time_rebuild, time_restart
@@ -50,9 +52,9 @@ async def bands(rig: Rig) -> None:
         rig.record(measure, contender, work.rate, work)
 
     shape = banded(rig, rig.options.players // 2)
-    before = sum(redis_bytes(system))
+    before = sum(await redis_bytes(system))
     await system.board(replace(shape, uuids=True))
-    each = (sum(redis_bytes(system)) - before) / shape.players
+    each = (sum(await redis_bytes(system)) - before) / shape.players
     rig.record(Measure("Banded: Redis memory an entry, with UUIDs", "bytes", goal=80), system, each)
 
     shape = banded(rig, rig.options.players // 5)
@@ -61,15 +63,29 @@ async def bands(rig: Rig) -> None:
             rig, system, await system.board(replace(shape, spread=spread)), f"Banded, {spread}"
         )
 
-    costs = []
-    for shards in (1, 100):
-        board = await system.board(replace(shape, shards=shards))
-        await board.check()
-        work = await send_reads(system, board.reads("rank"), board.check_rank, seconds)
-        costs.append(sum(work.usage.cpu.values()) / work.done * 1e6)
-    measure = Measure("Banded: CPU of a rank on 100 shards, against one", "%", goal=120)
-    rig.record(measure, system, 100 * costs[1] / costs[0], f"{costs[1]:.0f} against {costs[0]:.0f} µs")
+    boards = [
+        await system.board(replace(banded(rig, rig.options.players), shards=shards)) for shards in (1, 100)
+    ]
+    # Each shard keeps its own leaders in order, so with many shards the first of the tail are among them.
+    for name, past in (
+        ("a tail rank", rig.options.exact_top),
+        ("a lower-half rank", rig.options.players // 2),
+    ):
+        one, many = [await _rank_cost(system, board, past, seconds) for board in boards]
+        measure = Measure(f"Banded: CPU of {name} on 100 shards, against one", "%", goal=120)
+        rig.record(measure, system, 100 * many / one, f"{many:.0f} against {one:.0f} µs")
     rig.stop_spare()
+
+
+async def _rank_cost(system: System, board: Board, past: int, seconds: float) -> float:
+    """Microseconds of CPU for the rank of a player who stands behind place `past`."""
+    await board.check()
+    players = [index for index in board.pick(5000) if board.places(index)[0] > past]
+    if not players:
+        raise Wrong(f"nobody stands behind place {past:,}: give more --players")
+    reads = [board.http.request("GET", board.read_path("rank", index)) for index in players]
+    work = await send_reads(system, itertools.cycle(reads), board.check_rank, seconds)
+    return sum(work.usage.cpu.values()) / work.done * 1e6
 
 
 async def _record_error(rig: Rig, system: System, board: Board, name: str) -> None:

@@ -16,6 +16,7 @@ SHARDS = (1, 4, 16, 100)
 CLUSTER_SHARDS = 24
 """Eight for each node, and under a million players in each."""
 READS_A_SECOND = 200
+MEMORY_SETTLES = 2
 
 
 async def shards(rig: Rig) -> None:
@@ -72,8 +73,17 @@ async def ranks_beside_writes(rig: Rig, system: System, board: Board) -> None:
     rig.record(measure, system, read.latency(0.99), note)
 
 
-def redis_bytes(system: System) -> list[int]:
-    return [node.call("INFO", "memory")["used_memory"] for node in system.redis]
+async def redis_bytes(system: System) -> list[int]:
+    """Each node's memory once it has stopped falling. A banded board sheds leaders after a load."""
+
+    def used() -> list[int]:
+        return [node.call("INFO", "memory")["used_memory"] for node in system.redis]
+
+    while True:
+        earlier = used()
+        await asyncio.sleep(MEMORY_SETTLES)
+        if sum(now := used()) > 0.99 * sum(earlier):
+            return now
 
 
 async def load(rig: Rig, system: System, board: Board, most_bytes: int) -> None:
@@ -84,7 +94,7 @@ async def load(rig: Rig, system: System, board: Board, most_bytes: int) -> None:
             await asyncio.sleep(30)
             say(f"{(await board.http.call('GET', f'{board.path}/top?limit=1'))['total']:,} players so far")
 
-    before, progress = redis_bytes(system), asyncio.create_task(report_progress())
+    before, progress = await redis_bytes(system), asyncio.create_task(report_progress())
     with system.metered() as usage:
         run = await board.fill(rig.options.long)
     progress.cancel()
@@ -99,7 +109,7 @@ async def load(rig: Rig, system: System, board: Board, most_bytes: int) -> None:
         run.seconds,
         f"{players / run.seconds:,.0f} a second. {usage}",
     )
-    grown = [after - earlier for after, earlier in zip(redis_bytes(system), before)]
+    grown = [after - earlier for after, earlier in zip(await redis_bytes(system), before)]
     resident = sum(memory_kib(node.pid) for node in system.redis) * 1024 / players
     shares = ", ".join(f"{size / sum(grown):.0%}" for size in grown)
     note = f"{resident:.0f} resident. The nodes hold {shares}"
