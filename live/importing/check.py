@@ -48,7 +48,9 @@ class Check:
                 return Spooled(line, result.player, place, codec.to_json(result)) if result else None
 
             self.spool.fill(self._rows(table, read))
-            if results.settle():
+            habits = results.mark, results.order, results.clock
+            # The whole file may show that some rows were misread. Each habit has to settle.
+            if [habit for habit in habits if habit.settle()]:
                 results.unranked.clear()
                 self.spool.fill(self._rows(table, read))
             self.unranked = dict(results.unranked)
@@ -56,7 +58,6 @@ class Check:
                 self.notes.append(f"Read times with no offset as {results.zone}.")
             if table.kind != "json" and not columns.is_export:
                 self._refuse_summary()
-            habits = results.mark, results.order, results.clock
             self.questions = columns.questions + [asked for habit in habits for asked in habit.questions()]
             self._settle_repeats(columns)
             by_place = self.spool.select("WHERE place ORDER BY place")
@@ -77,12 +78,9 @@ class Check:
                 return Spooled(next(numbers), new["player"], None, codec.to_json(new))
 
             self.spool.fill(self._rows(table, read))
-            if names := newcomers.left_out:
-                some = ", ".join(map(quoted, names[:10])) + f" and {len(names) - 10:,} more" * (
-                    len(names) > 10
-                )
+            if names := _some(newcomers.left_out, 10):
                 self.notes.append(
-                    f"Already on the roster, or listed twice: {some}. Namesakes need a bib each."
+                    f"Already on the roster, or listed twice: {names}. Namesakes need a bib each."
                 )
 
     @contextmanager
@@ -107,8 +105,8 @@ class Check:
             self.notes.append(f"Skipped {count(titles, 'line')} above the header.")
         if columns.questions:
             raise Unanswered(*columns.questions)
-        if unused := [quoted(table.labels[n]) for n in columns.unused()]:
-            self.notes.append(f"Ignored {', '.join(unused[:20])}{' and more' * (len(unused) > 20)}.")
+        if unused := _some([table.labels[n] for n in columns.unused()], 20):
+            self.notes.append(f"Ignored {unused}.")
         return table
 
     def _rows(self, table: Table, read: Callable[[int, list[Any]], Spooled | None]) -> Iterator[Spooled]:
@@ -155,3 +153,8 @@ class Check:
                 self.questions.append(
                     Question("Or do bibs tell namesakes apart?", "columns", [bibs], "player")
                 )
+
+
+def _some(texts: list[str], most: int) -> str:
+    listed = ", ".join(map(quoted, texts[:most]))
+    return f"{listed} and {len(texts) - most:,} more" if len(texts) > most else listed

@@ -133,7 +133,7 @@ class Columns:
             self.ask("score", "Which column holds the score?")
         for field in self.subscores:
             if self.index[field] < 0 and self.index["subscores"] < 0 and field not in self._chosen:
-                self.ask(field, f"Which column holds {quoted(field)}? With none, it is 0 for all.", "")
+                self.ask(field, f"Which column holds {quoted(field)}? With none, it is blank for all.", "")
 
     def _settle_names(self) -> None:
         index, table = self.index, self._table

@@ -141,11 +141,6 @@ class Results:
         self._saved = max(0, min(saved, self._now))
         self.unranked: Counter[str] = Counter()
 
-    def settle(self) -> bool:
-        """True if the whole file shows that some rows were misread, and must be read again."""
-        changed = [habit.settle() for habit in (self.mark, self.order, self.clock)]
-        return any(changed)
-
     def read(self, line: int, cells: list[Any], place: int | None) -> Submission | None:
         """None for someone who is listed with no result, such as DNF."""
         index = self.columns.index

@@ -169,12 +169,10 @@ def _json_table(text: TextIO, start: list[str]) -> Table:
 
     def rows() -> Iterator[Row]:
         for line, item in objects():
-            yield (
-                line,
-                item
-                if isinstance(item, Invalid)
-                else ["" if (v := item.get(k)) is None else v for k in keys],
-            )
+            if isinstance(item, dict):
+                yield line, ["" if item.get(key) is None else item[key] for key in keys]
+            else:
+                yield line, item
 
     keys = dict.fromkeys(key for _, item in objects() if isinstance(item, dict) for key in item)
     if not 0 < len(keys) <= MAX_COLUMNS:
