@@ -37,7 +37,8 @@ _ACCEPTED = Counter("live_kafka_accepted", "Submissions accepted, repeats includ
 _BAD = Counter("live_kafka_bad", "Messages and submissions that did not count", ["code"], registry=METRICS)
 
 _MALFORMED = ("invalid", "too_large")
-_WRONG_BOARD = ("unknown_board", "forbidden", "conflict")
+_WRONG_BOARD = (403, 404, 409)
+"""The statuses with which the server refuses a whole array over one board that it names."""
 
 
 @dataclass
@@ -120,7 +121,7 @@ class Consuming:
             answer = await _patiently(lambda: self.client.request("POST", path, lane.submissions[start:end]))
         except LiveError as error:
             # A fault of the key, or of the one board, is no message's: skipping them all would lose them.
-            if error.code not in (_MALFORMED if self.board else _MALFORMED + _WRONG_BOARD):
+            if not (error.code in _MALFORMED or (error.status in _WRONG_BOARD and not self.board)):
                 raise
             if end - start == 1:
                 return [lane.bad(start, error.code, error.message.removeprefix("[0]."))]
