@@ -2,7 +2,7 @@
 
 import typer
 
-from live.cli.remote import boards, files, scores
+from live.cli.remote import boards, files, players, scores
 
 PANEL = "Use a server"
 
@@ -11,6 +11,7 @@ def register(app: typer.Typer) -> None:
     app.add_typer(boards.app, name="board", rich_help_panel=PANEL)
     # Otherwise a negative score would be taken for an option.
     app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})(scores.submit)
-    app.command(rich_help_panel=PANEL)(scores.top)
+    for command in (scores.top, players.rank, players.parts, players.league, players.members, players.rename):
+        app.command(rich_help_panel=PANEL)(command)
     app.command("import", rich_help_panel=PANEL)(files.import_)
     app.command(rich_help_panel=PANEL)(files.export)

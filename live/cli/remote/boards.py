@@ -1,50 +1,17 @@
 """`live board`: create, change, inspect and delete boards."""
 
-import json
-from typing import Annotated, Any, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from live.cli.remote import rules
 from live.cli.remote.options import DATA_DIR, URL, Board, DataDir, Json, Url
 
 app = typer.Typer(help="Create, change, inspect and delete boards.", no_args_is_help=True)
 
 
-@app.command("set")
-def set_(
-    board: Board,
-    title: Annotated[str | None, Option(help="The name to show.")] = None,
-    public: Annotated[bool | None, Option("--public/--private", help="Readable with no key.")] = None,
-    order: Annotated[Literal["desc", "asc"] | None, Option(help="asc puts the lowest first.")] = None,
-    keep: Annotated[Literal["best", "latest", "sum"] | None, Option(help="Which result stands.")] = None,
-    decimals: Annotated[int | None, Option(help="0 to 6.")] = None,
-    format: Annotated[Literal["number", "time"] | None, Option(help="A time is in seconds.")] = None,
-    ties: Annotated[Literal["earliest", "shared"] | None, Option(help="shared ranks 1, 2, 2, 4.")] = None,
-    windows: Annotated[str | None, Option(help="Such as all,daily. Also weekly, monthly, season.")] = None,
-    timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
-    shards: Annotated[int | None, Option(help="1 to 256.")] = None,
-    rules: Annotated[str, Option(help="Any of the board's fields, as a JSON object.")] = "{}",
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
-) -> None:
-    """Create a board, or change the given fields of one."""
-    from live.cli.remote.connection import run
-
-    named = {
-        "title": title,
-        "public": public,
-        "order": order,
-        "keep": keep,
-        "decimals": decimals,
-        "format": format,
-        "ties": ties,
-        "windows": None if windows is None else windows.replace(",", " ").split(),
-        "timezone": timezone,
-        "shards": shards,
-    }
-    fields = json_object(rules, "--rules") | {key: value for key, value in named.items() if value is not None}
-    _describe(run(url, data_dir, lambda client: client.put_board(board, **fields)))
+app.command("set")(rules.set_)
 
 
 @app.command()
@@ -53,7 +20,9 @@ def show(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir = D
     from live.cli.remote.connection import run
     from live.cli.remote.text import print_json
 
-    (print_json if json else _describe)(run(url, data_dir, lambda client: client.board(board)))
+    (print_json if json else rules.describe)(
+        run(url, data_dir, lambda client: rules.fields_of(client, board))
+    )
 
 
 @app.command("list")
@@ -82,8 +51,9 @@ def delete(
     from live.cli.remote.connection import run
 
     if not yes:
-        run(url, data_dir, lambda client: client.board(board))
-        typer.confirm(f"Delete {board} with all its scores, history and archives?", abort=True)
+        run(url, data_dir, lambda client: rules.fields_of(client, board))
+        what = "and keep its boards" if board.endswith("*") else "with all its scores, history and archives"
+        typer.confirm(f"Delete {board} {what}?", abort=True)
     run(url, data_dir, lambda client: client.delete_board(board))
     print(f"Deleted {board}.")
 
@@ -112,24 +82,3 @@ def end_season(
 
     ended = run(url, data_dir, lambda client: client.end_season(board, season))
     print(f"{ended.period} is {ended.state}.")
-
-
-def json_object(text: str, option: str) -> dict[str, Any]:
-    try:
-        value = json.loads(text)
-    except ValueError as error:
-        raise typer.BadParameter(f"expected JSON: {error}", param_hint=option) from None
-    if not isinstance(value, dict):
-        raise typer.BadParameter('expected a JSON object such as {"key": 1}', param_hint=option)
-    return value
-
-
-def _describe(board: object) -> None:
-    """One line for each field that is set."""
-    from live.cli.remote.text import printable
-    from live.client.codec import encode
-
-    fields = json.loads(encode(board))
-    for field, value in {"board": fields["board"], **fields}.items():
-        if value not in (None, "", [], {}) and (value is not False or field == "public"):
-            print(f"{field:<14}{printable(value if isinstance(value, str) else encode(value).decode())}")

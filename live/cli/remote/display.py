@@ -10,9 +10,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column, Table
 from rich.text import Text
 
-from live.cli.remote.text import printable, score
+from live.cli.remote.text import printable, rank, score
 from live.importing.choices import count
-from live.wire import BoardInfo, Entry, PeriodInfo
+from live.wire import BoardInfo, Entry, Number, PeriodInfo
 
 
 def console(stderr: bool = False) -> Console:
@@ -44,17 +44,22 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]], numbers: Se
     return grid
 
 
-def ranking(board: BoardInfo, entries: Sequence[Entry], marked: str | None = None) -> Table:
+def ranking(board: BoardInfo, entries: Sequence[Entry], total: int, marked: str | None = None) -> Table:
     zone = ZoneInfo(board.timezone)
     named = any(entry.name for entry in entries)
-    headings = ["#", "Player", *["Name"] * named, "Score", *(column.name for column in board.subscores)]
+    played = dict.fromkeys(source for entry in entries for source in entry.parts or ())
+    titles = {source.board: source.title for source in board.sources if source.board in played}
+    parts = {source: titles.get(source) or source for source in (*titles, *played)}
+    subscores = [column.name for column in board.subscores]
+    headings = ["#", "Player", *["Name"] * named, "Score", *subscores, *parts.values()]
     rows = [
         [
-            entry.rank,
+            rank(entry.rank or 0, entry.estimated, total),
             entry.player,
             *[entry.name or ""] * named,
             score(entry.score, board),
             *("" if n is None else score(n, c) for n, c in zip(entry.subscores or (), board.subscores)),
+            *(part((entry.parts or {}).get(name), name in (entry.dropped or ()), board) for name in parts),
             _local(entry.at, zone),
         ]
         for entry in entries
@@ -64,6 +69,13 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], marked: str | None = Non
         if entry.player == marked:
             row.style = "reverse"
     return grid
+
+
+def part(value: Number | None, dropped: bool, board: BoardInfo) -> str:
+    """One that does not count stands in brackets."""
+    if value is None:
+        return ""
+    return f"({score(value, board)})" if dropped else score(value, board)
 
 
 def periods(board: BoardInfo, listed: Sequence[PeriodInfo]) -> Table:

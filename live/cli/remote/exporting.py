@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from live.cli.remote import display
 from live.cli.remote.text import printable, say
@@ -16,15 +16,21 @@ from live.client.reads import Scope
 
 
 async def export_file(
-    client: Client, board: str, scope: Scope, file: Path, format: Literal["csv", "jsonl"]
+    client: Client,
+    board: str,
+    scope: Scope,
+    groups: Literal["all"] | None,
+    file: Path,
+    format: Literal["csv", "jsonl"],
 ) -> None:
     page = await client.top(board, 1, **scope)
     piped = str(file) == "-"
     bars = display.progress()
     bars.disable |= piped and sys.stdout.isatty()
     with _standard_output() if piped else _whole_or_nothing(file) as write, bars:
-        bar = bars.add_task("Exporting", total=page.total)
-        async for chunk in client.export(board, format, **(scope | Scope(period=page.period))):
+        bar = bars.add_task("Exporting", total=None if groups else page.total)
+        query: dict[str, Any] = {**scope, "period": page.period, "groups": groups}
+        async for chunk in client.export(board, format, **query):
             write(chunk)
             bars.advance(bar, chunk.count(b"\n"))
     if not piped:

@@ -9,6 +9,7 @@ from live.cli.remote.options import (
     DATA_DIR,
     URL,
     Board,
+    CohortOf,
     DataDir,
     Format,
     Group,
@@ -93,6 +94,10 @@ def export(
     window: Window = None,
     period: Period = None,
     group: Group = None,
+    cohort_of: CohortOf = None,
+    groups: Annotated[
+        Literal["all"] | None, Option(help="Every group and cohort, one after another.")
+    ] = None,
     format: Format = None,
     url: Url = URL,
     data_dir: DataDir = DATA_DIR,
@@ -102,5 +107,6 @@ def export(
     from live.cli.remote.exporting import export_file
     from live.client.reads import Scope
 
-    scope = Scope(window=window, period=period, group=group)
-    run(url, data_dir, lambda client: export_file(client, board, scope, file, format or format_of(file)))
+    scope = Scope(window=window, period=period, group=group, cohort_of=cohort_of)
+    format = format or format_of(file)
+    run(url, data_dir, lambda client: export_file(client, board, scope, groups, file, format))

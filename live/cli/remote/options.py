@@ -1,7 +1,8 @@
 """The arguments and options that several commands share."""
 
+import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
@@ -9,6 +10,7 @@ URL = "http://127.0.0.1:8000"
 DATA_DIR = Path("live-data")
 
 Board = Annotated[str, Argument(help="The board's name.")]
+Player = Annotated[str, Argument(help="The player's id.")]
 Url = Annotated[str, Option(envvar="LIVE_URL", help="The server.", rich_help_panel="Server")]
 DataDir = Annotated[
     Path,
@@ -28,6 +30,7 @@ Period = Annotated[
     str | None, Option(help="Such as 2027-01-02, 2027-W01, 2027-01 or S3.", show_default="the current one")
 ]
 Group = Annotated[str | None, Option(help="One group instead of the whole board.")]
+CohortOf = Annotated[str | None, Option(help="This player's cohort of a league instead.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Format = Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the file's name, or else csv")]
 
@@ -36,3 +39,13 @@ def format_of(file: Path) -> Literal["csv", "jsonl"]:
     if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
         raise BadParameter(f"{file.name} names a workbook: use a .csv file, which spreadsheets open and save")
     return "jsonl" if file.suffix.lower() in (".jsonl", ".ndjson", ".json") else "csv"
+
+
+def json_object(text: str, option: str) -> dict[str, Any]:
+    try:
+        value = json.loads(text)
+    except ValueError as error:
+        raise BadParameter(f"expected JSON: {error}", param_hint=option) from None
+    if not isinstance(value, dict):
+        raise BadParameter('expected a JSON object such as {"key": 1}', param_hint=option)
+    return value

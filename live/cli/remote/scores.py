@@ -4,8 +4,20 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from live.cli.remote.boards import json_object
-from live.cli.remote.options import DATA_DIR, URL, Board, DataDir, Group, Json, Period, Url, Window
+from live.cli.remote.options import (
+    DATA_DIR,
+    URL,
+    Board,
+    CohortOf,
+    DataDir,
+    Group,
+    Json,
+    Period,
+    Player,
+    Url,
+    Window,
+    json_object,
+)
 
 if TYPE_CHECKING:
     from live.client import Client
@@ -13,7 +25,7 @@ if TYPE_CHECKING:
 
 def submit(
     board: Board,
-    player: Annotated[str, Argument(help="The player's id.")],
+    player: Player,
     score: Annotated[str, Argument(help="A number such as 120 or -2.5, or a time such as 1:23.456.")],
     name: Annotated[str | None, Option(help="The name to show.")] = None,
     subscore: Annotated[list[str] | None, Option(help="Once for each of the board's subscores.")] = None,
@@ -60,7 +72,9 @@ def submit(
         line = f"{outcome.status}: {outcome.name or outcome.player}"
         if outcome.score is not None:
             line += f" has {text.score(outcome.score, rules)}"
-        text.say(f"{line}, rank {outcome.rank:,}" if outcome.rank else line)
+        if outcome.rank:
+            line += f", rank {text.rank(outcome.rank, outcome.estimated)}"
+        text.say(f"{line}; {text.seat(outcome.league)}" if outcome.league else line)
 
     run(url, data_dir, work)
 
@@ -74,6 +88,7 @@ def top(
     window: Window = None,
     period: Period = None,
     group: Group = None,
+    cohort_of: CohortOf = None,
     json: Json = False,
     url: Url = URL,
     data_dir: DataDir = DATA_DIR,
@@ -88,15 +103,16 @@ def top(
     from live.client.reads import Scope
     from live.wire import MAX_RADIUS, BoardInfo, Page
 
-    scope = Scope(window=window, period=period, group=group)
+    scope = Scope(window=window, period=period, group=group, cohort_of=cohort_of)
     radius = min(limit // 2, MAX_RADIUS)
+    within = f"{cohort_of}'s cohort" if cohort_of else group and f"group {group}"
     screen = display.console()
 
     def draw(rules: BoardInfo, page: Page | View, *notes: str) -> Group:
         if around is not None and not page.entries:
             notes = (f"{around} has no score", *notes)
-        heading = display.heading(rules, page.period, page.total, group and f"group {group}", *notes)
-        return Group(heading, display.ranking(rules, page.entries, around))
+        heading = display.heading(rules, page.period, page.total, within, *notes)
+        return Group(heading, display.ranking(rules, page.entries, page.total, around))
 
     async def once(client: "Client") -> None:
         if around is None:

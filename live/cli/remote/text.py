@@ -2,10 +2,10 @@
 
 import json
 import re
-from decimal import Decimal
+from decimal import ROUND_CEILING, Context, Decimal
 
 from live.client.codec import encode
-from live.wire import Number, Rules, Subscore
+from live.wire import League, Number, Rules, Subscore
 
 # Control characters, line separators, and the marks that reverse the text after them.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -22,6 +22,20 @@ def say(line: str) -> None:
 
 def print_json(value: object) -> None:
     say(encode(value).decode())
+
+
+def rank(place: int, estimated: bool, total: int = 0) -> str:
+    """Such as `3`, or `≈4,100,000 (top 4.1%)`."""
+    if not estimated:
+        return f"{place:,}"
+    if not total:
+        return f"≈{place:,}"
+    share = Context(prec=2, rounding=ROUND_CEILING).divide(100 * min(place, total), total)
+    return f"≈{place:,} (top {share:f}%)"
+
+
+def seat(league: League) -> str:
+    return f"{league.tier}, cohort {league.cohort}, rank {league.rank}, {league.zone}"
 
 
 def score(value: Number, column: Rules | Subscore) -> str:
