@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import json
 from msgspec.structs import replace
 
+from live.ranking import updates
 from live.ranking.board import Board, listed_sources
 from live.ranking.derived import MOST_SHOWN
 from live.record import boards, derived_sources, derived_work
@@ -25,8 +26,9 @@ async def review(backend: Backend, known: CachedBoard) -> CachedBoard:
     # A change that one of these tasks stands for may have come since the board was fetched.
     await backend.reader.position(board, known.shards[0])
     sources = await record.read(derived_sources.of, board)
-    if listed_sources(sources) != board.sources:
-        known = await backend.catalog.put(known, replace(board, sources=listed_sources(sources)))
+    current = replace(_in_step(board, sources, backend.clock.now()), sources=listed_sources(sources))
+    if current != board:
+        known = await backend.catalog.put(known, current)
     followed = (
         await record.read(derived_sources.links, board.id),
         await record.read(derived_sources.formula, board.id),
@@ -37,6 +39,15 @@ async def review(backend: Backend, known: CachedBoard) -> CachedBoard:
         await backend.tables.wait_for_all()  # For every shard of a frozen source's public copy.
         await record.write(_follow, board, sources, asked)
     return known
+
+
+def _in_step(board: Board, sources: Sequence[Board], now: int) -> Board:
+    """The board with its season ended, if hosts have ended that on every source."""
+    if sources and "season" in board.rules.windows:
+        season = board.calendar.at("season", now)
+        if season.start < now and all(source.calendar.named(season.name).end <= now for source in sources):
+            return updates.with_season_ended(board, season, now)
+    return board
 
 
 def _links(sources: Sequence[Board]) -> dict[int, Link]:

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct, json, structs
 
 from live.clock import SECOND
-from live.errors import Invalid, Refusal, quoted
+from live.errors import Invalid, quoted
 from live.ranking.addresses import Address, stored_id
 from live.ranking.members import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
 from live.ranking.periods import Calendar, Era, Period, window_of
@@ -127,20 +127,6 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             resharding=self.resharding,
             sources=self.sources,
         )
-
-    def check_not_derived(self, action: str) -> None:
-        if self.rules.from_:
-            raise Refusal(
-                "conflict",
-                f"board is {quoted(self.name)}: it is made from other boards, so {action} on those",
-            )
-
-    def check_in_order_of_score(self, asked: str) -> None:
-        if self.layout.counts_first:
-            raise Refusal(
-                "conflict",
-                f"board is {quoted(self.name)}: it ranks by the number of parts first, so it has no {asked}",
-            )
 
     def rank_key(self, member: bytes) -> bytes:
         """Those who rank higher than a member are those who sort before this."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from live.ranking.board import Board
+from live.ranking.leagues import COHORT
 from live.ranking.members import COUNTBACK_COLUMNS, OFFSET, breakdown
 from live.ranking.scores import to_units
 from live.wire import MAX_UNITS
@@ -71,6 +72,10 @@ class Formula:
         self.shows_parts = len(sources) <= MOST_SHOWN
         self._layout = board.layout
         self._sources = sources
+
+    def takes(self, group: str) -> bool:
+        """Whether entries in this group give parts, where "" is the whole board. A cohort is no team."""
+        return bool(group) == self.by_group and not group.startswith(COHORT)
 
     def part(self, source: Board, player: str, member: bytes) -> Part:
         """With points, it is worth nothing until it is `placed`."""

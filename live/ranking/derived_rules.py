@@ -35,7 +35,7 @@ def check(rules: Rules) -> None:
         raise Invalid(f"current is {quoted(rules.current)}: expected one of the boards in from.boards")
     if not rule:
         return
-    for field in "subscores", "league", "exact_top":
+    for field in "subscores", "exact_top":
         if getattr(rules, field):
             raise Invalid(f"{field} is set: a board that is made from others cannot have that")
     for points in rule.points:

@@ -47,8 +47,9 @@ def _place_again(db: Transaction, board: int, source: int, period: str, start: b
             {_RANKING} AND rank_key <= ?
         ) AS placed WHERE place <> reached"""
     rows = db.rows(sql, *ranking, cut)
-    sql = f"SELECT player, rank_key, {UNPLACED} {_RANKING} AND place < {UNPLACED} AND rank_key > ?"
-    rows += db.rows(sql, *ranking, cut)
+    # With the cut in this query, SQLite would walk through all who are below it.
+    sql = f"SELECT player, rank_key {_RANKING} AND place < {UNPLACED}"
+    rows += [(player, key, UNPLACED) for player, key in db.rows(sql, *ranking) if key > cut]
     db.put(_PLACES, [(board, source, player, period, key, place) for player, key, place in rows])
     return {Spot(source, player, period): place for player, _, place in rows}
 

@@ -110,7 +110,7 @@ def readings(
             {
                 group: formula.part(sources[spot.source], spot.player, member)
                 for group, member in own.items()
-                if bool(group) == formula.by_group
+                if formula.takes(group)
             },
             _rank_key(sources[spot.source], own[""]) if "" in own else b"",
         )

@@ -113,6 +113,7 @@ def drop_some(db: Transaction, board: int) -> None:
     document = db.value("SELECT document FROM boards WHERE id = ? AND deleted = 0", board)
     if document and decode_board(document).rules.from_:
         return
+    wait_for_tabulators(db)
     for table in "derived_links", "derived_patterns":
         db.run(f"DELETE FROM {table} WHERE board = ?", board)
     for table, key in _LARGE_TABLES.items():

@@ -189,6 +189,10 @@ async def test_a_derived_board_takes_its_seasons_from_its_sources(staged, stage,
     await eventually(lambda: total.scores(period="S3"), [("ada", 3)])
     with refused(422, "invalid", f"{event}-3", "season"):
         await staged.create(f"{event}-3", windows=["season"])
+    for source in first, second:
+        await source.post("seasons", {"end": "S3"})
+    await first.submit("bob", 4)
+    await eventually(total.scores, [("bob", 4)])
 
 
 @pytest.mark.parametrize(

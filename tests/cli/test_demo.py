@@ -19,6 +19,19 @@ async def test_the_demo_keeps_a_public_board_moving(tmp_path):
             assert (await spectator.top("demo")).total == demo.PLAYERS
             assert [group.group for group in (await spectator.groups("demo")).groups] == [*demo.REGIONS]
 
+            await until(lambda: _has_cup(spectator))
+            totals = set()
+            async for view in spectator.watch(demo.CUP):
+                if view.entries and all(entry.parts.keys() == demo.ROUNDS.keys() for entry in view.entries):
+                    totals.add(tuple(entry.score for entry in view.entries))
+                if len(totals) == 2:
+                    break
+            assert all(entry.name and len(entry.dropped) == 1 for entry in view.entries)
+
+
+async def _has_cup(spectator):
+    return demo.CUP in [board.board for board in await spectator.boards()]
+
 
 async def test_the_demo_leaves_someone_elses_board_alone(server):
     async with Client(server.url, server.key) as client, asyncio.timeout(30):

@@ -41,7 +41,7 @@ CREATE TABLE derived_places (
     PRIMARY KEY (board, source, player, period)
 ) {keyed};
 CREATE INDEX derived_places_in_order ON derived_places (board, source, period, rank_key, place);
-CREATE INDEX derived_places_placed ON derived_places (board, source, period, rank_key) WHERE place < 1001;
+CREATE INDEX derived_places_placed ON derived_places (board, source, period, place) WHERE place < 1001;
 
 CREATE TABLE derived_tallies (
     board {int}, entrant {text}, period {text}, tally {bytes}, PRIMARY KEY (board, entrant, period)
