@@ -1,6 +1,8 @@
 """Boards made from other boards, as their hosts and spectators meet them."""
 
 import asyncio
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -79,7 +81,7 @@ async def test_entries_show_parts_up_to_32_sources_and_the_route_beyond(admin, e
 
 
 async def test_a_large_source_is_taken_in_and_a_new_leader_moves_every_place(admin, event):
-    (race,) = await rounds(admin, event, 1)
+    (race,) = await rounds(admin, event, 1, exact_top=100)
     await race.fill(ladder(1100))
     cup = await derive(admin, event, {"ties": "shared"}, points=[10, 5])
 
@@ -91,6 +93,25 @@ async def test_a_large_source_is_taken_in_and_a_new_leader_moves_every_place(adm
     await eventually(edge, [(999, "p998"), (1000, "p999"), (1001, "p1000")])
     await eventually(lambda: cup.scores(limit=3), [("new", 10), ("p1", 5), ("p2", 0)])
     assert (await cup.get("rank", player="p1001"))["rank"] == 1001
+
+
+async def test_a_derived_board_gains_a_window_and_shards_and_leaves_no_rows_behind(staged, stage, event):
+    (first,) = await rounds(staged, event, 1, windows=["all", "weekly"])
+    await first.fill({f"{event}.ada": 2, f"{event}.bob": 1})
+    cup = await derive(staged, event, points=[5])
+    await eventually(cup.scores, [(f"{event}.ada", 5), (f"{event}.bob", 0)])
+    await cup.update(windows=["all", "weekly"])
+    await cup.reshard(3)
+    await first.submit(f"{event}.bob", 3)
+    await eventually(lambda: cup.scores(window="weekly"), [(f"{event}.bob", 5), (f"{event}.ada", 0)])
+
+    def tables_that_name_it():
+        with closing(sqlite3.connect(stage.env["DATABASE_URL"].removeprefix("sqlite:///"))) as db:
+            return {row.split('"')[1] for row in db.iterdump() if 'INTO "derived_' in row and event in row}
+
+    assert len(tables_that_name_it()) == 6
+    await cup.delete()
+    await eventually(tables_that_name_it, set())
 
 
 async def test_clans_have_names_and_list_their_members(admin, event):
