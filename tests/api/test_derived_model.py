@@ -1,7 +1,6 @@
 """Random actions on sources, against derived boards worked out the plain way."""
 
 import random
-from contextlib import suppress
 
 from tests.api.caller import Refused, eventually, unique
 from tests.support.derived_model import comparable, standings
@@ -60,8 +59,10 @@ class League:
             (2, lambda: board.post("thaw")),
             (0.5, remake),
         ]
-        with suppress(Refused):
+        try:
             await rng.choices([act for _, act in actions], [weight for weight, _ in actions])[0]()
+        except Refused as refusal:  # Such as a banned player's score, or a reveal with no freeze.
+            assert refusal.status in (403, 409), refusal
 
     async def check(self):
         shown = {
