@@ -1,4 +1,4 @@
-# live, Redis and PostgreSQL on one machine. See docs/operations.md.
+# live, Redis and PostgreSQL on one machine. See docs/guides/deploying.md.
 
 services:
   app:

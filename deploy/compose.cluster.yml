@@ -1,4 +1,4 @@
-# Two servers behind nginx, on a Redis Cluster of three primaries and PostgreSQL. See docs/operations.md.
+# Two servers behind nginx, on a Redis Cluster of three primaries and PostgreSQL. See docs/guides/deploying.md.
 
 x-live: &live
   build: ..
