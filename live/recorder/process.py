@@ -92,8 +92,7 @@ class _Recorder:
 
     async def leave(self) -> None:
         self._follower.take(range(0))
-        await withdraw(self._backend.store, RECORDERS, self._name)
-        await self._tabulator.catch_up()
+        await asyncio.gather(withdraw(self._backend.store, RECORDERS, self._name), self._tabulator.catch_up())
         await self._backend.record.write(recorders.leave, self._name)
 
     async def _every(
