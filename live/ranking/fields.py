@@ -52,6 +52,13 @@ def board_name(value: Any) -> str:
     return value
 
 
+def board_prefix(pattern: str) -> str:
+    """What stands before the `*`."""
+    if not _BOARD_NAME.fullmatch(pattern[:-1]):
+        raise Invalid(f"board is {quoted(pattern)}: expected the start of a board's name, and then one *")
+    return pattern[:-1]
+
+
 def groups(value: Any) -> tuple[str, ...]:
     if type(value) is not list or len(value) > MAX_GROUPS:
         raise Invalid(f"groups is {quoted(value)}: expected an array of at most {MAX_GROUPS} names")

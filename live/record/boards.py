@@ -42,12 +42,23 @@ class Stored(NamedTuple):
 
 def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> list[Board]:
     """Public boards, and those whose names match one of a token's patterns."""
-    ranges = [(p[:-1], p[:-1] + "~") if p.endswith("*") else (p, p) for p in patterns]
-    allowed = "public = 1" + " OR name BETWEEN ? AND ?" * len(ranges)
+    allowed, ends = _readable(patterns)
     sql = f"SELECT document FROM boards WHERE deleted = 0 AND name > ? AND ({allowed}) ORDER BY name LIMIT ?"
-    return [
-        decode_board(row[0]) for row in db.rows(sql, after, *(end for ends in ranges for end in ends), limit)
-    ]
+    return [decode_board(row[0]) for row in db.rows(sql, after, *ends, limit)]
+
+
+def starting_with(db: Transaction, prefix: str, limit: int, patterns: Sequence[str] = ("*",)) -> list[str]:
+    """The names with this prefix, among those of the boards that `listed` gives."""
+    allowed, ends = _readable(patterns)
+    sql = f"""SELECT name FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND ({allowed})
+        ORDER BY name LIMIT ?"""
+    return [row[0] for row in db.rows(sql, prefix, prefix + "~", *ends, limit)]
+
+
+def _readable(patterns: Sequence[str]) -> tuple[str, list[str]]:
+    """A condition, and its parameters."""
+    ranges = [(p[:-1], p[:-1] + "~") if p.endswith("*") else (p, p) for p in patterns]
+    return "public = 1" + " OR name BETWEEN ? AND ?" * len(ranges), [end for ends in ranges for end in ends]
 
 
 def documents(db: Transaction, after: int, limit: int) -> list[bytes]:

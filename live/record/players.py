@@ -8,6 +8,7 @@ from live.ranking.board import Board
 from live.record.boards import BY_PLAYER
 from live.record.database import Transaction
 
+_ROSTERED = "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
 _FACTS = "SELECT player, name, banned, attempts, lasting FROM players"
 
 
@@ -37,6 +38,17 @@ def results(db: Transaction, board: Board, player: str) -> dict[Address, bytes]:
 def boards_of(db: Transaction, player: str) -> list[str]:
     """The names of the boards that hold anything on the player."""
     found = [f"EXISTS (SELECT 1 FROM {table} t WHERE t.board = b.id AND t.player = ?)" for table in BY_PLAYER]
+    return _boards_where(db, player, found)
+
+
+def boards_showing(db: Transaction, player: str) -> list[str]:
+    """The names of the boards on which the player has an entry, or is on the roster."""
+    rostered = f"EXISTS (SELECT 1 FROM players t WHERE t.board = b.id AND t.player = ? AND {_ROSTERED})"
+    return _boards_where(db, player, [rostered])
+
+
+def _boards_where(db: Transaction, player: str, found: list[str]) -> list[str]:
+    """Those on which the player has an entry, or for which one of these conditions on them holds."""
     found.append(
         """EXISTS (SELECT 1 FROM periods p CROSS JOIN entries e
         WHERE p.board = b.id AND e.board = p.board AND e.period = p.period AND e.player = ?)"""
@@ -54,9 +66,7 @@ def roster(
     db: Transaction, board: int, after: str, limit: int, only_banned: bool, unnamed: bool
 ) -> list[Facts]:
     """By id: all who have a name, a ban, attempts or lasting groups; with `unnamed`, or an entry in Redis."""
-    listed = (
-        "banned = 1" if only_banned else "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
-    )
+    listed = "banned = 1" if only_banned else _ROSTERED
     sql = f"{_FACTS} WHERE board = ? AND player > ? AND {listed}"
     found = {row[0]: Facts(*row) for row in db.rows(sql + " ORDER BY player LIMIT ?", board, after, limit)}
     periods = (

@@ -19,7 +19,7 @@ from live.store.receipts import TICKET, Receipts
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
 _NAMES_PER_LOOKUP = 1000
 
-Kind = Literal["links", "revoked", "erasing"]
+Kind = Literal["links", "revoked", "erasing", "families"]
 
 
 class LogPlace(NamedTuple):
@@ -47,6 +47,8 @@ class Documents:
         self._keyspace = keyspace
         self._shared: Shared[list[LogPlace]] = Shared(store.tasks)
         self._lookups = Lanes(self._look_up_boards, store.tasks)
+        self.family_turn = asyncio.Lock()
+        """Held while a family is changed, so that a process's requests do not keep outdating each other."""
 
     def board(self, name: str) -> asyncio.Future[bytes]:
         """A board's document, or nothing."""
@@ -57,11 +59,9 @@ class Documents:
     async def _look_up_boards(
         self, partition: Partition, asks: list[tuple[str, asyncio.Future[bytes]]]
     ) -> None:
-        names, found = list({name for name, _ in asks}), dict[str, bytes | None]()
+        names = list({name for name, _ in asks})
         try:
-            for start in range(0, len(names), _NAMES_PER_LOOKUP):
-                some = names[start : start + _NAMES_PER_LOOKUP]
-                found.update(zip(some, await self._look_up(partition, "boards", "get", *some)))
+            found = dict(zip(names, await self._get_each(partition, "boards", names)))
         except Exception as error:
             return fail((future for _, future in asks), error)
         for name, future in asks:
@@ -94,11 +94,13 @@ class Documents:
             first.prefix,
         )
 
-    async def put(self, kind: Kind, name: str, document: bytes, expires: int) -> LogPlace:
-        """An empty document deletes."""
+    async def put(
+        self, kind: Kind, name: str, document: bytes, expires: int, expected: bytes = b"*"
+    ) -> LogPlace:
+        """An empty document deletes. With `expected`, raises Stale unless that still stands."""
         effect = DocumentChanged(kind, name, document.decode(), expires)
         return await self._put(
-            CONTROL, kind, name, b"*", document, effect, kind == "links" and bool(document)
+            CONTROL, kind, name, expected, document, effect, kind in ("links", "families") and bool(document)
         )
 
     async def get(self, kind: Kind, name: str) -> bytes:
@@ -106,11 +108,20 @@ class Documents:
 
     async def seats(self, shard: Shard, players: Sequence[str]) -> list[bytes | None]:
         """Each player's latest seat in the league. The board's revision is not checked."""
-        name, found = shard.prefix.removeprefix(shard.partition.prefix) + "seats", []
-        for start in range(0, len(players), _NAMES_PER_LOOKUP):
-            found += await self._look_up(
-                shard.partition, name, "get", *players[start : start + _NAMES_PER_LOOKUP]
-            )
+        name = shard.prefix.removeprefix(shard.partition.prefix) + "seats"
+        return await self._get_each(shard.partition, name, players)
+
+    async def families_of(self, boards: Sequence[str]) -> list[bytes | None]:
+        """For each name of a board, the document of the family with the longest prefix of it."""
+        patterns = [[name[:end] + "*" for end in range(len(name), 0, -1)] for name in boards]
+        wanted = [*{pattern for own in patterns for pattern in own}]
+        found = dict(zip(wanted, await self._get_each(CONTROL, "families", wanted)))
+        return [next(filter(None, map(found.get, own)), None) for own in patterns]
+
+    async def _get_each(self, partition: Partition, kind: str, names: Sequence[str]) -> list[bytes | None]:
+        found = []
+        for start in range(0, len(names), _NAMES_PER_LOOKUP):
+            found += await self._look_up(partition, kind, "get", *names[start : start + _NAMES_PER_LOOKUP])
         return found
 
     async def settle(self, board: Board, shards: Sequence[Shard]) -> int:

@@ -18,6 +18,12 @@ def _limit(arguments: dict[str, Any]) -> int:
     return limit
 
 
+def _boards(arguments: dict[str, Any]) -> int:
+    """With a prefix, which may match many boards, it costs as much as the longest list of names."""
+    boards: str = arguments["query"].boards
+    return 20 * (100 if "*" in boards else boards.count(",") + 1)
+
+
 _COSTS = {
     "GET /v1/boards/{board}/top": Cost(_limit, True),
     "GET /v1/boards/{board}/rank": Cost(lambda _: 1, True),
@@ -27,7 +33,7 @@ _COSTS = {
     "GET /v1/boards/{board}/search": Cost(lambda arguments: _SEARCH + 2 * _limit(arguments), True),
     "GET /v1/boards/{board}/histogram": Cost(lambda arguments: 2 * arguments["query"].buckets, True),
     "GET /v1/boards/{board}/groups": Cost(lambda arguments: 2 * _limit(arguments), True),
-    "GET /v1/players": Cost(lambda arguments: 20 * (arguments["query"].boards.count(",") + 1), False),
+    "GET /v1/players": Cost(_boards, False),
 }
 
 

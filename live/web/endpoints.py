@@ -37,9 +37,12 @@ class Endpoint:
         body: Any = None,
         shared: bool = False,
         media: tuple[str, ...] = (),
+        for_family: Callable[..., Awaitable[Any]] | None = None,
     ) -> None:
         """`body` is the documented type, if the operation takes a looser one. With `shared`, requests
-        that ask the same together get one encoded answer. `media` is for answers that are not data."""
+        that ask the same together get one encoded answer. `media` is for answers that are not data.
+        `for_family` is the operation for a board's name that ends in `*`."""
+        self.family = for_family and Endpoint(route, needs, for_family, reader=reader)
         self.route = route
         self.method, self.path = route.split()
         self.pattern = re.compile(
@@ -66,6 +69,8 @@ class Endpoint:
 
     def answer(self, call: Call, path: dict[str, str], exchange: Exchange) -> Awaitable[Any]:
         """The operation's result, or its encoded form."""
+        if self.family and path["board"].endswith("*"):
+            return self.family.answer(call, path, exchange)
         call.caller.require(self.needs, path.get("board"))
         if self._signs_in:
             call.gate.budgets.charge_sign_in(call.caller, call.address)

@@ -59,6 +59,7 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
             else content(endpoint.returns)
         )
         module = endpoint.operation.__module__.rpartition(".")[2]
+        operation: dict[str, Any]
         operation = paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = {
             "operationId": f"{module}_{endpoint.operation.__name__}",
             "summary": endpoint.operation.__doc__,
@@ -70,6 +71,8 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
                 "default": {"description": "Refused", **content(Failure)},
             },
         }
+        if endpoint.family:
+            operation["description"] += f" With a name that ends in `*`: {endpoint.family.operation.__doc__}"
         if endpoint.takes_file:
             file = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
             operation["requestBody"] = {"required": True, "content": file}

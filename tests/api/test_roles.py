@@ -59,6 +59,7 @@ ELSEWHERE = {
     "POST /v1/guests": ("anyone", {"secret": "sixteen letters or more"}),
     "GET /v1/session": ("viewer", ""),
     "POST /v1/scores": ("player", [SCORE | {"board": "{board}"}]),
+    "PUT /v1/players": ("player", {"player": "A", "name": "A"}),
     "POST /v1/tokens": ("host", {"role": "viewer", "boards": ["{board}"], "ttl": 60}),
     "GET /v1/tokens": ("host", ""),
     "DELETE /v1/tokens/{id}": ("host", ""),

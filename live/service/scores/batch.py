@@ -14,6 +14,7 @@ from live.ranking import fields
 from live.ranking.commands import AGAIN, UNCLOSED, Result, Score, Scores
 from live.service import seating
 from live.service.access import Access, Call
+from live.service.boards import families
 from live.service.catalog import PATIENCE, CachedBoard
 from live.service.scores.leagues import add_leagues
 from live.service.scores.outcomes import Answered, outcomes, refusal
@@ -36,6 +37,7 @@ class Batch:
         self._backend = call.backend
         self._submissions = submissions
         self._detailed = detailed
+        self._trusted = call.caller.level >= SUBMITTER
         self._pending: dict[str, Sequence[int]] = (
             {board: range(len(submissions))} if board else _by_board(submissions)
         )
@@ -62,7 +64,13 @@ class Batch:
             await asyncio.gather(*(catalog.fresh(name) for name in self._pending if not catalog.cached(name)))
         for name, indexes in self._pending.items():
             try:
-                shares += await catalog.use(name, partial(self._planner.plan, indexes))
+                try:
+                    shares += await catalog.use(name, partial(self._planner.plan, indexes))
+                except Refusal as error:
+                    if not (error.code == "unknown_board" and self._trusted and indexes):
+                        raise
+                    await self._create_boards(name)
+                    shares += await catalog.use(name, partial(self._planner.plan, indexes))
             except Refusal as error:
                 if not self._begun:
                     self._planner.give_up()
@@ -72,6 +80,16 @@ class Batch:
                     self._reject(index, error)
         self._pending, self._shares = {}, shares
         self._written = backend.writer.write(shares, len(self._submissions))
+
+    async def _create_boards(self, missing: str) -> None:
+        """Families make the boards that are missing, all at once unless each must be refused by itself."""
+        catalog, pending = self._backend.catalog, self._pending
+        others = [] if self._begun else [name for name in pending if not catalog.cached(name)]
+        found = await asyncio.gather(*map(catalog.fresh, others))
+        names = dict.fromkeys([missing, *(name for name, known in zip(others, found) if not known)])
+        await families.create_boards(
+            self._backend, names, lambda board: self._planner.check(board, pending[board.name])
+        )
 
     async def receipt(self) -> Receipt:
         deadline, count = time.monotonic() + PATIENCE, len(self._submissions)

@@ -7,8 +7,9 @@ from live.auth.callers import SUBMITTER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, names
 from live.ranking.addresses import Address, by_shard
+from live.ranking.board import Board
 from live.ranking.commands import Command, Score, Scores, Submit
-from live.ranking.submissions import Target, check_begun, unbeaten
+from live.ranking.submissions import Intake, Target, check_begun, unbeaten
 from live.service.access import Access, Call
 from live.service.boards import lifecycle
 from live.service.catalog import CachedBoard
@@ -111,6 +112,26 @@ class Planner:
             for shard, own in by_shard([command.player for command in commands], len(known.shards)).items()
         ]
 
+    def check(self, board: Board, indexes: Sequence[int]) -> None:
+        """Raises unless a board that is yet to be made could read these submissions."""
+        intake, now = Intake(board), self._call.backend.clock.now()
+        try:
+            for index in indexes:
+                intake.submit(self._submission(index, board.name), self._stamp + index, now)
+        except Invalid as error:
+            raise self._located(error, index) from None
+
+    def _submission(self, index: int, board: str) -> Submission:
+        submission: Submission | Bare = self._submissions[index]
+        if isinstance(submission, Bare):
+            return Submission(submission.player, submission.score)
+        if submission.board not in (None, board, ""):
+            raise Invalid(f"board is {quoted(submission.board)}: expected {board}, or none")
+        return submission
+
+    def _located(self, error: Invalid, index: int) -> Invalid:
+        return error if self._single else Invalid(f"[{index}].{error.message}")
+
     def _plan_bare(self, access: Access, target: Target, indexes: Sequence[int]) -> list[Share]:
         known, submissions, sign = access.known, self._submissions, access.board.layout.sign
         routes: dict[int, Sequence[int]] = {0: indexes}
@@ -149,11 +170,7 @@ class Planner:
         commands: list[Score] = []
         try:
             for index in indexes:
-                submission, stamp = self._submissions[index], self._stamp + index
-                if type(submission) is Bare:
-                    submission = Submission(submission.player, submission.score)
-                if submission.board not in (None, name, ""):
-                    raise Invalid(f"board is {quoted(submission.board)}: expected {name}, or none")
+                submission, stamp = self._submission(index, name), self._stamp + index
                 if scope:
                     commands.append(intake.set(submission, scope.period, scope.address.group, stamp, now))
                     commands[-1].shown = scope.period.name if self._detailed else ""
@@ -164,7 +181,7 @@ class Planner:
                 if not len(commands) % _PER_TURN:
                     await access.backend.take_turn()
         except Invalid as error:
-            raise error if self._single else Invalid(f"[{index}].{error.message}") from None
+            raise self._located(error, index) from None
         return commands
 
     def _complete(

@@ -1,8 +1,8 @@
 """The routes for scores, reads, boards, hosting and tokens."""
 
 from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
-from live.service import tokens
-from live.service.boards import periods, settings
+from live.service import players, tokens
+from live.service.boards import families, periods, settings
 from live.service.hosting import audit, bans, corrections, held, members, privacy, reveal, roster, undo
 from live.service.reads import histogram, history, league, pages, ranks, search
 from live.service.scores import submitting
@@ -25,11 +25,12 @@ ENDPOINTS = (
     Endpoint(f"GET {_BOARD}/groups", ANYONE, pages.groups),
     Endpoint(f"GET {_BOARD}/league", ANYONE, league.standing),
     Endpoint(f"PUT {_BOARD}/members", PLAYER, members.put),
-    Endpoint("GET /v1/players", ANYONE, ranks.standings),
+    Endpoint("GET /v1/players", ANYONE, players.standings),
+    Endpoint("PUT /v1/players", PLAYER, players.rename),
     Endpoint("GET /v1/boards", ANYONE, settings.listed),
-    Endpoint(f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules),
-    Endpoint(f"GET {_BOARD}", ANYONE, settings.get),
-    Endpoint(f"DELETE {_BOARD}", HOST, settings.delete),
+    Endpoint(f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules, for_family=families.put),
+    Endpoint(f"GET {_BOARD}", ANYONE, settings.get, for_family=families.get),
+    Endpoint(f"DELETE {_BOARD}", HOST, settings.delete, for_family=families.delete),
     Endpoint(f"GET {_BOARD}/periods", ANYONE, periods.listed, shared=True),
     Endpoint(f"POST {_BOARD}/seasons", HOST, periods.end_season),
     Endpoint(f"GET {_BOARD}/held", HOST, held.listed),
