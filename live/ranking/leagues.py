@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
+from live.ranking.board import Board
 from live.wire import LeagueRules, Rules, Window
 
 COHORT = "league/"
@@ -40,6 +41,13 @@ class Seat(NamedTuple):
 def window(rules: Rules) -> Window | None:
     """The window that the board's league is played in: the first one that ends."""
     return next((each for each in rules.windows if each != "all"), None) if rules.league else None
+
+
+def archived_before(board: Board) -> int:
+    """The league's periods that start before this time have left Redis."""
+    played_in = window(board.rules)
+    assert played_in
+    return board.calendar.at(played_in, board.archived[played_in]).start
 
 
 def check(rules: Rules) -> None:

@@ -84,20 +84,19 @@ async def standings(
 
 async def close_archived(backend: Backend, known: CachedBoard, players: Iterable[str]) -> None:
     """Close these players' last cohorts where the write script cannot, since only the record holds them."""
-    board, league = known.board, known.board.rules.league
+    board, league, waiting = known.board, known.board.rules.league, defaultdict[Seat, list[str]](list)
     assert league
-    waiting = defaultdict[Seat, list[str]](list)
     for player, seat in (await _latest_seats(backend, known, players)).items():
-        if seat.place == OPEN and board.is_archived(board.calendar.named(seat.period)):
+        if seat.place == OPEN and seat.start < leagues.archived_before(board):
             waiting[seat].append(player)
     commands = defaultdict[int, list[Command]](list)
     for seat, own in waiting.items():
-        ranking = Ranking(
-            backend, known, board.calendar.named(seat.period), Address(seat.period, seat.cohort)
-        )
-        found = await ranking.from_place(0, league.size)
-        entries = board.layout.ranked(found.rows, found.first, found.first_rank)
-        places = dict.fromkeys(own, UNPLACED) | {entry.player: entry.rank or UNPLACED for entry in entries}
+        period, places = board.calendar.named(seat.period), dict.fromkeys(own, UNPLACED)
+        if period.window in board.rules.windows:  # A seat outlasts the windows of a board that was emptied.
+            ranking = Ranking(backend, known, period, Address(seat.period, seat.cohort))
+            found = await ranking.from_place(0, league.size)
+            for entry in board.layout.ranked(found.rows, found.first, found.first_rank):
+                places[entry.player] = entry.rank or UNPLACED
         shard = shard_of(own[0].encode(), len(known.shards))
         commands[shard].append(Close(seat.period, [*places], [*places.values()]))
     await to_shards(backend, known, commands)

@@ -28,11 +28,11 @@ class _League(Struct):
 
     @classmethod
     def of(cls, board: Board, shard: int) -> "_League | None":
-        league, window, shards = board.rules.league, leagues.window(board.rules), board.generation.shards
-        if not (league and window):
+        league, shards = board.rules.league, board.generation.shards
+        if not league:
             return None
         route = next(str(number) for number in count() if shard_of(b"%d" % number, shards) == shard)
-        archived = board.calendar.at(window, board.archived[window]).start
+        archived = leagues.archived_before(board)
         return cls(league.size, league.tiers, league.promote, league.relegate, archived, shard, shards, route)
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from live.client import Client
-from tests.api.caller import Board, Refused, refused, unique
+from tests.api.caller import Board, Refused, eventually, refused, unique
 from tests.support.waiting import until
 
 
@@ -123,6 +123,24 @@ async def test_a_family_and_its_count_last_through_a_rebuild(staged, stage, pref
         await Board(staged, prefix + "3").submit("A", 1)
 
 
+async def test_a_board_that_a_family_makes_joins_a_total_which_hosts_may_not_edit(admin, prefix):
+    await admin.create(prefix + "*")
+    total = await admin.create(**{"from": {"boards": [prefix + "*"]}})
+    await admin.post("/v1/scores", [{"board": f"{prefix}{n}", "player": "A", "score": n} for n in (1, 2)])
+    await eventually(total.scores, [("A", 3)])
+    for method, route, body, query in [
+        ("POST", "corrections", {"player": "A", "score": 1}, {}),
+        ("POST", "results", [{"player": "A", "score": 1}], {}),
+        ("POST", "bans", {"player": "A"}, {}),
+        ("POST", "log/any/undo", None, {}),
+        ("PUT", "members", [{"player": "A", "groups": ["red"]}], {}),
+        ("DELETE", "bans", None, {"player": "A"}),
+        ("DELETE", "players", None, {"player": "A"}),
+    ]:
+        with refused(409, "conflict", total.name, "made from other boards"):
+            await admin.call(method, f"{total.path}/{route}", body, **query)
+
+
 async def test_a_prefix_matches_only_boards_that_the_caller_may_read(admin, prefix):
     for name, public in ("open", True), ("own", False), ("other", False):
         await admin.create(prefix + name, public=public)
@@ -163,7 +181,7 @@ async def test_the_python_client_reaches_families(admin, prefix):
     player = unique("player")
     async with Client(admin.url, admin.token) as client:
         assert (await client.put_board(prefix + "*", order="asc", most=3)).order == "asc"
-        await client.submit(prefix + "1", player, 5)
+        await Board(admin, prefix + "1").submit(player, 5)
         await client.rename("Ada", player=player)
         [(name, standing)] = (await client.standings(player, prefix + "*")).items()
         assert (name, standing.name, standing.rank) == (prefix + "1", "Ada", 1)

@@ -129,7 +129,7 @@ async def test_tiers_last_through_idle_weeks_the_archive_and_rebuilds(staged, st
             await until(lambda day=day: not stage.redis.call("KEYS", f"*:{days[day]}+:order"))
     await check(board, model, players, days)
     live = Path(sys.executable).with_name("live")
-    verified = subprocess.run([live, "verify"], env=stage.env, cwd=stage.env.get("HOME"), capture_output=True)
+    verified = subprocess.run([live, "verify"], env=stage.env, capture_output=True)
     assert verified.returncode == 0, verified
 
 
@@ -208,6 +208,14 @@ async def test_a_senders_fast_clock_does_not_close_a_cohort_early(staged, stage)
     stage.clock.move_to(midnight - timedelta(minutes=3))
     early = await board.submit("p4", 9, at=midnight.isoformat())
     assert (early["league"]["cohort"], early["league"]["rank"]) == ("league/bronze/1", 1)
+
+
+async def test_a_seat_from_before_an_emptied_board_changed_its_windows_does_no_harm(staged):
+    board = await staged.create(windows=["weekly"], league=LEAGUE)
+    typo = await board.post("scores", {"player": "A", "score": 1}, log=True)
+    await board.post(f"log/{typo['log_id']}/undo")
+    await board.update(windows=["daily"])
+    assert await tiers_after_scoring(board, "A") == ["bronze"]
 
 
 async def test_a_view_of_a_cohort_moves_with_its_player(seated):
