@@ -142,9 +142,10 @@ async def test_cohorts_never_overfill_when_players_come_at_once(anywhere):
     assert sum(size < 4 for size in sizes.values()) <= anywhere.shards
 
 
-async def test_full_arrays_turn_over_in_cohorts_of_the_largest_size(admin):
+@pytest.mark.parametrize("exact_top", [None, 100])
+async def test_full_arrays_turn_over_in_cohorts_of_the_largest_size(admin, exact_top):
     league = {"size": 1000, "tiers": ["low", "high"], "promote": 500}
-    board, scores = await admin.create(windows=["season"], league=league), ladder(3000)
+    board, scores = await admin.create(windows=["season"], league=league, exact_top=exact_top), ladder(3000)
     await board.fill(scores)
     await board.post("seasons", {"end": "S1"})
     await board.fill(scores)

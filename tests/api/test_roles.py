@@ -24,6 +24,7 @@ ON_A_BOARD = {
     "GET /histogram": ("anyone", ""),
     "GET /groups": ("anyone", ""),
     "GET /league": ("anyone", PLAYER),
+    "GET /parts": ("anyone", PLAYER),
     "GET /periods": ("anyone", ""),
     "GET /events": ("anyone", ""),
     "GET /export": ("viewer", ""),
@@ -88,6 +89,10 @@ async def attempt(caller, route, board, id="0" * 22):
     )
     url = caller.url + (path + query).format(board=board, id=id)
     async with caller.http.stream(method, url, content=body, headers=caller.headers) as answer:
+        if (
+            route.endswith("/parts") and answer.status_code == 409
+        ):  # Let in, to learn that the board has none.
+            return 200, ""
         return answer.status_code, (await answer.aread()).decode().replace(
             board, ""
         ) if answer.is_error else ""
