@@ -55,7 +55,7 @@ async def test_most_is_exact_when_boards_are_made_at_once(anywhere, prefix):
 
 
 async def test_one_array_makes_hundreds_of_boards(admin, prefix):
-    await admin.create(prefix + "*")
+    await admin.create(prefix + "*", most=200)
     items = [{"board": f"{prefix}{n}", "player": "A", "score": n} for n in range(200)]
     assert (await admin.post("/v1/scores", items))["accepted"] == 200
     found = (await admin.get("/v1/players", player="A", boards=prefix + "*"))["boards"]
@@ -63,7 +63,7 @@ async def test_one_array_makes_hundreds_of_boards(admin, prefix):
 
 
 async def test_only_a_sound_submission_of_a_trusted_caller_makes_a_board(admin, prefix):
-    await admin.create(prefix + "*", player_submit=True)
+    await admin.create(prefix + "*", player_submit=True, most=200)
     board = Board(admin, prefix + "1")
     with refused(404, "unknown_board"):
         await Board(await admin.grant("player", prefix + "*", player="A"), board.name).submit("A", 1)
@@ -78,7 +78,7 @@ async def test_only_a_sound_submission_of_a_trusted_caller_makes_a_board(admin, 
 
 async def test_the_longest_prefix_decides_and_a_change_reaches_only_later_boards(admin, prefix):
     family = await admin.create(prefix + "*", title="Level", most=5)
-    await admin.create(prefix + "boss-*", title="Boss")
+    await admin.create(prefix + "boss-*", title="Boss", most=200)
     boards = [Board(admin, prefix + name) for name in ("1", "boss-1", "2")]
     for board in boards[:2]:
         await board.submit("A", 1)
@@ -92,7 +92,7 @@ async def test_the_longest_prefix_decides_and_a_change_reaches_only_later_boards
 
 
 async def test_a_family_is_for_a_host_whose_token_covers_it(admin, prefix):
-    family = await admin.create(prefix + "*", public=True)
+    family = await admin.create(prefix + "*", public=True, most=200)
     narrow = Board(await admin.grant("host", prefix + "1*"), family.name)
     with refused(403, "forbidden"):
         await narrow.update(most=2)
@@ -124,7 +124,7 @@ async def test_a_family_and_its_count_last_through_a_rebuild(staged, stage, pref
 
 
 async def test_a_board_that_a_family_makes_joins_a_total_which_hosts_may_not_edit(admin, prefix):
-    await admin.create(prefix + "*")
+    await admin.create(prefix + "*", most=200)
     total = await admin.create(**{"from": {"boards": [prefix + "*"]}})
     await admin.post("/v1/scores", [{"board": f"{prefix}{n}", "player": "A", "score": n} for n in (1, 2)])
     await eventually(total.scores, [("A", 3)])

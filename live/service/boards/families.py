@@ -34,7 +34,7 @@ _CLAIM_LIFE = 300 * SECOND
 
 
 class _Size(Struct):
-    most: Annotated[int, Meta(ge=1, le=10_000)] = 1000
+    most: Annotated[int, Meta(ge=1, le=10_000)]
 
 
 class FamilyInfo(BoardInfo, frozen=True, kw_only=True):
@@ -66,12 +66,14 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> FamilyInfo:
     patch = {field: value for field, value in body.items() if field != "most"}
 
     async def patched(old: _Family | None) -> _Family:
-        family = old or _Family(board, Rules(), _Size().most)
+        family = old or _Family(board, Rules(), 0)
         family.rules = updates.patched(family.rules, patch, call.backend.clock.now())
         if family.rules.from_:
             raise Invalid("from is given for a family: its boards are made by submissions, so they take them")
         if body.get("most") is not None:
             family.most = codec.convert({"most": body["most"]}, _Size).most
+        if not family.most:
+            raise Invalid(f"most is missing: expected how many boards the family {quoted(board)} may have")
         return family
 
     family = await _change(call.backend, board, patched)
