@@ -9,7 +9,10 @@ from itertools import count
 import httpx
 import msgspec
 import pytest
+from confluent_kafka import Message
 
+from live.events import kafka_messages
+from live.wire import MAX_UNITS
 from tests.kafka.cluster import Consume, MockCluster
 from tests.support.process import free_port
 from tests.support.proxy import Proxy
@@ -171,6 +174,28 @@ def test_lag_grows_while_the_server_is_away_and_a_topic_made_again_counts_afresh
         cluster.create(board)
         cluster.produce(board, [{"player": "a", "score": 100}] * 3)
         wait_until(lambda: scores(http, board) == {"a": 305}, 60)
+
+
+def test_a_best_board_is_filled_with_settings_from_a_file_and_without_timestamps(
+    cluster, http, board, consume, tmp_path
+):
+    http.put(f"/v1/boards/{board}", json={}).raise_for_status()
+    cluster.create(board)
+    cluster.produce(board, [{"player": "a", "score": score} for score in (2, 3, 1)], timestamp=NEW_YEAR)
+    (tmp_path / "kafka.properties").write_text(f"# Comment\r\n\r\ngroup.id = {board}-filed\r\n")
+    with consume("--board", board, "--no-timestamps", "--config", tmp_path / "kafka.properties"):
+        cluster.wait_committed(f"{board}-filed", board, 3)
+    (entry,) = entries(http, board).values()
+    assert entry["score"] == 3 and entry["at"] > "2025"
+
+
+def test_sequences_stay_exact_at_any_offset():
+    two = json.dumps([{"player": "a", "score": 1}] * 2).encode()
+    messages = [Message("scores", 0, offset, value=two) for offset in (0, 2**39 - 1, 2**39, 2**62)]
+    (lane,) = kafka_messages.read(messages, "topic", timestamps=False, lanes=1).lanes
+    numbers = [(submission.source, submission.sequence) for submission in lane.submissions]
+    assert numbers == sorted(set(numbers)) and len(numbers) == 8
+    assert max(sequence for _, sequence in numbers) <= MAX_UNITS
 
 
 def test_a_wrong_board_or_key_ends_it_before_a_message_is_lost(cluster, http, board, consume):

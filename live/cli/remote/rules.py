@@ -55,7 +55,7 @@ def set_(
     guest_limit: Annotated[int | None, _in(_PLAYERS, "Take no new guest past so many entries.")] = None,
     name_max: Annotated[int | None, _in(_PLAYERS, "The longest name that they may give themselves.")] = None,
     name_deny: Annotated[str | None, _in(_PLAYERS, "Words that it may not hold, with commas.")] = None,
-    unset: Annotated[list[str] | None, Option(help="A field to clear, such as exact_top.")] = None,
+    unset: Annotated[list[str] | None, Option(help="A field to reset, such as exact_top.")] = None,
     rules: Annotated[str, Option(help="Any of the board's fields, as a JSON object.")] = "{}",
     url: Url = URL,
     data_dir: DataDir = DATA_DIR,
@@ -88,7 +88,7 @@ def set_(
         "names": _given(max=name_max, deny=_listed(name_deny)),
         "notify": _given(top=notify_top),
     }
-    fields = json_object(rules, "--rules") | {name.replace("-", "_"): None for name in unset or ()} | plain
+    fields = json_object(rules, "--rules") | _defaults(unset or []) | plain
 
     async def work(client: "Client") -> dict[str, Any]:
         # The server replaces an object whole, so what the options leave out is filled in here.
@@ -117,6 +117,16 @@ async def _fields_if_any(client: "Client", board: str) -> dict[str, Any]:
         if error.code == "unknown_board":
             return {}
         raise
+
+
+def _defaults(names: list[str]) -> dict[str, object]:
+    """A name that is no field is left for the server to refuse."""
+    from msgspec import to_builtins
+
+    from live.wire import Rules
+
+    defaults = to_builtins(Rules())
+    return {field: defaults.get(field) for field in (name.replace("-", "_") for name in names)}
 
 
 def _given(**options: object) -> dict[str, object]:
