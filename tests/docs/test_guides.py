@@ -62,6 +62,10 @@ async def test_a_game_with_no_backend_plays_from_a_saved_file(terminal, server, 
     await expect(page.locator("#board")).to_have_text(f"1. Ada {entry['score']}")
 
 
+def test_a_game_with_a_backend_gets_totals_leagues_and_rewards(terminal):
+    terminal.follow("docs/guides/backend.md")
+
+
 def test_a_deployment_is_checked_and_backed_up(terminal):
     terminal.follow("docs/guides/deploying.md")
     with closing(sqlite3.connect(terminal.folder / "first-backup.db")) as backup:
