@@ -31,8 +31,12 @@ provide() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends $2 >/dev/null
     if [ -n "${4:-}" ]; then
       say "Stopping and disabling the system's $4 service: the tests start their own"
-      as_root service "$4" stop >/dev/null
-      as_root update-rc.d "$4" disable
+      if [ -d /run/systemd/system ]; then
+        as_root systemctl disable --now "$4"
+      elif [ -e "/etc/init.d/$4" ]; then
+        as_root service "$4" stop >/dev/null
+        as_root update-rc.d "$4" disable
+      fi
     fi
   elif has brew; then
     say "Installing $1 with brew: $3"
