@@ -55,6 +55,7 @@ ARCHIVE_FAILURES = Counter(
 )
 SET_ASIDE = Counter("live_set_aside_entries", "Journal entries that could not be applied to the tables")
 TABLES_LAG = Histogram("live_tables_lag_seconds", "From durable until in the tables", buckets=_SECONDS)
+DELIVERIES = Counter("live_webhook_deliveries", "Tries to send an event to a webhook", ["result"])
 _REQUEST_TIME = Histogram("live_request_seconds", "Until the answer begins", ["route"], buckets=_SECONDS)
 
 

@@ -24,6 +24,8 @@ class Settings:
     """Seconds that a final period stays in Redis."""
     trail_for: float = 30 * 86400
     """Seconds that the trail keeps a change."""
+    events_for: float = 7 * 86400
+    """Seconds that the feed keeps an event."""
     max_sockets: int = 50_000
     """For each worker."""
     proxy_hops: int = 0

@@ -155,3 +155,11 @@ def _csv(rows: Sequence[Sequence[object]]) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(rows)
     return text.getvalue().encode()
+
+
+def as_time(seconds: Number, decimals: int) -> str:
+    """As the pages show it: `1:21.500`, `0:09` or `2:03:59`."""
+    whole, point, fraction = f"{abs(Decimal(str(seconds))):.{decimals}f}".partition(".")
+    minutes, rest = divmod(int(whole), 60)
+    head = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{'-' * (seconds < 0)}{head}:{rest:02}{point}{fraction}"

@@ -49,7 +49,8 @@ def test_no_generated_request_fails_or_is_answered_off_the_schema(server, tmp_pa
         "--header": f"Authorization: Bearer {server.key}",
         "--checks": ",".join(CHECKS),
         "--phases": "fuzzing",
-        "--exclude-path-regex": "/events$",  # The stream never ends.
+        # The streams do not end soon, and a generated webhook would make the server call a made-up address.
+        "--exclude-path-regex": "/events$|^/v1/webhooks/",
         "--exclude-name": "DELETE /v1/boards/{board}",  # It would learn the name of the others' board.
         "--max-examples": EXAMPLES,
         "--request-timeout": 30,
