@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.api.caller import unique
+from tests.support.receiver import Receiver
 
 LADDER = ["anyone", "viewer", "player", "submitter", "host", "admin"]
 SCORE = {"player": "A", "score": 1}
@@ -65,6 +66,12 @@ ELSEWHERE = {
     "GET /v1/tokens": ("host", ""),
     "DELETE /v1/tokens/{id}": ("host", ""),
     "POST /v1/qr": ("host", {"text": "https://scores.example/host"}),
+    "GET /v1/events": ("host", ""),
+    "GET /v1/webhooks": ("host", ""),
+    "PUT /v1/webhooks/{id}": ("host", {"url": "{receiver}", "boards": ["{board}"]}),
+    "POST /v1/webhooks/{id}/test": ("host", ""),
+    "GET /v1/webhooks/{id}/deliveries": ("host", ""),
+    "DELETE /v1/webhooks/{id}": ("host", ""),
     "GET /metrics": ("admin", ""),
     "GET /v1/players/export": ("admin", "?player=nobody"),
     "DELETE /v1/players": ("admin", "?player=nobody"),
@@ -80,13 +87,14 @@ OPS = [
 ]
 
 
-async def attempt(caller, route, board, id="0" * 22):
+async def attempt(caller, route, board, id="0" * 22, receiver=""):
     """The status, and the body of a refusal with the board's name taken out."""
     method, path = route.split(" ")
     _, extra = ROUTES[route]
     query, body = (
         (extra, None) if isinstance(extra, str) else ("", json.dumps(extra).replace("{board}", board))
     )
+    body = body and body.replace("{receiver}", receiver)
     url = caller.url + (path + query).format(board=board, id=id)
     async with caller.http.stream(method, url, content=body, headers=caller.headers) as answer:
         if (
@@ -108,6 +116,7 @@ async def ids_for(board, caller):
         "/log/": logged["log_id"],
         "/held/": (await board.get("held"))["held"][0]["id"],
         "/tokens/": token["id"],
+        "/webhooks/": board.name,
     }
 
 
@@ -145,9 +154,10 @@ async def test_a_role_may_do_what_it_is_meant_to_and_no_more(admin, role):
             )
             assert answer.get("code") == {401: "unauthorized", 403: "forbidden"}.get(expected(least)), message
     statuses = {}
-    for route in ROUTES:
-        id = next((id for part, id in ids.items() if part in route), None)
-        statuses[route], _ = await attempt(caller, route, board.name, id)
+    async with Receiver() as receiver:
+        for route in ROUTES:
+            id = next((id for part, id in ids.items() if part in route), None)
+            statuses[route], _ = await attempt(caller, route, board.name, id, receiver.url_by_name)
     assert statuses == {route: expected(least) for route, (least, _) in ROUTES.items()}
 
 
