@@ -303,4 +303,5 @@ class View:
 
 def _setting(ranking: Ranking) -> object:
     """The parts of a view that a diff cannot carry, so that a change to them needs a snapshot."""
-    return ranking.period, ranking.address.group, bool(ranking.board.frozen_since), ranking.board.rules
+    board = ranking.board
+    return ranking.period, ranking.address.group, bool(board.frozen_since), board.rules, board.sources

@@ -132,6 +132,10 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         """Those who rank higher than a member are those who sort before this."""
         return member[: self.layout.result] if self.shared else member
 
+    def check_scores_in_order(self, asked: str) -> None:
+        if self.layout.counts_first:
+            raise Invalid(f"{asked} needs a board in order of score: this one ranks by counted parts first")
+
     def stored_as(self, address: Address) -> tuple[int, int]:
         """The ids under which the record holds a ranking's names and its entries."""
         names = stored_id(self.id, address.public)

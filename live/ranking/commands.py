@@ -136,8 +136,8 @@ class Set(Score):
 class Rename(Command):
     player: str
     name: str
-    pin: bool = False
-    """Keep the player from changing it."""
+    pin: bool | None = None
+    """Whether the player is kept from changing it from now on. None leaves that as it is."""
     own: bool = False
     line: Line | None = None
     hidden: bool = False

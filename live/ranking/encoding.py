@@ -5,6 +5,7 @@ field's annotation says.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
@@ -75,3 +76,20 @@ def read_entry(entry: bytes) -> Iterator[Section]:
     at = values.unpack()
     while values.tell() < len(entry):
         yield Section(at, Origin(*values.unpack()), read_effects(values.unpack()))
+
+
+def split_entry(entry: bytes) -> Iterator[bytes]:
+    """The entry as one for each of its sections. Whatever cannot be told apart comes last, as it is."""
+    values = msgpack.Unpacker(max_buffer_size=len(entry), read_size=1)
+    values.feed(entry)
+    time, start = b"", 0
+    with suppress(msgpack.UnpackException, ValueError):
+        values.skip()
+        time, start = entry[: values.tell()], values.tell()
+        while start < len(entry):
+            values.skip()
+            values.skip()
+            yield time + entry[start : values.tell()]
+            start = values.tell()
+    if start < len(entry):
+        yield time + entry[start:]

@@ -108,6 +108,7 @@ class Intake:
             begun = [period for period in periods if period.start <= at]
             taking = [p for p in begun if now < p.end + board.grace and not board.is_final(p)]
             shown = periods[0] if periods[0] in taking else board.calendar.at(periods[0].window, now)
+            shown_until = shown.end + (board.grace if shown in taking else 0)
             since = max((period.start for period in begun), default=-NEVER)
             until = min(period.end if period.start <= at else period.start for period in periods)
             self._target = Target(
@@ -115,7 +116,7 @@ class Intake:
                 shown.name,
                 len(taking) == len(begun),
                 range(since, until),
-                range(now, min(period.end + board.grace for period in (*taking, shown))),
+                range(now, min([shown_until, *(period.end + board.grace for period in taking)])),
                 self.round_among(taking),
             )
         return self._target

@@ -6,7 +6,7 @@ from typing import Any
 
 from live.ranking.addresses import Address, is_grouped, stored_id
 from live.ranking.effects import Changed, Origin
-from live.ranking.members import OFFSET, WIDTH, layout_of
+from live.ranking.members import OFFSET, layout_of
 from live.ranking.names import spelling
 from live.record import trail
 from live.record.database import Bulk, Transaction
@@ -33,7 +33,7 @@ class EntryRows:
         layout, (period, _, public) = layout_of(origin.columns), Address.parse(changed.table)
         board, grouped, group = stored_id(origin.board, public), is_grouped(changed.table), ""
         sign, result, head, frozen_since = layout.sign, layout.result, layout.head, origin.frozen_since
-        entries = self._entries[board, period]
+        entries, units = self._entries[board, period], layout.score
         # Filling the public copy changes nobody's score.
         remember = self._trails[board].append if origin.history and (frozen_since or not public) else None
         if b"" in changed.olds:
@@ -46,7 +46,7 @@ class EntryRows:
                 group, old, new = (old or new)[:cut].decode(), old[cut + 1 :], new[cut + 1 :]
                 key = f"{player}\0{group}"
             if new:
-                score, at = (_from_bytes(new[:WIDTH]) - OFFSET) * sign, _from_bytes(new[result:head]) - OFFSET
+                score, at = (_from_bytes(new[units]) - OFFSET) * sign, _from_bytes(new[result:head]) - OFFSET
                 entries[key] = board, period, player, group, score, at, new
                 if not old and (spelled := spelling(player)) != player:
                     self._rows.put(_ID_SPELLINGS, (board, player), spelled)

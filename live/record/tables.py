@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 
 from live import codec
 from live.clock import SECOND
@@ -10,7 +11,7 @@ from live.ranking import effects, fields
 from live.ranking.addresses import stored_id
 from live.ranking.board import decode_board
 from live.ranking.effects import Effect, Origin
-from live.ranking.encoding import read_entry
+from live.ranking.encoding import read_entry, split_entry
 from live.record import archive, audit, boards, name_rows, seats, seen, trail
 from live.record.database import Bulk, Transaction
 from live.record.derived_rows import DerivedRows
@@ -50,7 +51,7 @@ def apply(
     trail_span: int,
     is_outage: Callable[[Exception], object] | None = None,
 ) -> Applied:
-    """With `is_outage`, entries go one by one, and one that fails for any other cause is set aside."""
+    """With `is_outage`, each shard's effects go alone, and are set aside if another cause fails them."""
     applied = Applied()
     tables = _Tables(db, applied, trail_span)
     for partition, start, end, entries in sorted(batches):
@@ -61,7 +62,7 @@ def apply(
         if not found:
             raise Overtaken
         tables.stamp, tables.serial = found[0]
-        for entry in entries:
+        for entry in chain.from_iterable(map(split_entry, entries)) if is_outage else entries:
             if not is_outage:
                 tables.take(entry)
             elif not tables.try_to_take(entry, is_outage):

@@ -108,6 +108,19 @@ def _reaching_back(board: Board, sources: Sequence[Board]) -> Board:
     return replace(board, sealed=marks, archived=marks)
 
 
+async def fed_by(backend: Backend, sources: Sequence[Board]) -> list[Board]:
+    """The boards that are made from these, directly or through others."""
+
+    def read(db: Transaction) -> list[Board]:
+        found, below = dict[int, Board](), sources
+        for _ in range(MOST_LEVELS):
+            above = {b.id: b for each in below for b in derived_sources.Family(db, each).made_from(each)}
+            found, below = found | above, [*above.values()]
+        return [*found.values()]
+
+    return await backend.record.read(read)
+
+
 async def catches_up(backend: Backend, board: Board, patience: float) -> bool:
     """Waits until a derived board shows all that its sources have acknowledged. False if it is too slow."""
     deadline = time.monotonic() + patience

@@ -108,9 +108,10 @@ async def rename(call: Call, body: NewName) -> Renamed:
 
     async def rename_on(access: Access) -> None:
         if await takes_name(access):
-            line = audit.line(access, "rename", name=name) if access.level >= HOST else None
+            by_host = access.level >= HOST
+            line = audit.line(access, "rename", name=name) if by_host else None
             await lifecycle.check_writable(backend, access.known)
-            command = Rename(player, name, own=own, line=line, hidden=access.level < HOST)
+            command = Rename(player, name, pin=by_host or None, own=own, line=line, hidden=not by_host)
             await to_players(backend, access.known, [command])
 
     await _on_each(call, reached, takes_name)  # A name that one board refuses changes none.

@@ -8,7 +8,7 @@ from live.store.connection import REPLICA, Forbidden, Node, Store
 _KEYS, _CHANNELS = "~live:*", "&live:*"
 _COMMANDS = (
     "+@hash +@list +@sortedset +@string +@pubsub +@scripting +copy +del +exists +expire +pexpire +scan "
-    "+unlink +info +ping +select +time +cluster|slots +cluster|shards +command"
+    "+unlink +info +ping +select +time +cluster|slots +cluster|shards +command +bitfield +rename"
 )
 ACL_RULE = f"{_KEYS} {_CHANNELS} {_COMMANDS}"
 """All that live's user needs."""

@@ -62,6 +62,9 @@ async def test_lowest_first_never_rewards_a_missed_round(admin, event):
     await second.fill({"ada": 70.2})
     await eventually(total.scores, [("ada", 140.3), ("bob", 60)])
     assert [change["score"] for change in (await total.get("history", player="bob"))["changes"]] == [60]
+    for route, query in (("histogram", {}), ("rank", {"score": 61}), ("top", {"min_score": 61})):
+        with refused(422, "invalid", "counted parts"):
+            await total.get(route, **query)
 
 
 async def test_entries_show_parts_up_to_32_sources_and_the_route_beyond(admin, event):
@@ -194,7 +197,7 @@ async def test_a_period_is_final_only_after_its_sources_and_erasure_leaves_no_id
         return (await staged.get("/v1/players/export", player=ada))["boards"], ada in members, len(members)
 
     await staged.delete("/v1/players", player=ada)
-    await eventually(traces, ({}, False, 2))
+    assert await traces() == ({}, False, 2)
     assert await total.scores(window="all") == [("bob", 6)]
     assert [(player[:7], score) for player, score in await total.scores(period=day)][1] == ("erased-", 2)
     assert await clans.scores(period=day) == [("red", 3)]

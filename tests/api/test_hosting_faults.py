@@ -184,3 +184,26 @@ async def test_deleting_a_board_ends_the_named_tokens_for_exactly_that_board(adm
     await Board(by_prefix, board.name).submit("B", 2)
     await Board(for_two, board.name).submit("C", 1)
     assert await board.scores() == [("B", 2), ("C", 1)]
+
+
+async def test_an_amount_past_the_limits_is_held_whatever_the_hidden_total(admin):
+    board = await admin.create(keep="sum", limits={"max": 100})
+    await board.post("freeze")
+    await board.submit("ada", 50)
+    submitter = await board.seen_by("submitter")
+    assert (await submitter.submit("ada", 2**53 - 1))["status"] == "held"
+
+
+async def test_a_host_pins_a_name_on_every_board_and_can_hand_it_back(admin):
+    board, ada = await admin.create(player_submit=True), unique("ada")
+    player = await board.seen_by("player", player=ada)
+
+    async def name_after_submitting(score):
+        await player.submit(ada, score, name="Rude")
+        return (await board.get("rank", player=ada))["name"]
+
+    assert await name_after_submitting(1) == "Rude"
+    await admin.call("PUT", "/v1/players", {"player": ada, "name": "Ada"})
+    assert await name_after_submitting(2) == "Ada"
+    await board.post("players", [{"player": ada}])
+    assert await name_after_submitting(3) == "Rude"

@@ -1,5 +1,7 @@
 """The settings that limit players' names, the number of guests, and what is kept of the past."""
 
+import asyncio
+
 from tests.api.caller import refused, unique
 
 
@@ -15,6 +17,14 @@ async def test_names_limits_only_what_players_call_themselves(admin):
         ("Éléonore", 1),
         ("Rude Boy Rock", 0),
     ]
+
+
+async def test_guests_who_come_at_once_do_not_pass_guest_limit(admin):
+    board = await admin.create(guests=True, player_submit=True, guest_limit=2)
+    guests = [await admin.post("/v1/guests", {"secret": unique("secret")}) for _ in range(8)]
+    submissions = (board.using(guest["token"]).submit(guest["player"], 1) for guest in guests)
+    await asyncio.gather(*submissions, return_exceptions=True)
+    assert len(await board.scores()) == 2
 
 
 async def test_guest_limit_turns_away_only_guests_who_are_new(admin):

@@ -76,7 +76,7 @@ async def test_a_replica_is_waited_for_by_name(tmp_path):
         ("~* &* +@all -@dangerous", "'info'"),
         ("~* &* +@all -@scripting", "'eval'"),
         ("~* &* +@all -copy -time", "COPY, TIME"),
-        ("~other:* &* +@all", "EXPIRE, GET and more"),
+        ("~other:* &* +@all", "EVALSHA, EXISTS and more"),
     ],
 )
 async def test_a_user_who_lacks_rights_is_told_the_rule_that_mends_it(redis, rule, named):

@@ -125,3 +125,14 @@ def test_an_entry_that_cannot_be_read_is_set_aside_and_its_neighbours_apply(pair
         assert tables.apply(db, [damaged], 0, pair.tables.engine.trouble).damaged == {0}
         assert db.value("SELECT entry FROM set_aside") == damaged.entries[1]
     assert pair.revoked() == ["a", "c"]
+
+
+def test_one_boards_bad_effects_do_not_take_the_rest_of_their_flush_along(pair):
+    batch = pair.write("a", "c")
+    first, last = batch.entries
+    unknown = write_entry(0, ["NoSuchEffect"])
+    with pair.tables.transaction(write=True) as db:
+        flush = first + unknown[1:] + last[1:]  # The time is one byte here.
+        tables.apply(db, [batch._replace(entries=[flush])], 0, pair.tables.engine.trouble)
+        assert db.value("SELECT entry FROM set_aside") == unknown
+    assert pair.revoked() == ["a", "c"]

@@ -78,6 +78,7 @@ async def _next_step(backend: Backend, known: CachedBoard) -> Board | None:
         await _fill_copy(backend, known)
         return replace(board, copy="full")
     if board.freezing or board.freezes_at <= now:
+        await backend.catalog.settle(known)  # A host's action that is under way belongs before the freeze.
         return replace(board, copy="", freezing=False, frozen_since=backend.clock.stamp())
     return None
 

@@ -64,7 +64,9 @@ async def _put(call: Call, name: str, patch: dict[str, Any]) -> CachedBoard:
         changed = await derived.fitted(backend, call.caller, board, changed, afresh=True)
         known = await catalog.pause(known)
         if not await backend.record.read(boards.holds_scores, board.id):
-            return await catalog.put(known, replace(changed, revision=known.board.revision), afresh=True)
+            # Writers stay paused until the tables have dropped the past, or their first scores would go too.
+            changed = replace(changed, revision=known.board.revision, paused_until=known.board.paused_until)
+            return await catalog.resume(await catalog.put(known, changed, afresh=True))
         await catalog.resume(known)
     state = "is frozen" if board.frozen_since else "holds scores"
     raise Refusal(
@@ -100,11 +102,11 @@ class ListQuery(Struct):
 
 
 async def listed(call: Call, query: ListQuery) -> wire.BoardList:
-    """The boards that the caller may read, by name."""
+    """The boards that the caller may read, by name, without their logos."""
     caller = call.caller
     patterns = () if caller.guest else caller.boards
     found = await call.backend.record.read(boards.listed, query.after, query.limit + 1, patterns)
-    page = [board.info() for board in found[: query.limit]]
+    page = [replace(board.info(), logo=None) for board in found[: query.limit]]
     return wire.BoardList(page, page[-1].board if len(found) > query.limit else None)
 
 

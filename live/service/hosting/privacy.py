@@ -18,7 +18,7 @@ from live.ranking.addresses import shard_of
 from live.ranking.board import Board
 from live.ranking.commands import Erase, Reject, Step
 from live.record import audit, boards, held, players, seats, trail
-from live.service import tokens
+from live.service import derived, tokens
 from live.service.access import Access, Call
 from live.service.backend import Backend
 from live.service.hosting.actions import locked
@@ -134,6 +134,9 @@ async def erase(call: Call, query: PlayerQuery) -> Erased:
     await backend.documents.put("erasing", player, b"1", backend.clock.now())
     erased_from = await finish_erasing(backend, player, resumed=False)
     deadline = time.monotonic() + _FILING_PATIENCE
+    for board in await derived.fed_by(backend, erased_from):
+        if not await derived.catches_up(backend, board, deadline - time.monotonic()):
+            raise Unavailable("The player is erased, but a board that is made from others has yet to follow")
     for board in erased_from if backend.settings.archive_url else ():
         while any(
             period.needs_filing(board) for period in await backend.record.read(boards.periods, board.id)

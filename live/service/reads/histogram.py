@@ -18,6 +18,7 @@ class HistogramQuery(Bounded, frozen=True, kw_only=True):
 
 async def histogram(access: Access, query: HistogramQuery) -> wire.Histogram:
     """How many players have a score in each of some equal ranges."""
+    access.board.check_scores_in_order("A histogram")
     ranking, layout = access.ranking(query), access.board.layout
     least, most = query.bounds(access.board)
     if least is None or most is None:

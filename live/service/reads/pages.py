@@ -25,7 +25,10 @@ class Bounded(Scope, frozen=True, kw_only=True):
         """The least and the most, in units."""
 
         def units(value: Decimal | None, field: str, rounding: str) -> int | None:
-            return None if value is None else to_units(value, board.rules.decimals, field, rounding)
+            if value is None:
+                return None
+            board.check_scores_in_order(field)
+            return to_units(value, board.rules.decimals, field, rounding)
 
         return units(self.min_score, "min_score", ROUND_CEILING), units(
             self.max_score, "max_score", ROUND_FLOOR

@@ -58,6 +58,7 @@ async def standing(access: Access, scope: Scope, player: str) -> wire.Standing |
 
 
 async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
+    access.board.check_scores_in_order("The rank of a score")
     ranking, layout = access.ranking(query), access.board.layout
     try:
         given = query.subscores and [Decimal(part) if part else None for part in query.subscores.split(",")]

@@ -9,7 +9,7 @@ end
 function commands.TakeName(c)
   local outranks = name_of(c.player) == '' or (c.pinned and not has('pinned', c.player))
   if not (c.replaces or outranks) then return 'unchanged' end
-  return commands.Rename({player = c.player, name = c.name, pin = c.pinned, own = not c.pinned})
+  return commands.Rename({player = c.player, name = c.name, pin = c.pinned or nil, own = not c.pinned})
 end
 
 function commands.Forget(c)

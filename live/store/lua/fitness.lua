@@ -17,13 +17,14 @@ end
 
 -- K stands for the key, or for a channel of that name. The other arguments only fill their places.
 local commands = {
-  'COPY K K', 'EVALSHA 0 1 K', 'EXISTS K', 'EXPIRE K 0', 'GET K', 'PING', 'SCAN 0', 'SET K 0', 'TIME', 'UNLINK K',
+  'BITFIELD K', 'COPY K K', 'DEL K', 'EVALSHA 0 1 K', 'EXISTS K', 'EXPIRE K 0', 'GET K', 'PING', 'RENAME K K',
+  'SCAN 0', 'SET K 0', 'TIME', 'UNLINK K',
   'HDEL K 0', 'HEXISTS K 0', 'HGET K 0', 'HGETALL K', 'HINCRBY K 0 0', 'HKEYS K', 'HLEN K', 'HMGET K 0',
-  'HSCAN K 0', 'HSET K 0 0',
+  'HRANDFIELD K', 'HSCAN K 0', 'HSET K 0 0',
   'LINDEX K 0', 'LLEN K', 'LPOP K', 'LPUSH K 0', 'LRANGE K 0 0', 'LTRIM K 0 0', 'RPUSH K 0',
   'SPUBLISH K 0', 'SSUBSCRIBE K', 'SUNSUBSCRIBE K',
   'ZADD K 0 0', 'ZCARD K', 'ZCOUNT K 0 0', 'ZLEXCOUNT K 0 0', 'ZMSCORE K 0', 'ZRANGE K 0 0', 'ZRANK K 0',
-  'ZREM K 0', 'ZREMRANGEBYRANK K 0 0', 'ZSCAN K 0', 'ZSCORE K 0',
+  'ZREM K 0', 'ZREMRANGEBYLEX K 0 0', 'ZREMRANGEBYRANK K 0 0', 'ZSCAN K 0', 'ZSCORE K 0',
 }
 if clustered then
   table.insert(commands, 'CLUSTER SLOTS')

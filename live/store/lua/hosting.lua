@@ -9,7 +9,7 @@ end
 function commands.Rename(c)
   if is_locked(c.player) then return 'again' end
   rename(c.player, c.name, c.own, not (c.own or c.hidden))
-  if c.pin then set_pinned(c.player, true) end
+  if c.pin ~= nil then set_pinned(c.player, c.pin) end
   if c.line then emit('Noted', c.player, c.line, NONE, false) end
   return 'applied'
 end

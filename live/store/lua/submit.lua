@@ -251,6 +251,13 @@ local function refusal_of(c)
   return c.refuse or c.round and needs_archive(c.player, c.round) and 'unclosed'
 end
 
+-- A table's size does not show the guests of this flush yet.
+local function admits_guest(t, player)
+  if stored(t, player) then return true end
+  t.new_guests = (t.new_guests or 0) + 1
+  return size_of(t) + t.new_guests <= shard.guest_limit
+end
+
 function commands.Submit(c)
   local player, refusal = c.player, refusal_of(c)
   if refusal then return refusal end
@@ -258,14 +265,13 @@ function commands.Submit(c)
   -- A held score names the lasting groups that its player had when it came.
   local n, lasting = aim(c), not c.approves and lasting_groups(player)
   if lasting then n = aim_at_lasting(c, n, lasting) end
+  if c.guest and not admits_guest(tables[1], player) then return 'too_many_guests' end
+  -- Limits come first, or an overflow would tell a frozen total to someone who may not send such an amount.
+  local reason = c.hold and broken_limit(c)
+  if reason then return hold(c, reason) end
   if not fold_each(n, folds[shard.keep], player, c.at, c.score, c.subscores or NONE, c.meta, horizon(c.timed)) then
     return 'score_overflow'
   end
-  if c.guest and not stored(tables[1], player) and size_of(tables[1]) >= shard.guest_limit then
-    return 'too_many_guests'
-  end
-  local reason = c.hold and broken_limit(c)
-  if reason then return hold(c, reason) end
 
   remember(c)
   if c.round then n = aim_at_cohort(c.round, n, player) end
