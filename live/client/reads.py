@@ -190,10 +190,16 @@ class Reads:
         return await transport.retrying(attempt)
 
     def export(
-        self, board: str, format: Literal["csv", "jsonl"] = "csv", **scope: Unpack[Scope]
+        self,
+        board: str,
+        format: Literal["csv", "jsonl"] = "csv",
+        *,
+        groups: Literal["all"] | None = None,
+        **scope: Unpack[Scope],
     ) -> AsyncGenerator[bytes, None]:
-        """One snapshot of the ranking, in chunks. Raises `unavailable` if it breaks off."""
-        return self._transport.download(board_path(board, "/export"), {"format": format, **scope})
+        """One snapshot of the ranking, or of all groups, in chunks. Raises `unavailable` if it breaks off."""
+        query = {"format": format, "groups": groups, **scope}
+        return self._transport.download(board_path(board, "/export"), query)
 
     async def export_player(self, player: Player) -> dict[str, Any]:
         """All that the server holds on the player."""

@@ -12,7 +12,7 @@ from decimal import Decimal
 from live import codec
 from live.ranking import leagues
 from live.ranking.notices import Data
-from live.record.export import as_time
+from live.ranking.scores import as_time
 from live.record.webhooks import Format
 from live.wire import ERASED, FeedEvent, Rules
 

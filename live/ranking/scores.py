@@ -35,3 +35,11 @@ def from_units(units: int, decimals: int) -> Number:
     if abs(units) < 10**15:  # A float prints up to 15 digits exactly.
         return units / float(10**decimals)
     return Decimal(units).scaleb(-decimals)
+
+
+def as_time(seconds: Number, decimals: int) -> str:
+    """As the pages show it: `1:21.500`, `0:09` or `2:03:59`."""
+    whole, point, fraction = f"{abs(Decimal(str(seconds))):.{decimals}f}".partition(".")
+    minutes, rest = divmod(int(whole), 60)
+    head = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
+    return f"{'-' * (seconds < 0)}{head}:{rest:02}{point}{fraction}"

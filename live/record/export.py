@@ -1,30 +1,20 @@
-"""A whole ranking as a file, from one snapshot of the record."""
+"""A whole ranking, or all the groups of a period, from one snapshot of the record."""
 
 import asyncio
-import csv
 import fcntl
-import io
 import os
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from decimal import Decimal
-from typing import IO, Literal
+from typing import IO
 
-from live import codec
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.record.database import Record, Transaction
-from live.spreadsheet import guard
-from live.wire import Entry, Number
-
-Format = Literal["csv", "jsonl"]
-Rows = Sequence[tuple[bytes, str]]
-"""Members and their players' names, best first."""
+from live.record.export_formats import Formatter, Rows
 
 SHORT = 2000
-"""A ranking of at most this many entries is read in one go."""
-_ROWS_IN_A_PIECE = 200
+"""An export of at most this many entries is read in one go."""
 _LONGEST_GAP = 3.0
 """Seconds. The recorder checkpoints more often than this."""
 
@@ -33,39 +23,56 @@ _RANKING = """
     LEFT JOIN players p ON p.board = ? AND p.player = e.player
     WHERE e.board = ? AND e.period = ? AND e.grp = ? ORDER BY e.member
 """
-_SIZE = (
-    "SELECT count(*) FROM (SELECT 1 FROM entries WHERE board = ? AND period = ? AND grp = ? LIMIT ?) AS few"
-)
+_GROUPS = """
+    SELECT e.member, coalesce(p.name, ''), e.grp, s.seat FROM entries e
+    LEFT JOIN players p ON p.board = ? AND p.player = e.player
+    LEFT JOIN seats s ON s.board = ? AND s.player = e.player AND s.start = ?
+    WHERE e.board = ? AND e.period = ? AND e.grp > '' ORDER BY e.grp, e.member
+"""
 
 
-async def export(record: Record, board: Board, address: Address, form: Format, file: IO[bytes]) -> None:
-    text = Formatter(board, form)
-    file.write(text.heading())
+async def export(record: Record, board: Board, address: Address, all_groups: bool, file: IO[bytes]) -> None:
+    """As JSON Lines."""
+    text = Formatter(board, "jsonl", all_groups)
 
     async def write(rows: Rows) -> None:
         for piece in text.pieces(rows):
             file.write(piece)
             await asyncio.sleep(0)
 
-    if (rows := await record.read(short_ranking, board, address)) is not None:
+    if (rows := await record.read(short_ranking, board, address, all_groups)) is not None:
         return await write(rows)
-    async with aclosing(long_ranking(record, board, address)) as batches:
+    async with aclosing(long_ranking(record, board, address, all_groups)) as batches:
         async for batch in batches:
             await write(batch)
 
 
-def short_ranking(db: Transaction, board: Board, address: Address) -> Rows | None:
-    """None if it is not short."""
+def _query(board: Board, address: Address, all_groups: bool) -> tuple[str, tuple[object, ...]]:
     names, entries = board.stored_as(address)
-    if db.value(_SIZE, entries, address.period, address.group, SHORT + 1) > SHORT:
+    if not all_groups:
+        return _RANKING, (names, entries, address.period, address.group)
+    # Seats have no public copy, and the places in them would tell what a freeze hides.
+    seats = names if board.can_change(address) else board.id
+    return _GROUPS, (names, seats, board.calendar.named(address.period).start, entries, address.period)
+
+
+def short_ranking(db: Transaction, board: Board, address: Address, all_groups: bool) -> Rows | None:
+    """None if it is not short."""
+    _, entries = board.stored_as(address)
+    sql = f"""SELECT count(*) FROM (SELECT 1 FROM entries
+        WHERE board = ? AND period = ? AND grp {">" if all_groups else "="} ? LIMIT ?) AS few"""
+    if db.value(sql, entries, address.period, address.group, SHORT + 1) > SHORT:
         return None
-    return db.rows(_RANKING, names, entries, address.period, address.group)
+    sql, parameters = _query(board, address, all_groups)
+    return db.rows(sql, *parameters)
 
 
-async def long_ranking(record: Record, board: Board, address: Address) -> AsyncGenerator[Rows, None]:
+async def long_ranking(
+    record: Record, board: Board, address: Address, all_groups: bool
+) -> AsyncGenerator[Rows, None]:
     """Holds a snapshot open until it ends, so take the rows as fast as they come."""
-    parameters = *board.stored_as(address), address.period, address.group
-    async with _turn_for_a_snapshot(record), aclosing(record.stream(_RANKING, *parameters)) as batches:
+    sql, parameters = _query(board, address, all_groups)
+    async with _turn_for_a_snapshot(record), aclosing(record.stream(sql, *parameters)) as batches:
         async for batch in batches:
             yield batch
 
@@ -100,66 +107,3 @@ def _lock(descriptor: int) -> bool:
     except BlockingIOError:
         return False
     return True
-
-
-class Formatter:
-    """Turns the rows of one ranking into text. Give it all of them, in order."""
-
-    def __init__(self, board: Board, form: Format) -> None:
-        self._board = board
-        self._form = form
-        self._place = 1
-        self._last_rank, self._last_result = 1, b"\xff"
-
-    def heading(self) -> bytes:
-        if self._form != "csv":
-            return b""
-        subscores = (guard(subscore.name) for subscore in self._board.rules.subscores)
-        return "\ufeff".encode() + _csv([("rank", "player", "name", "score", *subscores, "at", "meta")])
-
-    def pieces(self, rows: Rows) -> Iterator[bytes]:
-        """Each takes about a millisecond to make."""
-        for start in range(0, len(rows), _ROWS_IN_A_PIECE):
-            entries = self._ranked(rows[start : start + _ROWS_IN_A_PIECE])
-            yield _csv([*map(_cells, entries)]) if self._form == "csv" else codec.to_json_lines(entries)
-
-    def _ranked(self, rows: Rows) -> list[Entry]:
-        layout = self._board.layout
-        rank = self._last_rank if rows[0][0].startswith(self._last_result) else self._place
-        named = [(member, name.encode()) for member, name in rows]
-        entries = layout.ranked(named, self._place, rank if self._board.shared else None)
-        self._place += len(rows)
-        self._last_rank, self._last_result = entries[-1].rank or 0, rows[-1][0][: layout.result]
-        return entries
-
-
-def _cells(entry: Entry) -> tuple[object, ...]:
-    return (
-        entry.rank,
-        guard(entry.player),
-        entry.name and guard(entry.name),
-        _digits(entry.score),
-        *map(_digits, entry.subscores or ()),
-        codec.to_json(entry.at)[1:-1].decode(),
-        None if entry.meta is None else codec.to_json(entry.meta).decode(),
-    )
-
-
-def _digits(number: Number | None) -> str:
-    """Without an exponent."""
-    text = "" if number is None else str(number)
-    return f"{Decimal(text):f}" if "e" in text.lower() else text
-
-
-def _csv(rows: Sequence[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue().encode()
-
-
-def as_time(seconds: Number, decimals: int) -> str:
-    """As the pages show it: `1:21.500`, `0:09` or `2:03:59`."""
-    whole, point, fraction = f"{abs(Decimal(str(seconds))):.{decimals}f}".partition(".")
-    minutes, rest = divmod(int(whole), 60)
-    head = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{'-' * (seconds < 0)}{head}:{rest:02}{point}{fraction}"

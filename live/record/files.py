@@ -46,14 +46,29 @@ class Files:
             raise _unreachable(error) from None
 
     async def write(self, board: Board, period: str) -> None:
-        with _reaching(), TemporaryFile() as file:
-            await export(self._record, board, Address(period, public=bool(board.frozen_since)), "jsonl", file)
-            file.seek(0)
-            await self._store.put_async(f"{board.name}/{period}.jsonl", file)
+        """The groups go first, so that whoever finds a period's standings finds its groups too."""
+        address = Address(period, public=bool(board.frozen_since))
+        for all_groups in True, False:
+            with _reaching(), TemporaryFile() as file:
+                await export(self._record, board, address, all_groups, file)
+                if all_groups and not file.tell():
+                    await self._delete(_path(board, period, all_groups))
+                else:
+                    file.seek(0)
+                    await self._store.put_async(_path(board, period, all_groups), file)
 
     async def delete(self, board: Board, period: str) -> None:
-        with _reaching(), suppress(FileNotFoundError):
-            await self._store.delete_async(f"{board.name}/{period}.jsonl")
+        for all_groups in True, False:
+            with _reaching():
+                await self._delete(_path(board, period, all_groups))
+
+    async def _delete(self, path: str) -> None:
+        with suppress(FileNotFoundError):
+            await self._store.delete_async(path)
+
+
+def _path(board: Board, period: str, all_groups: bool) -> str:
+    return f"{board.name}/{period}{'.groups' if all_groups else ''}.jsonl"
 
 
 def _bucket(url: str) -> ObjectStore:

@@ -11,7 +11,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from functools import partial
 from tempfile import TemporaryFile
-from typing import IO
+from typing import IO, Literal
 
 import msgspec
 from starlette.responses import Response
@@ -19,9 +19,9 @@ from starlette.types import Receive, Send
 from starlette.types import Scope as Request
 
 from live.auth.limiters import NOTHING, Hold
-from live.errors import Refusal, Unavailable, unknown_board
+from live.errors import Invalid, Refusal, Unavailable, unknown_board
 from live.record import export as exporting
-from live.record.export import Formatter, Rows
+from live.record.export_formats import Format, Formatter, Rows
 from live.service.access import Access, Call
 from live.service.catalog import CachedBoard
 from live.web.streams import until_disconnected
@@ -31,24 +31,30 @@ logger = logging.getLogger(__name__)
 
 
 class ExportQuery(Scope, frozen=True, kw_only=True):
-    format: exporting.Format = "csv"
+    format: Format = "csv"
+    groups: Literal["all"] | None = None
+    shown: bool = False
 
 
 async def export(access: Access, query: ExportQuery, call: Call) -> Response:
-    """The whole ranking, from one snapshot."""
+    """The whole ranking, or every group and cohort, from one snapshot."""
     if access.caller.guest:
         raise Refusal("forbidden", "A guest cannot export a board")
+    if query.groups and query.group:
+        raise Invalid("groups is given with group or cohort_of: expected one or the other")
+    if query.shown and query.format != "csv":
+        raise Invalid("shown is given with the format jsonl: expected csv")
     address, budgets = access.ranking(query).address, call.gate.budgets
     budgets.charge_rows(call.caller, call.address, exporting.SHORT)
     with await budgets.hold_read(call.caller, call.address, access.board.name, exporting.SHORT, 1):
-        rows = await access.recorded(exporting.short_ranking, access.board, address)
+        rows = await access.recorded(exporting.short_ranking, access.board, address, bool(query.groups))
     if rows is None:
         hold = await budgets.hold_export(call.caller, call.address)
         batches = _spooled(access, msgspec.structs.replace(query, period=address.period))
     else:
         hold, batches = NOTHING, _just(rows)
     name = f"{access.board.name}-{address.period}.{query.format}".replace(":", "-")
-    return _Download(access, name, query.format, batches, hold)
+    return _Download(access, name, query, batches, hold)
 
 
 class _Download(Response):
@@ -56,14 +62,14 @@ class _Download(Response):
         self,
         access: Access,
         name: str,
-        form: exporting.Format,
+        query: ExportQuery,
         batches: AsyncGenerator[Rows, None],
         hold: Hold,
     ) -> None:
         self.status_code = 200
-        self.media_type = "text/csv" if form == "csv" else "application/jsonl"
+        self.media_type = "text/csv" if query.format == "csv" else "application/jsonl"
         self.init_headers({"Content-Disposition": f'attachment; filename="{name}"'})
-        self._text = Formatter(access.board, form)
+        self._text = Formatter(access.board, query.format, bool(query.groups), query.shown)
         self._take_turn = access.backend.take_turn
         self._batches = batches
         self._hold = hold
@@ -97,10 +103,10 @@ async def _just(rows: Rows) -> AsyncGenerator[Rows, None]:
     yield rows
 
 
-async def _spooled(access: Access, scope: Scope) -> AsyncGenerator[Rows, None]:
+async def _spooled(access: Access, query: ExportQuery) -> AsyncGenerator[Rows, None]:
     sizes: asyncio.Queue[int] = asyncio.Queue()
     with TemporaryFile() as file:
-        job = partial(_copy, access, scope, file, sizes)
+        job = partial(_copy, access, query, file, sizes)
         copying = asyncio.create_task(access.backend.catalog.use(access.board.name, job))
         copying.add_done_callback(lambda _: sizes.put_nowait(0))
         try:
@@ -116,7 +122,7 @@ async def _spooled(access: Access, scope: Scope) -> AsyncGenerator[Rows, None]:
 
 
 async def _copy(
-    asked: Access, scope: Scope, file: IO[bytes], sizes: asyncio.Queue[int], known: CachedBoard
+    asked: Access, query: ExportQuery, file: IO[bytes], sizes: asyncio.Queue[int], known: CachedBoard
 ) -> None:
     """Writes each batch of rows to `file`, and then its size to `sizes`."""
     if known.board.id != asked.board.id:
@@ -125,7 +131,8 @@ async def _copy(
         raise Unavailable("The board changed during the export")
 
     access = Access(asked.backend, asked.caller, known)
-    ranking = exporting.long_ranking(access.backend.record, access.board, access.ranking(scope).address)
+    address = access.ranking(query).address
+    ranking = exporting.long_ranking(access.backend.record, access.board, address, bool(query.groups))
     async with aclosing(ranking):
         async with access.reading_record():  # The first batch fixes the snapshot, and so what it may show.
             rows: Rows = await anext(ranking, [])

@@ -138,7 +138,7 @@ export function resultsTab(desk) {
 
   async function save() {
     const chosen = scope();
-    const query = { format: "csv", ...chosen };
+    const query = { format: "csv", shown: true, ...chosen };
     const file = await desk.call("GET", "/export", { query, as: "blob", timeout: 600_000 });
     const parts = [board, chosen.period !== "all" && chosen.period, chosen.group, "results"];
     download(`${parts.filter(Boolean).join("-")}.csv`, file);

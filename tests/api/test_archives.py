@@ -139,24 +139,29 @@ async def test_an_archived_period_outlives_resharding_and_a_freeze(admin, stage)
     assert not in_redis(stage, marker)
     await board.delete("players", player=marker)
     await eventually(lambda: ranks(filed(stage, board, day)), [(1, "B")])
+    assert filed(stage, board, f"{day}.groups") is None
 
 
 async def test_a_file_appears_when_its_period_is_final_and_goes_with_its_board(admin, stage):
     board = await admin.create(windows=["season", "all"], grace="PT1H")
-    await board.submit("A", 5, name="Ada")
+    await board.submit("A", 5, name="Ada", groups=["eu"])
     await board.post("seasons", {"end": "S1"})
     assert filed(stage, board, "S1") is None
     stage.clock.advance(hours=1)
     await eventually(lambda: filed(stage, board, "S1"), await board.entries(period="S1"))
+    assert filed(stage, board, "S1.groups") == [filed(stage, board, "S1")[0] | {"group": "eu"}]
     await board.delete()
     await eventually(lambda: filed(stage, board, "S1"), None)
+    assert filed(stage, board, "S1.groups") is None
 
 
 @pytest.fixture
 async def traces(admin, stage):
     """A player in archived, final and running periods, with a held score, a ban, log lines and a freeze."""
     player, name = unique("player"), unique("Name")
-    board = await admin.create(windows=["daily", "all"], limits={"max": 100}, max_attempts=50)
+    board = await admin.create(
+        windows=["daily", "all"], limits={"max": 100}, max_attempts=50, notify={"top": 3}
+    )
     frozen, banning = await admin.create(shards=1), await admin.create()
     days = []
     for score, wait in [(11, 9), (12, 1), (13, 0)]:
@@ -208,6 +213,7 @@ async def test_an_erased_player_is_gone_from_everywhere_and_a_rebuild_does_not_b
             "erased-"
         )
         assert (other["player"], other["rank"]) == ("other", 2)
+        assert filed(stage, board, f"{day}.groups") == [anonymous | {"group": "eu"}]
     assert await admin.delete("/v1/players", player=player) == {"boards": 0}
     left = [await board.scores(period=period) for period in ("all", *days)]
     assert [len(rows) for rows in left] == [1, 2, 2, 1]

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from live.cli.remote import display
 from live.cli.remote.text import printable, say
@@ -29,8 +29,8 @@ async def export_file(
     bars.disable |= piped and sys.stdout.isatty()
     with _standard_output() if piped else _whole_or_nothing(file) as write, bars:
         bar = bars.add_task("Exporting", total=None if groups else page.total)
-        query: dict[str, Any] = {**scope, "period": page.period, "groups": groups}
-        async for chunk in client.export(board, format, **query):
+        scope = scope | Scope(period=page.period)
+        async for chunk in client.export(board, format, groups=groups, **scope):
             write(chunk)
             bars.advance(bar, chunk.count(b"\n"))
     if not piped:

@@ -5,6 +5,7 @@ import re
 from decimal import ROUND_CEILING, Context, Decimal
 
 from live.client.codec import encode
+from live.ranking.scores import as_time
 from live.wire import League, Number, Rules, Subscore
 
 # Control characters, line separators, and the marks that reverse the text after them.
@@ -39,11 +40,6 @@ def seat(league: League) -> str:
 
 
 def score(value: Number, column: Rules | Subscore) -> str:
-    exact = Decimal(str(value))
-    if column.format == "number":
-        return f"{exact:,.{column.decimals}f}"
-    hours, minutes = divmod(int(abs(exact)) // 60, 60)
-    seconds = abs(exact) % 60
-    lead = f"{hours}:{minutes:02}" if hours else minutes
-    width = 3 + column.decimals if column.decimals else 2
-    return f"{'-' if exact < 0 else ''}{lead}:{seconds:0{width}.{column.decimals}f}"
+    if column.format == "time":
+        return as_time(value, column.decimals)
+    return f"{Decimal(str(value)):,.{column.decimals}f}"
