@@ -69,15 +69,18 @@ async def test_a_frozen_board_shows_viewers_the_groups_and_moves_from_before(adm
 
 
 async def test_a_download_has_times_as_shown_and_no_name_that_the_host_replaced(admin):
-    subscores = [{"name": "pit", "format": "time", "decimals": 1}, {"name": "kg", "decimals": 2}]
+    subscores = [
+        {"name": "pit", "order": "asc", "format": "time", "decimals": 1},
+        {"name": "kg", "decimals": 2},
+    ]
     board = await admin.create(order="asc", format="time", decimals=3, subscores=subscores)
     await board.submit("Rude", 81.5, name="Rude", subscores=[3600, 1234.5], meta={"by": "Rude"})
-    await board.submit("=bo", 90, subscores=[None, None])
+    await board.submit("=bo", 90)
     await board.post("players", [{"player": "Rude", "name": "Guest 7"}])
     assert await cells(board, shown=True) == [
         ["rank", "name", "score", "pit", "kg"],
         ["1", "Guest 7", "1:21.500", "1:00:00.0", "1234.50"],
-        ["2", "'=bo", "1:30.000", "", ""],
+        ["2", "'=bo", "1:30.000", "", "0.00"],
     ]
     assert (await cells(board))[1][:4] == ["1", "Rude", "Guest 7", "81.5"]
     with refused(422, "invalid", "shown", "csv"):
