@@ -6,6 +6,7 @@ from bench.rig import Rig
 from bench.scenarios import (
     bands,
     derived,
+    events,
     fanout,
     files,
     game,
@@ -55,6 +56,7 @@ SCENARIOS: dict[str, Scenario] = {
     "clans": derived.clans,
     "leagues": derived.leagues,
     "ranks": derived.ranks,
+    "events": events.events,
     "bands": bands.bands,
     "scale": bands.scale,
     "shards": sharding.shards,

@@ -47,7 +47,7 @@ class Work:
         return f"{share}{behind}{each} µs of CPU each. {self.usage}"
 
 
-def record_ratio(rig: Rig, system: System, name: str, work: Work, against: Work, goal: float) -> None:
+def record_ratio(rig: Rig, system: System, name: str, work: Work, against: Work, goal: float | None) -> None:
     note = f"{work.rate:,.0f} against {against.rate:,.0f} a second. {work}"
     rig.record(Measure(name, RATIO, goal=goal), system, work.rate / against.rate, note)
 

@@ -17,7 +17,7 @@ from live.record import events
 from live.record.database import Record
 from live.service.access import Call
 
-_LOOK_EVERY = 0.2
+_LOOK_EVERY = 1 / 3
 _MOST_PATTERNS = 100
 
 
@@ -33,14 +33,15 @@ class _Head:
     """The feed's last position, read once for all the requests that wait in a worker."""
 
     def __init__(self) -> None:
-        self._position, self._read_at = 0, 0.0
-        self._reading = asyncio.Lock()
+        self._position, self._next_look = 0, 0.0
 
-    async def read(self, record: Record) -> int:
-        async with self._reading:
-            if time.monotonic() - self._read_at >= _LOOK_EVERY:
-                self._position, self._read_at = await record.read(events.head), time.monotonic()
-        return self._position
+    async def wait_past(self, record: Record, position: int, deadline: float) -> None:
+        while self._position <= position and (now := time.monotonic()) < deadline:
+            if now < self._next_look:
+                await asyncio.sleep(min(self._next_look, deadline) - now)
+            else:
+                self._next_look = now + _LOOK_EVERY
+                self._position = await record.read(events.head)
 
 
 _heads: WeakKeyDictionary[Record, _Head] = WeakKeyDictionary()
@@ -61,8 +62,8 @@ async def read(call: Call, query: FeedQuery) -> wire.FeedPage:
         after, is_cursor = max(page.reached, page.expired), True
         if not page.events and after < page.head:
             continue
-        while not page.events and time.monotonic() < deadline and await head.read(record) <= after:
-            await asyncio.sleep(_LOOK_EVERY)
+        if not page.events:
+            await head.wait_past(record, after, deadline)
         if page.events or time.monotonic() >= deadline:
             await call.gate.confirm(call.caller)
             return wire.FeedPage(page.events, str(after))

@@ -66,6 +66,10 @@ def test_a_game_with_a_backend_gets_totals_leagues_and_rewards(terminal):
     terminal.follow("docs/guides/backend.md")
 
 
+def test_rewards_are_paid_once_though_the_payer_is_killed_and_a_winner_erased(terminal):
+    terminal.follow("docs/guides/paying-rewards.md")
+
+
 def test_a_deployment_is_checked_and_backed_up(terminal):
     terminal.follow("docs/guides/deploying.md")
     with closing(sqlite3.connect(terminal.folder / "first-backup.db")) as backup:

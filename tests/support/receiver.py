@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from typing import NamedTuple
 
 from aiohttp import web
@@ -13,6 +14,7 @@ from tests.support.waiting import until
 class Received(NamedTuple):
     headers: dict[str, str]
     body: bytes
+    arrived: float
 
     @property
     def json(self):
@@ -46,7 +48,7 @@ class Receiver:
         return self._http()
 
     async def _answer(self, request):
-        self.requests.append(Received(dict(request.headers), await request.read()))
+        self.requests.append(Received(dict(request.headers), await request.read(), time.perf_counter()))
         answer = self.answers.pop(0) if self.answers else 204
         answer = await answer if asyncio.isfuture(answer) else answer
         return web.Response(status=answer) if isinstance(answer, int) else answer

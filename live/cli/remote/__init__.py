@@ -2,7 +2,7 @@
 
 import typer
 
-from live.cli.remote import boards, files, players, scores
+from live.cli.remote import boards, events, files, players, scores
 
 PANEL = "Use a server"
 
@@ -15,3 +15,5 @@ def register(app: typer.Typer) -> None:
         app.command(rich_help_panel=PANEL)(command)
     app.command("import", rich_help_panel=PANEL)(files.import_)
     app.command(rich_help_panel=PANEL)(files.export)
+    app.command(rich_help_panel=PANEL)(events.events)
+    app.add_typer(events.webhook, name="webhook", rich_help_panel=PANEL)

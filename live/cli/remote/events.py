@@ -1,0 +1,100 @@
+"""`live events` and `live webhook`."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+from urllib.parse import quote
+
+from typer import Argument, Exit, Option, Typer
+
+from live.cli.remote.options import DATA_DIR, URL, DataDir, Url
+
+if TYPE_CHECKING:
+    from live.client import Client
+
+Name = Annotated[str, Argument(help="The webhook's name.")]
+Boards = Annotated[str, Option(help="Names, or prefixes such as 'level-*', with commas. By default, all.")]
+Types = Annotated[str, Option(help="Such as period.final, with commas. By default, all.")]
+
+webhook = Typer(help="Send events to a URL.", no_args_is_help=True)
+
+
+def _items(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def events(
+    boards: Boards = "",
+    types: Types = "",
+    follow: Annotated[bool, Option("--follow", help="Go on until Ctrl-C.")] = False,
+    url: Url = URL,
+    data_dir: DataDir = DATA_DIR,
+) -> None:
+    """Print the feed of events, oldest first, as JSON Lines."""
+    from live.cli.remote.connection import run
+    from live.cli.remote.text import print_json
+    from live.wire import MAX_PAGE
+
+    async def work(client: "Client") -> None:
+        after, wait = None, 30 if follow else 0
+        while True:
+            page = await client.events(
+                after, boards=_items(boards), types=_items(types), limit=MAX_PAGE, wait=wait
+            )
+            for event in page.events:
+                print_json(event)
+            if not (follow or page.events):
+                return
+            after = page.next
+
+    run(url, data_dir, work, retry_for=60 if follow else 3)
+
+
+def _call(url: Url, data_dir: DataDir, method: str, path: str = "", body: object = None) -> Any:
+    from live.cli.remote.connection import run
+
+    return run(url, data_dir, lambda client: client.request(method, f"/v1/webhooks{path}", body))
+
+
+def _path(name: str) -> str:
+    return "/" + quote(name, safe="")
+
+
+@webhook.command("set")
+def set_(
+    name: Name,
+    to: Annotated[str, Argument(metavar="URL", help="Where the events go.")],
+    boards: Boards = "",
+    types: Types = "",
+    format: Annotated[Literal["json", "discord", "slack"], Option(help="What the receiver takes.")] = "json",
+    url: Url = URL,
+    data_dir: DataDir = DATA_DIR,
+) -> None:
+    """Make or replace a webhook, and print the secret that signs its events."""
+    body = {"url": to, "boards": _items(boards), "types": _items(types), "format": format}
+    print(_call(url, data_dir, "PUT", _path(name), body)["secret"])
+
+
+@webhook.command("list")
+def list_(url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+    """Show each webhook's state, and how many events wait for it."""
+    from live.cli.remote import display
+
+    rows = [
+        [one["name"], ", ".join(one["boards"]), one["format"], one["state"], f"{one['waiting']:,}"]
+        for one in _call(url, data_dir, "GET")["webhooks"]
+    ]
+    display.console().print(display.table(["Webhook", "Boards", "Format", "State", "Waiting"], rows, [4]))
+
+
+@webhook.command()
+def test(name: Name, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+    """Send a test event, and say how it went."""
+    delivery = _call(url, data_dir, "POST", f"{_path(name)}/test")
+    print(f"{delivery['error'] or 'It arrived'}.")
+    raise Exit(0 if delivery["ok"] else 1)
+
+
+@webhook.command()
+def delete(name: Name, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+    """Delete a webhook, and what it had yet to be sent."""
+    _call(url, data_dir, "DELETE", _path(name))
+    print(f"Deleted {name}.")
