@@ -7,6 +7,7 @@ from subprocess import PIPE, run
 import pytest
 
 from live.cli.remote import importing
+from tests.support.waiting import wait_until
 
 FORMULAS = ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1"]
 AWKWARD = [
@@ -102,3 +103,16 @@ def test_a_download_opens_in_a_spreadsheet_and_comes_back(live, http, board, sav
     live(f"import {board}-copy saved.{saved_as}")
     back = [(entry["player"], entry["name"], entry["score"]) for entry in live.entries(f"{board}-copy")]
     assert back == [tuple(item.values()) for item in items]
+
+
+def test_a_total_and_a_download_as_shown_can_both_be_imported(live, http, board):
+    rules = {"order": "asc", "format": "time", "decimals": 3}
+    fill(http, f"{board}-1", rules, [{"player": "Ada", "score": 81.5}, {"player": "Bo", "score": 3600}])
+    http.put(f"/v1/boards/{board}", json=rules | {"from": {"boards": [f"{board}-1"]}}).raise_for_status()
+    wait_until(lambda: len(live.scores(board)) == 2)
+    live(f"export {board} exact.csv")
+    Path("shown.csv").write_bytes(http.get(f"/v1/boards/{board}/export?shown=true").content)
+    for form in "exact", "shown":
+        http.put(f"/v1/boards/{board}-{form}", json=rules)
+        live(f"import {board}-{form} {form}.csv")
+        assert live.scores(f"{board}-{form}") == [("Ada", 81.5), ("Bo", 3600)]
