@@ -116,10 +116,18 @@ class Client(Reads):
         return self._queues[-1]
 
     async def set_results(
-        self, board: str, results: Iterable[Submission | Mapping[str, Any] | Raw], **scope: Unpack[Scope]
+        self,
+        board: str,
+        results: Iterable[Submission | Mapping[str, Any] | Raw],
+        *,
+        keep_names: bool = False,
+        **scope: Unpack[Scope],
     ) -> wire.Receipt:
-        """Set results outright in one period, whatever the board keeps. An empty list checks the token."""
-        return await self._writer.set_results(board, results, scope)
+        """Set results outright in one period, whatever the board keeps. An empty list checks the token.
+
+        With `keep_names`, no result replaces a name that a host gave.
+        """
+        return await self._writer.set_results(board, results, {**scope, "keep_names": keep_names})
 
     async def put_board(self, board: str, /, **rules: Any) -> wire.BoardInfo:
         """Create the board or a family (`level-*`), or change the given fields of `wire.Rules`.

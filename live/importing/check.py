@@ -1,14 +1,16 @@
 """Reads a whole file into the spool, and finds everything that stands in the way of importing it."""
 
 import itertools
+import math
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, BinaryIO
 
 from live import codec
-from live.errors import Invalid, quoted
+from live.errors import Invalid, Refusal, quoted
 from live.importing import places, roster
-from live.importing.choices import Choices, Problems, Question, Unanswered, count
+from live.importing.choices import Choices, Question, Some, Unanswered, count
 from live.importing.headings import Columns
 from live.importing.results import Destination, Results, place_in
 from live.importing.sources import Table, read_table
@@ -20,15 +22,15 @@ _SUMMARIES = ("total", "totals", "grand total", "sum", "average")
 class Check:
     """`bad` rows can be skipped; `questions` need an answer; `fields` and `notes` say how the file was read.
 
-    `chosen` names the columns of some fields. `on_row` is told how many rows have been read.
+    `chosen` names the columns of some fields. A file with more than `most_rows` is refused.
     """
 
     def __init__(
-        self, to: Destination, choices: Choices, chosen: Mapping[str, str], on_row: Callable[[int], object]
+        self, to: Destination, choices: Choices, chosen: Mapping[str, str], most_rows: float = math.inf
     ) -> None:
-        self._to, self._choices, self._chosen, self._on_row = to, choices, chosen, on_row
+        self._to, self._choices, self._chosen, self._most_rows = to, choices, chosen, most_rows
         self.spool = Spool()
-        self.bad = Problems()
+        self.bad = Some()
         self.questions: list[Question] = []
         self.notes: list[str] = []
         self.labels: list[str] = []
@@ -44,14 +46,17 @@ class Check:
 
             def read(line: int, cells: list[Any]) -> Spooled | None:
                 place = place_in(cell) if (cell := cells[columns.index["place"]]) else None
-                result = results.read(line, cells, place)
-                return Spooled(line, result.player, place, codec.to_json(result)) if result else None
+                if not (result := results.read(line, cells, place)):
+                    return None
+                return Spooled(
+                    line, result.player, result.name or result.player, place, codec.to_json(result)
+                )
 
             self.spool.fill(self._rows(table, read))
             habits = results.mark, results.order, results.clock
             # The whole file may show that some rows were misread. Each habit has to settle.
             if [habit for habit in habits if habit.settle()]:
-                results.unranked.clear()
+                results.unranked, results.strangers = Counter(), Some()
                 self.spool.fill(self._rows(table, read))
             self.unranked = dict(results.unranked)
             if results.dates.used_zone and not self._choices.timezone:
@@ -59,6 +64,7 @@ class Check:
             if table.kind != "json" and not columns.is_export:
                 self._refuse_summary()
             self.questions = columns.questions + [asked for habit in habits for asked in habit.questions()]
+            self._report_strangers(results)
             self._settle_repeats(columns)
             by_place = self.spool.select("WHERE place ORDER BY place")
             self.questions = self.questions or places.disagreement(self._to.rules, by_place, results)
@@ -66,8 +72,9 @@ class Check:
     def roster(self, file: BinaryIO) -> None:
         with self._asking() as stack:
             columns = Columns(None, self._chosen)
-            table = read_table(file, stack, self._choices, Columns(None, {}).is_header)
-            if table.kind != "json" and not Columns(None, {}).is_header(table.headings):
+            is_header = Columns(None, {}).is_header
+            table = read_table(file, stack, self._choices, is_header)
+            if table.kind != "json" and not is_header(table.headings):
                 table = roster.with_names(table, self._choices.commas)
             newcomers = roster.Newcomers(self._match(table, columns), columns, self._to.roster())
             numbers = itertools.count()  # One line may list several players.
@@ -75,13 +82,12 @@ class Check:
             def read(line: int, cells: list[Any]) -> Spooled | None:
                 if not (new := newcomers.read(cells)):
                     return None
-                return Spooled(next(numbers), new["player"], None, codec.to_json(new))
+                return Spooled(next(numbers), new["player"], new["name"], None, codec.to_json(new))
 
             self.spool.fill(self._rows(table, read))
-            if names := _some(newcomers.left_out, 10):
-                self.notes.append(
-                    f"Already on the roster, or listed twice: {names}. Namesakes need a bib each."
-                )
+            self._note(
+                "Already on the roster, or listed twice: {}. Namesakes need a bib each.", newcomers.left_out
+            )
 
     @contextmanager
     def _asking(self) -> Iterator[ExitStack]:
@@ -105,21 +111,30 @@ class Check:
             self.notes.append(f"Skipped {count(titles, 'line')} above the header.")
         if columns.questions:
             raise Unanswered(*columns.questions)
-        if unused := _some([table.labels[n] for n in columns.unused()], 20):
-            self.notes.append(f"Ignored {unused}.")
+        ignored = Some()
+        for n in columns.unused():
+            ignored.add(quoted(table.labels[n]))
+        self._note("Ignored {}.", ignored)
         return table
 
+    def _note(self, sentence: str, some: Some) -> None:
+        if some.total:
+            self.notes.append(sentence.format(", ".join(some.lines())))
+
     def _rows(self, table: Table, read: Callable[[int, list[Any]], Spooled | None]) -> Iterator[Spooled]:
-        self.bad = Problems()
+        self.bad = Some()
         for number, (line, cells) in enumerate(table.rows(), 1):
-            self._on_row(number)
+            if number > self._most_rows:
+                raise Refusal(
+                    "too_large", f"The file has more than {self._most_rows:,} rows: import it in parts"
+                )
             try:
                 if isinstance(cells, Invalid):
                     raise cells
                 if row := read(line, cells):
                     yield row
             except Invalid as error:
-                self.bad.add(line, error)
+                self.bad.add(f"line {line}: {error}")
 
     def _refuse_summary(self) -> None:
         """A spreadsheet's last rows are often not players at all."""
@@ -127,8 +142,18 @@ class Check:
             if last.player.casefold().rstrip(":") not in _SUMMARIES:
                 return
             advice = "delete the row, or if a player, move it up"
-            self.bad.add(last.line, f"{quoted(last.player)} looks like a summary: {advice}")
-            self.spool.drop(last.line)
+            self.bad.add(f"line {last.line}: {quoted(last.player)} looks like a summary: {advice}")
+            self.spool.drop([last])
+
+    def _report_strangers(self, results: Results) -> None:
+        """A name that the roster lacks may be that of a player whom a host has renamed since."""
+        self._note("Not on the roster, so taken for new players: {}.", results.strangers)
+        if clash := results.bib_clash:
+            bibs = self.fields["bib"] or ""
+            self.questions.append(
+                Question(f"{clash}. Do the bibs say who is who?", "columns", [bibs], "player")
+            )
+            self.questions.append(Question("Or do the names?", "columns", [""], "bib"))
 
     def _settle_repeats(self, columns: Columns) -> None:
         keys: dict[str, Callable[[Spooled], Any]] = {
@@ -137,15 +162,14 @@ class Check:
             "last": lambda row: -row.line,
         }
         if which := self._choices.duplicates:
-            before = len(self.spool)
-            self.spool.keep_least(keys[which])
-            if dropped := before - len(self.spool):
+            others = (row for rows in self.spool.repeated() for row in sorted(rows, key=keys[which])[1:])
+            if dropped := self.spool.drop(others):
                 self.notes.append(f"Kept each player's {which} row and left out {count(dropped, 'other')}.")
             return
-        repeats = Problems()
+        repeats = Some()
         for rows in self.spool.repeated():
             first, second = itertools.islice(rows, 2)
-            repeats.add(second.line, f"player {quoted(first.player)} is also on line {first.line}")
+            repeats.add(f"line {second.line}: player {quoted(first.name)} is also on line {first.line}")
         if repeats.total:
             message = "\n".join([*repeats.lines(), "If that is one player, which row counts?"])
             self.questions.append(Question(message, "duplicates", [*keys]))
@@ -153,8 +177,3 @@ class Check:
                 self.questions.append(
                     Question("Or do bibs tell namesakes apart?", "columns", [bibs], "player")
                 )
-
-
-def _some(texts: list[str], most: int) -> str:
-    listed = ", ".join(map(quoted, texts[:most]))
-    return f"{listed} and {len(texts) - most:,} more" if len(texts) > most else listed

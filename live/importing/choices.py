@@ -4,8 +4,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from live.errors import Invalid
-
 Mark = Literal["point", "comma"]
 
 
@@ -39,20 +37,20 @@ class Unanswered(Exception):
         self.questions = questions
 
 
-class Problems:
-    """What is wrong with rows. Counts them all, and keeps the first 20."""
+class Some:
+    """Texts, such as what is wrong with rows, that may be too many to show. Counts all, and keeps 20."""
 
     def __init__(self) -> None:
         self.total = 0
-        self._listed: list[str] = []
+        self._kept: list[str] = []
 
-    def add(self, line: int, problem: Invalid | str) -> None:
+    def add(self, text: str) -> None:
         self.total += 1
         if self.total <= 20:
-            self._listed.append(f"line {line}: {problem}")
+            self._kept.append(text)
 
     def lines(self) -> list[str]:
-        return self._listed + [f"and {self.total - 20:,} more"] * (self.total > 20)
+        return self._kept + [f"and {self.total - 20:,} more"] * (self.total > 20)
 
 
 def count(number: int, noun: str) -> str:

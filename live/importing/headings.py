@@ -22,7 +22,8 @@ _TIMES = (
 _KNOWN = {
     "player": "player | playerid userid steamid uid | id teamid user username login gamertag handle",
     "name": "name | playername displayname fullname | nickname nick | driver athlete contestant runner rider "
-    "golfer swimmer competitor participant entrant drivername athletename runnername ridername nom nombre",
+    "golfer swimmer competitor participant entrant drivername athletename runnername ridername nom nombre"
+    " | player",
     "first_name": "firstname forename givenname vorname prénom | first",
     "last_name": "lastname surname familyname nachname | last",
     "bib": "bib bibno bibnumber raceno racenumber startnumber startnr | no nr number",
@@ -49,6 +50,8 @@ _SECONDS = {
     for unit in units.split()
 }
 _BRACKETS = re.compile(r"(?<=.)[(\[](?:in )?(.{0,40})[)\]]")
+_PLAIN_TIME = re.compile(r"|(h+:)?(m+:)?s+([.,:][hms0]+)?|net|chip|gun")  # Not mm.ss, where 18.02 is 18:02.
+_NO_MULTIPLIER = re.compile(r"(?!k$|thousand|million|[x×] ?10|'?000).*")
 _A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d{2}|[a-z]{3}.{1,12}\d{4}", re.IGNORECASE)
 
 
@@ -121,12 +124,12 @@ class Columns:
             self.index |= {field: n for n, field in enumerate(fields)}
             return
         self.index, self.questions = self._claim(table.headings, table.labels)
+        for field, label in self._chosen.items():
+            if label and self.index[field] < 0:
+                self.ask(field, f"No column is headed {quoted(label)}. Which holds the {field}?")
         self._settle_names()
         if self._rules:
             self._settle_times()
-        for field, label in self._chosen.items():
-            if label and self.index[field] < 0 and field not in ("name", "team"):
-                self.ask(field, f"No column is headed {quoted(label)}. Which holds the {field}?")
         if all(self.index[field] < 0 for field in _NAMING):
             self.ask("name" if self._chosen.get("name") else "player", "Which column holds the players?")
         if self._rules and self.index["score"] < 0:
@@ -188,8 +191,8 @@ class Columns:
         unit = self.unit(n)
         if timed and (known := _SECONDS.get(unit) or (re.fullmatch("h+:mm", unit) and _SECONDS["h"])):
             return known
-        harmless = r"|[hms:.,0]+|net|chip|gun" if timed else r"(?!k$|thousand|million|[x×] ?10|'?000).*"
-        if not re.fullmatch(harmless, unit) and n == self.index[field] and field not in self._chosen:
+        harmless = _PLAIN_TIME if timed else _NO_MULTIPLIER
+        if not harmless.fullmatch(unit) and n == self.index[field] and field not in self._chosen:
             message = (
                 f"{quoted(unit)} is not a unit known here. Choose the column to take its numbers as they are."
             )

@@ -62,6 +62,8 @@ class Numerals:
         raise Invalid(f"{self._field} is {quoted(text)}: expected {expected}")
 
     def _unsigned(self, spelt: str, text: str) -> Decimal | None:
+        if ":" in spelt:
+            return self._duration(spelt, text)
         if found := _DECIMAL.fullmatch(spelt):
             whole, mark, fraction, exponent = found.groups("")
             if len(fraction) == 3 and 0 < len(whole) < 4 and whole[0] != "0" and not exponent:

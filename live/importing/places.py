@@ -13,7 +13,6 @@ from live.importing.choices import Question
 from live.importing.results import Results, Scores, place_in
 from live.importing.spool import Spooled
 from live.ranking.members import MISSING
-from live.ranking.scores import to_units
 from live.wire import Rules, Submission, Subscore
 
 
@@ -32,7 +31,7 @@ def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
     signed = [
         (MISSING if column.order == "asc" and rules.keep != "sum" else 0)
         if value is None
-        else to_units(value, column.decimals, "score") * (-1 if column.order == "desc" else 1)
+        else (-value if column.order == "desc" else value)
         for value, column in zip(values, columns)
     ]
     return *signed, datetime.fromisoformat(result.at)
@@ -41,7 +40,7 @@ def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
 def disagreement(rules: Rules, by_place: Iterable[Spooled], results: Results) -> list[Question]:
     """Says where the two differ, and offers each column that would agree, or to ignore the places."""
     end = -1 if rules.ties == "shared" else None
-    pair = _overtaking(_Placed(standing(rules, row)[:end], row.place or 0, row.player) for row in by_place)
+    pair = _overtaking(_Placed(standing(rules, row)[:end], row.place or 0, row.name) for row in by_place)
     if not pair:
         return []
     ahead, behind = pair

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from live import codec
 from live.errors import Invalid, quoted
 from live.importing.ambiguity import Habit
-from live.importing.choices import Choices
+from live.importing.choices import Choices, Some
 from live.importing.dates import Dates
 from live.importing.headings import Columns
 from live.importing.numerals import Numerals
@@ -27,7 +27,9 @@ from live.wire import MAX_NAME, MAX_UNITS, Number, Rules, Submission, Subscore
 
 _SHORTENED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 _FRACTION_OF_A_DAY = re.compile(r"0[.,]00\d{6,}")
-_UNRANKED = re.compile(r"(DN[CFQS]|DS?Q|DISQ|W/?D|CUT|MC|NC|RET|OTL)\.?|\+? ?\d+ ?(?:laps?|L)", re.IGNORECASE)
+_NO_RESULT = "DN[CFQS]|DS?Q|DISQ|W/?D|CUT|MC|NC|RET|OTL|retired|disqualified|withdrawn"
+_UNRANKED = re.compile(rf"({_NO_RESULT})\.?|\+? ?\d+ ?(?:laps?|L)", re.IGNORECASE)
+_HAS_UNITS = re.compile("""[:'"hms]""", re.IGNORECASE)
 _PLACE = re.compile(r"[T=#]?-? ?(\d{1,9})(?:\.0?|=|T|st|nd|rd|th|\.? ?[-–] ?\d+\.?)?", re.IGNORECASE)
 
 
@@ -65,7 +67,7 @@ def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
 
 
 def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", " ".join(re.sub("[\u200b\ufeff]", "", text).split()))
+    return unicodedata.normalize("NFC", " ".join(text.replace("\u200b", "").replace("\ufeff", "").split()))
 
 
 def bib_in(cells: list[Any], columns: Columns) -> str:
@@ -100,7 +102,7 @@ class Scores:
                 f"{self.field} is {quoted(text)}, which looks like a spreadsheet's fraction of a day: "
                 "format the column as [h]:mm:ss.000 and save it again"
             )
-        if not re.search("""[:'"hms]""", text, re.IGNORECASE):
+        if not _HAS_UNITS.search(text):
             value *= self._unit
         elif self._unit == 3600 and re.fullmatch(r"\+?\d+:\d\d", text):
             value *= 60
@@ -140,6 +142,8 @@ class Results:
         self._now = micros(to.now)
         self._saved = max(0, min(saved, self._now))
         self.unranked: Counter[str] = Counter()
+        self.strangers = Some()
+        self.bib_clash = ""
 
     def read(self, line: int, cells: list[Any], place: int | None) -> Submission | None:
         """None for someone who is listed with no result, such as DNF."""
@@ -182,18 +186,38 @@ class Results:
                     f"player is {quoted(player)}: a spreadsheet has cut off this id's last digits. "
                     "Load the column as text and save it again"
                 )
-        elif len(known := self._ids_by_name.get(name.casefold(), [name])) == 1:
-            player = fields.identifier(known[0])
-        elif (player := bib_in(cells, self.columns)) not in known and (player := name) not in known:
-            raise Invalid(f"{len(known)} players on the roster are called {quoted(name)}: give their bibs")
+        else:
+            player = self._called(name, bib_in(cells, self.columns))
         if player in self._to.banned:
-            raise Invalid(f"player {quoted(player)} is banned from this board")
+            raise Invalid(f"player {quoted(name or player)} is banned from this board")
         return player
+
+    def _called(self, name: str, bib: str) -> str:
+        """The id of the player who has this name on the roster. For anyone else it is the name."""
+        known = self._ids_by_name.get(name.casefold(), [])
+        if len(known) == 1:
+            return known[0]
+        if known:
+            if bib not in known and name not in known:
+                raise Invalid(
+                    f"{len(known)} players on the roster are called {quoted(name)}: give their bibs"
+                )
+            return bib if bib in known else name
+        if name and self._roster and name not in self._roster:
+            self.strangers.add(quoted(name))
+            if bib in self._roster and not self.bib_clash:
+                holder = quoted(self._roster[bib])
+                self.bib_clash = f"Bib {quoted(bib)} is {quoted(name)} here, but {holder} on the roster"
+        return fields.identifier(name)
+
+    @cached_property
+    def _roster(self) -> Mapping[str, str]:
+        return self._to.roster()
 
     @cached_property
     def _ids_by_name(self) -> dict[str, list[str]]:
         ids: dict[str, list[str]] = {}
-        for player, name in self._to.roster().items():
+        for player, name in self._roster.items():
             ids.setdefault(tidy(name).casefold(), []).append(player)
         return ids
 

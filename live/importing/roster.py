@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from live.errors import Invalid, quoted
-from live.importing.choices import Question, Unanswered
+from live.importing.choices import Question, Some, Unanswered
 from live.importing.headings import Columns
 from live.importing.results import bib_in, name_in, text_in, tidy
 from live.importing.sources import Row, Table
@@ -59,7 +59,7 @@ class Newcomers:
         self._table, self._columns = table, columns
         self._names = dict(roster)
         self._taken = {name.casefold() for name in roster.values()}
-        self.left_out: list[str] = []
+        self.left_out = Some()
 
     def read(self, cells: list[object]) -> dict[str, str] | None:
         """A new player's id and name. Without an id or a bib, the name is the id."""
@@ -71,7 +71,7 @@ class Newcomers:
         holder = self._names.get(player)
         same_id = holder is not None and name.casefold() in (holder.casefold(), player.casefold())
         if same_id or (given == "" and name.casefold() in self._taken):
-            self.left_out.append(name)
+            self.left_out.add(quoted(name))
             return None
         if holder:
             raise Invalid(f"{quoted(player)} is already the id of {quoted(holder)}")

@@ -24,6 +24,7 @@ MAX_COLUMNS = 1000
 _SEPARATORS = "\t;|,"
 """A comma may be a decimal mark or part of a name, so any other separator that fits comes first."""
 _TITLE_LINES = 50
+_JSON = re.compile(r'\[?\s*\{\s*"|\[\s*(]|\[\s*["\d])')
 _FENCE = re.compile(r"```\w*")
 
 
@@ -69,15 +70,17 @@ def read_table(file: BinaryIO, stack: ExitStack, choices: Choices, is_header: Is
     is_workbook = file.read(4) in workbook.MAGIC
     file.seek(0)
     if is_workbook:
-        rows = [row for row in enumerate(_sheet(file.read(), choices.sheet), 1) if _filled(row[1])]
+        rows = [
+            row for row in enumerate(_sheet(file.read(), choices.sheet), 1) if any(map(_is_filled, row[1]))
+        ]
         return _with_header([Table("workbook", lambda: rows, [])], choices.header, is_header)
     try:
         text = stack.enter_context(io.TextIOWrapper(file, choices.encoding, newline=""))
     except (LookupError, ValueError):
         raise Invalid(f"encoding is {quoted(choices.encoding)}: expected a name such as cp1252") from None
-    start = [line for _, line in islice(_json_lines(text), 2)]
-    if choices.format == "jsonl" or (not choices.format and re.match(r'\[?\s*\{\s*"|\[\s*]', "".join(start))):
-        return _json_table(text, start)
+    start = [line for _, line in islice(_json_lines(text), 3)]
+    if choices.format == "jsonl" or (not choices.format and _JSON.match("".join(start))):
+        return _json_table(text, start[:2])
     tables = [Table("csv", partial(_csv_rows, text, mark), [], separator=mark) for mark in _SEPARATORS]
     return _with_header(tables, choices.header, is_header)
 
@@ -89,8 +92,12 @@ def _sheet(data: bytes, name: str | None) -> list[list[Any]]:
     return sheets.get(name or next(iter(sheets), ""), [])
 
 
+def _is_filled(cell: Any) -> bool:
+    return bool(str(cell).strip())
+
+
 def _filled(cells: list[Any]) -> int:
-    return sum(bool(str(cell).strip()) for cell in cells)
+    return sum(map(_is_filled, cells))
 
 
 def _with_header(tables: list[Table], given: str | None, is_header: IsHeader) -> Table:
@@ -153,11 +160,11 @@ def _json_table(text: TextIO, start: list[str]) -> Table:
     array = None
     if start and not (start[-1][0] == start[0][0] == "{" and start[1:] and start[0][-1] not in "[,"):
         array = codec.decode("\n".join(line for _, line in _json_lines(text)).encode(), Any, False)
-    while isinstance(array, dict):
-        inner = [v for v in array.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
-        if len(inner) > 1:
-            raise Invalid("the JSON holds several arrays of objects: expected one")
-        array = inner[0] if inner else [array]
+    if isinstance(array, dict):
+        arrays = [v for v in array.values() if isinstance(v, list) and v and isinstance(v[0], dict)]
+        # An object that holds no array of objects is one result, unless it only wraps other things.
+        is_result = not arrays and any(not isinstance(v, dict | list) for v in array.values())
+        array = [array] if is_result else arrays[0] if len(arrays) == 1 else []
 
     def objects() -> Iterator[tuple[int, dict[str, Any] | Invalid]]:
         for line, item in enumerate(array, 1) if isinstance(array, list) else _json_lines(text):
@@ -175,6 +182,8 @@ def _json_table(text: TextIO, start: list[str]) -> Table:
                 yield line, item
 
     keys = dict.fromkeys(key for _, item in objects() if isinstance(item, dict) for key in item)
-    if not 0 < len(keys) <= MAX_COLUMNS:
-        raise Invalid(f"the JSON has {len(keys):,} different keys: expected 1 to {MAX_COLUMNS:,}")
+    if not keys:
+        raise Invalid('expected one JSON array with an object for each row: [{"name": "Ada", "score": 3}]')
+    if len(keys) > MAX_COLUMNS:
+        raise Invalid(f"the JSON has {len(keys):,} different keys: expected at most {MAX_COLUMNS:,}")
     return Table("json", rows, [*keys])

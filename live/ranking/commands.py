@@ -127,6 +127,8 @@ class Set(Score):
     """Replace the result in each of `groups`, where "" is the whole board and the lasting groups."""
 
     shown_group: str = ""
+    keep_name: bool = False
+    """Leave a name that a host gave as it is."""
 
     @property
     def cost(self) -> int:

@@ -14,11 +14,12 @@ from live.importing.check import Check
 from live.importing.choices import Choices, Mark, Question
 from live.importing.numerals import meanings
 from live.importing.results import Destination
-from live.ranking.times import moment
+from live.ranking.times import micros, moment
 from live.service.access import Access, Call
 from live.service.hosting.roster import Naming, RosterQuery, rename
 from live.service.hosting.roster import listed as roster
-from live.service.scores.submitting import ResultsQuery, set_results
+from live.service.scores.planning import ResultsQuery
+from live.service.scores.submitting import set_results
 from live.wire import MAX_ARRAY, Number, Request, Rules, Scope, Submission, Subscore, Window
 
 MAX_ROWS = 100_000
@@ -76,7 +77,7 @@ async def import_file(call: Call, board: str, query: ImportQuery, body: bytes) -
         if query.roster:
             await on_board(rename, codec.decode(array, list[Naming], False))
             continue
-        scope = ResultsQuery(period=period, group=query.group)
+        scope = ResultsQuery(period=period, group=query.group, keep_names=True)
         receipt = await set_results(call, board, scope, codec.decode(array, list[Submission], False))
         for refused in receipt.rejected:
             raise Refusal(refused.code, f"{refused.message}. Part of the file may be imported")
@@ -103,17 +104,12 @@ async def _names(access: Access, banned: bool) -> dict[str, str]:
 
 def _read(to: Destination, period: str, query: ImportQuery, body: bytes) -> tuple[ImportReport, list[bytes]]:
     """The report, and what there is to write as JSON arrays."""
-
-    def bounded(rows: int) -> None:
-        if rows > MAX_ROWS:
-            raise Refusal("too_large", f"The file has more than {MAX_ROWS:,} rows: import it in parts")
-
-    check = Check(to, query, codec.decode(query.columns.encode(), dict[str, str], False), bounded)
+    check = Check(to, query, codec.decode(query.columns.encode(), dict[str, str], False), MAX_ROWS)
     with closing(check.spool) as spool:
         if query.roster:
             check.roster(io.BytesIO(body))
         else:
-            check.results(io.BytesIO(body), saved=round(to.now.timestamp() * 10**6))
+            check.results(io.BytesIO(body), saved=micros(to.now))
         first = spool.select(f"ORDER BY line LIMIT {200 if query.roster else 20}")
         report = ImportReport(
             ready=not check.questions and (query.skip_bad or not check.bad.total),

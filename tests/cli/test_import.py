@@ -213,3 +213,10 @@ def test_advice_works_when_pasted(live, board, load, content):
     advice = [re.split(" or (?=--)", line[6:]) for line in said.splitlines() if line.startswith("  Add ")]
     load(content, " ".join(options[n] for n, options in enumerate(advice)))
     assert live.scores(board) == [("Ann", 7), ("Ben", 5)]
+
+
+def test_a_file_corrects_its_own_names_but_not_a_hosts(live, http, board, load):
+    load("player,name,score\na,Rude,2\nb,Bne,1\n")
+    http.post(f"/v1/boards/{board}/players", json=[{"player": "a", "name": "Ann"}]).raise_for_status()
+    load("player,name,score\na,Rude,3\nb,Ben,1\n")
+    assert [(entry["name"], entry["score"]) for entry in live.entries(board)] == [("Ann", 3), ("Ben", 1)]

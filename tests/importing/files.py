@@ -18,7 +18,7 @@ POINTS = Rules(decimals=1)
 def checked(content, rules=POINTS, columns=None, roster=None, as_roster=False, **choices):
     """The finished check, with its `rows` in the file's order."""
     to = Destination(rules, datetime.now(UTC), set(), lambda: roster or {})
-    check = Check(to, Choices(**choices), columns or {}, lambda rows: None)
+    check = Check(to, Choices(**choices), columns or {})
     file = io.BytesIO(content if isinstance(content, bytes) else content.encode())
     with closing(check.spool):
         check.roster(file) if as_roster else check.results(file, 10**15)

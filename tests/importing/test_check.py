@@ -1,7 +1,10 @@
 """Results files in the shapes that sports publish."""
 
+import json
+
 import pytest
 
+from live.errors import Invalid
 from live.wire import Rules, Subscore
 from tests.importing.files import POINTS, TIME, checked, rows, scores
 
@@ -19,6 +22,8 @@ RACES = {
     "copied from a page": "Name\tTime\nAnn\u00a0Lee\t5462.5\nBen  Ito\u200b\t5469.25",
     "a status": "Name,Time,Status\nAnn Lee,5462.5,OK\nCat Roy,5000,DSQ\nBen Ito,5469.25,\n",
     "an array": '[\n{"name": "Ann Lee", "time": 5462.5},\n{"time": "1:31:09.25", "name": "Ben Ito"}\n]',
+    "an indented array": json.dumps([{"name": name, "time": time} for name, time in RACE.items()], indent=2),
+    "a word for no result": "Name,Time\nAnn Lee,5462.5\nBen Ito,5469.25\nCat Roy,Retired",
     "an array under a key": '{"year": 2027, "results": [{"TeamName": "Ann Lee", "time": 5462.5, "pos": 1},'
     '{"TeamName": "Ben Ito", "time": 5469.25, "pos": 2}]}',
 }
@@ -48,13 +53,14 @@ def test_an_export_that_shows_times_is_read_exactly():
         ("Time [MIN]", "1:30", 90),
         ("Time (h:mm)", "1:30", 5400),
         ("Time (s)", "9", 9),
+        ("Time (mm:ss.00)", "1:30.50", 90.5),
     ],
 )
 def test_a_unit_in_a_heading_is_honoured(heading, cell, seconds):
     assert scores(f"Name,{heading}\nAnn,{cell}", TIME) == {"Ann": seconds}
 
 
-@pytest.mark.parametrize("heading", ["Points", "Time (frames)"])
+@pytest.mark.parametrize("heading", ["Points", "Time (frames)", "Time (mm.ss)"])
 def test_a_time_board_asks_before_it_takes_anything_else_for_seconds(heading):
     (question,) = checked(f"Name,{heading}\nAnn,25", TIME).questions
     assert (question.field, question.values) == ("score", [heading])
@@ -135,3 +141,40 @@ def test_names_are_matched_to_the_roster():
     content = "Bib,Name,Points\n,ANN LEE,3\n9,Sam,2\n4,New,1\n"
     assert scores(content, roster=roster) == {"7": 3, "9": 2, "New": 1}
     assert "give their bibs" in checked("Name,Points\nSam,2", roster=roster).bad.lines()[0]
+
+
+def test_messages_call_a_player_by_name():
+    (question,) = checked("Pos,Name,Points\n1,Ann,1\n2,Ben,2", roster={"7": "Ann", "8": "Ben"}).questions
+    assert "'Ann' is in place 1 and 'Ben' in place 2" in question.message
+    assert "'Ann' is also on line 2" in checked("Id,Name,Points\n7,Ann,1\n7,Ann,2").questions[0].message
+
+
+def test_a_name_that_the_roster_lacks_is_pointed_out():
+    content = "Name,Points\nAnne,3\nBen,2\nRude,1"
+    check = checked(content, roster={"7": "Ann", "8": "Ben", "Rude": "Player 3"})
+    assert check.notes == ["Not on the roster, so taken for new players: 'Anne'."]
+    assert checked(content).notes == []
+
+
+def test_a_bib_that_has_another_name_on_the_roster_is_asked_about():
+    content, roster = "Bib,Player,Points\n7,Anne,3", {"7": "Ann"}
+    by_bib, by_name = checked(content, roster=roster).questions
+    assert "'Anne' here, but 'Ann' on the roster" in by_bib.message
+    (row,) = rows(content, columns={by_bib.field: by_bib.values[0]}, roster=roster)
+    assert (row["player"], row["name"]) == ("7", "Anne")
+    assert scores(content, columns={by_name.field: by_name.values[0]}, roster=roster) == {"Anne": 3}
+
+
+@pytest.mark.parametrize("field", ["name", "team", "place"])
+def test_a_chosen_column_must_exist(field):
+    (question,) = checked("Player,Score\nAnn,3", columns={field: "Nope"}).questions
+    assert "No column is headed 'Nope'" in question.message
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["[]", '[["Ann", 3]]', '{"Ann": {"golf": 3}}', '{"men": [{"score": 1}], "women": [{"score": 1}]}'],
+)
+def test_json_of_another_shape_is_refused_with_an_example(content):
+    with pytest.raises(Invalid, match="an object for each row"):
+        checked(content)

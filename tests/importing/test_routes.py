@@ -55,3 +55,12 @@ async def test_a_scorekeeper_may_have_a_score_read_but_may_not_import(api, board
     assert answer.json() == {"values": [83]}
     assert (await api.post(f"{url}/typed-score", json={"text": "1:75"}, headers=headers)).status_code == 422
     assert (await api.post(f"{url}/import?preview=true", content=RACE, headers=headers)).status_code == 403
+
+
+async def test_a_name_that_a_host_gave_outlasts_an_import(api, url):
+    await api.post(f"{url}/import", content="Name,Time\nRude,1:00")
+    await api.post(f"{url}/players", json=[{"player": "Rude", "name": "Ann"}])
+    await api.post(f"{url}/import", content="Name,Time\nRude,1:01")
+    assert await ranking(api, url) == [("Rude", "Ann", 61)]
+    await api.post(f"{url}/results", json=[{"player": "Rude", "name": "Anne", "score": 61}])
+    assert await ranking(api, url) == [("Rude", "Anne", 61)]

@@ -3,7 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from typer import Argument, BadParameter, Option
+from msgspec import convert
+from typer import Argument, BadParameter, Context, Option
 
 from live.cli.remote.options import (
     DATA_DIR,
@@ -23,6 +24,7 @@ _READING = "Reading the file"
 
 
 def import_(
+    context: Context,
     board: Board,
     file: Annotated[Path, Argument(help="CSV, a workbook or JSON; - for standard input.", allow_dash=True)],
     window: Window = None,
@@ -71,17 +73,7 @@ def import_(
     if not all("=" in choice for choice in column or ()):
         raise BadParameter("expected FIELD=HEADING, such as score=Kills", param_hint="--column")
     chosen = dict(choice.split("=", 1) for choice in column or ())
-    choices = Choices(
-        format=format,
-        encoding=encoding,
-        sheet=sheet,
-        header=header,
-        decimal_mark=decimal_mark,
-        dates=dates,
-        clock=clock,
-        timezone=timezone,
-        duplicates=duplicates,
-    )
+    choices = convert(context.params, Choices)  # Each of its fields is the option of that name.
     scope = Scope(window=window, period=period, group=group)
     import_file(url, data_dir, board, scope, file, choices, chosen, write=not check, skip_bad=skip_bad)
 

@@ -23,7 +23,7 @@ from live.client.reads import Scope
 from live.client.writer import ARRAY
 from live.errors import Invalid
 from live.importing.check import Check
-from live.importing.choices import Choices, Problems, Question, count
+from live.importing.choices import Choices, Question, Some, count
 from live.importing.results import Destination
 from live.importing.spool import Spool
 from live.ranking.periods import window_of
@@ -53,18 +53,11 @@ def import_file(
         rules, period, now = run(url, data_dir, lambda client: _look(client, board, scope))
         data = _opened(file, stack)
         status = os.fstat(data.fileno())
+        check = Check(Destination(rules, now, names(banned=True).keys(), names), choices, chosen)
+        spool = stack.enter_context(closing(check.spool))
         with display.progress() as bars:
-            bar = bars.add_task("Checking ", total=status.st_size)
-            to = Destination(rules, now, names(banned=True).keys(), names)
-
-            def advance(rows: int) -> None:
-                if not rows % 4096:
-                    bars.update(bar, completed=data.tell())
-
-            check = Check(to, choices, chosen, advance)
-            spool = stack.enter_context(closing(check.spool))
-            check.results(data, saved=status.st_mtime_ns // 1000)
-            bars.update(bar, completed=status.st_size)
+            watched = bars.wrap_file(data, status.st_size, description="Checking ")
+            check.results(watched, saved=status.st_mtime_ns // 1000)
         if used := [f"{label} → {field}" for field, label in check.fields.items() if label]:
             _warn(f"Columns: {', '.join(used)}.")
         _warn(*check.notes)
@@ -149,13 +142,14 @@ def _opened(file: Path, stack: ExitStack) -> BinaryIO:
 
 async def _send(client: Client, board: str, scope: Scope, spool: Spool) -> None:
     arrays = spool.arrays(ARRAY)
-    refused = Problems()
+    refused = Some()
 
     async def sender() -> None:
         for rows in arrays:
-            receipt = await client.set_results(board, [Raw(row.result) for row in rows], **scope)
+            results = [Raw(row.result) for row in rows]
+            receipt = await client.set_results(board, results, keep_names=True, **scope)
             for rejection in receipt.rejected:
-                refused.add(rows[rejection.index].line, rejection.message)
+                refused.add(f"line {rows[rejection.index].line}: {rejection.message}")
             bars.advance(bar, len(rows))
 
     with display.progress() as bars:

@@ -18,9 +18,9 @@ from live.service.boards import families
 from live.service.catalog import PATIENCE, CachedBoard
 from live.service.scores.leagues import add_leagues
 from live.service.scores.outcomes import Answered, outcomes, refusal
-from live.service.scores.planning import Planner, Share
+from live.service.scores.planning import Planner, ResultsQuery, Share
 from live.store.connection import Stale
-from live.wire import Outcome, Receipt, Rejection, Scope
+from live.wire import Outcome, Receipt, Rejection
 
 
 class Batch:
@@ -32,7 +32,7 @@ class Batch:
         detailed: bool,
         log: bool,
         single: bool = False,
-        outright: Scope | None = None,
+        outright: ResultsQuery | None = None,
     ) -> None:
         self._backend = call.backend
         self._submissions = submissions

@@ -42,6 +42,11 @@ class Share(Part):
         self.cache_key = cache_key
 
 
+class ResultsQuery(Scope, frozen=True, kw_only=True):
+    results: bool = False
+    keep_names: bool = False
+
+
 class Planner:
     __slots__ = (
         "_call",
@@ -61,7 +66,7 @@ class Planner:
         detailed: bool,
         log: bool,
         single: bool,
-        outright: Scope | None,
+        outright: ResultsQuery | None,
     ) -> None:
         self._call = call
         self._submissions = submissions
@@ -171,9 +176,11 @@ class Planner:
         try:
             for index in indexes:
                 submission, stamp = self._submission(index, name), self._stamp + index
-                if scope:
-                    commands.append(intake.set(submission, scope.period, scope.address.group, stamp, now))
-                    commands[-1].shown = scope.period.name if self._detailed else ""
+                if self._outright:
+                    result = intake.set(submission, scope.period, scope.address.group, stamp, now)
+                    result.shown = scope.period.name if self._detailed else ""
+                    result.keep_name = self._outright.keep_names
+                    commands.append(result)
                 else:
                     commands.append(command := intake.submit(submission, stamp, now))
                     if not plain:

@@ -8,7 +8,8 @@ from live import codec
 from live.errors import Refusal
 from live.service.access import Call
 from live.service.scores.batch import Batch
-from live.wire import MAX_ARRAY, Bare, Outcome, Receipt, Scope, Submission
+from live.service.scores.planning import ResultsQuery
+from live.wire import MAX_ARRAY, Bare, Outcome, Receipt, Submission
 
 Array = Annotated[list[Submission], msgspec.Meta(max_length=MAX_ARRAY)]
 
@@ -38,10 +39,6 @@ def read_one_or_array(data: bytes, binary: bool) -> Any:
 class SubmitQuery(msgspec.Struct, frozen=True):
     results: bool = False
     log: bool = False
-
-
-class ResultsQuery(Scope, frozen=True, kw_only=True):
-    results: bool = False
 
 
 async def submit(call: Call, board: str, query: SubmitQuery, body: Submission | Array) -> Outcome | Receipt:

@@ -237,8 +237,8 @@ local function hold(c, reason)
 end
 
 -- `in_public` is for a host's renames, which show at once on a frozen board.
-local function rename(player, name, own, in_public)
-  if own and name ~= name_of(player) and has('pinned', player) then return end
+local function rename(player, name, unless_pinned, in_public)
+  if unless_pinned and name ~= name_of(player) and has('pinned', player) then return end
   set_name(false, player, name)
   if shard.mirrors or (in_public and shard.frozen) then set_name(true, player, name) end
 end
@@ -303,7 +303,7 @@ function commands.Set(c)
   change_each(c.round and aim_at_cohort(c.round, n, c.player) or n, c.player)
   local status = shard.heard > heard and 'applied' or 'unchanged'
   if status == 'applied' then overrule() end
-  if c.name then rename(c.player, c.name, false, false) end
+  if c.name then rename(c.player, c.name, c.keep_name, false) end
   return status
 end
 
