@@ -136,6 +136,7 @@ async def _welcome(options: Options, settings: Settings, data: DataDir, url: str
     links = {"Boards": f"{public_url}/"}
     if options.demo:
         links["Demo"] = f"{public_url}/b/demo"
+        links["Demo cup"] = f"{public_url}/b/demo-cup"
     if options.event:
         links["Host console"] = await banner.host_link(
             url, public_url, settings.api_key, settings.token_secret

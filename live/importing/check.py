@@ -36,6 +36,8 @@ class Check:
         self.labels: list[str] = []
         self.fields: dict[str, str | None] = {}
         self.unranked: dict[str, int] = {}
+        self.teams: dict[str, str] = {}
+        """Of the players of a roster."""
 
     def results(self, file: BinaryIO, saved: int) -> None:
         """`saved` is when the file was written, in microseconds."""
@@ -85,6 +87,7 @@ class Check:
                 return Spooled(next(numbers), new["player"], new["name"], None, codec.to_json(new))
 
             self.spool.fill(self._rows(table, read))
+            self.teams = newcomers.teams
             self._note(
                 "Already on the roster, or listed twice: {}. Namesakes need a bib each.", newcomers.left_out
             )

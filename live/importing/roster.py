@@ -60,6 +60,8 @@ class Newcomers:
         self._names = dict(roster)
         self._taken = {name.casefold() for name in roster.values()}
         self.left_out = Some()
+        self.teams: dict[str, str] = {}
+        """By player, for newcomers and for those whom the roster has under the same id."""
 
     def read(self, cells: list[object]) -> dict[str, str] | None:
         """A new player's id and name. Without an id or a bib, the name is the id."""
@@ -70,7 +72,10 @@ class Newcomers:
         name = name or player
         holder = self._names.get(player)
         same_id = holder is not None and name.casefold() in (holder.casefold(), player.casefold())
-        if same_id or (given == "" and name.casefold() in self._taken):
+        is_known = same_id or (given == "" and name.casefold() in self._taken)
+        if (same_id or not (is_known or holder)) and (team := text_in(cells[index["team"]], self._table)):
+            self.teams[player] = fields.identifier(team, "team")
+        if is_known:
             self.left_out.add(quoted(name))
             return None
         if holder:

@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Annotated, Any, Literal
@@ -16,6 +17,7 @@ from live.importing.numerals import meanings
 from live.importing.results import Destination
 from live.ranking.times import micros, moment
 from live.service.access import Access, Call
+from live.service.hosting import teams
 from live.service.hosting.roster import Naming, RosterQuery, rename
 from live.service.hosting.roster import listed as roster
 from live.service.scores.planning import ResultsQuery
@@ -31,6 +33,7 @@ class ImportQuery(Choices, frozen=True, kw_only=True):
     encoding: Literal["utf-8-sig", "cp1252", "utf-16"] = "utf-8-sig"
     preview: bool = False
     roster: bool = False
+    teams: bool = False
     skip_bad: bool = False
     columns: str = "{}"
     window: Window | None = None
@@ -43,6 +46,8 @@ class ImportReport(Struct):
     written: bool
     period: str
     count: int
+    teams: dict[str, int]
+    """How many players the file puts in each team."""
     columns: list[str]
     fields: dict[str, str | None]
     sample: list[dict[str, Any]]
@@ -67,7 +72,7 @@ async def import_file(call: Call, board: str, query: ImportQuery, body: bytes) -
 
     rules, period = await on_board(_target, query)
     to = Destination(rules, moment(call.backend.clock.now()), (await on_board(_names, True)).keys(), names)
-    report, arrays = await loop.run_in_executor(_READER, _read, to, period, query, body)
+    report, arrays, signings = await loop.run_in_executor(_READER, _read, to, period, query, body)
     if query.preview:
         return report
     if not report.ready:
@@ -81,6 +86,8 @@ async def import_file(call: Call, board: str, query: ImportQuery, body: bytes) -
         receipt = await set_results(call, board, scope, codec.decode(array, list[Submission], False))
         for refused in receipt.rejected:
             raise Refusal(refused.code, f"{refused.message}. Part of the file may be imported")
+    for start in range(0, len(signings), MAX_ARRAY):
+        await on_board(teams.put, signings[start : start + MAX_ARRAY])
     report.written = True
     return report
 
@@ -102,8 +109,10 @@ async def _names(access: Access, banned: bool) -> dict[str, str]:
     return names
 
 
-def _read(to: Destination, period: str, query: ImportQuery, body: bytes) -> tuple[ImportReport, list[bytes]]:
-    """The report, and what there is to write as JSON arrays."""
+def _read(
+    to: Destination, period: str, query: ImportQuery, body: bytes
+) -> tuple[ImportReport, list[bytes], list[teams.Signing]]:
+    """The report, what there is to write as JSON arrays, and who is to be put in which team."""
     check = Check(to, query, codec.decode(query.columns.encode(), dict[str, str], False), MAX_ROWS)
     with closing(check.spool) as spool:
         if query.roster:
@@ -111,11 +120,13 @@ def _read(to: Destination, period: str, query: ImportQuery, body: bytes) -> tupl
         else:
             check.results(io.BytesIO(body), saved=micros(to.now))
         first = spool.select(f"ORDER BY line LIMIT {200 if query.roster else 20}")
+        signings = _signings(check) if query.teams else []
         report = ImportReport(
             ready=not check.questions and (query.skip_bad or not check.bad.total),
             written=False,
             period=period,
             count=len(spool),
+            teams=Counter(signing.team for signing in signings),
             columns=check.labels,
             fields=check.fields,
             sample=[codec.from_json(row.result) for row in first],
@@ -125,7 +136,15 @@ def _read(to: Destination, period: str, query: ImportQuery, body: bytes) -> tupl
             problems=check.bad.lines(),
             questions=check.questions,
         )
-        return report, [b"[%b]" % b",".join(row.result for row in rows) for rows in spool.arrays(MAX_ARRAY)]
+        arrays = [b"[%b]" % b",".join(row.result for row in rows) for rows in spool.arrays(MAX_ARRAY)]
+        return report, arrays, signings
+
+
+def _signings(check: Check) -> list[teams.Signing]:
+    """A result's team is the last of its groups."""
+    results = (codec.from_json(row.result) for row in check.spool.select("ORDER BY line"))
+    found = {result["player"]: result["groups"][-1] for result in results if result.get("groups")}
+    return [teams.Signing(player, team) for player, team in (found | check.teams).items()]
 
 
 class TypedScore(Request):

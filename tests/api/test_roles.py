@@ -39,6 +39,8 @@ ON_A_BOARD = {
     "POST /import": ("host", SCORE),
     "POST /typed-score": ("submitter", {"text": "1"}),
     "POST /seasons": ("host", {"end": "S1"}),
+    "POST /rounds": ("host", {"after": "round-1"}),
+    "PUT /teams": ("host", [{"player": "A", "team": "red"}]),
     "GET /held": ("host", ""),
     "POST /held/{id}": ("host", {"decision": "reject"}),
     "POST /corrections": ("host", SCORE),
@@ -97,10 +99,8 @@ async def attempt(caller, route, board, id="0" * 22, receiver=""):
     body = body and body.replace("{receiver}", receiver)
     url = caller.url + (path + query).format(board=board, id=id)
     async with caller.http.stream(method, url, content=body, headers=caller.headers) as answer:
-        if (
-            route.endswith("/parts") and answer.status_code == 409
-        ):  # Let in, to learn that the board has none.
-            return 200, ""
+        if route.endswith(("/parts", "/rounds", "/teams")) and answer.status_code == 409:
+            return 200, ""  # Let in, to learn that the board is of another kind.
         return answer.status_code, (await answer.aread()).decode().replace(
             board, ""
         ) if answer.is_error else ""

@@ -18,7 +18,19 @@ from live.record import audit
 from live.service.access import Access
 from live.wire import Limit, Number
 
-ACTIONS = ("score", "undo", "correct", "withdraw", "rename", "ban", "unban", "remove", "approve", "reject")
+ACTIONS = (
+    "score",
+    "undo",
+    "correct",
+    "withdraw",
+    "rename",
+    "move",
+    "ban",
+    "unban",
+    "remove",
+    "approve",
+    "reject",
+)
 
 
 def line(access: Access, action: str, undoes: Sequence[str] = (), **details: Any) -> Line:
