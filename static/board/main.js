@@ -7,7 +7,8 @@ import { startClocks } from "../common/clock.js";
 import { RankingBadge } from "../common/connection.js";
 import { shownSources } from "../common/details.js";
 import { byId, el, fill, setText } from "../common/dom.js";
-import { counted, formatPlaces, titleOf } from "../common/format.js";
+import { within } from "../common/event.js";
+import { counted, formatPlaces, nounOf, titleOf } from "../common/format.js";
 import { zonesOf } from "../common/league.js";
 import { followRound } from "../common/round.js";
 import { Spotlight } from "../common/spotlight.js";
@@ -18,6 +19,7 @@ import { Following } from "./following.js";
 import { Kiosk } from "./kiosk.js";
 import { Pickers, windowLabel } from "./pickers.js";
 import { Race } from "./race.js";
+import { roundPicker } from "./round-picker.js";
 import { startSearch } from "./search.js";
 
 const EXPLANATIONS = {
@@ -36,11 +38,14 @@ const follow = ({ player }) => go({ player });
 const standings = new Standings(byId("standings"), { label: "Standings", onPick: inKiosk ? null : follow });
 const following = new Following(client, standings, { follow, alwaysPinned: inKiosk });
 const pickers = new Pickers(client, byId("pickers"), go);
+const offerRounds = roundPicker(client, byId("rounds"));
 const race = new Race(client);
 const clocks = startClocks(byId("clocks"));
 const badge = new RankingBadge(client, byId("connection"));
 const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace: keepOnScreen });
 let [round, scope, board, rows, kiosk, stops] = [null, null, null, null, null, []];
+/** The settings of the board in the address, when `round` shows another of its boards. */
+let event;
 
 function go(changes) {
   const address = addressWith(changes);
@@ -85,11 +90,18 @@ function clear(notice) {
   setText(byId("notice"), notice);
 }
 
+function showHeading() {
+  if (!board) return;
+  const shown = within(board, event);
+  document.title = titleOf(shown);
+  setText(byId("title"), titleOf(shown));
+  showLogo(byId("logo"), shown);
+  if (!inKiosk) offerRounds(event ?? board);
+}
+
 function showBoard(settings) {
   board = clocks.board = settings;
-  document.title = titleOf(board);
-  setText(byId("title"), titleOf(board));
-  showLogo(byId("logo"), board);
+  showHeading();
   byId("frozen").hidden = !board.frozen;
   document.body.classList.toggle("many-sources", shownSources(board).length > SOURCES_BESIDE_GRAPH);
   for (const part of [standings, following, race, kiosk]) part?.configure(board);
@@ -109,7 +121,7 @@ function showRows(view) {
 
 function summarize() {
   if (!board || !rows) return;
-  const places = inKiosk ? formatPlaces(rows) : counted(rows.total, "player");
+  const places = inKiosk ? formatPlaces(rows, board) : counted(rows.total, nounOf(board));
   const period = rows.period !== "all" && `${windowLabel(scope.window ?? board.windows[0])} ${rows.period}`;
   setText(byId("summary"), [period, scope.group, rows.league?.tier, places].filter(Boolean).join(" · "));
   const legend = zonesOf(board, rows).map(({ zone, from, to, text }) =>
@@ -152,6 +164,10 @@ followRound(client, publicScope().board, {
   onRound(name) {
     [round, scope] = [name, null];
     route();
+  },
+  onEvent(settings) {
+    event = settings;
+    showHeading();
   },
   onError: showError,
 });

@@ -49,6 +49,9 @@ export const dateAndTime = (time) =>
 
 export const counted = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** What a board's rows are. */
+export const nounOf = (board) => (board?.from?.by === "group" ? "team" : "player");
+
 export const titleOf = (board) => board.title || board.board;
 
 /** A hue that stays with a player on every page. */
@@ -59,9 +62,9 @@ export function hueOf(player) {
 }
 
 /** Which places a view holds: "11–20 of 57". */
-export function formatPlaces({ first, total, entries }) {
+export function formatPlaces({ first, total, entries }, board) {
   const last = first + entries.length - 1;
   if (!entries.length) return "No scores yet";
-  if (entries.length >= total) return counted(total, "player");
+  if (entries.length >= total) return counted(total, nounOf(board));
   return `${formatNumber(first)}–${formatNumber(last)} of ${formatNumber(Math.max(total, last))}`;
 }

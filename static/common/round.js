@@ -1,28 +1,46 @@
 // @ts-check
-// `?round=current`: one address for an event, which shows whichever of its rounds is running.
+// `?round=`: an event's address can show its running round, an earlier one, or its teams.
 
 import { option } from "./address.js";
+import { teamsBoard } from "./event.js";
 import { watchStory } from "./story.js";
 
 /** @import { Client } from "../client.js" */
 /** @import { Board } from "./types.js" */
 
 /**
+ * A frozen event shows its own standings, since the others would give the finale away.
+ * @param {Board} event
+ * @param {string} choice
+ */
+function chosenBoard({ board, current, frozen, sources = [] }, choice) {
+  if (frozen) return board;
+  if (choice === "current") return current || board;
+  if (choice === "teams") return teamsBoard(board);
+  return sources.some((source) => source.board === choice) ? choice : board;
+}
+
+/**
  * Calls `onRound` with the name of the board to show, and again whenever that changes.
- * An event with no running round shows its own standings.
+ * With the option, `onEvent` is given the event's settings first, and whenever they change.
  * @param {Client} client
  * @param {string} board The board in the address.
- * @param {{onRound: (board: string) => void, onError: (error: Error) => void}} listeners
+ * @param {object} listeners
+ * @param {(board: string) => void} listeners.onRound
+ * @param {(event: Board) => void} listeners.onEvent
+ * @param {(error: Error) => void} listeners.onError
  */
-export function followRound(client, board, { onRound, onError }) {
-  if (option("round") !== "current") return onRound(board);
+export function followRound(client, board, { onRound, onEvent, onError }) {
+  const choice = option("round");
+  if (!choice) return onRound(board);
   let shown = "";
   watchStory(
     client,
     { board, window: undefined, group: undefined },
     {
       onBoard(/** @type {Board} */ event) {
-        const round = event.current || board;
+        onEvent(event);
+        const round = chosenBoard(event, choice);
         if (round !== shown) onRound((shown = round));
       },
       onEvent: undefined,

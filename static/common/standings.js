@@ -6,7 +6,7 @@
 import { detailsOf } from "./details.js";
 import { el, fill, reducedMotion } from "./dom.js";
 import { digitsIn, fit } from "./fit.js";
-import { formatScore, shortRank } from "./format.js";
+import { formatScore, nounOf, shortRank } from "./format.js";
 import { zonesOf } from "./league.js";
 import { Row, sized } from "./row.js";
 import { throttled } from "./throttle.js";
@@ -50,7 +50,7 @@ export class Standings {
 
   configure(board) {
     const { subscores, sources, league, format, decimals, order } = board;
-    const columns = JSON.stringify([subscores, sources, league, format, decimals, order]);
+    const columns = JSON.stringify([subscores, sources, league, format, decimals, order, nounOf(board)]);
     if (columns === this.#columns) return;
     [this.#board, this.#columns, this.#details] = [board, columns, detailsOf(board)];
     this.element.classList.toggle("with-details", this.#details.length > 0);
@@ -60,7 +60,7 @@ export class Standings {
     fill(
       this.#head,
       heading("span.rank", "Rank"),
-      heading("span.name", "Player"),
+      heading("span.name", nounOf(board) === "team" ? "Team" : "Player"),
       heading("span.move", el("span.unseen", {}, "Places moved")),
       el("span.details", {}, details.length ? details : heading("span.gap", "Gap")),
       heading("span.score", format === "time" ? "Time" : "Score"),

@@ -29,12 +29,14 @@
  *
  * @typedef {object} Board
  * @property {string} board
+ * @property {string} [title]
  * @property {"asc" | "desc"} order
  * @property {string} format
  * @property {number} decimals
  * @property {{name: string, format: string, decimals: number}[]} subscores
  * @property {boolean} frozen
  * @property {{board: string, title?: string}[]} [sources]
+ * @property {{boards: string[], by?: "group"}} [from]
  * @property {League} [league]
  * @property {string} [current] The board of an event's running round.
  * @property {string} [logo]

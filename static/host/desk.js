@@ -16,16 +16,22 @@ export class Desk {
   status = null;
   /** How many players were hidden when a reveal was sent that the server has not answered. */
   unansweredReveal = null;
+  /** For the desk of a round, that of its event. */
+  event = null;
+  /** Whether the open tab holds a score that is not saved yet. */
+  isTyping = () => false;
+  #isClosed = false;
   #name;
   #tabListeners = [];
   #cleanUps = [];
-  #onStatus;
-  #round = Promise.resolve();
+  #onRead;
+  #reading = Promise.resolve();
 
-  constructor(account, name, onStatus) {
+  constructor(account, name, onRead) {
     Object.assign(this, account);
-    [this.#name, this.#onStatus] = [name, onStatus];
+    [this.#name, this.#onRead] = [name, onRead];
     const poll = async () => {
+      if (this.#isClosed) return;
       if (this.board && !document.hidden) await this.refresh();
       if (this.client.status !== "closed") setTimeout(poll, POLL_EVERY);
     };
@@ -86,23 +92,28 @@ export class Desk {
   }
 
   leaveTab() {
-    this.#tabListeners = [];
+    [this.#tabListeners, this.isTyping] = [[], () => false];
     for (const cleanUp of this.#cleanUps.splice(0)) cleanUp();
   }
 
-  // Rounds run one after another, so an old answer never overwrites a newer one. One that fails is made good
+  close() {
+    this.#isClosed = true;
+    this.leaveTab();
+  }
+
+  // Readings run one after another, so an old answer never overwrites a newer one. One that fails is made good
   // by the next, and the connection badge tells of the outage.
   refresh() {
-    return (this.#round = this.#round.then(() => this.#read()).catch((error) => console.warn(error)));
+    return (this.#reading = this.#reading.then(() => this.#read()).catch((error) => console.warn(error)));
   }
 
   async #read() {
     await Promise.all([this.roster.update(), this.isHost && this.#readStatus()]);
+    this.#onRead();
     await Promise.all(this.#tabListeners.map((listener) => listener()));
   }
 
   async #readStatus() {
     this.status = await this.call("GET", "/status");
-    this.#onStatus(this.status);
   }
 }

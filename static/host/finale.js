@@ -5,7 +5,11 @@ import { counted, formatNumber } from "../common/format.js";
 import { describeReveal } from "../common/reveal.js";
 import { isLasting } from "../common/story.js";
 import { button, field, form, input, panel, toast } from "./controls.js";
+import { showParts } from "./event.js";
 import { explain } from "./refusals.js";
+
+const IN_AN_EVENT =
+  "The reveal is of the overall standings. Until the thaw, every screen shows those and no round or team.";
 
 function describeNext({ from, to }, who) {
   const place = (rank) => `#${formatNumber(rank)}`;
@@ -43,10 +47,16 @@ export function finaleTab(desk) {
   async function thaw() {
     const { hidden } = await desk.call("GET", "/status");
     if (hidden && !confirm(`Show the hidden results of ${counted(hidden, "player")} all at once?`)) return;
+    await showParts(desk, true);
     await desk.change("POST", "/thaw");
   }
 
-  const freeze = button("Freeze the board", () => desk.change("POST", "/freeze"), { class: "primary large" });
+  async function hide() {
+    await showParts(desk, false);
+    await desk.insist("POST", "/freeze");
+  }
+
+  const freeze = button("Freeze the board", hide, { class: "primary large" });
   const hint = "It stops before anyone who stands or would land at this place or above.";
   const skip = form(
     "Skip ahead",
@@ -66,7 +76,8 @@ export function finaleTab(desk) {
 
   function show() {
     const { frozen } = desk.board;
-    const { hidden = 0, held = 0, next, last } = desk.status ?? {};
+    const { hidden = 0, next, last } = desk.status ?? {};
+    const held = (desk.round ?? desk).status?.held;
     hiddenOnScreen = hidden;
     fill(nextStep, next && describeNext(next, desk.roster.label(next)));
     // A screen reader would read the step out again each time it was drawn.
@@ -82,5 +93,5 @@ export function finaleTab(desk) {
 
   show();
   desk.onRefresh(show);
-  return panel("Freeze and reveal", state, freeze, whileFrozen);
+  return panel("Freeze and reveal", state, desk.round && el("p.muted", {}, IN_AN_EVENT), freeze, whileFrozen);
 }

@@ -13,6 +13,7 @@ import { button, checkbox, field, input, scrolling } from "./controls.js";
  * @typedef {object} Reading The answer of `POST …/import`.
  * @property {boolean} ready
  * @property {number} count
+ * @property {Record<string, number>} teams
  * @property {string[]} columns
  * @property {Record<string, string | null>} fields
  * @property {Row[]} sample
@@ -156,6 +157,7 @@ export function drawReading(reading, context) {
     : `${counted(count, "result")} to import`;
   const part = sample.length < count ? `, starting with these ${formatNumber(sample.length)}` : "";
   const leftOut = Object.entries(unranked).map(([status, players]) => `${formatNumber(players)} ${status}`);
+  const teams = Object.entries(reading.teams).map(([team, players]) => `${team} (${formatNumber(players)})`);
   const rows = context.roster ? drawPlayers(sample) : drawResults(sample, context.board);
   return [
     ...reading.questions.map((question) => drawQuestion(question, context)),
@@ -163,6 +165,7 @@ export function drawReading(reading, context) {
     ...(reading.columns.length ? drawFields(reading, context) : []),
     sample.length > 0 && el("strong", {}, summary + part),
     sample.length > 0 && scrolling("Preview", rows),
+    teams.length > 0 && el("p", {}, `Teams: ${teams.join(", ")}.`),
     leftOut.length > 0 && el("p.muted", {}, `Not ranked: ${leftOut.join(", ")}.`),
     ...reading.notes.map((note) => el("p.muted", {}, note)),
   ];

@@ -18,9 +18,13 @@ const FOR_ROSTER = {
   placeholder: "Ada Lovelace\nGrace Hopper",
   submit: "Add players",
 };
+const WITH_TEAMS = {
+  hint: "One name a line, or cells from a spreadsheet under the headings Name and Team.",
+  placeholder: "Name, Team\nAda Lovelace, Red\nGrace Hopper, Blue",
+};
 const FOR_RESULTS = {
   paste: "Paste results",
-  hint: "Cells copied from a spreadsheet, with their headings. They go into the standings chosen above.",
+  hint: "Cells copied from a spreadsheet, with their headings.",
   placeholder: "Name\tScore\nAda Lovelace\t120",
   submit: "Import results",
 };
@@ -30,7 +34,7 @@ const FOR_RESULTS = {
  * @param {{roster: boolean, scope?: () => object}} options `scope` gives the ranking that results go into.
  */
 export function importForm(desk, { roster, scope = () => ({}) }) {
-  const words = roster ? FOR_ROSTER : FOR_RESULTS;
+  const words = { ...(roster ? FOR_ROSTER : FOR_RESULTS), ...(roster && desk.event?.teams && WITH_TEAMS) };
   const previewSoon = throttled(preview, PREVIEW_EVERY);
   const box = el("textarea", { rows: roster ? 6 : 3, placeholder: words.placeholder });
   const chooser = input({ type: "file" });
@@ -53,6 +57,7 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
       ...answers,
       columns: JSON.stringify(answers.columns),
       roster,
+      teams: Boolean(desk.event?.teams),
       preview: isPreview,
     };
     return desk.upload("/import", source(), { query, timeout: PATIENCE });
@@ -93,9 +98,12 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
       throw new Error("Nothing was saved.");
     });
     if (!reading.ready) throw new Error("Nothing was saved: first settle what is marked above.");
-    if (!reading.count) throw new Error(roster ? "There are no new names to add." : "There are no results.");
+    const setsTeams = Object.keys(reading.teams).length > 0;
+    if (!reading.count && !setsTeams)
+      throw new Error(roster ? "There are no new names to add." : "There are no results.");
     const { count } = await send(false);
-    toast(roster ? `${counted(count, "player")} added.` : `${counted(count, "result")} imported.`);
+    const done = roster ? `${counted(count, "player")} added` : `${counted(count, "result")} imported`;
+    toast(setsTeams ? `${done}, and teams set.` : `${done}.`);
     box.value = chooser.value = "";
     startAgain();
     desk.roster.expire();

@@ -4,6 +4,7 @@ import { el, fill, select } from "../common/dom.js";
 import { dateAndTime } from "../common/format.js";
 import { button, field, form, input, list, panel, toast } from "./controls.js";
 import { reaches, remember } from "./credential.js";
+import { roundOptions } from "./event.js";
 import { siteLinkFields } from "./site-link.js";
 import { copyField, isLoopback, makeToken, publicRoot, withOptions, withToken } from "./sharing.js";
 
@@ -32,6 +33,11 @@ function audiencePanel(desk) {
       links,
       linkCard(desk, "Link for spectators", withOptions(address, look)),
       copyField("Link for a projector", withOptions(address, { kiosk: 1, ...look })).element,
+      roundOptions(desk).map(
+        ([round, label]) =>
+          copyField(`Projector: ${label.toLowerCase()}`, withOptions(address, { kiosk: 1, round, ...look }))
+            .element,
+      ),
     ),
   );
   desk.withSettings(["public"], () => {

@@ -13,6 +13,7 @@ const VERBS = {
   correct: "corrected",
   withdraw: "withdrawn",
   rename: "named",
+  move: "moved to another team",
   ban: "banned",
   unban: "unbanned",
   remove: "removed",

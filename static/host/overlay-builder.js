@@ -3,6 +3,7 @@
 import { el, fill, select } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
 import { button, download, field, input, panel } from "./controls.js";
+import { roundOptions } from "./event.js";
 import { launcher } from "./launcher.js";
 import { recallChoices, saveChoices } from "./storage.js";
 import { copyField, makeToken, publicRoot, withToken } from "./sharing.js";
@@ -20,6 +21,7 @@ export function overlayTab(desk) {
   let { link } = stored;
   let linkWorks = false;
   const controls = {
+    round: select([["", "Overall"], ...roundOptions(desk)], ""),
     layout: select(Object.entries(LAYOUTS), "tower"),
     side: select(Object.entries({ left: "Left", right: "Right" }), "left"),
     rows: input({ type: "number", min: 1, max: 40, value: USUAL.tower.rows }),
@@ -30,6 +32,7 @@ export function overlayTab(desk) {
   };
   for (const [name, control] of Object.entries(controls)) control.value = stored[name] ?? control.value;
   const fields = {
+    round: field("Standings", controls.round),
     layout: field("Layout", controls.layout),
     side: field("Side", controls.side),
     rows: field("Rows", controls.rows),
@@ -52,7 +55,7 @@ export function overlayTab(desk) {
     const unused = { tower: ["player"], ticker: ["player", "side"], player: ["rows", "page"] }[layout];
     const query = new URLSearchParams();
     for (const [name, { value }] of Object.entries(controls)) {
-      fields[name].hidden = unused.includes(name);
+      fields[name].hidden = unused.includes(name) || (name === "round" && !desk.round);
       if (value && !fields[name].hidden) query.set(name, name === "accent" ? value.slice(1) : value);
     }
     const token = !desk.board.public && linkWorks && link.token;

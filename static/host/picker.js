@@ -35,9 +35,10 @@ export function playerPicker(desk, { label, forScoring = false, onPick }) {
   /** @param {Line & {shown: string}} line */
   function draw(line) {
     const name = el("bdi", {}, line.shown);
+    const team = !forScoring && desk.event?.teams && el("small.muted.team", {}, line.team ?? "no team");
     const words = line.isNew
       ? ["Add “", name, "” as a new player"]
-      : [name, line.banned && el("small.muted", {}, " banned")];
+      : [name, line.banned && el("small.muted", {}, " banned"), team];
     const choice = button(words, () => onPick(line), { class: line.isNew ? "choice new" : "choice" });
     return el("li", {}, choice);
   }

@@ -1,10 +1,13 @@
 // The host's dialog for one player: correct their score, rename, ban, unban or remove them.
 
+import { boardPath } from "../common/address.js";
 import { el } from "../common/dom.js";
 import { formatScore } from "../common/format.js";
 import { button, field, form, input, toast } from "./controls.js";
+import { roundsOf } from "./event.js";
 import { explain } from "./refusals.js";
 import { resultFields } from "./score-field.js";
+import { sign, teamForm } from "./team-field.js";
 
 async function entryOf(desk, player) {
   try {
@@ -44,6 +47,9 @@ function correctionForm(desk, entry, who, finish) {
         throw new Error(`${news} Check yours, and press again.`, { cause: error });
       }
     }
+    // A team that was set after the score has no earlier result of its own to go back to.
+    const line = desk.roster.lookUp(player);
+    if (change.withdraw && desk.event?.teams && line.team) await sign(desk, desk.board.board, line);
     finish(done);
   }
 
@@ -69,18 +75,25 @@ export async function editPlayer(desk, player) {
     toast(el("bdi", {}, who), ` ${done}.`);
   }
 
-  async function change(done, ...request) {
-    await desk.call(...request);
+  async function showChange(done) {
     desk.roster.expire();
     await desk.refresh();
     finish(done);
   }
 
+  /** In an event, a name, a ban and a removal hold for every round. */
+  async function change(done, method, route, options) {
+    for (const board of desk.event ? roundsOf(desk.event) : [desk.board.board])
+      await desk.client.request(method, boardPath(board, route), options);
+    await showChange(done);
+  }
+
+  const where = desk.event ? "every round" : "this board";
   const rename = () => change("renamed", "POST", "/players", { body: [{ player, name: name.value.trim() }] });
   const ban = () => change("banned", "POST", "/bans", { body: { player } });
   const unban = () => change("unbanned", "DELETE", "/bans", { query: { player } });
   const remove = () =>
-    confirm(`Remove ${who} and all their results from this board? This cannot be undone.`) &&
+    confirm(`Remove ${who} and all their results from ${where}? This cannot be undone.`) &&
     change("removed", "DELETE", "/players", { query: { player, roster: true } });
 
   const dialog = el(
@@ -93,10 +106,11 @@ export async function editPlayer(desk, player) {
       button("Close", () => dialog.close()),
     ),
     entry && correctionForm(desk, entry, who, finish),
+    desk.event?.teams && teamForm(desk, line, showChange),
     form("Rename", rename, field("Name", name)),
     line.banned
       ? sideAction("Unban", unban, "Lifting the ban puts their results back.")
-      : sideAction("Ban", ban, "A ban takes them off the board until you lift it."),
+      : sideAction("Ban", ban, `A ban takes them off ${where} until you lift it.`),
     sideAction("Remove", remove, "For a player who was added by mistake."),
   );
   document.body.append(dialog);

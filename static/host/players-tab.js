@@ -10,7 +10,8 @@ import { editPlayer } from "./player.js";
 /** @param {any} desk */
 export function playersTab(desk) {
   const picker = playerPicker(desk, { label: "Find", onPick: ({ player }) => editPlayer(desk, player) });
-  const advice = el("p.muted", {}, "Tap a player to correct, rename, ban or remove them.");
+  const team = desk.event?.teams ? "set their team, or to " : "";
+  const advice = el("p.muted", {}, `Tap a player to ${team}correct, rename, ban or remove them.`);
   return [
     panel("Add players", importForm(desk, { roster: true }).element),
     panel("Roster", advice, picker.element),

@@ -22,6 +22,7 @@ const BY_CODE = {
 /** The labels in Settings, by the field that each sets. @type {Record<string, string>} */
 const SETTINGS = {
   title: "Title",
+  url: "Webhook address",
   format: "Scores are",
   order: "The winner has",
   keep: "With several scores",
@@ -36,6 +37,8 @@ const SETTINGS = {
   "limits.max_gain": "Hold a jump of more than",
   "limits.per_minute": "Hold after this many a minute",
 };
+const UNLIKE_ROUNDS =
+  "This event adds up its rounds' scores, so no round can change “The winner has” or take more “Decimals”.";
 const CROSSED_LIMITS =
   "“Hold a score below” must not exceed “Hold a score above”, and a jump cannot be negative.";
 
@@ -45,6 +48,7 @@ const CROSSED_LIMITS =
  */
 export function explain({ code = "", message }, who = "This player") {
   if (Object.hasOwn(BY_CODE, code)) return BY_CODE[code](who);
+  if (code && /would be a source of .*: its (order|decimals)/.test(message)) return UNLIKE_ROUNDS;
   // A refused setting reads "field is value: reason".
   const [, field = "", reason = ""] = (code && message.match(/^([\w.]+) is .*: (.*)$/s)) || [];
   if (field === "limits") return CROSSED_LIMITS;

@@ -1,8 +1,9 @@
 // @ts-check
-// The results tab: see and download the standings of any period or group, end a season, import a file.
+// The results tab: see and download the standings of any round, period or group, end a season, import a file.
 
+import { boardPath } from "../common/address.js";
 import { el, fill, select, setText } from "../common/dom.js";
-import { dateAndTime, formatPlaces } from "../common/format.js";
+import { dateAndTime, formatPlaces, titleOf } from "../common/format.js";
 import { Standings } from "../common/standings.js";
 import { button, download, field, panel, scrolling, toast } from "./controls.js";
 import { importForm } from "./importing.js";
@@ -87,75 +88,102 @@ function seasonPanel(desk) {
 
 /** @param {any} desk */
 export function resultsTab(desk) {
-  const { board } = desk.board;
-  const [periodMenu, groupMenu] = [select([]), select([])];
+  const { event } = desk;
+  const [boardMenu, periodMenu, groupMenu] = [select([]), select([]), select([])];
+  const boardField = field("Results of", boardMenu);
   const [periodField, groupField] = [field("Standings of", periodMenu), field("Group", groupMenu)];
   const standings = new Standings(el("div.compact"), { label: "Chosen standings", onPick: undefined });
   const places = el("p.muted");
   const table = el("div.stack", { hidden: true }, places, scrolling("Chosen standings", standings.element));
   const season = seasonPanel(desk);
-  const importing = importForm(desk, { roster: false, scope });
+  const importing = importForm(desk, { roster: false, scope: event ? undefined : scope });
   /** @type {Period[]} */
   let periods = [];
   let watched = "";
   let stopWatching = () => {};
   let isOpen = true;
 
+  /** @returns {string} */
+  const chosenBoard = () => boardMenu.value || (event ?? desk).board.board;
+
+  /**
+   * @param {string} route
+   * @param {object} [options]
+   */
+  const read = (route, options) => desk.client.request("GET", boardPath(chosenBoard(), route), options);
+
   function scope() {
     const { window, period } = periods.find(({ period }) => period === periodMenu.value) ?? {};
     return { window, period, group: groupMenu.value || undefined };
   }
 
-  function watch() {
+  /** @param {import("../common/types.js").Board} board */
+  function watch(board) {
+    const ranking = { board: board.board, ...scope(), limit: 100 };
     // The console shows the present standings beside every tab.
-    table.hidden = periodMenu.selectedIndex < 1 && !groupMenu.value;
-    if (!isOpen || watched === JSON.stringify(scope())) return;
-    watched = JSON.stringify(scope());
+    table.hidden = !event && periodMenu.selectedIndex < 1 && !groupMenu.value;
+    standings.configure(board);
+    if (!isOpen || watched === JSON.stringify(ranking)) return;
+    watched = JSON.stringify(ranking);
     stopWatching();
     standings.clear();
     importing.preview();
-    stopWatching = desk.client.watch({ board, ...scope(), limit: 100 }, (/** @type {any} */ view) => {
+    stopWatching = desk.client.watch(ranking, (/** @type {any} */ view) => {
       standings.show(desk.roster.labelled(view));
-      setText(places, formatPlaces(view));
+      setText(places, formatPlaces(view, board));
     });
   }
 
   async function update() {
-    ({ periods } = await desk.call("GET", "/periods", { query: { limit: MOST_LISTED } }));
+    offerBoards();
+    const board = event ? await read("") : desk.board;
+    ({ periods } = await read("/periods", { query: { limit: MOST_LISTED } }));
     offer(
       periodMenu,
       periods.map((period) => [period.period, describe(period)]),
     );
-    season.show(periods);
+    season.show(event ? [] : periods);
     const query = { ...scope(), group: undefined, limit: MOST_LISTED };
     /** @type {{groups: {group: string}[]}} */
-    const { groups } = await desk.call("GET", "/groups", { query });
+    const { groups } = await read("/groups", { query });
     offer(groupMenu, [["", "Everyone"], ...groups.map(({ group }) => [group, group])]);
     [periodField.hidden, groupField.hidden] = [periods.length < 2, !groups.length];
-    standings.configure(desk.board);
-    watch();
+    watch(board);
+  }
+
+  function offerBoards() {
+    if (!event?.board) return;
+    const boards = [{ ...event.board, title: "Overall" }, event.teams ?? [], event.board.sources].flat();
+    offer(
+      boardMenu,
+      boards.map((board) => [board.board, titleOf(board)]),
+    );
   }
 
   async function save() {
-    const chosen = scope();
+    const [board, chosen] = [chosenBoard(), scope()];
     const query = { format: "csv", shown: true, ...chosen };
-    const file = await desk.call("GET", "/export", { query, as: "blob", timeout: 600_000 });
+    const file = await read("/export", { query, as: "blob", timeout: 600_000 });
     const parts = [board, chosen.period !== "all" && chosen.period, chosen.group, "results"];
     download(`${parts.filter(Boolean).join("-")}.csv`, file);
   }
 
   periodField.hidden = groupField.hidden = true;
+  boardField.hidden = !event;
+  boardMenu.onchange = () => (groupMenu.value = "");
+  offerBoards();
   desk.onRefresh(update);
   desk.onLeave(() => {
     isOpen = false;
     stopWatching();
   });
   const onchange = () => {
-    watch();
+    if (!event) watch(desk.board);
     desk.refresh();
   };
-  const menus = el("div.pairs.wide", { onchange }, periodField, groupField);
+  const menus = el("div.pairs.wide", { onchange }, boardField, periodField, groupField);
   const saving = button("Download results", save, { class: "primary" });
   const results = panel("Results", menus, el("p.muted", {}, ADVICE), saving, table);
-  return [results, season.element, panel("Import results", importing.element)];
+  const into = `They go into ${event ? titleOf(desk.board) : "the standings chosen above"}.`;
+  return [results, season.element, panel("Import results", el("p.muted", {}, into), importing.element)];
 }

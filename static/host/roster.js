@@ -1,8 +1,9 @@
 // @ts-check
 // The console's copy of a board's players: finding one, and telling namesakes apart.
 
-/** @typedef {{player: string, name?: string | null, banned?: boolean, isNew?: boolean}} Line */
-/** @typedef {(query: {after?: string}) => Promise<{players: Line[], next: string | null}>} ReadPage */
+/** @typedef {{player: string, name?: string | null, banned?: boolean, team?: string, isNew?: boolean}} Line */
+/** @typedef {Line & {groups?: string[]}} Listed */
+/** @typedef {(query: {after?: string}) => Promise<{players: Listed[], next: string | null}>} ReadPage */
 
 export const MOST_PLAYERS = 50_000;
 /** Milliseconds between readings for each page, so that a long roster costs the server no more than a short one. */
@@ -122,7 +123,8 @@ export class Roster {
     let pages = 0;
     for (; after !== null && lines.length < MOST_PLAYERS; pages++) {
       const page = await this.#readPage({ after });
-      lines.push(...page.players.map(({ player, name, banned }) => ({ player, name, banned })));
+      for (const { player, name, banned, groups } of page.players)
+        lines.push({ player, name, banned, team: groups?.[0] });
       after = page.next;
     }
     [this.isLoaded, this.isCut] = [true, after !== null];

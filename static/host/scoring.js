@@ -2,7 +2,7 @@
 
 import { randomId } from "../client.js";
 import { el, fill } from "../common/dom.js";
-import { formatNumber, formatScore } from "../common/format.js";
+import { formatNumber, formatScore, titleOf } from "../common/format.js";
 import { isLasting } from "../common/story.js";
 import { button, form, panel, toast } from "./controls.js";
 import { logPanel } from "./log.js";
@@ -37,7 +37,6 @@ function scoreForm(desk, line, onDone) {
     toast(formatScore(typed.score, board), " for ", el("bdi", {}, who), ` ${outcome(answer, board)}`);
     if (line.isNew) desk.roster.expire();
     onDone();
-    desk.refresh();
   }
 
   const chosen = el("div.chosen", {}, el("strong", {}, el("bdi", {}, who)), button("Change player", onDone));
@@ -61,6 +60,7 @@ export function scoringTab(desk) {
     fill(step, picker.element);
     // On a phone the keyboard would cover the list.
     if (matchMedia("(pointer: fine)").matches) picker.box.focus();
+    desk.refresh();
   }
 
   // Only these settings change what a typed score means, so no other may cost a scorekeeper their typing.
@@ -69,6 +69,10 @@ export function scoringTab(desk) {
     showForm(chosen);
     toast("The host has changed how scores count. Type this one again.");
   });
+  desk.isTyping = () => Boolean(chosen) && [...step.querySelectorAll("input")].some(({ value }) => value);
   fill(step, picker.element);
-  return [panel("Enter a score", step), logPanel(desk)];
+  return [
+    panel(desk.event ? `Enter a score for ${titleOf(desk.board)}` : "Enter a score", step),
+    logPanel(desk),
+  ];
 }

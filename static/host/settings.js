@@ -1,8 +1,7 @@
 // A board's settings in a host's words, for making a board and for changing one.
 
-import { el, fill, select } from "../common/dom.js";
-import { titleOf } from "../common/format.js";
-import { button, checkbox, field, form, input, panel, toast } from "./controls.js";
+import { el, select } from "../common/dom.js";
+import { checkbox, field, input } from "./controls.js";
 
 /** Ties are shared, so that the order in which scorekeepers type decides no prize. */
 export const NEW_BOARD = {
@@ -91,13 +90,20 @@ export function settingsFields(board) {
   const changed = ([key, value]) => JSON.stringify(value) !== JSON.stringify(before[key]);
   const pairs = (...fields) => el("div.pairs", {}, fields.flat());
   const fold = (summary, ...children) => el("details", {}, el("summary", {}, summary), children);
+  const watching = checkbox("Anyone with the address may watch", isPublic);
   return {
     title,
+    watching,
+    /** A round cannot freeze or start again by itself, or the overall standings would not follow it. */
+    setForRound(isRound) {
+      for (const control of [times.freeze_at, restart]) control.closest(".field").hidden = isRound;
+      if (isRound && board === NEW_BOARD) [times.freeze_at.value, restart.value] = ["", "all"];
+    },
     changes: () => Object.fromEntries(Object.entries(read()).filter(changed)),
     elements: [
       field("Title", title),
       pairs(Object.entries(menus).map(([key, menu]) => field(CHOICES[key][0], menu))),
-      checkbox("Anyone with the address may watch", isPublic),
+      watching,
       fold(
         "Clock and attempts",
         el(
@@ -122,40 +128,4 @@ export function settingsFields(board) {
       ),
     ],
   };
-}
-
-export function settingsTab(desk) {
-  const fields = el("div.stack");
-  let settings, drawnFor, isEdited;
-
-  function draw(board) {
-    const wasOpen = [...fields.querySelectorAll("details")].map(({ open }) => open);
-    [settings, drawnFor, isEdited] = [settingsFields(board), board, false];
-    fill(fields, settings.elements);
-    fields.querySelectorAll("details").forEach((fold, i) => (fold.open = wasOpen[i]));
-  }
-
-  async function save() {
-    desk.board = await desk.call("PUT", "", { body: settings.changes() });
-    draw(desk.board);
-    toast("Settings saved.");
-  }
-
-  draw(desk.board);
-  fields.oninput = () => (isEdited = true);
-  desk.onRefresh(() => {
-    const isInUse = isEdited || fields.contains(document.activeElement);
-    if (!isInUse && JSON.stringify(desk.board) !== JSON.stringify(drawnFor)) draw(desk.board);
-  });
-
-  async function remove() {
-    if (!confirm(`Delete “${titleOf(desk.board)}” and all its scores? This cannot be undone.`)) return;
-    await desk.call("DELETE", "");
-    location.assign("host");
-  }
-
-  return [
-    panel("Settings", form("Save settings", save, fields)),
-    panel("When it is all over", button("Delete this board", remove, { class: "danger" })),
-  ];
 }

@@ -3,6 +3,7 @@
 import { el } from "../common/dom.js";
 import { serverNow } from "../common/story.js";
 import { button, field, input, toast } from "./controls.js";
+import { reachOf } from "./event.js";
 
 const WEEK = 7 * 86400;
 
@@ -21,7 +22,7 @@ export function withOptions(address, options) {
 }
 
 /** A named token for this board. It lasts a week, or as long as the host's own if that is less. */
-export async function makeToken(desk, role, name, boards = [desk.board.board]) {
+export async function makeToken(desk, role, name, boards = reachOf(desk)) {
   const left = (Date.parse(desk.session.expires_at) - serverNow()) / 1000 - 30;
   const body = {
     role,

@@ -3,7 +3,8 @@
 import { Client } from "../client.js";
 import { addressWith, option } from "../common/address.js";
 import { byId, el, setText } from "../common/dom.js";
-import { counted, titleOf } from "../common/format.js";
+import { eventOf, within } from "../common/event.js";
+import { counted, nounOf, titleOf } from "../common/format.js";
 import { Standings } from "../common/standings.js";
 import { isLasting } from "../common/story.js";
 import "../common/theme.js";
@@ -17,9 +18,10 @@ function addCard(name) {
   const standings = new Standings(el("div.compact"), { label: `Top three of ${name}` });
   const [title, summary] = [el("bdi"), el("p.muted")];
   const link = el("a", { href: `b/${encodeURIComponent(name)}` }, title);
+  let noun;
   const showTop = (view) => {
     standings.show(view);
-    setText(summary, counted(view.total, "player") + (view.frozen ? " · frozen" : ""));
+    setText(summary, counted(view.total, noun) + (view.frozen ? " · frozen" : ""));
   };
   const card = {
     element: el("article.panel", {}, el("h2", {}, link), summary, standings.element),
@@ -27,6 +29,7 @@ function addCard(name) {
       if (isLasting(error)) removeCard(name);
     }),
     configure(board) {
+      noun = nounOf(board);
       setText(title, titleOf(board));
       standings.element.setAttribute("aria-label", `Top three of ${titleOf(board)}`);
       standings.configure({ ...board, sources: [] });
@@ -47,7 +50,7 @@ function showBoards(boards) {
   for (const name of cards.keys()) if (!boards.some(({ board }) => board === name)) removeCard(name);
   boards.forEach((board, i) => {
     const card = cards.get(board.board) ?? addCard(board.board);
-    card.configure(board);
+    card.configure(within(board, eventOf(board.board, boards)));
     if (!card.element.isConnected) byId("boards").insertBefore(card.element, byId("boards").children[i]);
   });
 }

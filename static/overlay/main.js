@@ -7,7 +7,8 @@ import { startClocks } from "../common/clock.js";
 import { RankingBadge } from "../common/connection.js";
 import { shownSources } from "../common/details.js";
 import { byId, setText } from "../common/dom.js";
-import { counted, formatPlaces, longRank, titleOf } from "../common/format.js";
+import { within } from "../common/event.js";
+import { counted, formatPlaces, longRank, nounOf, titleOf } from "../common/format.js";
 import { Pager } from "../common/pager.js";
 import { followRound } from "../common/round.js";
 import { Spotlight } from "../common/spotlight.js";
@@ -33,6 +34,8 @@ const badge = new RankingBadge(client, byId("connection"));
 const onPlace = (place) => pager.hold(place);
 const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace });
 let [pager, stops] = [null, []];
+/** The settings of the board in the address, when `round` shows another of its boards. */
+let event;
 
 function showRows(view, places) {
   standings.show(view);
@@ -44,7 +47,7 @@ function showPlayer(view) {
   const index = view.entries.findIndex((entry) => !player || entry.player === player);
   if (index < 0) return showRows({ ...view, entries: [] }, "No score yet");
   const entry = view.entries[index];
-  const places = entry.estimated ? longRank(entry) : counted(view.total, "player");
+  const places = entry.estimated ? longRank(entry) : counted(view.total, nounOf(clocks.board));
   showRows({ ...view, first: view.first + index, entries: [entry] }, places);
 }
 
@@ -54,8 +57,17 @@ function watchRows(scope) {
     return client.watch({ ...scope, ...view }, showPlayer);
   }
   standings.mark("followed", player ?? scope.cohort_of);
-  pager = new Pager(client, scope, { rows, seconds }, (view) => showRows(view, formatPlaces(view)));
+  pager = new Pager(client, scope, { rows, seconds }, (view) =>
+    showRows(view, formatPlaces(view, clocks.board)),
+  );
   return () => pager.stop();
+}
+
+function showHeading() {
+  if (!clocks.board) return;
+  const shown = within(clocks.board, event);
+  setText(byId("title"), option("title") ?? titleOf(shown));
+  showLogo(byId("logo"), shown);
 }
 
 function showBoard(board) {
@@ -66,8 +78,7 @@ function showBoard(board) {
   standings.alwaysCompact = !inColumns;
   standings.configure(board);
   pager?.configure(board);
-  setText(byId("title"), option("title") ?? titleOf(board));
-  showLogo(byId("logo"), board);
+  showHeading();
   byId("frozen").hidden = !board.frozen;
 }
 
@@ -88,8 +99,8 @@ function watch(board) {
   for (const stop of stops) stop();
   standings.clear();
   stops = [
-    watchRows(scope),
     watchStory(client, scope, { onBoard: showBoard, onEvent: showEvent, onError: hideOnError }),
+    watchRows(scope),
   ];
 }
 
@@ -97,4 +108,11 @@ Object.assign(overlay.dataset, { layout: layoutName, side: option("side") ?? "le
 overlay.style.setProperty("--rows", rows);
 applyAccent();
 reloadOnNewToken();
-followRound(client, publicScope().board, { onRound: watch, onError: hideOnError });
+followRound(client, publicScope().board, {
+  onRound: watch,
+  onEvent(settings) {
+    event = settings;
+    showHeading();
+  },
+  onError: hideOnError,
+});

@@ -64,22 +64,14 @@ class Relay:
 
     def __init__(self, edit):
         self.edit = edit
-        self.subscriptions = []
 
     def connect(self, page):
         server = page.connect_to_server()
-
-        def from_page(text):
-            if (message := json.loads(text))["op"] == "subscribe":
-                self.subscriptions.append(message)
-            # The tests give a cohort's rows themselves, from a board that has no league.
-            server.send(json.dumps({name: value for name, value in message.items() if name != "cohort_of"}))
 
         def from_server(text):
             message = json.loads(text)
             page.send(json.dumps(self.edit(message) or message))
 
-        page.on_message(from_page)
         server.on_message(from_server)
 
 

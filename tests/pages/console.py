@@ -1,5 +1,7 @@
 """What a person does at the console."""
 
+import csv
+
 from playwright.async_api import expect
 
 ROSTER = [{"player": "a", "name": "Ada"}, {"player": "g", "name": "Grace"}]
@@ -7,6 +9,18 @@ ROSTER = [{"player": "a", "name": "Ada"}, {"player": "g", "name": "Grace"}]
 
 async def press(page, name):
     await page.get_by_role("button", name=name, exact=True).click()
+
+
+async def address_in(page, label):
+    return await page.get_by_label(label, exact=True).input_value()
+
+
+async def downloaded(page):
+    """The rows of the file that Download results gives."""
+    async with page.expect_download() as download:
+        await press(page, "Download results")
+    with (await (await download.value).path()).open(encoding="utf-8-sig", newline="") as file:
+        return [*csv.DictReader(file)]
 
 
 async def open_tab(page, name):

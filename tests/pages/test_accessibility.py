@@ -16,6 +16,7 @@ LOOKS = pytest.mark.parametrize(
 
 
 async def violations(page):
+    await expect(page.locator(".moved")).to_have_count(0)  # Such a row is dimmed for a moment.
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(AXE.read_text())
     return await page.evaluate(

@@ -1,13 +1,12 @@
 """A whole event, run from the console over plain HTTP while a spectator and an overlay follow."""
 
-import csv
 import re
 
 import pytest
 from playwright.async_api import expect
 
 from tests.pages.browser import MADE_UP_HOST, ON_ONE_LOOP, PHONE, screen, shows
-from tests.pages.console import agree_to_questions, enter_score, open_tab, press
+from tests.pages.console import address_in, agree_to_questions, downloaded, enter_score, open_tab, press
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 
@@ -20,10 +19,6 @@ def server(tmp_path):
     server.env["LIVE_PUBLIC_URL"] = f"http://{MADE_UP_HOST}:{server.port}"
     with server:
         yield server
-
-
-async def address_in(page, label):
-    return await page.get_by_label(label, exact=True).input_value()
 
 
 async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, server):
@@ -109,10 +104,7 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
 
     # Export, and send the scorekeeper home.
     await open_tab(host, "Results")
-    async with host.expect_download() as download:
-        await press(host, "Download results")
-    with (await (await download.value).path()).open(encoding="utf-8-sig", newline="") as file:
-        results = [f"{row['rank']} {row['name']} {row['score']}" for row in csv.DictReader(file)]
+    results = [f"{row['rank']} {row['name']} {row['score']}" for row in await downloaded(host)]
     assert results == [*final[:3], "4 '=1+1 120"]
     await open_tab(host, "Links")
     await press(host, "Revoke Sam")

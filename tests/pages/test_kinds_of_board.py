@@ -1,22 +1,12 @@
-"""How the pages draw derived boards, estimates, leagues and rounds, from rows that the tests give them."""
+"""How the pages draw derived boards, estimates, leagues and rounds."""
+
+import re
 
 from playwright.async_api import expect
 
-from tests.pages.browser import ON_ONE_LOOP, Arena, Relay, becomes, cut, misplaced, row_of, shows
+from tests.pages.browser import ON_ONE_LOOP, Arena, becomes, cut, misplaced, shows
 
 pytestmark = ON_ONE_LOOP
-
-
-def adding(board, snapshot=lambda message: {}):
-    """A relay that adds fields to the board's settings and to each snapshot."""
-
-    def edit(message):
-        if message.get("event") == "state":
-            message["board"] |= board
-        elif message["type"] == "snapshot":
-            message |= snapshot(message)
-
-    return Relay(edit)
 
 
 async def go_to(page, address):
@@ -24,19 +14,20 @@ async def go_to(page, address):
     await page.wait_for_url(lambda url: url.endswith(address))
 
 
-async def test_each_source_has_a_column_with_dropped_results_struck_through(visit, arena):
-    await arena.create()
-    await arena.score(a=43)
-    sources = [{"board": f"r{i}", "title": f"Round {i}"} for i in (1, 2, 3)] + [{"board": "constructor"}]
-    parts = {"parts": {"r1": 25, "r2": 8, "r3": 18}, "dropped": ["r2"]}
-    relay = adding({"sources": sources}, lambda message: {"rows": [row | parts for row in message["rows"]]})
-    page = await visit(f"/b/{arena.name}", relay=relay)
+async def test_each_source_has_a_column_with_dropped_results_struck_through(visit, arena, api):
+    for number, score in enumerate((25, 8, 18, None), 1):
+        source = Arena(api, f"{arena.name}-{number}")
+        await source.create(title=f"Round {number}")
+        await source.score(**{"a": score} if score else {})
+    await arena.create(**{"from": {"boards": [f"{arena.name}-*"], "best": 2}})
+    page = await visit(f"/b/{arena.name}")
     for address in (None, f"/overlay/{arena.name}", f"/b/{arena.name}?kiosk=1"):
         if address:
             await go_to(page, address)
+        await shows(page, ["1 a 43"])
         await expect(page.locator(".row .part")).to_have_text(["25", "8", "18", "–"])
         await expect(page.locator("#standings .head .part")).to_have_text(
-            ["Round 1", "Round 2", "Round 3", "constructor"]
+            [f"Round {n}" for n in (1, 2, 3, 4)]
         )
         await expect(page.locator("#standings .head .part").first).to_be_visible()
         await expect(page.locator(".dropped")).to_have_text("8")
@@ -47,71 +38,64 @@ async def test_each_source_has_a_column_with_dropped_results_struck_through(visi
     assert await misplaced(page) == []
 
 
-async def test_an_estimated_rank_is_marked_and_comes_with_its_percentile(visit, arena):
-    def in_the_tail(message):
-        estimate = {"estimated": True, "rank_range": [4_090_000, 4_110_000], "percentile": 95.9}
-        return {"first": 4_100_000, "total": 100_000_000} | estimate
+async def test_the_tail_of_a_banded_board_is_estimated_and_not_paged_through(visit, arena):
+    async def is_estimated():
+        return (await arena.call("GET", "/rank", player="p1500")).get("estimated")
 
-    await arena.create()
-    await arena.score(a=7)
-    page = await visit(f"/b/{arena.name}?player=a", relay=adding({}, in_the_tail))
-    await expect(page.locator("#followed")).to_contain_text("≈4,100,000 (top 4%) of 100,000,000")
-    await go_to(page, f"/overlay/{arena.name}?layout=player&player=a")
-    await shows(page, ["≈4,100,000 a 7"])
-    await expect(page.locator("#places")).to_contain_text("top 4%")
+    await arena.create(exact_top=100)
+    await arena.fill(5000)
+    await becomes(is_estimated, True)
+    page = await visit(f"/b/{arena.name}?player=p1500", clock=True)
+    await expect(page.locator("#followed")).to_contain_text(re.compile(r"≈1,\d{3} \(top \d\d%\) of 5,000"))
+    await go_to(page, f"/overlay/{arena.name}?layout=player&player=p1500")
+    await expect(page.locator(".row .rank")).to_have_text(re.compile(r"≈1,\d{3}"))
+    await expect(page.locator("#places")).to_contain_text(re.compile(r"top \d\d%"))
     assert await cut(page, ".row .rank span") == []
 
-
-async def test_paging_stops_at_the_last_exact_place(visit, arena):
-    await arena.create()
-    await arena.fill(9)
-    relay = adding({"exact_top": 3})
-    page = await visit(f"/overlay/{arena.name}?rows=2&page=5", relay=relay, clock=True)
-    for expected in (["1 p1 90", "2 p2 80"], ["3 p3 70"], ["1 p1 90", "2 p2 80"]):
-        await shows(page, expected)
-        await page.clock.fast_forward(5000)
-    assert {view["start"] for view in relay.subscriptions if "start" in view} == {1, 3}
+    await go_to(page, f"/overlay/{arena.name}?rows=40&page=60")
+    for places in ("1–40", "41–80", "81–100", "1–40"):
+        await expect(page.locator("#places")).to_have_text(f"{places} of 5,000")
+        await page.clock.fast_forward(60_000)
 
 
 async def test_a_cohort_marks_who_goes_up_and_down_where_there_is_a_tier_to_go_to(visit, arena):
-    await arena.create()
-    await arena.fill(5)
     league = {"size": 5, "tiers": ["bronze", "silver", "gold"], "promote": 2, "relegate": 1}
-    seat = {"tier": "silver", "cohort": 1}
-    relay = adding({"league": league}, lambda message: {"league": seat})
-    page = await visit(f"/b/{arena.name}?cohort_of=p3", relay=relay)
+    await arena.create(windows=["season"], league=league)
 
     async def zones():
         return await page.locator("#standings .row").evaluate_all("rows => rows.map(row => row.dataset.zone)")
 
+    async def play_next_season(ended):
+        await arena.call("POST", "/seasons", {"end": ended})
+        await arena.fill(35)
+
+    # Seven bronze cohorts fill a silver one in the second season, and those a gold one in the third.
+    await arena.fill(35)
+    page = await visit(f"/overlay/{arena.name}?cohort_of=p1")
+    await becomes(zones, ["promote", "promote", None, None, None])
+    await go_to(page, f"/b/{arena.name}?cohort_of=p1")
+    await play_next_season("S1")
     await becomes(zones, ["promote", "promote", None, None, "relegate"])
     await expect(page.locator("#zones span")).to_have_text(
         ["Places 1–2 go up to gold", "Place 5 goes down to bronze"]
     )
-    assert {view.get("cohort_of") for view in relay.subscriptions if view["view"] == "top"} == {"p3"}
-    seat["tier"] = "gold"
-    await arena.create(title="New settings bring a new snapshot")
+    await play_next_season("S2")
     await becomes(zones, [None, None, None, None, "relegate"])
-    seat["tier"] = "bronze"
-    await go_to(page, f"/overlay/{arena.name}?cohort_of=p3")
-    await becomes(zones, ["promote", "promote", None, None, None])
 
 
 async def test_the_address_of_the_current_round_moves_on_by_itself(visit, arena, api):
-    def title_names_the_round(message):
-        if message.get("event") == "state":
-            message["board"]["current"] = message["board"]["title"]
-
     first, second = Arena(api, f"{arena.name}-1"), Arena(api, f"{arena.name}-2")
-    for board, player in ((first, "a"), (second, "b"), (arena, "overall")):
-        await board.create()
+    for board, player in ((first, "a"), (second, "b")):
+        await board.create(title=player.upper())
         await board.score(**{player: 1})
-    await arena.create(title=first.name)
-    addresses = [f"/{path}/{arena.name}?round=current" for path in ("b", "overlay")]
-    pages = [await visit(address, relay=Relay(title_names_the_round)) for address in addresses]
-    for current, leader in ((first.name, "a"), (second.name, "b"), ("", "overall")):
-        await arena.create(title=current)
+    await arena.create(title="Cup", current=first.name, **{"from": {"boards": [f"{arena.name}-*"]}})
+    pages = [await visit(f"/{path}/{arena.name}?round=current") for path in ("b", "overlay")]
+    for current, title, players in (
+        (first.name, "Cup · A", "a"),
+        (second.name, "Cup · B", "b"),
+        (None, "Cup", "ab"),
+    ):
+        await arena.create(current=current)
         for page in pages:
-            await expect(row_of(page, leader)).to_be_visible()
-            await expect(page.locator("#title")).to_have_text(current or arena.name)
-            await shows(page, [f"1 {leader} 1"])
+            await expect(page.locator("#title")).to_have_text(title)
+            await expect(page.locator("#standings .row .name")).to_have_text([*players])

@@ -1,0 +1,38 @@
+// @ts-check
+// An event is a derived board with a running round. Its other boards are found from its name.
+
+import { titleOf } from "./format.js";
+
+/** @import { Board } from "./types.js" */
+
+/** @param {Board} board */
+export const isEvent = (board) => Boolean(board.from && board.current);
+
+/** Starts the name of each round, which ends in its number. @param {string} event */
+export const roundPrefix = (event) => `${event}.round-`;
+
+/** @param {string} event */
+export const teamsBoard = (event) => `${event}.teams`;
+
+/**
+ * The event among `boards` whose round or team standings `name` is.
+ * @param {string} name
+ * @param {Board[]} boards
+ */
+export const eventOf = (name, boards) =>
+  boards.find(
+    (event) =>
+      isEvent(event) &&
+      (name === teamsBoard(event.board) || event.sources?.some(({ board }) => board === name)),
+  );
+
+/**
+ * A round's own title is as short as a column's heading, so elsewhere it follows the event's.
+ * @param {Board} board
+ * @param {Board} [event]
+ * @returns {Board}
+ */
+export function within(board, event) {
+  if (!event || event.board === board.board) return board;
+  return { ...board, title: `${titleOf(event)} · ${titleOf(board)}`, logo: board.logo ?? event.logo };
+}

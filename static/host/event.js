@@ -1,0 +1,129 @@
+// @ts-check
+// What the console does to all the boards of an event. Each request may arrive twice, and the one that
+// completes an action goes last, so an action that was cut short is finished by pressing its button again.
+
+import { boardPath } from "../common/address.js";
+import { isEvent, roundPrefix, teamsBoard } from "../common/event.js";
+import { reaches } from "./credential.js";
+
+/** @import { Board } from "../common/types.js" */
+
+/**
+ * @typedef {object} Counting How the rounds make the overall standings.
+ * @property {number[]} points For each place; with none, the scores add up.
+ * @property {number} [best]
+ * @property {boolean} hasTeams
+ * @property {number} [teamBest]
+ */
+
+/**
+ * @param {any} account
+ * @param {string} board
+ * @param {object} body
+ */
+const put = ({ client }, board, body) => client.request("PUT", boardPath(board), { body });
+
+/**
+ * @param {any} account
+ * @param {string} board
+ */
+export const deleteBoard = ({ client }, board) =>
+  client.request("DELETE", boardPath(board)).catch((/** @type {any} */ error) => {
+    if (error.code !== "unknown_board") throw error;
+  });
+
+/** @param {any} desk @returns {string[]} */
+export const roundsOf = ({ board }) => board.sources.map((/** @type {Board} */ round) => round.board);
+
+/** The boards that a link must reach, rounds that are yet to come included. @param {any} desk */
+export function reachOf({ board, session }) {
+  if (!isEvent(board)) return [board.board];
+  const others = [...board.from.boards, teamsBoard(board.board)];
+  return [board.board, ...others.filter((pattern) => reaches(session.boards, pattern))];
+}
+
+/** @param {number[]} points */
+const decimalsIn = (points) =>
+  Math.max(0, ...points.map((value) => String(value).split(".")[1]?.length ?? 0));
+
+/**
+ * @param {Record<string, any>} event The event's settings, whose points and kind of score the teams share.
+ * @param {number} [best]
+ */
+function teamSettings({ from, order, format, decimals, ties }, best) {
+  return { title: "Teams", order, format, decimals, ties, from: { ...from, by: "group", best } };
+}
+
+/**
+ * @param {any} account
+ * @param {string} name
+ * @param {Record<string, any>} settings As for a single board.
+ * @param {Counting} counting
+ */
+export async function createEvent(account, name, settings, { points, best, hasTeams, teamBest }) {
+  const { title, order, format, decimals, ties } = settings;
+  const [first, visibility] = [`${roundPrefix(name)}1`, { public: settings.public }];
+  const scores = points.length
+    ? { order: "desc", format: "number", decimals: decimalsIn(points) }
+    : { order, format, decimals };
+  const event = { ...scores, ties, from: { boards: [`${roundPrefix(name)}*`], points, best } };
+  await put(account, first, { ...settings, title: "Round 1" });
+  if (hasTeams) await put(account, teamsBoard(name), { ...teamSettings(event, teamBest), ...visibility });
+  await put(account, name, { ...event, ...visibility, title, current: first });
+}
+
+/**
+ * @param {any} desk The event's.
+ * @param {{title: string, public: boolean}} look
+ * @param {Counting} counting
+ */
+export async function changeEvent(desk, look, { points, best, hasTeams, teamBest }) {
+  const { board } = desk;
+  const decimals = Math.max(board.decimals, decimalsIn(points));
+  const changes = { ...look, decimals, from: { ...board.from, points, best } };
+  const [teams, isOnShow] = [teamsBoard(board.board), look.public && !board.frozen];
+  if (hasTeams) {
+    const settings = teamSettings({ ...board, ...changes }, teamBest);
+    desk.teams = await put(desk, teams, { ...settings, public: isOnShow });
+  } else if (desk.teams) {
+    await deleteBoard(desk, teams);
+  }
+  if (look.public !== board.public)
+    for (const round of roundsOf(desk)) await put(desk, round, { public: isOnShow });
+  desk.board = await put(desk, board.board, changes);
+}
+
+/** @param {any} desk @returns {string[]} */
+const partsOf = (desk) => [...roundsOf(desk), ...(desk.teams ? [desk.teams.board] : [])];
+
+/**
+ * Shows or hides the rounds and the teams of a public event. Freezing them instead would keep their scores
+ * from the overall standings, where the host needs them for the reveal.
+ * @param {any} desk
+ * @param {boolean} isOnShow
+ */
+export async function showParts(desk, isOnShow) {
+  if (!isEvent(desk.board) || !desk.board.public) return;
+  await Promise.all(partsOf(desk).map((board) => put(desk, board, { public: isOnShow })));
+}
+
+/** Its links go too, or they would reach the next event of this name. @param {any} desk */
+export async function deleteEvent(desk) {
+  const { client, board, session } = desk;
+  const own = reachOf(desk);
+  /** @type {{tokens: {id: string, boards: string[]}[]}} */
+  const { tokens } = await client.request("GET", "/v1/tokens");
+  const links = tokens.filter(({ boards }) => boards.every((pattern) => own.includes(pattern)));
+  const revoke = (/** @type {{id: string}} */ { id }) => client.request("DELETE", `/v1/tokens/${id}`);
+  await Promise.all(links.filter(({ id }) => id !== session.id).map(revoke));
+  for (const name of [...partsOf(desk), board.board]) await deleteBoard(desk, name);
+  await Promise.all(links.filter(({ id }) => id === session.id).map(revoke));
+}
+
+/**
+ * What a screen can show of an event besides its overall standings, as values of `round` with their labels.
+ * @param {any} desk
+ */
+export function roundOptions({ round, teams }) {
+  return [round && ["current", "Running round"], teams && ["teams", "Teams"]].filter(Boolean);
+}
