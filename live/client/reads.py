@@ -8,7 +8,7 @@ from msgspec import Struct
 from live import wire
 from live.client import views
 from live.client.errors import LiveError
-from live.client.transport import Transport, board_path
+from live.client.transport import Transport, board_path, family_path
 from live.wire import MAX_PAGE, Number, Page
 
 T = TypeVar("T")
@@ -42,7 +42,8 @@ class Reads:
         return await self._get(kind, board, route, player=await self._transport.player(player), **query)
 
     async def board(self, board: str) -> wire.BoardInfo:
-        return await self._get(wire.BoardInfo, board, "")
+        """The rules of a board, or of a family such as `level-*`."""
+        return await self._transport.call(wire.BoardInfo, "GET", family_path(board))
 
     async def boards(self) -> list[wire.BoardInfo]:
         """Every board that the caller may read."""

@@ -150,7 +150,12 @@ class Writer:
             self._harmless.clear()
             self._harmless_until = time.monotonic() + RULES_FOR
         if board not in self._harmless:
-            rules = await self._transport.once(BoardInfo, "GET", board_path(board), {}, None)
+            try:
+                rules = await self._transport.once(BoardInfo, "GET", board_path(board), {}, None)
+            except LiveError as error:
+                if error.code == "unknown_board":  # A family may make it for the first score.
+                    return False
+                raise
             self._harmless[board] = repeats_are_harmless(rules)
         return self._harmless[board]
 
@@ -175,7 +180,7 @@ async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = Fa
         if error.code not in ("invalid", "too_large", "forbidden"):
             raise
         if not halved:
-            await send([])  # Raises if the fault is the request's, such as its token, and no item's.
+            await _check_request(send)
         if len(items) > 1:
             half = len(items) // 2
             for offset, part in ((0, items[:half]), (half, items[half:])):
@@ -187,6 +192,15 @@ async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = Fa
         rejection = Rejection(0, error.code, error.message.removeprefix("[0]."))
         receipt = Receipt(0, [rejection], [Outcome("rejected", str(player), code=error.code)])
     yield start, receipt
+
+
+async def _check_request(send: Send) -> None:
+    """Raises if the fault is the request's, such as its token, and no item's."""
+    try:
+        await send([])
+    except LiveError as error:
+        if error.code != "unknown_board":  # A family makes no board for an empty array.
+            raise
 
 
 async def _in_arrays(send: Callable[[list[Any]], Parts], items: Iterable[object], results: bool) -> Receipt:

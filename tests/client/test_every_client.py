@@ -109,6 +109,52 @@ async def test_a_view_outlasts_a_cut_and_its_token(start_game, proxy, client, bo
     await game.sees(scores=[4, 3])
 
 
+async def test_a_player_joins_a_clan_and_follows_their_cohort(start_game, server, client, board):
+    league = {"size": 2, "tiers": ["low", "high"], "promote": 1}
+    rules = {"keep": "sum", "windows": ["season"], "open_groups": ["owls"], "league": league}
+    await client.put_board(board, **rules, **OPEN_TO_GUESTS)
+    await client.submit_many(board, [{"player": name, "score": 5} for name in ("a", "b", "c")])
+    game = await start_game(server.url, guest=True)
+    player = await game("player")
+    assert await game("read_league", board=board) is None
+    await game("watch", board=board, cohort_of=player)
+    await game.sees(ranks=[])
+
+    await game("join", board=board, group="owls")
+    await game("submit", board=board, score=9)
+    await game("rename", name="Ada")
+    await game.sees(ranks=[[1, player], [2, "c"]], names=["Ada", None])
+    assert (await client.rank(board, player, group="owls")).score == 9
+    assert await game("read_league", board=board) == {
+        "seat": ["low", (await client.league(board, "c")).cohort, 1, "promote"],
+        "answered": "promote",
+        "cohort": [[1, player], [2, "c"]],
+    }
+    await client.end_season(board, "S1")
+    await game.sees(period="S2", ranks=[])
+
+
+async def test_a_player_reads_a_total_over_a_family(start_game, server, client, board):
+    family, (one, two, three) = f"{board}.*", [f"{board}.{level}" for level in (1, 2, 3)]
+    await client.put_board(family, most=3, decimals=1, player_submit=True)
+    await client.put_board(board, from_={"boards": [family], "best": 1}, decimals=1)
+    await client.submit(one, "ada", 1)
+    await client.submit(two, "ada", 1)
+    await client.submit(three, "bo", 2)
+    game = await start_game(server.url, token=(await player_token(client, board, "ada")).token)
+    await game("watch", board=board)
+    await game("submit", board=one, score=2.5)
+
+    parts = {one: Decimal("2.5"), two: 1}
+    await game.sees(parts=[parts, {three: 2}])
+    assert await game("read_total", board=board, family=family) == {
+        "parts": parts,
+        "dropped": [two],
+        "second": [two, 1, True],
+        "levels": {one: 1, two: 1, three: None},
+    }
+
+
 @only_csharp
 async def test_csharp_keeps_every_digit(start_game, server, client, board):
     exact = Decimal("9007199254.740991")

@@ -209,3 +209,11 @@ async def test_set_results_overrides_what_the_board_keeps(client, board):
     assert (await client.rank(board, "a")).score == 5
     with pytest.raises(LiveError, match="window"):
         await client.set_results(board, [Submission("a", 1)], window="daily")
+
+
+async def test_a_family_makes_the_board_for_the_good_scores_of_an_array(client, board):
+    await client.put_board(f"{board}.*", keep="sum", most=1)
+    assert (await client.board(f"{board}.*")).keep == "sum"
+    scores = [{"player": "a", "score": 0.5}, {"player": "b", "score": 1}]
+    receipt = await client.submit_many(f"{board}.1", scores)
+    assert (receipt.accepted, [refused.index for refused in receipt.rejected]) == (1, [0])

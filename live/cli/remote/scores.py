@@ -1,5 +1,6 @@
 """`live submit` and `live top`."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -21,6 +22,7 @@ from live.cli.remote.options import (
 
 if TYPE_CHECKING:
     from live.client import Client
+    from live.wire import Rules
 
 
 def submit(
@@ -47,7 +49,7 @@ def submit(
     extra = json_object(meta, "--meta") if meta else None
 
     async def work(client: "Client") -> None:
-        rules = await client.board(board)
+        rules = await _rules_for(client, board)
         if subscore and len(subscore) != len(rules.subscores):
             expected = count(len(rules.subscores), "subscore")
             raise Invalid(f"{board} has {expected}, got {len(subscore)}")
@@ -77,6 +79,19 @@ def submit(
         text.say(f"{line}; {text.seat(outcome.league)}" if outcome.league else line)
 
     run(url, data_dir, work)
+
+
+async def _rules_for(client: "Client", board: str) -> "Rules":
+    """The board's, or those of the family with the longest prefix, which will make it."""
+    from live.client import LiveError
+
+    try:
+        return await client.board(board)
+    except LiveError as error:
+        for length in range(len(board), 0, -1) if error.code == "unknown_board" else ():
+            with suppress(LiveError):
+                return await client.board(f"{board[:length]}*")
+        raise
 
 
 def top(

@@ -72,9 +72,20 @@ class Game : SynchronizationContext
                 return (await client.RankAsync(board))?.Rank;
             case "read":
                 return await Read(board, (string)command["friend"]);
+            case "join":
+                await client.SetGroupsAsync(board, new[] { (string)command["group"] });
+                return null;
+            case "rename":
+                await client.RenameAsync((string)command["name"]);
+                return null;
+            case "read_league":
+                return await ReadLeague(board);
+            case "read_total":
+                return await ReadTotal(board, (string)command["family"]);
             case "watch":
+                var scope = new Scope { CohortOf = (string)command["cohort_of"] };
                 var view = command["around"] != null ? ViewOf.Around() : ViewOf.Top();
-                client.Watch(board, view, Show, error => Say(new { error = error.Code }));
+                client.Watch(board, view, Show, error => Say(new { error = error.Code }), scope);
                 return null;
             case "open_queue":
                 queue = client.OpenQueue(Path.Combine(folder, "queue"), (_, left) => Say(new { settled = Summary(left) }));
@@ -107,6 +118,36 @@ class Game : SynchronizationContext
         return read;
     }
 
+    async Task<object> ReadLeague(string board)
+    {
+        var seat = await client.LeagueAsync(board);
+        if (seat == null) return null;
+        var outcome = await client.SubmitAsync(board, new Submission(0));
+        var player = await client.PlayerAsync();
+        var cohort = await client.TopAsync(board, scope: new Scope { CohortOf = player });
+        return new
+        {
+            seat = new object[] { seat.Tier, seat.Cohort, seat.Rank, seat.Zone },
+            answered = outcome.League.Zone,
+            cohort = Ranks(cohort),
+        };
+    }
+
+    async Task<object> ReadTotal(string board, string family)
+    {
+        var entry = await client.RankAsync(board);
+        var first = await client.PartsAsync(board, 1);
+        var part = (await client.PartsAsync(board, after: (string)first["next"]))["parts"][0];
+        var levels = await client.StandingsAsync(new[] { family });
+        return new
+        {
+            parts = entry.Parts,
+            dropped = entry.Dropped,
+            second = new[] { part["board"], part["value"], part["dropped"] },
+            levels = levels.ToDictionary(level => level.Key, level => level.Value?.Rank),
+        };
+    }
+
     void Show(View view) => Say(new
     {
         view = new
@@ -119,6 +160,7 @@ class Game : SynchronizationContext
             ranks = Ranks(view),
             scores = view.Entries.Select(entry => entry.Score),
             names = view.Entries.Select(entry => entry.Name),
+            parts = view.Entries.Select(entry => entry.Parts),
             shown = view.Entries.Select(entry => entry.FormatRank(CultureInfo.InvariantCulture)),
             ranges = view.Entries.Select(entry => entry.RankRange),
         },

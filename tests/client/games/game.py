@@ -57,8 +57,34 @@ class Game:
             "keep": (await client.board(board)).keep,
         }
 
-    async def watch(self, board, around=False):
-        self.watching = asyncio.create_task(self.follow(self.client.watch(board, around=around or None)))
+    async def join(self, board, group):
+        await self.client.set_members(board, {await self.client.player(): [group]})
+
+    async def rename(self, name):
+        await self.client.rename(name)
+
+    async def read_league(self, board):
+        seat = await self.client.league(board)
+        return seat and {
+            "seat": [seat.tier, seat.cohort, seat.rank, seat.zone],
+            "answered": (await self.client.submit(board, score=0)).league.zone,
+            "cohort": ranks(await self.client.top(board, cohort_of=await self.client.player())),
+        }
+
+    async def read_total(self, board, family):
+        entry, first = await self.client.rank(board), await self.client.parts(board, limit=1)
+        (part,) = (await self.client.parts(board, after=first.next)).parts
+        levels = await self.client.standings(boards=family)
+        return {
+            "parts": entry.parts,
+            "dropped": entry.dropped,
+            "second": [part.board, part.value, part.dropped],
+            "levels": {name: own and own.rank for name, own in levels.items()},
+        }
+
+    async def watch(self, board, around=False, cohort_of=None):
+        views = self.client.watch(board, around=around or None, cohort_of=cohort_of)
+        self.watching = asyncio.create_task(self.follow(views))
 
     async def follow(self, views):
         async for view in views:
@@ -68,6 +94,7 @@ class Game:
                 "ranks": ranks(view),
                 "scores": [entry.score for entry in entries],
                 "names": [entry.name for entry in entries],
+                "parts": [entry.parts or {} for entry in entries],
                 "shown": [format_rank(entry, view.percentile) for entry in entries],
                 "ranges": [entry.rank_range or [] for entry in entries],
             }

@@ -12,7 +12,10 @@ export interface Command {
   score: number;
   name?: string;
   friend: string;
+  group: string;
+  family: string;
   around?: boolean;
+  cohort_of?: string;
   wait?: boolean;
 }
 
@@ -49,8 +52,31 @@ export class Game {
       period: (await this.client.periods(board)).periods[0].period,
       keep: (await this.client.board(board)).keep,
     }),
-    watch: ({ board, around }: Command) => {
-      const query = around ? { board, view: "around" as const } : { board };
+    join: ({ board, group }: Command) => this.client.setMembers(board, [{ groups: [group] }]),
+    rename: ({ name = "" }: Command) => this.client.rename(name),
+    read_league: async ({ board }: Command) => {
+      const seat = await this.client.league(board);
+      if (!seat) return null;
+      return {
+        seat: [seat.tier, seat.cohort, seat.rank, seat.zone],
+        answered: (await this.client.submit(board, { score: 0 })).league?.zone,
+        cohort: ranks(await this.client.top(board, { cohort_of: await this.client.player() })),
+      };
+    },
+    read_total: async ({ board, family }: Command) => {
+      const entry = await this.client.rank(board);
+      const first = await this.client.parts(board, { limit: 1 });
+      const [part] = (await this.client.parts(board, { after: first.next })).parts;
+      const levels = Object.entries(await this.client.standings(family));
+      return {
+        parts: entry?.parts,
+        dropped: entry?.dropped,
+        second: [part.board, part.value, part.dropped],
+        levels: Object.fromEntries(levels.map(([name, own]) => [name, own && own.rank])),
+      };
+    },
+    watch: ({ board, around, cohort_of }: Command) => {
+      const query = around ? { board, view: "around" as const } : { board, cohort_of };
       this.client.watch(query, this.show, (error) => this.say({ error: error.code }));
     },
     open_queue: () => {
@@ -78,6 +104,7 @@ export class Game {
       ranks: ranks({ entries }),
       scores: entries.map((entry) => entry.score),
       names: entries.map((entry) => entry.name),
+      parts: entries.map((entry) => entry.parts ?? {}),
       shown: entries.map((entry) => formatRank(entry, "en-US")),
       ranges: entries.map((entry) => entry.rank_range ?? []),
     };
