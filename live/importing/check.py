@@ -4,7 +4,7 @@ import itertools
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 from live import codec
@@ -41,18 +41,17 @@ class Check:
 
     def results(self, file: BinaryIO, saved: int) -> None:
         """`saved` is when the file was written, in microseconds."""
-        with self._asking() as stack:
+        with self._asking():
             columns = Columns(self._to.rules, self._chosen)
-            table = self._match(read_table(file, stack, self._choices, columns.is_header), columns)
+            table = self._match(read_table(file, self._choices, columns.is_header), columns)
             results = Results(table, columns, self._to, self._choices, saved)
 
             def read(line: int, cells: list[Any]) -> Spooled | None:
                 place = place_in(cell) if (cell := cells[columns.index["place"]]) else None
                 if not (result := results.read(line, cells, place)):
                     return None
-                return Spooled(
-                    line, result.player, result.name or result.player, place, codec.to_json(result)
-                )
+                name = result.name or result.player
+                return Spooled(line, result.player, name, place, codec.to_json(result))
 
             self.spool.fill(self._rows(table, read))
             habits = results.mark, results.order, results.clock
@@ -60,7 +59,7 @@ class Check:
             if [habit for habit in habits if habit.settle()]:
                 results.unranked, results.strangers = Counter(), Some()
                 self.spool.fill(self._rows(table, read))
-            self.unranked = dict(results.unranked)
+            self.unranked = results.unranked
             if results.dates.used_zone and not self._choices.timezone:
                 self.notes.append(f"Read times with no offset as {results.zone}.")
             if table.kind != "json" and not columns.is_export:
@@ -72,10 +71,10 @@ class Check:
             self.questions = self.questions or places.disagreement(self._to.rules, by_place, results)
 
     def roster(self, file: BinaryIO) -> None:
-        with self._asking() as stack:
+        with self._asking():
             columns = Columns(None, self._chosen)
             is_header = Columns(None, {}).is_header
-            table = read_table(file, stack, self._choices, is_header)
+            table = read_table(file, self._choices, is_header)
             if table.kind != "json" and not is_header(table.headings):
                 table = roster.with_names(table, self._choices.commas)
             newcomers = roster.Newcomers(self._match(table, columns), columns, self._to.roster())
@@ -93,12 +92,11 @@ class Check:
             )
 
     @contextmanager
-    def _asking(self) -> Iterator[ExitStack]:
+    def _asking(self) -> Iterator[None]:
         try:
-            with ExitStack() as stack:
-                yield stack
+            yield
         except Unanswered as stop:
-            self.questions += stop.questions
+            self.questions += stop.args
         except UnicodeError:
             message = (
                 f"The file is not {self._choices.encoding.removesuffix('-sig').upper()} text. "

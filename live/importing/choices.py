@@ -31,10 +31,7 @@ class Question(Struct):
 
 
 class Unanswered(Exception):
-    """The file cannot be read any further without an answer."""
-
-    def __init__(self, *questions: Question) -> None:
-        self.questions = questions
+    """The file cannot be read any further until the questions in `args` are answered."""
 
 
 class Some:

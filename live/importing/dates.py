@@ -1,7 +1,8 @@
 """Times as people and spreadsheets spell them: RFC 3339, 1/2/27 3:04 PM, 2 Jan 2027, Unix time."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta, timezone
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -49,10 +50,8 @@ class Dates:
 
     def _as_written(self, text: str) -> datetime:
         if text[4:5] == "-" and text[13:14] == ":":
-            try:
+            with suppress(ValueError):
                 return datetime.fromisoformat(text)
-            except ValueError:
-                pass
         text = " ".join(text.split())
         if found := _UNIX.fullmatch(text):
             return moment(int(Decimal(text) * (1 if found[3] else 1000 if found[2] else 10**6)))
@@ -85,14 +84,9 @@ def _clock(found: re.Match[str]) -> time:
     hour, minute, second, fraction, half, utc, sign, hours, minutes = found.groups("")
     if half and not 1 <= int(hour) <= 12:
         raise ValueError(hour)
-    offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0))
-    return time(
-        int(hour) % 12 + 12 * (half in "Pp") if half else int(hour),
-        int(minute or 0),
-        int(second or 0),
-        int(fraction[:6].ljust(6, "0")),
-        timezone(-offset if sign == "-" else offset) if sign else UTC if utc else None,
-    )
+    hour = str(int(hour) % 12 + 12 * (half in "Pp")) if half else hour
+    offset = f"{sign}{hours:0>2}:{minutes:0>2}" if sign else "Z" if utc else ""
+    return time.fromisoformat(f"{hour:0>2}:{minute:0>2}:{second:0>2}.{fraction or 0}{offset}")
 
 
 @lru_cache(maxsize=4096)
@@ -100,8 +94,6 @@ def _spelt_out(text: str) -> date:
     """A date that starts with its year or names its month."""
     words = " ".join(re.findall(r"[^-/.,\s]+", _NEEDLESS.sub("", text)))
     for spelling in _SPELLINGS:
-        try:
+        with suppress(ValueError):
             return datetime.strptime(words, spelling).date()
-        except ValueError:
-            continue
     return date.fromisoformat(text)

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import islice
@@ -65,17 +65,15 @@ class Table:
         return sum(line < self.header_line for line, _ in islice(self.all_rows(), _TITLE_LINES))
 
 
-def read_table(file: BinaryIO, stack: ExitStack, choices: Choices, is_header: IsHeader) -> Table:
+def read_table(file: BinaryIO, choices: Choices, is_header: IsHeader) -> Table:
     """The kind of file is told from its content. Decoding errors may come from any later read."""
     is_workbook = file.read(4) in workbook.MAGIC
     file.seek(0)
     if is_workbook:
-        rows = [
-            row for row in enumerate(_sheet(file.read(), choices.sheet), 1) if any(map(_is_filled, row[1]))
-        ]
+        rows = _sheet(file.read(), choices.sheet)
         return _with_header([Table("workbook", lambda: rows, [])], choices.header, is_header)
     try:
-        text = stack.enter_context(io.TextIOWrapper(file, choices.encoding, newline=""))
+        text = io.TextIOWrapper(file, choices.encoding, newline="")
     except (LookupError, ValueError):
         raise Invalid(f"encoding is {quoted(choices.encoding)}: expected a name such as cp1252") from None
     start = [line for _, line in islice(_json_lines(text), 3)]
@@ -85,19 +83,16 @@ def read_table(file: BinaryIO, stack: ExitStack, choices: Choices, is_header: Is
     return _with_header(tables, choices.header, is_header)
 
 
-def _sheet(data: bytes, name: str | None) -> list[list[Any]]:
+def _sheet(data: bytes, name: str | None) -> list[Row]:
     sheets = workbook.sheets(data)
     if name not in sheets and sheets and (name or len(sheets) > 1):
         raise Unanswered(Question("Which sheet of the workbook is it?", "sheet", [*sheets]))
-    return sheets.get(name or next(iter(sheets), ""), [])
-
-
-def _is_filled(cell: Any) -> bool:
-    return bool(str(cell).strip())
+    rows = sheets.get(name or next(iter(sheets), ""), [])
+    return [(line, cells) for line, cells in enumerate(rows, 1) if "".join(map(str, cells)).strip()]
 
 
 def _filled(cells: list[Any]) -> int:
-    return sum(map(_is_filled, cells))
+    return sum(bool(str(cell).strip()) for cell in cells)
 
 
 def _with_header(tables: list[Table], given: str | None, is_header: IsHeader) -> Table:

@@ -178,3 +178,10 @@ def test_a_chosen_column_must_exist(field):
 def test_json_of_another_shape_is_refused_with_an_example(content):
     with pytest.raises(Invalid, match="an object for each row"):
         checked(content)
+
+
+@pytest.mark.parametrize(
+    "at", ["25 March 2024 2:30:05.25 PM", "25.03.2024 15:30:05,25 GMT+1", "3/25/24 9:00:05.2500009 -0530"]
+)
+def test_a_time_of_day_is_read_with_its_fraction_and_offset(at):
+    assert rows(f"Name;Points;Date\nAnn;1;{at}")[0]["at"] == "2024-03-25T14:30:05.250000Z"

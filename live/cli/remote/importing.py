@@ -72,9 +72,8 @@ def import_file(
             pinned = scope | Scope(period=period)  # An import that runs past midnight fills one period.
             run(url, data_dir, lambda client: _send(client, board, pinned, spool), PATIENCE)
         place = ", ".join(filter(None, [period, scope.get("group")]))
-        say(
-            f"{'Imported' if write else 'Would import'} {count(len(spool), 'result')} into {board} ({place})."
-        )
+        done = "Imported" if write else "Would import"
+        say(f"{done} {count(len(spool), 'result')} into {board} ({place}).")
         if check.unranked:
             say(f"Not ranked: {', '.join(f'{number:,} {why}' for why, number in check.unranked.items())}.")
 
