@@ -102,6 +102,7 @@ function showHeading() {
 function showBoard(settings) {
   board = clocks.board = settings;
   showHeading();
+  byId("search").placeholder = byId("search").ariaLabel = `Find a ${nounOf(board)}`;
   byId("frozen").hidden = !board.frozen;
   document.body.classList.toggle("many-sources", shownSources(board).length > SOURCES_BESIDE_GRAPH);
   for (const part of [standings, following, race, kiosk]) part?.configure(board);

@@ -50,7 +50,7 @@ const pathOf = (name, rest = "") => `/v1/webhooks/${encodeURIComponent(name)}${r
 const labelOf = ({ format, url }) => `${FORMATS[format]} at ${new URL(url).host}`;
 
 /** @param {Delivery} delivery */
-const outcomeOf = ({ ok, status, error }) => (ok ? "delivered" : `failed: ${error ?? status}`);
+const outcomeOf = ({ ok, status, error }) => (ok ? "delivered" : `failed. ${error ?? status}`);
 
 /** @param {any} desk */
 function newWebhookForm(desk) {

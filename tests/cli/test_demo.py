@@ -27,6 +27,7 @@ async def test_the_demo_keeps_a_public_board_moving(tmp_path):
                 if len(totals) == 2:
                     break
             assert all(entry.name and len(entry.dropped) == 1 for entry in view.entries)
+            assert f"{server.url}/b/{demo.CUP}" in server.log
 
 
 async def _has_cup(spectator):
