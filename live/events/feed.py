@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from msgspec import Meta, Struct
 
 from live import wire
-from live.auth.callers import Caller
+from live.auth.callers import ADMIN, Caller
 from live.errors import Invalid, Refusal, quoted
 from live.ranking.notices import EventType
 from live.record import events
@@ -55,8 +55,10 @@ async def read(call: Call, query: FeedQuery) -> wire.FeedPage:
     record, after = call.backend.record, int(query.after or 0)
     head, deadline = _heads.setdefault(record, _Head()), time.monotonic() + query.wait
     is_cursor = bool(query.after)
+    # A host's token reaches a name, which may have been someone else's board before.
+    sees_deleted = call.caller.level >= ADMIN
     while True:
-        page = await record.read(events.page, after, patterns, types, query.limit)
+        page = await record.read(events.page, after, patterns, types, query.limit, sees_deleted)
         if is_cursor and after < page.expired:
             raise _expired(query.after)
         after, is_cursor = max(page.reached, page.expired), True

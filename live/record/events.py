@@ -183,18 +183,25 @@ def head(db: Transaction) -> int:
     return int(db.value("SELECT head FROM feed"))
 
 
-def page(db: Transaction, after: int, patterns: Sequence[str], types: Sequence[str], limit: int) -> Page:
-    """It may stop short of both the limit and the head. Expiry is read last, so it covers the rows."""
+def page(
+    db: Transaction, after: int, patterns: Sequence[str], types: Sequence[str], limit: int, deleted: bool
+) -> Page:
+    """It may stop short of both the limit and the head. Expiry is read last, so it covers the rows.
+
+    `deleted` is whether to include the events of boards that have been deleted.
+    """
     newest = head(db)
     conditions, values = ["position > ? AND position <= ?"], list[object]()
     if "*" not in patterns:
         conditions.append(f"({' OR '.join(['board_name BETWEEN ? AND ?'] * len(patterns)) or '1 = 0'})")
         values += [end for p in patterns for end in ((p[:-1], p[:-1] + "~") if p.endswith("*") else (p, p))]
+    if not deleted:
+        conditions.append("EXISTS (SELECT 1 FROM boards b WHERE b.id = events.board AND b.deleted = 0)")
     if types:
         conditions.append(f"type IN ({', '.join('?' * len(types))})")
         values += types
     sql = f"SELECT position FROM events WHERE {conditions[0]} ORDER BY position LIMIT 1 OFFSET {_SCAN}"
-    until = (values and db.value(sql, after, newest)) or newest
+    until = (conditions[1:] and db.value(sql, after, newest)) or newest
     sql = (
         f"SELECT position, id, type, at, data FROM events WHERE {' AND '.join(conditions)} ORDER BY position"
     )

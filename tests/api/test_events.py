@@ -244,3 +244,13 @@ async def test_events_go_after_a_week_and_only_a_cursor_that_missed_some_is_told
     with refused(410, "cursor_expired", "after"):
         await feed(board, after=behind)
     assert len(await feed(board, after=level)) == 1
+
+
+async def test_a_new_board_of_the_same_name_does_not_show_its_host_the_old_ones_events(admin):
+    old = await admin.create(limits={"max": 1})
+    await old.submit("ada", 2)
+    await told(old, 1)
+    await old.delete()
+    new = await admin.create(old.name)
+    assert await feed(await new.seen_by("host")) == []
+    assert await kinds(new) == ["score.held"]
