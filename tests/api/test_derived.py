@@ -61,7 +61,11 @@ async def test_lowest_first_never_rewards_a_missed_round(admin, event):
     await first.fill({"ada": 70.1, "bob": 60})
     await second.fill({"ada": 70.2})
     await eventually(total.scores, [("ada", 140.3), ("bob", 60)])
-    assert [change["score"] for change in (await total.get("history", player="bob"))["changes"]] == [60]
+
+    async def history():
+        return [change["score"] for change in (await total.get("history", player="bob"))["changes"]]
+
+    await eventually(history, [60])
     for route, query in (("histogram", {}), ("rank", {"score": 61}), ("top", {"min_score": 61})):
         with refused(422, "invalid", "counted parts"):
             await total.get(route, **query)

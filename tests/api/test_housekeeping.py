@@ -96,6 +96,7 @@ async def test_ids_that_have_run_out_leave_redis_with_no_further_write(staged, s
     board, before = await staged.create(), members(stage.redis)
     await board.fill(ladder(200), id="match")
     added = members(stage.redis) - before
+    await board.get("history", player="p1")  # This waits until the tables hold the ids.
     stage.clock.advance(days=1)
     await until(lambda: len(added - members(stage.redis)) >= 200)
     assert len(await board.entries()) == 200
@@ -123,6 +124,7 @@ async def test_garbage_in_the_logs_does_not_stop_later_writes(staged, stage, gar
     """
     heads = stage.redis.call("SCAN", 0, "MATCH", "live:*:head", "COUNT", 10**6)[1]
     assert heads
+    rebuilds = stage.log.count("rebuilt")
     for head in heads:
         keys = [head.replace(b"head", name) for name in (b"head", b"log", b"tickets")]
         stage.redis.call("EVAL", push, 3, *keys, garbage, os.urandom(8))
@@ -133,6 +135,10 @@ async def test_garbage_in_the_logs_does_not_stop_later_writes(staged, stage, gar
         except Refused as refusal:
             assert refusal.status == 503
 
+    async def rebuilt():
+        return stage.log.count("rebuilt") > rebuilds and await written()
+
     await until(written)
+    await until(rebuilt)
     await verify(stage)
     assert await board.scores() == [("A", 11)]
