@@ -7,9 +7,10 @@ from live.ranking.addresses import Address, is_public, stored_id
 from live.ranking.board import Board
 from live.record.boards import BY_PLAYER
 from live.record.database import Transaction
+from live.wire import ERASED
 
 _ROSTERED = "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
-_FACTS = "SELECT player, name, banned, attempts, lasting FROM players"
+_FACTS = "SELECT player, name, banned, attempts, lasting, pinned FROM players"
 
 
 class Facts(NamedTuple):
@@ -18,6 +19,8 @@ class Facts(NamedTuple):
     banned: bool = False
     attempts: int = 0
     lasting: bytes | None = None
+    pinned: bool = False
+    """Whether a host gave the name, so that the player cannot change it."""
 
     @property
     def groups(self) -> list[str]:
@@ -74,10 +77,10 @@ def roster(
         if only_banned or not unnamed
         else db.rows("SELECT period FROM periods WHERE board = ? AND archived = 0", board)
     )
-    sql = """SELECT DISTINCT player FROM entries WHERE board = ? AND period = ? AND player > ?
-        ORDER BY player LIMIT ?"""
+    sql = f"""SELECT DISTINCT player FROM entries WHERE board = ? AND period = ? AND player > ?
+        AND substr(player, 1, {len(ERASED)}) <> ? ORDER BY player LIMIT ?"""
     for (period,) in periods:
-        for (player,) in db.rows(sql, board, period, after, limit):
+        for (player,) in db.rows(sql, board, period, after, ERASED, limit):
             found.setdefault(player, Facts(player))
     return sorted(found.values())[:limit]
 

@@ -107,3 +107,26 @@ async def test_an_import_sets_teams_only_when_asked_to(admin):
     _, teams = await imported("Name,Team,Score\nAda,Blue,5\nBen,,4", teams=True)
     assert teams == {"Ada": ["Blue"], "Ben": ["Red"], "Cy": None}
     assert [await board.scores(group=team) for team in ("Red", "Blue")] == [[("Ben", 4)], [("Ada", 5)]]
+
+
+async def test_only_a_name_that_a_host_gave_is_kept_from_its_player_in_later_rounds(admin):
+    event, first = await event_with_a_round(admin, player_submit=True)
+    await first.post("players", [{"player": "a", "name": "Ada"}])
+    await first.submit("b", 1, name="Ben")
+    await first.submit("c", 1)
+    second = (await event.post("rounds", {"after": first.name}))["current"]
+    third = Board(admin, (await event.post("rounds", {"after": second}))["current"])
+    for player in "abc":
+        await (await third.seen_by("player", player=player)).submit(player, 1, name="New")
+    assert [line["name"] for line in (await third.get("players"))["players"]] == ["Ada", "New", "New"]
+
+
+async def test_the_row_that_an_erased_player_left_is_not_taken_into_the_next_round(staged, stage):
+    event, first = await event_with_a_round(staged, windows=["all", "daily"])
+    day, ada = stage.clock.today, unique("ada")
+    await first.fill({ada: 2, "bob": 1})
+    stage.clock.advance(days=1)
+    await first.reaches("final", "daily", day)
+    await staged.delete("/v1/players", player=ada)
+    second = Board(staged, (await event.post("rounds", {"after": first.name}))["current"])
+    assert [line["player"] for line in (await second.get("players"))["players"]] == ["bob"]

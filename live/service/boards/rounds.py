@@ -17,10 +17,14 @@ from live.auth.callers import HOST
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import derived_rules, fields
 from live.ranking.board import Board
+from live.ranking.commands import Rename
+from live.record import players
+from live.record.players import Facts
 from live.service import derived
 from live.service.access import Access, Call
-from live.service.boards import settings
-from live.service.hosting import bans, members, roster
+from live.service.boards import lifecycle, settings
+from live.service.hosting import audit, bans, members
+from live.service.sending import to_players
 from live.wire import BoardInfo
 
 A = TypeVar("A")
@@ -85,16 +89,32 @@ def _name_after(last: str, event: Board) -> str:
 
 
 async def _copy_roster(call: Call, old: str, new: str) -> None:
-    after: str | None = ""
-    while after is not None:
-        page = await _on(call, old, roster.listed, roster.RosterQuery(after=after, unnamed=True))
-        lines, after = page.players, page.next
-        await _on(call, new, roster.rename, [roster.Naming(line.player, line.name) for line in lines])
-        if seated := [members.Membership(line.player, line.groups) for line in lines if line.groups]:
-            await _on(call, new, members.put, seated)
-        for line in lines:
+    after = ""
+    while page := await _on(call, old, _roster_after, after):
+        after = page[-1].player
+        await _on(call, new, _take_names, page)
+        if grouped := [members.Membership(line.player, line.groups) for line in page if line.groups]:
+            await _on(call, new, members.put, grouped)
+        for line in page:
             if line.banned:
                 await _on(call, new, bans.ban, bans.Whom(line.player))
+
+
+async def _roster_after(access: Access, after: str) -> list[Facts]:
+    return await access.recorded(
+        players.roster, access.board.id, after, wire.MAX_PAGE, only_banned=False, unnamed=True
+    )
+
+
+async def _take_names(access: Access, page: list[Facts]) -> None:
+    """A player who chose their own name can still change it."""
+    commands = []
+    for line in page:
+        name = line.name or line.player
+        logged = audit.line(access, "rename", name=name)
+        commands.append(Rename(line.player, name, pin=bool(line.pinned), line=logged))
+    await lifecycle.check_writable(access.backend, access.known)
+    await to_players(access.backend, access.known, commands)
 
 
 async def _move_on(access: Access, rounds: tuple[str, str]) -> BoardInfo:
