@@ -25,7 +25,7 @@ class Family:
     def __init__(self, db: Transaction, board: Board) -> None:
         self._db = db
         self._board = board
-        self._chains: dict[tuple[str, bool, int], list[str]] = {}
+        self._chains: dict[tuple[str, bool, int], list[Board]] = {}
 
     def matching(self, derived: Board) -> list[Board]:
         """All that its `from.boards` name, oldest first. A few more than are allowed are enough to tell."""
@@ -53,12 +53,12 @@ class Family:
             b for b in found.values() if b.rules.from_ and set(b.rules.from_.boards).intersection(patterns)
         ]
 
-    def chain(self, board: Board, upwards: bool, most: int = MOST_LEVELS + 1) -> list[str]:
+    def chain(self, board: Board, upwards: bool, most: int = MOST_LEVELS + 1) -> list[Board]:
         """The longest run of derived boards below or above this one, up to `most` of them."""
         key = board.name, upwards, most
         if most and key not in self._chains:
             nearest = self.made_from(board) if upwards else self.matching(board)
-            chains = ([b.name, *self.chain(b, upwards, most - 1)] for b in nearest if b.rules.from_)
+            chains = ([b, *self.chain(b, upwards, most - 1)] for b in nearest if b.rules.from_)
             self._chains[key] = max(chains, key=len, default=[])
         return self._chains.get(key, [])
 

@@ -17,23 +17,21 @@ from live.record.database import Transaction
 from live.service.backend import Backend
 from live.wire import Season, Window
 
+_PRIVATE = "a private board"
+
 
 class _Relatives(NamedTuple):
     sources: list[Board]
     fed: list[Board]
     """The boards that are made from this one."""
-    chain: list[str]
+    chain: list[Board]
     """The longest run of derived boards through this one, from the top down."""
 
 
 def _relatives(db: Transaction, board: Board) -> _Relatives:
     family, chain = derived_sources.Family(db, board), []
     if board.rules.from_:
-        chain = [
-            *reversed(family.chain(board, upwards=True)),
-            board.name,
-            *family.chain(board, upwards=False),
-        ]
+        chain = [*reversed(family.chain(board, upwards=True)), board, *family.chain(board, upwards=False)]
     return _Relatives(family.matching(board), family.made_from(board), chain)
 
 
@@ -48,7 +46,7 @@ async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Boa
             if not caller.covers(pattern):
                 raise Refusal("forbidden", f"from.boards has {quoted(pattern)}: the token does not reach it")
     sources, fed, chain = await backend.record.read(_relatives, board)
-    _check_chain(board, chain)
+    _check_chain(caller, board, chain)
     if len(sources) > MOST_SOURCES and (not old or old.rules.from_ != rule):
         raise Invalid(f"from.boards matches more than {MOST_SOURCES:,} boards: expected at most that many")
     if afresh:
@@ -67,9 +65,7 @@ async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Boa
         if not old and len(other.sources) >= MOST_SOURCES:
             why = f"that has {MOST_SOURCES:,} sources already"
         if why:
-            name = (
-                quoted(other.name) if other.rules.public or caller.covers(other.name) else "a private board"
-            )
+            name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
             raise Invalid(f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}")
     current = board.rules.current
     if current and current != (old and old.rules.current) and current not in {s.name for s in sources}:
@@ -78,13 +74,18 @@ async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Boa
     return replace(board, sources=listed_sources(listed))
 
 
-def _check_chain(board: Board, chain: Sequence[str]) -> None:
-    if chain.count(board.name) > 1:
-        start = chain.index(board.name)
-        cycle = chain[start : chain.index(board.name, start + 1) + 1]
+def _may_know(caller: Caller, board: Board) -> bool:
+    return board.rules.public or caller.covers(board.name)
+
+
+def _check_chain(caller: Caller, board: Board, chain: Sequence[Board]) -> None:
+    names = [each.name if _may_know(caller, each) else _PRIVATE for each in chain]
+    if names.count(board.name) > 1:
+        start = names.index(board.name)
+        cycle = names[start : names.index(board.name, start + 1) + 1]
         raise Invalid(f"from.boards would make a cycle: {' from '.join(cycle)}")
-    if len(chain) > MOST_LEVELS:
-        raise Invalid(f"from.boards would make {' from '.join(chain)}: expected at most {MOST_LEVELS} deep")
+    if len(names) > MOST_LEVELS:
+        raise Invalid(f"from.boards would make {' from '.join(names)}: expected at most {MOST_LEVELS} deep")
 
 
 def _in_season_with(board: Board, relatives: Sequence[Board], now: int) -> Board:

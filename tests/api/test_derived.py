@@ -285,3 +285,12 @@ async def test_only_a_host_of_the_sources_may_name_them(admin, event):
         await derive(host, event)
     await host.create(event, **{"from": {"boards": [first.name]}})
     await (await admin.grant("host", event)).create(event, title="Overall")
+
+
+async def test_a_chain_that_is_refused_names_no_private_board_beyond_the_token(admin, event):
+    a, b, c, d = (f"{event}.{letter}" for letter in "abcd")
+    for board, source in (a, b), (b, c), (c, d):
+        await admin.create(board, public=board == a, **{"from": {"boards": [source]}})
+    host = await admin.grant("host", c, d, event)
+    with refused(422, "invalid", f"{a} from a private board from {c} from {d}"):
+        await host.create(d, **{"from": {"boards": [event]}})
