@@ -56,7 +56,8 @@ def _note(db: Transaction, tried: Stored, position: int, attempt: Attempt, now: 
     webhooks.add_delivery(db, name, attempt.delivery)
     if attempt.delivery.ok:
         webhooks.note_sent(db, name, position)
-    elif current and current.webhook == tried.webhook:  # An old URL's failure says nothing of a new one.
+    # An old URL's failure says nothing of a new one, and a webhook that was revoked meanwhile stays so.
+    elif current and current.webhook == tried.webhook and not current.stopped:
         if attempt.delivery.status == _GONE:
             webhooks.stop(db, name, "gone")
         else:

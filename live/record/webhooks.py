@@ -103,6 +103,14 @@ def delete(db: Transaction, name: str) -> None:
     db.run("DELETE FROM deliveries WHERE webhook = ?", name)
 
 
+def delete_of_hosts(db: Transaction, board: str) -> None:
+    """Those that hosts set for this board alone."""
+    lock(db)
+    for stored in every(db):
+        if stored.webhook.made_by and set(stored.webhook.boards) == {board}:
+            delete(db, stored.webhook.name)
+
+
 def stop(db: Transaction, name: str, reason: Stopped) -> None:
     db.run("UPDATE webhooks SET stopped = ? WHERE name = ?", reason, name)
 

@@ -194,3 +194,15 @@ async def test_the_log_names_a_failing_webhook_but_neither_its_url_nor_its_secre
     assert hook.board.name in server.log[start:]
     for private in "private-path", f":{receiver.port}", secret.removeprefix("whsec_"):
         assert private not in server.log[start:]
+
+
+async def test_deleting_a_board_deletes_the_webhooks_that_hosts_set_for_it_alone(admin, hook):
+    theirs, admins = await hook(admin), await hook(admin)
+    theirs.caller = await admin.grant("host", theirs.board.name, ttl=60)
+    async with Receiver() as receiver:
+        await theirs.put(receiver.url_by_name)
+        await admins.put(receiver.url, boards=[theirs.board.name])
+        await theirs.board.delete()
+        theirs.caller = await (await admin.create(theirs.board.name)).caller.grant("host", theirs.board.name)
+        assert await theirs.info() is None
+        assert await admins.state() == "active"

@@ -11,7 +11,7 @@ from live import wire
 from live.clock import SECOND
 from live.errors import Refusal, Unavailable, quoted
 from live.ranking import updates
-from live.record import boards
+from live.record import boards, webhooks
 from live.service import derived, tokens
 from live.service.access import Access, Call
 from live.service.boards import lifecycle
@@ -90,6 +90,7 @@ async def delete(access: Access) -> Deleted:
     await backend.reader.position(board, access.known.shards[0])
     # These would otherwise reach the next board of this name.
     await tokens.revoke_named(backend, lambda link: set(link.boards) == {board.name})
+    await backend.record.write(webhooks.delete_of_hosts, board.name)
     deleted = await backend.documents.delete_board(access.known.document, board)
     await backend.documents.retire(board, board.generation)
     await backend.tables.wait_for([deleted])
