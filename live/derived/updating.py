@@ -37,7 +37,7 @@ class Updater:
         self._next_look: asyncio.TimerHandle | None = None
 
     async def look(self, share: range) -> None:
-        """Called every two seconds, and when `wanted` is set. `share` is of the boards' home places."""
+        """Called every two seconds, and when `wanted` is set. `share` is the homes this recorder has."""
         record = self._backend.record
         for waiting in await record.read(derived_work.waiting, share) if share else ():
             if waiting.id not in self._busy:

@@ -24,7 +24,7 @@ class Dispatcher:
         self._expired_at = backend.clock.now()
 
     async def look(self, share: range) -> None:
-        """Called every two seconds, and when `wanted` is set. `share` is of the boards' homes."""
+        """Called every two seconds, and when `wanted` is set. `share` is the homes this recorder has."""
         self._share, backend, now = share, self._backend, self._backend.clock.now()
         if not share:
             return

@@ -56,9 +56,8 @@ class _Writer:
     def message(self, event: FeedEvent) -> str:
         if event.type == TEST:
             return "This is a test from live. The webhook works."
-        return (
-            f"{self._escape(self._rules.title or event.data['board'])}: {self._news(event.type, event.data)}"
-        )
+        title = self._escape(self._rules.title or event.data["board"])
+        return f"{title}: {self._news(event.type, event.data)}"
 
     def _news(self, kind: str, data: Data) -> str:
         match kind:

@@ -116,10 +116,8 @@ class Sender:
 
     async def send(self, webhook: Webhook, event: FeedEvent, rules: Rules | None, at: datetime) -> Attempt:
         body = messages.body(webhook.format, event, rules or Rules())
-        headers, session = (
-            signed_headers(webhook.secret, event.id, body),
-            self._session(bool(webhook.made_by)),
-        )
+        headers = signed_headers(webhook.secret, event.id, body)
+        session = self._session(only_public=bool(webhook.made_by))
         status, error, retry_after, self._refused_address = None, None, 0.0, False
         try:
             async with session.post(webhook.url, data=body, headers=headers, allow_redirects=False) as answer:

@@ -255,9 +255,7 @@ class View:
         self.until = NEVER if self.key.scope.period else ranking.period.end
         if ranking.archived:  # The feed tells nothing of it, though players can still be renamed or removed.
             self.until = self.channel.backend.clock.now() + _ARCHIVE_EVERY
-        elif (
-            not self.positions
-        ):  # In the tail of a banded ranking, the feed does not tell how an estimate moves.
+        elif not self.positions:  # The feed does not tell how an estimated rank moves.
             self.until = self.channel.backend.clock.now() + _ESTIMATE_EVERY
 
     def _news(self, before: Ranking, old: Slice) -> list[tuple[Message, Message]]:

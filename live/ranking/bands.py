@@ -16,8 +16,7 @@ from live.ranking.commands import Command
 from live.ranking.members import LAST, OFFSET, WIDTH
 
 _SHARE = 0.006
-"""Of the ranks ahead of it, what a survey gives a band. At three times that the estimate is still
-within 1%."""
+"""A new band's size, as a share of the ranks ahead of it. It can triple before an estimate is 1% off."""
 
 
 class Survey(NamedTuple):

@@ -47,8 +47,7 @@ def withdrawn(
         last[past.address] = past.result
 
     def made_by(other: Address) -> object:
-        """What one submission leaves alike in all its rankings: its result,
-        or in a sum its time and amount."""
+        """What one submission leaves alike in all its rankings: its result, or a sum's time and amount."""
         result, before = results[other], earlier.get(other)
         if board.rules.keep != "sum":
             return result[: layout.head]

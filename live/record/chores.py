@@ -43,8 +43,7 @@ class Chores(NamedTuple):
 
 
 def waiting(db: Transaction, now: int, homes: range, left_since: int) -> Chores:
-    """Jobs and erasures count once they are older than `left_since`,
-    since their worker is then likely gone."""
+    """Jobs and erasures count only if begun before `left_since`, as their worker is then likely gone."""
     at_home = "home >= ? AND home < ?"
     sql = f"""SELECT id, document, nudges, deleted, due = 0, EXISTS (SELECT 1 FROM held WHERE board = b.id)
         FROM boards b WHERE due <= ? AND {at_home} ORDER BY due LIMIT {MOST_DUE}"""

@@ -146,7 +146,7 @@ class EventRows:
                 self._sealings.append(_Sealing(self._order(new.id), new, window, mark))
 
     def write(self) -> bool:
-        """Called whenever the tables hold all that was taken. Returns whether there is new work."""
+        """Called whenever the tables hold all that was taken. Returns whether there is any to publish."""
         for (_, period), (board, moves) in sorted(self._moves.items()):
             self._follow(board, period, moves)
         for sealing in self._sealings:

@@ -22,8 +22,7 @@ _WRITER_SETUP = "PRAGMA cache_size = -262144; PRAGMA temp_store = MEMORY"
 
 _ROWS_IN_A_STATEMENT = 100
 
-# Without an adapter, sqlite3 looks for two special methods on each such value, which takes a sixth of
-# a write.
+# Without an adapter, sqlite3 looks for two special methods on each value: a sixth of a write's time.
 sqlite3.register_adapter(bytes, bytes)
 
 _FAULTS_OF_A_STATEMENT = {

@@ -116,7 +116,7 @@ def stop(db: Transaction, name: str, reason: Stopped) -> None:
 
 
 def stop_made_by(db: Transaction, token: str) -> None:
-    """Or whoever had stolen a link would go on getting events after it is revoked."""
+    """Stops a revoked token's webhooks, or whoever had stolen it would go on getting events."""
     for stored in every(db):
         if token in stored.webhook.made_by:
             stop(db, stored.webhook.name, "revoked")

@@ -86,8 +86,7 @@ class Janitor:
             self._backend.tasks.spawn(run())
 
     def _turned(self, due: Due, now: int) -> Board | None:
-        """The board with its ended periods sealed, if that is all there is to do. At midnight it is,
-        for most."""
+        """The board with its ended periods sealed, if nothing else is due, as on most at midnight."""
         if due.deleted or due.nudged or due.has_held or self._files:
             return None
         board = decode_board(due.document)
@@ -162,9 +161,8 @@ class Janitor:
     async def _file(self, board: Board, stored: Sequence[boards.Stored]) -> None:
         for period in stored:
             if (period.filed or period.signposted) and board.can_change(Address(period.name)):
-                await self._record.write(
-                    boards.note_reopened, board.id, period.name
-                )  # A wrong clock had ended it.
+                # A wrong clock had ended the period.
+                await self._record.write(boards.note_reopened, board.id, period.name)
             elif self._files and period.needs_filing(board):
                 await self._files.write(board, period.name)
                 await self._record.write(boards.note_filed, board.id, period)

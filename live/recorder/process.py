@@ -1,5 +1,4 @@
-"""A recorder process: it takes its share of the partitions, and keeps their journal,
-tables and chores going."""
+"""A recorder process: keeps the journal, tables and chores of its share of the partitions going."""
 
 import asyncio
 import sys
@@ -33,8 +32,8 @@ _LAPSE = 3
 
 async def keep(settings: Settings, name: str, clock: Clock | None = None) -> None:
     """Runs until it is cancelled."""
-    # Each answer to a write needs the interpreter several times, and waits this long while the tables
-    # have it.
+    # Acknowledging a write takes the interpreter's lock several times.
+    # While the tables' thread holds that lock, each of those waits this long.
     sys.setswitchinterval(0.0005)
     async with connected(settings, clock) as backend:
         with closing(journal.open_journal(settings.database_url)) as journal_db:

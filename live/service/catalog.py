@@ -123,8 +123,10 @@ class Catalog:
         raise unknown_board(name)
 
     async def recover(self, known: CachedBoard, deadline: float) -> CachedBoard | None:
-        """The board after Stale. If it has not changed, a shard has yet to hear of it or a player is
-        locked."""
+        """The board to plan again with, after Stale.
+
+        If it has not changed, then a shard has yet to hear of its revision, or a player is locked.
+        """
         current = await self.fresh(known.board.name)
         if current and current.document == known.document:
             if time.monotonic() > deadline:

@@ -104,8 +104,7 @@ class Contents:
             ]
 
     def add_facts(self, shards: Sequence[Shard], fact: str, rows: Iterable[Any]) -> None:
-        """Each row is a stored board id, the player who picks the shard,
-        a field of the hash and its value."""
+        """Each row is a stored board id, the player who picks the shard, and a hash's field and value."""
         for board, player, field, value in rows:
             shard = shards[shard_of(player.encode(), len(shards))]
             self._hashes[shard.prefix + ("~" if is_public(board) else "") + fact] += field, value

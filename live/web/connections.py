@@ -239,8 +239,10 @@ class Connection(asyncio.BufferedProtocol):
         self.wire.abort()
 
     def end(self, last_words: bytes) -> None:
-        """Goes on reading for a moment, since closing on unread data would reset the connection,
-        and the client would never see `last_words`."""
+        """Sends `last_words`, and goes on reading for a moment.
+
+        Closing on unread data would reset the connection, and the client would never see them.
+        """
         if not self.is_closing():
             self.wire.write(last_words)
             self._ending = True

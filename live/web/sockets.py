@@ -154,9 +154,8 @@ class _Session:
         hold = await self._gate.budgets.hold_body(call.caller, self._address, board, len(envelope.scores))
         try:
             data = bytes(envelope.scores)
-            if (
-                self._writes and b"sequence" in data
-            ):  # If it overtook an earlier one, that would count as a duplicate.
+            if self._writes and b"sequence" in data:
+                # If this overtook an earlier submission, that one would count as a duplicate.
                 await self._writes.finish()
             scores = read_array(data, binary)
             batch = Batch(call, board, scores, bool(envelope.results), bool(envelope.log))

@@ -126,9 +126,8 @@ async def seal(backend: Backend, known: CachedBoard) -> CachedBoard:
     sealed = await _sealable(backend, board)
     if sealed == board.sealed:
         return known
-    if (
-        board.rules.limits != Limits() and not board.rules.from_
-    ):  # A score that will be held may be on its way.
+    if board.rules.limits != Limits() and not board.rules.from_:
+        # A score that will be held may be on its way.
         known = await backend.catalog.pause(known)
         sealed = await _sealable(backend, board)
     return await backend.catalog.put(known, replace(known.board, sealed=sealed, paused_until=0))

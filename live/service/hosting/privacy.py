@@ -161,9 +161,8 @@ async def _erase(player: str, resumed: bool, access: Access) -> Board:
     board = access.board
     async with locked(access, player) as action:
         if resumed and not await access.backend.documents.get("erasing", player):
-            return (
-                board  # It has been answered meanwhile, and what the player has sent since is theirs to keep.
-            )
+            # The erasure has been answered meanwhile, and what the player has sent since is theirs to keep.
+            return board
         kept = {
             a: result[: board.layout.head] for a, result in action.results.items() if not board.can_change(a)
         }

@@ -193,8 +193,7 @@ class Ranking:
     async def _find_each(
         self, players: Mapping[int, Sequence[bytes]], ranks: bool
     ) -> list[tuple[int, int, list[Found]]]:
-        """For each shard given: the position of its feed, its total,
-        and those of its players who are ranked."""
+        """For each shard given: the position of its feed, its total, and its ranked players."""
         answers = await collect(self._ask(shard, Find(tuple(own), ranks)) for shard, own in players.items())
         return [
             (position, *self._found(shard, answer)) for shard, (position, answer) in zip(players, answers)

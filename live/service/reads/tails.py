@@ -1,5 +1,4 @@
-"""What a process knows of the tails of banded rankings. It is read from every shard about ten times a
-second."""
+"""The tails of banded rankings, cached in each process and read from the shards about ten times a second."""
 
 import time
 from collections import OrderedDict

@@ -1,5 +1,7 @@
 """The submissions of one request, from checking them as a whole to the answer.
-What is stale is planned again."""
+
+Those that were planned under an old revision of their board are planned again.
+"""
 
 import asyncio
 import time
@@ -161,8 +163,10 @@ class Batch:
         return again
 
     def _take_debounced(self, share: Share, done: list[tuple[Scores, Result]]) -> Sequence[int]:
-        """Each score that was sent stands for all of its player's,
-        and sending a best score twice is harmless."""
+        """Takes the results when only each player's best was sent. Returns the indexes to plan again.
+
+        A refusal counts for all of that player's scores. Sending a best score twice is harmless.
+        """
         cache = self._backend.best_cache
         if len(done) < len(share.commands):
             self._planner.distrust_cache()

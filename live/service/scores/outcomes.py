@@ -99,9 +99,8 @@ async def _add_other_shards(
 async def _place_in_bands(ranking: BandedRanking, waiting: list[_PartRank]) -> None:
     _, places = await ranking.place([rank.member for rank in waiting], [rank.leads for rank in waiting])
     for rank, place in zip(waiting, places):
-        own_entry = (
-            1 - (rank.holder.rank or 0) if rank.leads else 0
-        )  # 1 if the player's entry is ahead of this.
+        # This is 1 if the player's own entry is ahead of the score that is being placed.
+        own_entry = 1 - (rank.holder.rank or 0) if rank.leads else 0
         rank.holder.rank = place - own_entry if isinstance(place, int) else place.rank
         estimated(rank.holder, None if isinstance(place, int) else place)
 
