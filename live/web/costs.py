@@ -24,6 +24,12 @@ def _boards(arguments: dict[str, Any]) -> int:
     return 20 * (100 if "*" in boards else boards.count(",") + 1)
 
 
+def _parts(arguments: dict[str, Any]) -> int:
+    """The record steps over the rows before `after`, and a group may have any number of members."""
+    after: int = arguments["query"].after
+    return _limit(arguments) + min(after // 50, 2000)
+
+
 _COSTS = {
     "GET /v1/boards/{board}/top": Cost(_limit, True),
     "GET /v1/boards/{board}/rank": Cost(lambda _: 1, True),
@@ -33,6 +39,7 @@ _COSTS = {
     "GET /v1/boards/{board}/search": Cost(lambda arguments: _SEARCH + 2 * _limit(arguments), True),
     "GET /v1/boards/{board}/histogram": Cost(lambda arguments: 2 * arguments["query"].buckets, True),
     "GET /v1/boards/{board}/groups": Cost(lambda arguments: 2 * _limit(arguments), True),
+    "GET /v1/boards/{board}/parts": Cost(_parts, False),
     "GET /v1/players": Cost(_boards, False),
 }
 
