@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from live import __version__
 from live.cli import consume, remote
 from live.errors import Misconfigured, Unavailable
 
@@ -26,6 +27,21 @@ DataDirOption = Annotated[
 ]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"live {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Holds the options that stand before any command."""
+
+
 @app.command(rich_help_panel=PANEL)
 def serve(
     host: Annotated[
@@ -37,7 +53,7 @@ def serve(
         int, typer.Option(envvar="WEB_CONCURRENCY", min=1, help="Processes that serve requests and sockets.")
     ] = 1,
     data_dir: DataDirOption = DATA_DIR,
-    demo: Annotated[bool, typer.Option("--demo", help="Play a simulated game on the board 'demo'.")] = False,
+    demo: Annotated[bool, typer.Option("--demo", help="Simulate a game and a cup to watch.")] = False,
     event: Annotated[
         bool, typer.Option("--event", help="Listen on the LAN and print a link to the host console.")
     ] = False,

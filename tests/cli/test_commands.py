@@ -9,6 +9,7 @@ from subprocess import PIPE
 
 import pytest
 
+from live import __version__
 from live.cli.remote.connection import find_key
 from tests.support.process import free_port
 
@@ -44,6 +45,23 @@ def test_deleting_asks_first(live, board):
     assert board in live("board list")
     live(f"board delete {board}", input="y\n")
     assert board not in live("board list")
+
+
+def test_the_version_is_shown(live):
+    assert live("--version") == f"live {__version__}\n"
+
+
+def test_deleting_a_family_says_that_its_boards_stay(live, board):
+    live(f"board set '{board}-*' --most 2")
+    assert "Its boards stay" in live(f"board delete '{board}-*' --yes")
+
+
+@pytest.mark.parametrize(
+    ("options", "hint"),
+    [("--points 3,2", "--from"), ("--promote 2", "--cohort-size"), ("--most 4", "family")],
+)
+def test_an_option_that_cannot_stand_alone_says_what_it_needs(live, board, options, hint):
+    assert hint in live.run(f"board set {board} {options}", 2).stderr
 
 
 def test_a_season_is_ended_and_listed(live, board):

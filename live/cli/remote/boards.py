@@ -55,7 +55,7 @@ def delete(
         what = "and keep its boards" if board.endswith("*") else "with all its scores, history and archives"
         typer.confirm(f"Delete {board} {what}?", abort=True)
     run(url, data_dir, lambda client: client.delete_board(board))
-    print(f"Deleted {board}.")
+    print(f"Deleted the family {board}. Its boards stay." if board.endswith("*") else f"Deleted {board}.")
 
 
 @app.command()

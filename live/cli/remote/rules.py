@@ -14,6 +14,12 @@ if TYPE_CHECKING:
 
 _IMAGES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".webp": "webp", ".svg": "svg+xml"}
 _LARGEST_LOGO = 32 * 2**10
+# The field, a part that it cannot do without, and the option that gives that part.
+_REQUIRED_PARTS = [
+    ("from", "boards", "--from"),
+    ("league", "size", "--cohort-size"),
+    ("league", "tiers", "--tiers"),
+]
 
 
 def _in(panel: str, help: str, *names: str) -> Any:
@@ -63,6 +69,8 @@ def set_(
     """Create a board, or change the given fields of one."""
     from live.cli.remote.connection import run
 
+    if most is not None and not board.endswith("*"):
+        raise BadParameter("it needs the name of a family, such as 'level-*'", param_hint="--most")
     plain = _given(
         title=title,
         logo=logo and _data_url(logo),
@@ -88,13 +96,16 @@ def set_(
         "names": _given(max=name_max, deny=_listed(name_deny)),
         "notify": _given(top=notify_top),
     }
-    fields = json_object(rules, "--rules") | _defaults(unset or []) | plain
+    fields: dict[str, Any] = json_object(rules, "--rules") | _defaults(unset or []) | plain
 
     async def work(client: "Client") -> dict[str, Any]:
         # The server replaces an object whole, so what the options leave out is filled in here.
         if changed := {name: given for name, given in nested.items() if given}:
             before: dict[str, Any] = await _fields_if_any(client, board) | fields
             fields.update({name: (before.get(name) or {}) | given for name, given in changed.items()})
+        for name, part, option in _REQUIRED_PARTS:
+            if name in changed and part not in fields[name]:
+                raise BadParameter(f"this board has no `{name}` yet, so {option} is needed too")
         await client.put_board(board, **fields)
         return await fields_of(client, board)
 
