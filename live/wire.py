@@ -123,6 +123,8 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     title: str = ""
     logo: Logo | None = None
     public: bool = False
+    concealed: bool = False
+    """Kept from spectators and viewers for now, as an event's rounds are during its finale."""
     order: Order = "desc"
     keep: Literal["best", "latest", "sum"] = "best"
     decimals: Decimals = 0

@@ -47,9 +47,11 @@ class Caller:
 
     def level_on(self, board: Board) -> int:
         """Raises if the caller may not even read the board."""
-        if self.level == ADMIN or (self.covers(board.name) and (board.rules.guests or not self.guest)):
+        rules = board.rules
+        reaches = self.level == ADMIN or (self.covers(board.name) and (rules.guests or not self.guest))
+        if reaches and not (rules.concealed and self.level <= VIEWER):
             return self.level
-        if not board.rules.public:
+        if rules.concealed or not rules.public:
             raise unknown_board(board.name)
         return ANYONE
 

@@ -200,7 +200,7 @@ class _Tables:
 
     def _put_board(self, effect: effects.BoardChanged) -> None:
         board, text = decode_board(effect.document), effect.document.decode()
-        settings = effect.home, int(board.rules.public), board.rules.decimals
+        settings = effect.home, int(board.rules.public and not board.rules.concealed), board.rules.decimals
         self._rows.put(_BOARDS, (board.id,), board.name, *settings, text, effect.due, self._next_serial())
         self._applied.has_chores |= not effect.due
         if effect.afresh:

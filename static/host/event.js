@@ -81,15 +81,15 @@ export async function changeEvent(desk, look, { points, best, hasTeams, teamBest
   const { board } = desk;
   const decimals = Math.max(board.decimals, decimalsIn(points));
   const changes = { ...look, decimals, from: { ...board.from, points, best } };
-  const [teams, isOnShow] = [teamsBoard(board.board), look.public && !board.frozen];
+  const teams = teamsBoard(board.board);
   if (hasTeams) {
     const settings = teamSettings({ ...board, ...changes }, teamBest);
-    desk.teams = await put(desk, teams, { ...settings, public: isOnShow });
+    desk.teams = await put(desk, teams, { ...settings, public: look.public, concealed: board.frozen });
   } else if (desk.teams) {
     await deleteBoard(desk, teams);
   }
   if (look.public !== board.public)
-    for (const round of roundsOf(desk)) await put(desk, round, { public: isOnShow });
+    for (const round of roundsOf(desk)) await put(desk, round, { public: look.public });
   desk.board = await put(desk, board.board, changes);
 }
 
@@ -97,14 +97,14 @@ export async function changeEvent(desk, look, { points, best, hasTeams, teamBest
 const partsOf = (desk) => [...roundsOf(desk), ...(desk.teams ? [desk.teams.board] : [])];
 
 /**
- * Shows or hides the rounds and the teams of a public event. Freezing them instead would keep their scores
+ * Shows or hides the rounds and the teams of an event. Freezing them instead would keep their scores
  * from the overall standings, where the host needs them for the reveal.
  * @param {any} desk
  * @param {boolean} isOnShow
  */
 export async function showParts(desk, isOnShow) {
-  if (!isEvent(desk.board) || !desk.board.public) return;
-  await Promise.all(partsOf(desk).map((board) => put(desk, board, { public: isOnShow })));
+  if (!isEvent(desk.board)) return;
+  await Promise.all(partsOf(desk).map((board) => put(desk, board, { concealed: !isOnShow })));
 }
 
 /** Its links go too, or they would reach the next event of this name. @param {any} desk */

@@ -27,6 +27,7 @@ DEFAULTS = {
     "open_groups": [],
     "sources": [],
     "history": True,
+    "concealed": False,
     "guest_limit": 1_000_000,
     "names": {},
     "opens_at": None,

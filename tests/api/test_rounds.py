@@ -130,3 +130,14 @@ async def test_the_row_that_an_erased_player_left_is_not_taken_into_the_next_rou
     await staged.delete("/v1/players", player=ada)
     second = Board(staged, (await event.post("rounds", {"after": first.name}))["current"])
     assert [line["player"] for line in (await second.get("players"))["players"]] == ["bob"]
+
+
+async def test_a_concealed_round_is_kept_from_spectators_and_viewers_but_takes_scores(admin):
+    board = await admin.create(public=True, concealed=True)
+    await (await board.seen_by("submitter")).submit("ada", 1)
+    audience = board.anonymous, await board.seen_by("viewer")
+    for reader in audience:
+        with refused(404, "unknown_board"):
+            await reader.scores()
+    await board.update(concealed=False)
+    assert [await reader.scores() for reader in audience] == [[("ada", 1)]] * 2
