@@ -9,6 +9,7 @@ from itertools import count, islice
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec import inspect
 
 from live.errors import Invalid, Refusal, quoted
 from live.wire import MAX_ARRAY
@@ -51,7 +52,7 @@ def decode(data: bytes, kind: Any, binary: bool) -> Any:
         try:
             return decoder(kind, binary)(data)
         except msgspec.ValidationError as error:
-            raise _explain(error, _surroundings(error, data, binary)) from None
+            raise _explain(error, _surroundings(error, data, binary), kind) from None
     except (msgspec.DecodeError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
         cause = "it is nested too deeply" if isinstance(error, RecursionError) else error
         raise Invalid(f"Expected {'MessagePack' if binary else 'JSON'}, but {cause}") from None
@@ -111,7 +112,7 @@ def convert(value: Any, kind: type[T], strict: bool = True) -> T:
     try:
         return msgspec.convert(value, kind, strict=strict)
     except msgspec.ValidationError as error:
-        raise _explain(error, value) from None
+        raise _explain(error, value, kind) from None
     except UnicodeError:
         raise Invalid(f"Expected UTF-8 text, got {quoted(value)}") from None
 
@@ -128,13 +129,35 @@ def tidy(value: Any, depth: int = 4) -> Any:
     return value
 
 
-def _explain(error: msgspec.ValidationError, value: Any) -> Invalid:
+def _explain(error: msgspec.ValidationError, value: Any, kind: Any) -> Invalid:
     problem, _, path = str(error).rpartition(" - at `$")
     if not problem:
         return Invalid(str(error)[:200])
+    steps = re.findall(r"\.(\w+)|\[(\d+)\]", path)
+    if problem.startswith("Invalid enum value"):
+        problem = (
+            f"expected one of {', '.join(_choices(inspect.type_info(kind), [name for name, _ in steps]))}"
+        )
     try:
-        for field, index in re.findall(r"\.(\w+)|\[(\d+)\]", path):
+        for field, index in steps:
             value = value[field or int(index)]
     except (LookupError, TypeError):
         return Invalid(str(error)[:200])
     return Invalid(f"{path.strip('.`')} is {quoted(value)}: {problem[:200]}")
+
+
+def _choices(kind: inspect.Type, path: list[str]) -> list[str]:
+    """The words that are allowed at a path of fields, in which an item of an array is ""."""
+    match kind:
+        case inspect.LiteralType():
+            return [*map(str, kind.values)]
+        case inspect.Metadata():
+            return _choices(kind.type, path)
+        case inspect.UnionType():
+            return [word for each in kind.types for word in _choices(each, path)]
+        case inspect.CollectionType():
+            return _choices(kind.item_type, path[1:])
+        case inspect.StructType():
+            named = (field for field in kind.fields if [field.encode_name] == path[:1])
+            return [word for field in named for word in _choices(field.type, path[1:])]
+    return []

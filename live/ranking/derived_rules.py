@@ -1,7 +1,7 @@
 """Which boards a derived board can be made from."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from live.errors import Invalid, quoted
 from live.ranking.board import Board
@@ -15,6 +15,16 @@ MOST_LEVELS = 3
 def patterns_for(name: str) -> list[str]:
     """Everything in `from.boards` that would match this name."""
     return [name, *(name[:length] + "*" for length in range(1, len(name) + 1))]
+
+
+def families_feeding(rule: Sources, families: Collection[str], existing: Collection[str]) -> list[str]:
+    """The families that could make a source. A board is made by the one with the longest prefix."""
+    found = set()
+    for pattern in set(rule.boards).difference(existing):
+        stem = pattern.removesuffix("*")
+        found.update([family for family in patterns_for(stem) if family in families][-1:])
+        found.update(family for family in families if pattern != stem and family.startswith(stem))
+    return sorted(found)
 
 
 def in_order(rule: Sources, sources: Iterable[Board]) -> list[Board]:

@@ -19,7 +19,7 @@ _LARGE_TABLES = {
 }
 
 
-class Family:
+class Relations:
     """The boards in the record, as they would be related if `board` stood as given."""
 
     def __init__(self, db: Transaction, board: Board) -> None:
@@ -63,10 +63,20 @@ class Family:
         return self._chains.get(key, [])
 
 
+def overlapping(db: Transaction, prefix: str) -> list[Board]:
+    """The derived boards whose `from.boards` could match a name that `prefix`, which ends in `*`, does."""
+    stem = prefix.removesuffix("*")
+    wider = derived_rules.patterns_for(stem)
+    sql = f"""SELECT document FROM boards WHERE deleted = 0 AND id IN (SELECT board FROM derived_patterns
+        WHERE pattern BETWEEN ? AND ? OR pattern IN ({", ".join("?" * len(wider))}))"""
+    found = (decode_board(row[0]) for row in db.rows(sql, stem, stem + "~", *wider))
+    return [board for board in found if board.rules.from_]
+
+
 def of(db: Transaction, board: Board) -> list[Board]:
     """The board's sources, in order. Any that should have been refused, as after a race, is left out."""
     assert board.rules.from_
-    family = Family(db, board)
+    family = Relations(db, board)
     fitting = [
         source
         for source in family.matching(board)

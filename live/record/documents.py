@@ -1,8 +1,20 @@
-"""Documents that belong to no board: named tokens, revocations and erasures under way."""
+"""Documents that belong to no board: named tokens, revocations, families and erasures under way."""
 
 from typing import Any
 
+from msgspec import Struct, json
+
 from live.record.database import Transaction
+from live.wire import Rules
+
+
+class _Ruled(Struct):
+    rules: Rules
+
+
+def families(db: Transaction) -> dict[str, Rules]:
+    rows = db.rows("SELECT id, document FROM tokens WHERE kind = 'families'")
+    return {pattern: json.decode(document, type=_Ruled).rules for pattern, document in rows}
 
 
 def links(db: Transaction, now: int) -> list[str]:

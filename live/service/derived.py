@@ -12,10 +12,10 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking import derived_rules
 from live.ranking.board import Board, listed_sources
 from live.ranking.derived_rules import MOST_LEVELS, MOST_SOURCES
-from live.record import derived_sources, derived_work
+from live.record import derived_sources, derived_work, documents
 from live.record.database import Transaction
 from live.service.backend import Backend
-from live.wire import Season, Window
+from live.wire import Rules, Season, Window
 
 _PRIVATE = "a private board"
 
@@ -29,10 +29,10 @@ class _Relatives(NamedTuple):
 
 
 def _relatives(db: Transaction, board: Board) -> _Relatives:
-    family, chain = derived_sources.Family(db, board), []
+    related, chain = derived_sources.Relations(db, board), []
     if board.rules.from_:
-        chain = [*reversed(family.chain(board, upwards=True)), board, *family.chain(board, upwards=False)]
-    return _Relatives(family.matching(board), family.made_from(board), chain)
+        chain = [*reversed(related.chain(board, upwards=True)), board, *related.chain(board, upwards=False)]
+    return _Relatives(related.matching(board), related.made_from(board), chain)
 
 
 async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Board, afresh: bool) -> Board:
@@ -67,11 +67,31 @@ async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Boa
         if why:
             name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
             raise Invalid(f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}")
+    if rule:
+        families = await backend.record.read(documents.families)
+        for family in derived_rules.families_feeding(rule, families, {source.name for source in sources}):
+            _check_family(caller, family, families[family], board)
     current = board.rules.current
     if current and current != (old and old.rules.current) and current not in {s.name for s in sources}:
         raise Invalid(f"current is {quoted(current)}: there is no such board yet")
     listed = derived_rules.in_order(rule, sources[:MOST_SOURCES]) if rule else []
     return replace(board, sources=listed_sources(listed))
+
+
+async def check_family(backend: Backend, caller: Caller, family: str, rules: Rules) -> None:
+    """Raises unless the boards that a family would make fit the boards that they would feed."""
+    families = {*await backend.record.read(documents.families), family}
+    for board in await backend.record.read(derived_sources.overlapping, family):
+        assert board.rules.from_
+        existing = {source.board for source in board.sources}
+        if family in derived_rules.families_feeding(board.rules.from_, families, existing):
+            _check_family(caller, family, rules, board)
+
+
+def _check_family(caller: Caller, family: str, rules: Rules, board: Board) -> None:
+    if why := derived_rules.misfit(board.rules, rules):
+        name = quoted(board.name) if _may_know(caller, board) else _PRIVATE
+        raise Invalid(f"The family {quoted(family)} cannot make sources of {name}: {why}")
 
 
 def _may_know(caller: Caller, board: Board) -> bool:
@@ -115,7 +135,7 @@ async def fed_by(backend: Backend, sources: Sequence[Board]) -> list[Board]:
     def read(db: Transaction) -> list[Board]:
         found, below = dict[int, Board](), sources
         for _ in range(MOST_LEVELS):
-            above = {b.id: b for each in below for b in derived_sources.Family(db, each).made_from(each)}
+            above = {b.id: b for each in below for b in derived_sources.Relations(db, each).made_from(each)}
             found, below = found | above, [*above.values()]
         return [*found.values()]
 

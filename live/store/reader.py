@@ -14,8 +14,7 @@ from live.store.keys import Partition, Shard
 _READ = Script("read", "fold", "bands")
 _ROWS_PER_CALL = 2000
 _SMALL, _MEDIUM = 150, 1200
-"""Questions of each size have a lane of their own, so a small one waits for at most one call of larger
-ones."""
+"""Questions of each size have their own lane, so a small one waits for at most one larger call."""
 TERM_SHIFT = 53
 
 Answer = tuple[int, Any]

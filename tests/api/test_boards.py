@@ -149,3 +149,8 @@ async def test_a_page_on_another_origin_may_call_the_api_and_read_its_refusals(a
         answer = await admin.http.get(f"{admin.url}{board.path}/top", headers=origin | headers)
         assert (answer.status_code, answer.headers["Access-Control-Allow-Origin"]) == (status, "*")
         assert "Access-Control-Allow-Credentials" not in answer.headers
+
+
+async def test_a_mistyped_choice_is_answered_with_the_choices(admin):
+    with refused(422, "invalid", "windows[0] is 'dayly'", "all, daily, monthly, season, weekly"):
+        await admin.create(windows=["dayly"])

@@ -186,3 +186,24 @@ async def test_the_python_client_reaches_families(admin, prefix):
         [(name, standing)] = (await client.standings(player, prefix + "*")).items()
         assert (name, standing.name, standing.rank) == (prefix + "1", "Ada", 1)
         await client.delete_board(prefix + "*")
+
+
+async def test_a_family_that_does_not_fit_a_total_is_refused_whichever_comes_first(admin, prefix):
+    family, rule = (
+        await admin.create(prefix + "*", most=5, order="asc"),
+        {"from": {"boards": [prefix + "a*"]}},
+    )
+    with refused(422, "invalid", prefix + "*", "order"):
+        await admin.create(**rule)
+    nearer = await admin.create(prefix + "a*", most=5)
+    total = await admin.create(**rule)
+    await family.update(decimals=2)  # The nearer family makes all of the total's sources.
+    for misfit in (
+        lambda: nearer.update(decimals=2),
+        lambda: admin.create(prefix + "ab*", most=5, decimals=2),
+    ):
+        with refused(422, "invalid", total.name, "decimals"):
+            await misfit()
+    await nearer.delete()
+    with refused(422, "invalid", total.name, "order"):
+        await Board(admin, prefix + "a1").submit("A", 1)

@@ -113,7 +113,7 @@ async def test_a_revocation_is_forgotten_once_its_token_must_have_expired(staged
         await staged.using(token["token"]).get("/v1/session")
 
 
-@pytest.mark.parametrize("garbage", [b"\xc1garbage", b"\x92\xa5flush\x01"], ids=["bytes", "shape"])
+@pytest.mark.parametrize("garbage", [b"\xc1garbage", b"\x00\x92\xa5flush\x01"], ids=["bytes", "shape"])
 async def test_garbage_in_the_logs_does_not_stop_later_writes(staged, stage, garbage):
     board = await staged.create(keep="sum")
     await board.submit("A", 1)
@@ -124,7 +124,7 @@ async def test_garbage_in_the_logs_does_not_stop_later_writes(staged, stage, gar
     """
     heads = stage.redis.call("SCAN", 0, "MATCH", "live:*:head", "COUNT", 10**6)[1]
     assert heads
-    rebuilds = stage.log.count("rebuilt")
+    epochs = {head: stage.redis.call("HGET", head, "epoch") for head in heads}
     for head in heads:
         keys = [head.replace(b"head", name) for name in (b"head", b"log", b"tickets")]
         stage.redis.call("EVAL", push, 3, *keys, garbage, os.urandom(8))
@@ -136,7 +136,8 @@ async def test_garbage_in_the_logs_does_not_stop_later_writes(staged, stage, gar
             assert refusal.status == 503
 
     async def rebuilt():
-        return stage.log.count("rebuilt") > rebuilds and await written()
+        renewed = all(stage.redis.call("HGET", head, "epoch") != old for head, old in epochs.items())
+        return renewed and await written()
 
     await until(written)
     await until(rebuilt)

@@ -22,6 +22,7 @@ from live.ranking import fields, updates
 from live.ranking.board import Board
 from live.ranking.times import NEVER
 from live.record import boards
+from live.service import derived
 from live.service.access import Call
 from live.service.backend import Backend
 from live.service.boards.settings import Deleted
@@ -74,10 +75,12 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> FamilyInfo:
             family.most = codec.convert({"most": body["most"]}, _Size).most
         if not family.most:
             raise Invalid(f"most is missing: expected how many boards the family {quoted(board)} may have")
+        await derived.check_family(call.backend, call.caller, board, family.rules)
         return family
 
     family = await _change(call.backend, board, patched)
     assert family
+    await call.backend.tables.wait_for_all()  # A derived board finds its families in the record.
     return family.info()
 
 
@@ -94,6 +97,7 @@ async def delete(call: Call, board: str) -> Deleted:
     """Make no more boards of a family. Those that it has made stay."""
     await get(call, board)
     await call.backend.documents.put("families", board, b"", 0)
+    await call.backend.tables.wait_for_all()
     return Deleted(True)
 
 
@@ -114,15 +118,16 @@ async def _change(
     raise Unavailable("The family keeps changing")
 
 
-async def create_boards(backend: Backend, names: Iterable[str], check: Callable[[Board], None]) -> None:
+async def create_boards(call: Call, names: Iterable[str], check: Callable[[Board], None]) -> None:
     """Make these boards, each under the family with the longest prefix, once `check` has passed them all."""
+    backend = call.backend
     wanted, now = defaultdict[bytes, list[Board]](list), backend.clock.now()
     names = [*map(fields.board_name, names)]
     for name, document in zip(names, await backend.documents.families_of(names)):
         if not document:
             raise unknown_board(name)
         check(board := updates.created(name, _decode(document).rules, now))
-        wanted[document].append(board)
+        wanted[document].append(await derived.fitted(backend, call.caller, None, board, afresh=True))
     for document, own in wanted.items():
         await _create(backend, _decode(document).pattern, own)
 

@@ -36,6 +36,7 @@ class Batch:
         single: bool = False,
         outright: ResultsQuery | None = None,
     ) -> None:
+        self._call = call
         self._backend = call.backend
         self._submissions = submissions
         self._detailed = detailed
@@ -90,7 +91,7 @@ class Batch:
         found = await asyncio.gather(*map(catalog.fresh, others))
         names = dict.fromkeys([missing, *(name for name, known in zip(others, found) if not known)])
         await families.create_boards(
-            self._backend, names, lambda board: self._planner.check(board, pending[board.name])
+            self._call, names, lambda board: self._planner.check(board, pending[board.name])
         )
 
     async def receipt(self) -> Receipt:
