@@ -3,11 +3,12 @@
 import itertools
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -117,6 +118,12 @@ class System:
     def is_live(self) -> bool:
         """This checkout's, or the baseline."""
         return isinstance(self.server, Server)
+
+    def recorded(self, query: str, *parameters: object) -> tuple[int, ...]:
+        """The first row of a query of live's SQLite record, or an empty one."""
+        file = self.server.data_dir / "record.db"
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as record:
+            return record.execute(query, parameters).fetchone() or ()
 
     def parts(self) -> dict[str, list[int]]:
         """Pids by part. The worker is the one process that holds the clients' connections."""

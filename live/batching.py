@@ -53,6 +53,19 @@ class Lanes(Generic[K, T]):
         else:
             waiting.append(item)
 
+    def hold(self, key: K) -> bool:
+        """If the lane is idle, make items wait as though a batch were running, until `release`."""
+        if key in self._waiting:
+            return False
+        self._waiting[key] = []
+        return True
+
+    def release(self, key: K) -> None:
+        if self._waiting[key]:
+            self._tasks.spawn(self._drain(key))
+        else:
+            del self._waiting[key]
+
     async def _drain(self, key: K) -> None:
         try:
             while self._waiting[key]:
@@ -74,6 +87,15 @@ class Shared(Generic[T]):
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._lanes.add(question, (answer, future))
         return future
+
+    async def ask_here(self, question: Hashable, answer: Callable[[], Awaitable[T]]) -> T:
+        """The same, but a caller who is alone does the work themselves, which saves a task."""
+        if not self._lanes.hold(question):
+            return await self.ask(question, answer)
+        try:
+            return await answer()
+        finally:
+            self._lanes.release(question)
 
     async def _run(
         self, question: Hashable, asks: list[tuple[Callable[[], Awaitable[T]], asyncio.Future[T]]]

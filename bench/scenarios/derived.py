@@ -51,11 +51,13 @@ async def _lag(
     """Records the time from a source's answer until the derived board's top view shows the score."""
 
     async def is_whole() -> bool:
-        return (await system.http.call("GET", "/v1/boards/derived/top?limit=1"))["total"] == entries
+        """Every clan has an entry long before all its members are counted, so the record is asked too."""
+        total = (await system.http.call("GET", "/v1/boards/derived/top?limit=1"))["total"]
+        return total == entries and not system.recorded("SELECT 1 FROM derived_work LIMIT 1")
 
     with system.metered() as usage:
         await system.http.call("PUT", "/v1/boards/derived", {"from": rule})
-        await until(is_whole, 3 * PATIENCE)
+        await until(is_whole, 8 * PATIENCE)
     rig.record(Measure(f"{name}: first worked out in", "s"), system, usage.seconds, usage)
 
     plan, schedule = Plan(source), steady(ARRAYS_A_SECOND, 2 * rig.options.seconds)

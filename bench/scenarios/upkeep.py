@@ -1,9 +1,7 @@
 """What a server costs besides its requests: when idle, and when it holds very many boards."""
 
 import asyncio
-import sqlite3
 import time
-from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -67,10 +65,7 @@ async def _time_rollover(rig: Rig, system: System, name: str, season_end: float)
     """Looks in the record, because asking a board for its periods would make them final there and then."""
 
     def boards_due() -> int:
-        file = system.server.data_dir / "record.db"
-        with closing(sqlite3.connect(f"{file.as_uri()}?mode=ro", uri=True)) as record:
-            query = "SELECT count(*) FROM boards WHERE due <= ?"
-            return record.execute(query, [(season_end + 1) * 1e6]).fetchone()[0]
+        return system.recorded("SELECT count(*) FROM boards WHERE due <= ?", (season_end + 1) * 1e6)[0]
 
     expect("boards that wait for the season's end", boards_due() >= rig.options.boards, True)
     await asyncio.sleep(season_end - time.time())

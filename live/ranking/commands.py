@@ -58,6 +58,10 @@ class Command(Struct, tag_field="command", tag=True, omit_defaults=True, gc=Fals
         return 1
 
 
+_BYTES_A_COST = 300
+"""So much `meta` takes about as long to write as an entry without any."""
+
+
 class Scores(Command):
     """Submissions that are only a player and a score, as columns. Each has the time `at` plus its offset."""
 
@@ -120,7 +124,7 @@ class Submit(Score):
 
     @property
     def cost(self) -> int:
-        return len(self.periods) * (1 + len(self.groups)) or 1
+        return (len(self.periods) * (1 + len(self.groups)) or 1) * (1 + len(self.meta) // _BYTES_A_COST)
 
 
 class Set(Score):
@@ -132,7 +136,7 @@ class Set(Score):
 
     @property
     def cost(self) -> int:
-        return len(self.groups)
+        return len(self.groups) * (1 + len(self.meta) // _BYTES_A_COST)
 
 
 class Rename(Command):
@@ -344,6 +348,9 @@ class Placing(Struct, array_like=True, gc=False):
     """A later command of the same flush may have moved the player again."""
     before: bytes
     ahead_of_before: int
+    cohort: bytes = b""
+    """In a league, the player's cohort if it is still open."""
+    ahead_in_cohort: int = 0
 
 
 class Refused(Struct, array_like=True):

@@ -42,7 +42,18 @@ def _reader(kind: Any) -> Callable[[Any], Any] | None:
     if not issubclass(kind, msgspec.Struct):
         return None
     readers = [_reader(field.type) for field in msgspec.structs.fields(kind)]
-    return lambda values: kind(*[read(value) if read else value for read, value in zip(readers, values)])
+    converted = [(index, read) for index, read in enumerate(readers) if read]
+    if not converted:
+        return lambda values: kind(*values)
+
+    def read_struct(values: Sequence[Any]) -> Any:
+        fields = [*values]
+        for index, read in converted:
+            if index < len(fields):
+                fields[index] = read(fields[index])
+        return kind(*fields)
+
+    return read_struct
 
 
 _EFFECTS: dict[bytes, Any] = {kind.__name__.encode(): _reader(kind) for kind in Effect.__subclasses__()}

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
 from live.ranking.board import Board
-from live.wire import LeagueRules, Rules, Window
+from live.wire import League, LeagueRules, Rules, Window
 
 COHORT = "league/"
 """Starts the name of a cohort's group, which goes on with its tier, a slash and its number."""
@@ -91,3 +91,8 @@ def zone(league: LeagueRules, tier: str, place: int) -> Zone:
     if place <= league.promote and tier != league.tiers[-1]:
         return "promote"
     return "relegate" if place > league.size - league.relegate and tier != league.tiers[0] else "stay"
+
+
+def standing(league: LeagueRules, cohort: str, rank: int) -> League:
+    tier = tier_of(cohort) or ""
+    return League(tier, cohort, rank, zone(league, tier, rank))

@@ -67,10 +67,10 @@ class _Recorder:
     async def run(self) -> None:
         async with asyncio.TaskGroup() as jobs:
             jobs.create_task(self._tabulator.run())
-            jobs.create_task(self._every(0.8, self._take_share))
-            jobs.create_task(self._every(0.5, self._follower.poll))
-            jobs.create_task(self._every(1, self._watch_policy))
-            jobs.create_task(self._every(5, self._log.claim))
+            jobs.create_task(self._every(1.25, self._take_share))
+            jobs.create_task(self._every(1, self._follower.poll))
+            jobs.create_task(self._every(2, self._watch_policy))
+            jobs.create_task(self._every(10, self._log.claim))
             jobs.create_task(self._every(0.4, self._do_chores, self._janitor.wanted))
             jobs.create_task(self._every(2, lambda: self._derived.look(self._share), self._derived.wanted))
             jobs.create_task(self._every(2, lambda: self._events.look(self._share), self._events.wanted))

@@ -77,8 +77,7 @@ async def standings(
     for row in (row for _, found in answers for row in found):
         player = board.layout.player(row.member).decode()
         _, _, place, cohort = seated[player]
-        tier, rank = leagues.tier_of(cohort) or "", place if shows_places and place > OPEN else row.rank
-        told[player] = League(tier, cohort, rank, leagues.zone(league, tier, rank))
+        told[player] = leagues.standing(league, cohort, place if shows_places and place > OPEN else row.rank)
     return told
 
 

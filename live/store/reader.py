@@ -51,10 +51,10 @@ class Reader:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._lanes = Lanes(self._ask_all, store.tasks)
-        self._future = asyncio.get_running_loop().create_future
+        self._loop = asyncio.get_running_loop()
 
     def ask(self, table: Table, prefix: bytes, question: Question) -> asyncio.Future[Answer]:
-        future, rows = self._future(), _rows(question)
+        future, rows = self._loop.create_future(), _rows(question)
         lane = table.partition, (rows > _SMALL) + (rows > _MEDIUM)
         self._lanes.add(lane, (table.packed, (type(question).__name__, prefix, question), rows, future))
         return future
@@ -83,14 +83,18 @@ class Reader:
     async def _call(self, partition: Partition, askers: _Askers) -> None:
         body = b"".join([table + pack([*questions]) for table, questions in askers.items()])
         term, told = unpack(await self._store.run(_READ, (partition.head, partition.absent), body))
-        for questions, answered in zip(askers.values(), told):
-            if not answered:
-                fail((future for futures in questions.values() for future in futures), Stale())
-                continue
-            at = position(term, answered[0])
-            for futures, answer in zip(questions.values(), answered[1]):
-                for future in futures:
-                    resolve(future, (at, answer))
+        self._loop.call_soon(_hand_out, askers, term, told)  # The next call leaves first.
+
+
+def _hand_out(askers: _Askers, term: int, told: Any) -> None:
+    for questions, answered in zip(askers.values(), told):
+        if not answered:
+            fail((future for futures in questions.values() for future in futures), Stale())
+            continue
+        at = position(term, answered[0])
+        for futures, answer in zip(questions.values(), answered[1]):
+            for future in futures:
+                resolve(future, (at, answer))
 
 
 def _rows(question: Question) -> int:

@@ -15,8 +15,14 @@ from live.wire import Outcome
 async def add_leagues(access: Access, answered: Sequence[Answered], told: Sequence[Outcome]) -> None:
     """Like a rank, it is left out for those from whom a freeze hides results."""
     backend, by_period = access.backend, defaultdict[str, list[Outcome]](list)
-    for (command, _), outcome in zip(answered, told):
-        if isinstance(command, Score) and command.round:
+    if access.sees_copy():
+        return
+    league, is_whole = access.board.rules.league, len(access.known.shards) == 1
+    for (command, result), outcome in zip(answered, told):
+        # On several shards a cohort may be spread over them, and the write has counted only its own.
+        if league and is_whole and (placing := result.placing) and placing.cohort:
+            outcome.league = leagues.standing(league, placing.cohort.decode(), placing.ahead_in_cohort + 1)
+        elif isinstance(command, Score) and command.round:
             by_period[command.round.period].append(outcome)
 
     async def add(known: CachedBoard) -> None:
@@ -27,5 +33,5 @@ async def add_leagues(access: Access, answered: Sequence[Answered], told: Sequen
                 for outcome in own:
                     outcome.league = found.get(outcome.player)
 
-    if not access.sees_copy():
+    if by_period:
         await backend.catalog.use(access.board.name, add)

@@ -12,7 +12,7 @@
 --   foreign  it belongs to another record
 local LOG, TICKETS, RECEIPTS = KEYS[2], KEYS[3], KEYS[4]
 local identity, layout, epoch, count, ticket, term, confirmed, congested = unpack(ARGV)
-local node = this_node()
+local node = this_node(true)
 if not node then return redis.error_reply('CLOSED') end
 local head = call('HMGET', KEYS[1], 'record', 'layout', 'epoch', 'recorded', 'ticket', 'open_on', 'evicted', 'congested')
 
@@ -38,4 +38,5 @@ if done > 0 then
   if call('LPUSH', RECEIPTS, receipts) > 600 then call('LTRIM', RECEIPTS, 0, 499) end
   call('SPUBLISH', RECEIPTS, receipts)
 end
-return {'ok', call('LRANGE', TICKETS, 0, 127), call('LRANGE', LOG, 0, 127)}
+local tickets = call('LRANGE', TICKETS, 0, 127)
+return {'ok', tickets, #tickets > 0 and call('LRANGE', LOG, 0, 127) or {}}

@@ -26,7 +26,14 @@ local function placing(c)
   local member, latest = member_of(width, '', player, c.after), member_of(width, '', player, result)
   local before, ahead = member_of(width, '', player, c.before), ahead_on_shard(t, prefix, member, member == latest)
   local ahead_of_before = c.before and c.before ~= c.after and ahead_on_shard(t, prefix, before, false) or ahead
-  return {member, name_of(player), ahead, latest, before, ahead_of_before}
+  local placed = {member, name_of(player), ahead, latest, before, ahead_of_before}
+  local cohort = c.round and open_seat(player, c.round)
+  local grouped = cohort and table_named(c.round[1] .. '+')
+  local seated = cohort and stored(grouped, cohort .. player)
+  if seated then
+    placed[7], placed[8] = sub(cohort, 1, -2), ahead_on_shard(grouped, cohort, member_of(width, '', player, seated), false)
+  end
+  return placed
 end
 
 local function carry_out(list)

@@ -5,19 +5,25 @@
 -- do also declare a key that never exists, and Redis runs no such script while its slot is moving.
 local call = redis.call
 
+local stats
+
 -- Changes at every restart and failover: whenever Redis may have gone back in time.
-local function this_node()
-  return string.match(call('INFO', 'replication'), 'role:master.-master_replid:(%x+)')
+-- `with_stats` fetches in the same command what `evictions` needs.
+local function this_node(with_stats)
+  local info = with_stats and call('INFO', 'replication', 'stats') or call('INFO', 'replication')
+  stats = with_stats and info
+  return string.match(info, 'role:master.-master_replid:(%x+)', (string.find(info, 'role:', 1, true)))
 end
 
 local function evictions()
-  return string.match(call('INFO', 'stats'), 'evicted_keys:(%d+)')
+  stats = stats or call('INFO', 'stats')
+  return string.match(stats, 'evicted_keys:(%d+)', (string.find(stats, 'evicted_keys:', 1, true)))
 end
 
 -- The head, if the recorder has checked the partition against the record on this very node.
-local function open_head()
+local function open_head(with_stats)
   local head = call('HMGET', KEYS[1], 'open_on', 'epoch', 'term', 'stuck_since', 'recorded', 'evicted', 'congested')
-  if head[1] and head[1] == this_node() then
+  if head[1] and head[1] == this_node(with_stats) then
     return {
       epoch = head[2], term = tonumber(head[3]), stuck_since = tonumber(head[4]),
       recorded = tonumber(head[5]), evicted = head[6], congested = head[7] == '1',
@@ -28,7 +34,7 @@ end
 -- The head with `next`, the number that a new entry of the log would have; or else the error to return.
 -- Writers are turned away while the recorder makes no progress, which bounds the log.
 local function head_for_writing()
-  local head = open_head()
+  local head = open_head(true)
   if not head or head.evicted ~= evictions() then return nil, redis.error_reply('CLOSED') end
   local waiting = call('LLEN', KEYS[2])
   head.next = head.recorded + waiting + 1
