@@ -36,8 +36,8 @@ async def scale(rig: Rig) -> None:
     await _record_error(rig, system, board, name)
     await time_restart(rig, system, name)
     await board.check()
-    await time_rebuild(rig, system, board)
     await ranks_beside_writes(rig, system, board)
+    await time_rebuild(rig, system, board)
     system.server.kill()  # A clean stop would save it all first.
     rig.stop_spare()
 

@@ -16,28 +16,29 @@ local function open_band(base, width)
   local band = {
     base = base, width = width, count = tonumber(s[1]) or 0, buckets = tonumber(s[2]) or 1, cut = s[3], kept = s[4],
     worst = tonumber(s[5]), survey = s[6], next = s[7], scanned = tonumber(s[8]), classes = tonumber(s[9]),
-    hashes = {}, homes = {},
+    homes = {},
   }
   band.span = 2 ^ (select(2, math.frexp(band.buckets)) - 1)  -- the largest power of two within `buckets`
   return band
 end
 
+local sha1, format, tonumber = redis.sha1hex, string.format, tonumber
+
 local function hash_of(player)
-  return tonumber(sub(redis.sha1hex(player), 1, 8), 16)
+  return tonumber(sub(sha1(player), 1, 8), 16)
 end
 
 local function bucket_key(band, number)
-  return string.format('%s:%d', band.base, number)
+  return format('%s:%d', band.base, number)
 end
 
 -- Linear hashing: buckets are split one at a time, in turn, as the table grows.
 local function home_of(band, player)
   local home = band.homes[player]
   if not home then
-    local hash = hash_of(player)
-    local number = hash % (2 * band.span)
+    local number = hash_of(player) % (2 * band.span)
     home = bucket_key(band, number < band.buckets and number or number - band.span)
-    band.homes[player], band.hashes[player] = home, hash
+    band.homes[player] = home
   end
   return home
 end
@@ -47,7 +48,8 @@ local function in_full(band, player, result)
 end
 
 local function banded_result(band, player)
-  return in_full(band, player, call('HGET', home_of(band, player), player))
+  local result = call('HGET', band.homes[player] or home_of(band, player), player)
+  return result == '' and in_full(band, player, result) or result
 end
 
 local function each_in_bucket(band, number, visit)
@@ -86,19 +88,22 @@ end
 local function counter(band, which)
   local packed, edges, moves = call('GET', band.base .. ':' .. which .. 'edges'), {}, {}
   local last = #packed / 8
+  local longest_step = 2 ^ (select(2, math.frexp(last)) - 1)
   local function count(score, by)
-    local low, high = 0, last
-    while low < high do
-      local middle = low + high
-      middle = (middle - middle % 2) / 2
-      local edge = edges[middle]
-      if not edge then
-        edge = read('>d', packed, 8 * middle + 1)
-        edges[middle] = edge
+    local passed, step = 0, longest_step  -- `passed` becomes the number of edges up to the score
+    while step >= 1 do
+      local probe = passed + step
+      if probe <= last then
+        local edge = edges[probe]
+        if not edge then
+          edge = read('>d', packed, 8 * probe - 7)
+          edges[probe] = edge
+        end
+        if score >= edge then passed = probe end
       end
-      if score < edge then high = middle else low = middle + 1 end
+      step = step / 2
     end
-    moves[low] = (moves[low] or 0) + by
+    moves[passed] = (moves[passed] or 0) + by
   end
   local function save()
     local steps, n = {}, 0
@@ -121,16 +126,18 @@ local function write_band(band, olds, news, results)
   if band.survey then count, save = counter(band, '') end
   if band.next then count_next, save_next = counter(band, 'next_') end
   local order, long, changed = band.base .. ':order', band.base .. ':results', false
+  local kept_score = band.kept and #band.kept >= 7 and number_at(band.kept, 1)
   local function move(member, player, by)
     local score = number_at(member, 1)
     band.count = band.count + by
     if count then count(score, by) end
-    if count_next and band.hashes[player] % band.classes < band.scanned then count_next(score, by) end
+    if count_next and hash_of(player) % band.classes < band.scanned then count_next(score, by) end
     if not band.worst or score > band.worst then band.worst = score end
+    if kept_score and score ~= kept_score then return score < kept_score end
     return is_ahead(member, band.kept)
   end
   for player, old in pairs(olds) do
-    local new, home, result = news[player], home_of(band, player), results[player]
+    local new, home, result = news[player], band.homes[player] or home_of(band, player), results[player]
     if old ~= new then
       changed = true
       if #old - #player > LONGEST_PACKED then call('HDEL', long, player) end

@@ -106,12 +106,13 @@ function commands.Scores(c)
     local player = players[i]
     local lasting = has_lasting and lasting_groups(player)
     local n = lasting and aim_at_lasting(c, named, lasting) or named
-    if is_banned(player) then
+    if shard.guarded and is_banned(player) then
       refused[#refused + 1] = {i - 1, 'banned'}
     elseif not fold_each(n, fold, player, c.at + offsets[i], scores[i], NONE, nil, limit) then
       refused[#refused + 1] = {i - 1, 'score_overflow'}
-    elseif select(2, change_each(round and aim_at_cohort(round, n, player) or n, player)) then
-      overtake(player)
+    else
+      local _, passed_over = change_each(round and aim_at_cohort(round, n, player) or n, player)
+      if passed_over and shard.guarded then overtake(player) end
     end
   end
   return 'applied', {'applied', false, version, refused}
