@@ -55,6 +55,7 @@ SCENARIOS: dict[str, Scenario] = {
     "totals": derived.totals,
     "clans": derived.clans,
     "leagues": derived.leagues,
+    "turnover": derived.turnover,
     "ranks": derived.ranks,
     "events": events.events,
     "bands": bands.bands,
@@ -73,7 +74,7 @@ GROUPS = {
         *("import", "export", "search", "pages", "kafka"),
     ],
     "upkeep": ["idle", "restart", "fleet"],
-    "derived": ["totals", "clans", "leagues", "ranks"],
+    "derived": ["totals", "clans", "leagues", "turnover", "ranks"],
     "all": list(SCENARIOS),
 }
 LONG = {"fleet", "scale", "cluster", "soak"}

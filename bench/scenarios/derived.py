@@ -1,5 +1,6 @@
 """Boards made from other boards, leagues, and one player's ranks on a family of boards."""
 
+import asyncio
 import itertools
 from dataclasses import replace
 from typing import Any
@@ -21,6 +22,7 @@ CLAN_SIZE = 50
 ARRAYS_A_SECOND, ARRAY_SIZE = 20, 100
 LEAP = 10**12
 """Each array raises one player by this much, which is more than any other player's or clan's total."""
+TURNOVER_RATE = 500
 LEAGUE = {"size": 30, "tiers": ["bronze", "silver", "gold"], "promote": 5, "relegate": 5}
 
 
@@ -91,6 +93,26 @@ async def leagues(rig: Rig) -> None:
     for name, send in (("single submissions", send_singles), ("arrays", send_arrays)):
         against, work = [await send(system, board, rig.options.seconds) for board in boards]
         record_ratio(rig, system, f"Leagues: {name}, against plain", work, against, goal=0.7)
+
+
+async def turnover(rig: Rig) -> None:
+    """A league of twice --players ends its season under single submissions, each of which closes a cohort."""
+
+    async def end_season() -> None:
+        await asyncio.sleep(rig.options.seconds / 2)
+        await board.http.call("POST", f"{board.path}/seasons", {"end": "S1"})
+
+    system, settings = rig.spare("turnover"), {"league": LEAGUE, "grace": "PT0S"}
+    board = await system.board(Shape(2 * rig.options.players, windows=("season",), settings=settings))
+    schedule = steady(TURNOVER_RATE, 2 * rig.options.seconds)
+    requests = [*map(board.single, Plan(board).batches(len(schedule), 1))]
+    with system.metered() as usage:
+        run, _ = await asyncio.gather(board.http.open_loop(requests, schedule), end_season())
+    expect("refusals", board.http.refusals, 0)
+    name = f"A league of {board.shape.players:,} turns over: submissions"
+    rig.record(Measure(f"{name}, median", "ms"), system, run.latency(0.5), usage)
+    rig.record(Measure(f"{name}, p99", "ms"), system, run.latency(0.99))
+    rig.stop_spare()
 
 
 async def ranks(rig: Rig) -> None:

@@ -10,13 +10,14 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from bench.boards import ARRAY, player_id
+from bench.boards import ARRAY, SCATTER, player_id
 from bench.load import PATIENCE, Http, expect, steady
 from bench.report import Measure
 from bench.rig import Rig
 from bench.scenarios.neighbours_noise import NOISES, Noise, Street, encode
+from bench.scenarios.throughput import time_reads
 from bench.systems import System, memory_kib
 from tests.support.server import Server
 from tests.support.services import Redis
@@ -56,6 +57,7 @@ async def neighbours(rig: Rig) -> None:
         server = stack.enter_context(Server(folder, env={"REDIS_URL": redis.url, **SETTINGS}))
         system = System("live", server, [redis], {"Redis": lambda: [redis.pid]})
         street = await _build(system.http, redis, rig.options.players)
+        await _time_archive(rig, system)
         # The probe has a process of its own, so that making the noise does not delay it.
         prober = stack.enter_context(ProcessPoolExecutor(1, multiprocessing.get_context("spawn")))
         for name, noise in {"nothing": _silence, **NOISES}.items():
@@ -71,6 +73,21 @@ async def neighbours(rig: Rig) -> None:
             measure = Measure(f"Beside {name}: the worker grows by", "MiB", goal=150)
             rig.record(measure, system, growth, answers and f"The client got {answers}")
             expect(f"refusals of the probe beside {name}", probed.refusals, 0)
+
+
+async def _time_archive(rig: Rig, system: System) -> None:
+    players = rig.options.players
+
+    def check(answer: dict[str, Any]) -> None:
+        for entry in answer.get("entries") or [answer]:
+            expect("an archived rank", entry["rank"], players - entry["score"])
+
+    for read in "top", "rank", "around":
+        picked = (player_id(n * SCATTER % players) for n in itertools.count())
+        queries = ("limit=10" if read == "top" else f"player={player}" for player in picked)
+        requests = (system.http.request("GET", f"/v1/boards/archived/{read}?period=S1&{q}") for q in queries)
+        name = f"An archived period of {players:,}: {read}"
+        await time_reads(rig, system, name, requests, check, steady(50, rig.options.seconds / 2), goal=10)
 
 
 async def _silence(street: Street) -> None:

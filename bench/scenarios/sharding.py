@@ -61,13 +61,14 @@ async def cluster(rig: Rig) -> None:
 
 
 async def ranks_beside_writes(rig: Rig, system: System, board: Board) -> None:
-    """The model is not told of these writes: sorting it again would take longer than they do."""
     name, seconds = f"{board.shape.players:,} players", rig.options.seconds
     writes, ranks = steady(50, seconds), board.reads("rank")
-    arrays = [board.array(batch) for batch in Plan(board).batches(len(writes), 100)]
+    batches = Plan(board).batches(len(writes), 100)
+    arrays = [*map(board.array, batches)]
     written, read = await asyncio.gather(
         board.http.open_loop(arrays, writes), board.http.open_loop(ranks, steady(READS_A_SECOND, seconds))
     )
+    board.apply(batches)
     measure = Measure(f"{name}: rank read at 5,000 scores a second, p99", "ms", goal=10)
     note = f"median {read.latency(0.5):.1f} ms; the submissions' median {written.latency(0.5):.0f} ms"
     rig.record(measure, system, read.latency(0.99), note)
