@@ -9,11 +9,12 @@ MOST_MATCHES = 1000
 _MOST_TRIED = 5000
 """Spellings of each kind that are looked up in the ranking. In a group, most of a board's are not there."""
 
-_SPELLINGS = (
-    "SELECT name_key AS key, player FROM players WHERE board = ? AND name_key > '' AND {}",
-    "SELECT id_key AS key, player FROM players WHERE board = ? AND id_key > '' AND {}",
-    "SELECT word AS key, player FROM words WHERE board = ? AND {}",
-)
+# `> ''` lets a partial index be used. It comes last, or SQLite would start each search from there.
+_SPELLINGS = {
+    column: f"""SELECT {column} AS key, player FROM {table}
+        WHERE board = ? AND {column} >= ? AND {column} < ? AND {column} > '' ORDER BY {column} LIMIT ?"""
+    for table, column in (("players", "name_key"), ("players", "id_key"), ("words", "word"))
+}
 
 
 class Match(NamedTuple):
@@ -33,8 +34,7 @@ def matches(db: Transaction, entries: int, names: int, address: Address, wanted:
         ) AS tried WHERE grp = ? LIMIT ?"""
     rows = db.rows(sql, *ranking, *bounds, _MOST_TRIED, address.group, MOST_MATCHES)
     found = [(key, key != wanted, member) for key, member in rows]
-    for spellings, column in zip(_SPELLINGS, ("name_key", "id_key", "word")):
-        tried = spellings.format(f"{column} >= ? AND {column} < ? ORDER BY {column} LIMIT ?")
+    for column, tried in _SPELLINGS.items():
         sql = f"""SELECT tried.key, e.member FROM ({tried}) AS tried CROSS JOIN entries e
             WHERE e.board = ? AND e.period = ? AND e.grp = ? AND e.player = tried.player LIMIT ?"""
         rows = db.rows(sql, names, *bounds, _MOST_TRIED, *ranking, address.group, MOST_MATCHES)

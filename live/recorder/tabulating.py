@@ -23,6 +23,8 @@ _BATCH_FOR_READERS = 2**20
 _BUSY = 25_000
 """More than this in `_SOON` is worth gathering for `_LATEST`, unless derived boards are waiting for it."""
 _SOON, _LATEST, _LOOK_EVERY = 0.1, 2.0, 5.0
+_DERIVED_QUIET = 600.0
+"""Seconds without a change to any source after which derived boards no longer count as waiting."""
 
 
 class Tabulator:
@@ -42,7 +44,8 @@ class Tabulator:
         self._complain = complain
         self._on_applied = on_applied
         self._backlog = 0
-        self._since = self._hurried_at = self._fed_derived_at = 0.0
+        self._since = self._hurried_at = 0.0
+        self._fed_derived_at = -_DERIVED_QUIET
         self._added = asyncio.Event()
         self._due = asyncio.Event()
 
@@ -78,7 +81,7 @@ class Tabulator:
         while True:
             await _wait(self._added, _LOOK_EVERY)
             await _wait(self._due, _SOON)
-            if self._backlog > _BUSY and time.monotonic() - self._fed_derived_at > _LOOK_EVERY:
+            if self._backlog > _BUSY and time.monotonic() - self._fed_derived_at > _DERIVED_QUIET:
                 await _wait(self._due, _LATEST - _SOON)
             try:
                 await self.catch_up()

@@ -71,19 +71,22 @@ class Reader:
         try:
             for table, question, rows, future in asks:
                 if room <= 0:
-                    await self._call(lane[0], askers)
+                    await self._call(lane[0], askers, more_follow=True)
                     askers, room = {}, _ROWS_PER_CALL
                 futures = askers.setdefault(table, {}).setdefault(question, [])
                 room -= 0 if futures else rows
                 futures.append(future)
-            await self._call(lane[0], askers)
+            await self._call(lane[0], askers, more_follow=lane[1] > 0)
         except Exception as error:
             fail((ask[-1] for ask in asks), error)
 
-    async def _call(self, partition: Partition, askers: _Askers) -> None:
+    async def _call(self, partition: Partition, askers: _Askers, more_follow: bool) -> None:
         body = b"".join([table + pack([*questions]) for table, questions in askers.items()])
         term, told = unpack(await self._store.run(_READ, (partition.head, partition.absent), body))
-        self._loop.call_soon(_hand_out, askers, term, told)  # The next call leaves first.
+        if more_follow:  # The next call leaves first, so that Redis works while these answers are sent.
+            self._loop.call_soon(_hand_out, askers, term, told)
+        else:
+            _hand_out(askers, term, told)
 
 
 def _hand_out(askers: _Askers, term: int, told: Any) -> None:
