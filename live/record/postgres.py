@@ -31,6 +31,8 @@ _HINTS_FOR_OTHER_DRIVERS = {"pgbouncer", "supa", "connection_limit", "pool_timeo
 _DURABLE = (
     "SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'"
 )
+_LETS_GO = "SET LOCAL idle_in_transaction_session_timeout = '20s'"
+"""A process that hangs in mid-write would otherwise keep its locks from one that is starting."""
 _WORTH_COPYING = 1000
 """From this many rows on, COPY saves more than making and dropping a table costs."""
 
@@ -70,7 +72,7 @@ class Postgres:
         return f"BEGIN; {self.settings(write)}"
 
     def settings(self, write: bool) -> str:
-        return f"{self._use_schema}; {_DURABLE}" if write else self._use_schema
+        return f"{self._use_schema}; {_LETS_GO}; {_DURABLE}" if write else self._use_schema
 
     def put(self, connection: Any, bulk: Bulk, rows: Sequence[Sequence[object]]) -> None:
         if len(rows) < _WORTH_COPYING:

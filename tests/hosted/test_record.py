@@ -195,3 +195,8 @@ async def test_the_pool_holds_no_more_connections_than_its_size(postgres_url):
             most = max(most, in_use(record))
             await asyncio.sleep(0.005)
         assert len(work.result()) == 24 and 2 <= most <= 6
+
+
+def test_a_write_that_hangs_cannot_keep_its_locks_for_ever(postgres):
+    with closing(Record(postgres.new_database())) as record, record.transaction(write=True) as db:
+        assert db.value("SHOW idle_in_transaction_session_timeout") == "20s"
