@@ -2,14 +2,16 @@
 
 import asyncio
 import itertools
+import math
 import random
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from time import perf_counter
+from dataclasses import dataclass, field, replace
+from time import perf_counter, time
 from typing import Any
 
+import jwt
 import msgspec
 
 from bench.load import Http, Run, Wrong, expect
@@ -20,6 +22,12 @@ Batch = list[tuple[int, int]]
 ARRAY = 1000
 ARRAY_CONNECTIONS = 16
 FRIENDS = 50
+WARM_UP = 3000
+TOKEN_SECRET = "signs the players' tokens in the benchmark"
+STARTED = int(time())
+EXPIRES = STARTED + 86_400
+TURNS = 10
+"""The most requests from the average player in one measurement, to keep within live's default rate."""
 SORTED_RUN = 1_000_000
 """The model sorts this many scores at a time, so that 100 million of them fit in memory."""
 ESTIMATES_SETTLE = 0.3
@@ -73,9 +81,15 @@ class Shape:
     ids: bool = False
     """Whether each submission has an id of its own, which makes it safe to retry."""
     uuids: bool = False
+    tokens: bool = False
+    """Whether single submissions and reads carry their player's own token, in place of the admin key."""
     spread: str = "uniform"
     settings: dict[str, Any] = field(default_factory=dict, hash=False)
     """Further fields of the board, as the API names them."""
+
+    def like_nakama(self) -> "Shape":
+        """Nakama's players always have a UUID, a name and a session of their own."""
+        return replace(self, uuids=True, named=True, tokens=True)
 
 
 class Board:
@@ -98,6 +112,7 @@ class Board:
 
     async def create(self) -> None:
         fields = {name: getattr(self.shape, name) for name in ("windows", "shards", "public")}
+        fields["player_submit"] = self.shape.tokens
         settings = msgspec.json.encode(fields | self.shape.settings)
         requests = [self.http.request("PUT", f"/v1/boards/{name}", settings) for name in self.names]
         await self.http.closed_loop(requests, min(len(requests), 64))
@@ -117,6 +132,12 @@ class Board:
         run = await self.http.closed_loop(requests(), ARRAY_CONNECTIONS, seconds)
         run.seconds += await self.catch_up(range(self.shape.boards)[-64:])
         return run
+
+    async def warm_up(self) -> None:
+        """Submissions that change nothing, but make the server open connections and prepare statements."""
+        players = self.pick(min(WARM_UP, self.shape.players))
+        await self.http.closed_loop([self.single([(index, 0)]) for index in players], 64)
+        await self.catch_up(players[-64:])
 
     async def catch_up(self, latest: Iterable[int]) -> float:
         """Waits until the record's tables hold all that was acknowledged on these players' boards.
@@ -143,9 +164,23 @@ class Board:
                     item["id"] = f"match-{next(self._submissions)}"
         return items
 
+    def token(self, index: int) -> str:
+        claims = {
+            "role": "player",
+            "sub": self.player_id(index),
+            "boards": [f"{self.prefix}*"],
+            "exp": EXPIRES,
+        }
+        return jwt.encode(claims, TOKEN_SECRET)
+
+    def caller(self, index: int) -> Http:
+        """Who sends this player's requests."""
+        return Http(self.http.port, self.token(index)) if self.shape.tokens else self.http
+
     def single(self, batch: Batch, encoding: str = "json") -> bytes:
+        [(index, _)] = batch
         body = CODECS[encoding].encode(self.items(batch)[0])
-        return self.http.request("POST", f"{self.path_of(batch[0][0])}/scores", body, encoding)
+        return self.caller(index).request("POST", f"{self.path_of(index)}/scores", body, encoding)
 
     def array(self, batch: Batch, encoding: str = "json") -> bytes:
         items, path = self.items(batch), f"{self.path}/scores"
@@ -162,16 +197,26 @@ class Board:
     def top_path(self, index: int, limit: int) -> str:
         return f"{self.path_of(index)}/top?limit={limit}"
 
-    def reads(self, read: str, skewed: bool = False, encoding: str = "json") -> Iterator[bytes]:
-        """Endless reads, such as "rank" or "around", for players picked at random."""
-        players = self.pick(min(self.shape.players, 50_000), skewed)
-        paths = (self.read_path(read, index) for index in players)
-        return itertools.cycle([self.http.request("GET", path, encoding=encoding) for path in paths])
+    def read(self, read: str, index: int, encoding: str = "json") -> bytes:
+        """A read about one player, such as "rank" or "around"."""
+        return self.caller(index).request("GET", self.read_path(read, index), encoding=encoding)
 
-    def tops(self, limit: int) -> Iterator[bytes]:
-        """Endless reads of the first rows, on boards picked at random."""
-        paths = (self.top_path(index, limit) for index in self.pick(min(10 * self.shape.boards, 50_000)))
-        return itertools.cycle([self.http.request("GET", path) for path in paths])
+    def top(self, limit: int, index: int) -> bytes:
+        return self.caller(index).request("GET", self.top_path(index, limit))
+
+    def friends(self, index: int) -> bytes:
+        body = msgspec.json.encode({"players": self.friends_of(index)})
+        return self.caller(index).request("POST", f"{self.path_of(index)}/friends", body)
+
+    def reads(self, read: str, skewed: bool = False, encoding: str = "json") -> Iterator[bytes]:
+        """Endless reads for players picked at random."""
+        players = self.pick(min(self.shape.players, 50_000), skewed)
+        return itertools.cycle([self.read(read, index, encoding) for index in players])
+
+    def most_requests(self, rate: int, seconds: float) -> int:
+        """How many to build for a measurement. The admin key has no allowance to keep within."""
+        count = math.ceil(rate * seconds)
+        return min(count, TURNS * self.shape.players) if self.shape.tokens else count
 
     def pick(self, count: int, skewed: bool = False) -> list[int]:
         """Skewed, the nth busiest player is picked about 1/n as often as the busiest (Zipf's law)."""
@@ -182,7 +227,8 @@ class Board:
 
     def friends_of(self, index: int) -> list[str]:
         """The player and 49 others."""
-        return list({player_id((index + n * SCATTER) % self.shape.players) for n in range(FRIENDS)})
+        players = self.shape.players
+        return [self.player_id((index + n * SCATTER) % players) for n in range(min(FRIENDS, players))]
 
     def apply(self, batches: Iterable[Batch]) -> int:
         """Tells the model what the server has acknowledged. Returns how many scores that changed."""
@@ -218,6 +264,11 @@ class Board:
         expect("ranks", [entry["rank"] - entries[0]["rank"] for entry in entries], list(range(rows)))
         for entry in entries:
             self.check_entry(entry)
+
+    def check_friends(self, page: dict[str, Any]) -> None:
+        expect("rows", len(page["entries"]), min(FRIENDS, self.shape.players))
+        for entry in page["entries"]:
+            self.check_entry(entry, rank="global_rank")
 
     def check_entry(self, entry: dict[str, Any], rank: str = "rank") -> None:
         """Equal scores may stand in any order: the recipe has no rule for ties."""

@@ -11,7 +11,7 @@ import struct
 from collections.abc import AsyncIterator, Iterable, Sequence
 from time import perf_counter
 
-from bench.load import HOST, PATIENCE, Http, Wrong
+from bench.load import HOST, PATIENCE, Http, Run, Wrong
 
 TEXT, CLOSE, PING, PONG = 0x1, 0x8, 0x9, 0xA
 SWEEP_STEPS = 200
@@ -179,3 +179,38 @@ async def gathered(http: Http, path: str = "/v1/ws", sweep_every: float = 1) -> 
     finally:
         for watcher in list(crowd.watchers):
             crowd.leave(watcher)
+
+
+async def ask_over_sockets(http: Http, messages: Iterable[bytes], sockets: int, seconds: float) -> Run:
+    """Each socket sends the next message once it is answered, until the messages or the seconds run out."""
+    loop, coming, run = asyncio.get_running_loop(), iter(messages), Run()
+    askers = {Watcher((), followed=False): loop.create_future() for _ in range(sockets)}
+
+    def ask(asker: Watcher) -> None:
+        if run.seconds < seconds and (message := next(coming, None)):
+            asker._send(TEXT, message)
+        else:
+            askers[asker].set_result(None)
+
+    def hear(asker: Watcher) -> None:
+        before = asker.messages
+        asker.drain()
+        if asker.messages == before:
+            return
+        if b'"accepted":1' not in asker.last:
+            return askers[asker].set_exception(Wrong(f"a submission was answered with {asker.last!r}"))
+        run.count, run.seconds = run.count + 1, perf_counter() - started
+        ask(asker)
+
+    await asyncio.gather(*(asker.connect(http, "/v1/ws") for asker in askers))
+    started = perf_counter()
+    try:
+        for asker in askers:
+            loop.add_reader(asker.socket, hear, asker)
+            ask(asker)
+        await asyncio.wait_for(asyncio.gather(*askers.values()), seconds + PATIENCE)
+    finally:
+        for asker in askers:
+            loop.remove_reader(asker.socket)
+            asker.socket.close()
+    return run

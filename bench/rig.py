@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from bench.boards import Shape, UnjournalledBoard
+from bench.boards import TOKEN_SECRET, Shape, UnjournalledBoard
 from bench.peers.nakama import Nakama, NakamaBoard
 from bench.report import BASELINE, NAKAMA, Figure, Measure
 from bench.systems import Peer, PrivateRedis, System, family, say
 from tests.support.process import free_port
 from tests.support.server import Server
 from tests.support.services import Cluster, Postgres, Redis
-
-TOKEN_SECRET = "signs the players' tokens in the benchmark"
 
 
 @dataclass(frozen=True)
@@ -59,7 +57,7 @@ class Rig(ExitStack):
         self.shape = Shape(options.players)
         """The main board, which is loaded once, and alone in live's Redis and record."""
         self.figures: list[Figure] = []
-        self._systems: dict[str, System] = {}
+        self._systems: dict[tuple[str, str], System] = {}
         self._spare: tuple[str, System] | None = None
         self._spare_stack = self.enter_context(ExitStack())
 
@@ -85,9 +83,13 @@ class Rig(ExitStack):
 
     def lives(self, spare: str = "", setup: Setup = USUAL) -> Iterator[System]:
         """live, then the baseline. Each spare server stops when the next starts, so none disturbs another."""
-        for name in ["live", BASELINE] if self.options.baseline else ["live"]:
-            if self.options.wants(name):
-                yield self._spare_of(name, spare, setup) if spare else self._main(name)
+        for name in self._live_names():
+            yield self._spare_of(name, spare, setup) if spare else self._main(name)
+
+    def rivals(self) -> Iterator[System]:
+        """live, the baseline and Nakama, on servers that hold only the main board in Nakama's shape."""
+        yield from (self._main(name, "like Nakama") for name in self._live_names())
+        yield from self.nakamas()
 
     def nakamas(self, spare: str = "") -> Iterator[System]:
         """Nakama, if its program was given."""
@@ -106,10 +108,13 @@ class Rig(ExitStack):
         self._spare = None
         self._spare_stack.close()
 
-    def _main(self, name: str) -> System:
-        if name not in self._systems:
-            self._systems[name] = self._start(name, self, USUAL)
-        return self._systems[name]
+    def _live_names(self) -> Iterator[str]:
+        return filter(self.options.wants, ["live", BASELINE] if self.options.baseline else ["live"])
+
+    def _main(self, name: str, purpose: str = "") -> System:
+        if (name, purpose) not in self._systems:
+            self._systems[name, purpose] = self._start(name, self, USUAL)
+        return self._systems[name, purpose]
 
     def _spare_of(self, name: str, purpose: str, setup: Setup) -> System:
         if not self._spare or self._spare[0] != purpose or self._spare[1].name != name:
@@ -148,6 +153,8 @@ class Rig(ExitStack):
 
     def _start_nakama(self, stack: ExitStack) -> System:
         folder = self.folder(stack)
+        if folder.stat().st_dev != Path(tempfile.gettempdir()).stat().st_dev:
+            say(f"Nakama's database and live's record are on different disks. Set TMPDIR to that of {folder}")
         database = stack.enter_context(Postgres(folder))
         server = stack.enter_context(Nakama(folder, self.options.nakama, database.new_database()))
         stores = {"PostgreSQL": partial(family, database.pid)}

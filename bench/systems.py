@@ -92,6 +92,8 @@ class Usage:
     """Seconds, by part of the system."""
     generator: float = 0
     refusals: int = 0
+    scripts: float = 0
+    """Seconds that Redis spent in scripts, with the commands that they call."""
 
     def __str__(self) -> str:
         parts = self.cpu | {"load generator": self.generator}
@@ -133,6 +135,10 @@ class System:
             own = {"worker": children["worker"], "recorder": children["recorder"]}
         return own | {name: pids() for name, pids in self.stores.items()}
 
+    def script_seconds(self) -> float:
+        stats = (node.call("INFO", "commandstats") for node in self.redis)
+        return sum(each.get("cmdstat_evalsha", {}).get("usec", 0) for each in stats) / 1e6
+
     def worker_kib(self) -> int:
         return memory_kib(self.parts()["worker"][0])
 
@@ -164,12 +170,15 @@ class System:
         if shape not in self.boards:
             run = await (await self.empty_board(shape)).fill()
             say(f"{self.name}: loaded {shape.players:,} players in {run.seconds:.1f} s")
+            if shape.tokens:
+                await self.boards[shape].warm_up()
         return self.boards[shape]
 
     @contextmanager
     def metered(self) -> Iterator[Usage]:
         """Fills in the usage when the block ends."""
         parts, usage, refusals = self.parts(), Usage(), self.http.refusals
+        scripts = self.script_seconds()
         with self._profiled(parts):
             before = {pid: cpu for pids in parts.values() for pid, cpu in cpu_seconds(pids).items()}
             started, own = time.perf_counter(), time.process_time()
@@ -178,6 +187,7 @@ class System:
             usage.refusals, now = self.http.refusals - refusals, self.parts()
             for part, pids in now.items():
                 usage.cpu[part] = sum(cpu - before.get(pid, 0) for pid, cpu in cpu_seconds(pids).items())
+        usage.scripts = self.script_seconds() - scripts
         for part in parts.keys() - self.stores.keys():
             expect(f"the {part}'s pid, unless it has crashed", now[part], parts[part])
 

@@ -1,11 +1,17 @@
 """Group commit: work that arrives while a call is in flight leaves together in the next one."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
+R = TypeVar("R")
+
+_LONGEST_LIST = 50
+_HOPS = 5
+"""Turns of the event loop that take a small request from its socket to Redis, or back."""
 
 
 class Tasks:
@@ -13,9 +19,6 @@ class Tasks:
 
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
-
-    def __len__(self) -> int:
-        return len(self._running)
 
     def spawn(self, job: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(job)
@@ -27,11 +30,6 @@ class Tasks:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
-
-    async def finish(self, most: int = 0) -> None:
-        """Wait until at most `most` are left."""
-        while len(self._running) > most:
-            await asyncio.wait(self._running, return_when=asyncio.FIRST_COMPLETED)
 
 
 class Lanes(Generic[K, T]):
@@ -53,19 +51,6 @@ class Lanes(Generic[K, T]):
         else:
             waiting.append(item)
 
-    def hold(self, key: K) -> bool:
-        """If the lane is idle, make items wait as though a batch were running, until `release`."""
-        if key in self._waiting:
-            return False
-        self._waiting[key] = []
-        return True
-
-    def release(self, key: K) -> None:
-        if self._waiting[key]:
-            self._tasks.spawn(self._drain(key))
-        else:
-            del self._waiting[key]
-
     async def _drain(self, key: K) -> None:
         try:
             while self._waiting[key]:
@@ -77,36 +62,67 @@ class Lanes(Generic[K, T]):
             del self._waiting[key]
 
 
-class Shared(Generic[T]):
-    """Lets callers who ask the same question together share one answer, never an older one."""
+class Lists:
+    """Gathers the items of one turn of the loop by key. A key starts with the function that takes them."""
 
     def __init__(self, tasks: Tasks) -> None:
-        self._lanes = Lanes(self._run, tasks)
+        self._tasks = tasks
+        self._gathering: dict[Hashable, list[Any]] = {}
 
-    def ask(self, question: Hashable, answer: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
-        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._lanes.add(question, (answer, future))
+    def add(self, key: tuple[Any, ...], item: object) -> None:
+        items = self._gathering.get(key)
+        if items is None or len(items) >= _LONGEST_LIST:
+            if not self._gathering:
+                asyncio.get_running_loop().call_soon(self._gathering.clear)
+            items = self._gathering[key] = []
+            self._tasks.spawn(key[0](key, items))
+        items.append(item)
+
+
+class Gathered(Generic[K, T, R]):
+    """Lanes whose callers all wait for their batch, and get what it returns or raises."""
+
+    def __init__(self, run: Callable[[K, list[T]], Awaitable[R]], tasks: Tasks, linger: float = 0.0) -> None:
+        self._run = run
+        self._lanes = Lanes(self._answer, tasks, linger)
+
+    def ask(self, key: K, item: T) -> asyncio.Future[R]:
+        future: asyncio.Future[R] = asyncio.get_running_loop().create_future()
+        self._lanes.add(key, (item, future))
         return future
 
-    async def ask_here(self, question: Hashable, answer: Callable[[], Awaitable[T]]) -> T:
-        """The same, but a caller who is alone does the work themselves, which saves a task."""
-        if not self._lanes.hold(question):
-            return await self.ask(question, answer)
+    async def _answer(self, key: K, asks: list[tuple[T, asyncio.Future[R]]]) -> None:
         try:
-            return await answer()
-        finally:
-            self._lanes.release(question)
-
-    async def _run(
-        self, question: Hashable, asks: list[tuple[Callable[[], Awaitable[T]], asyncio.Future[T]]]
-    ) -> None:
-        try:
-            result = await asks[0][0]()
+            result = await self._run(key, [item for item, _ in asks])
         except Exception as error:
             fail((future for _, future in asks), error)
         else:
             for _, future in asks:
                 resolve(future, result)
+
+
+class Shared(Gathered[Hashable, Callable[[], Awaitable[T]], T]):
+    """Lets callers who ask the same question together share one answer, never an older one."""
+
+    def __init__(self, tasks: Tasks) -> None:
+        super().__init__(lambda _, ways_to_answer: ways_to_answer[0](), tasks)
+
+
+def in_parts(items: Sequence[T], size: int) -> Iterator[Sequence[T]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+async def give_way() -> None:
+    """Call between pieces of long work. With a single turn, a request would wait for a piece at each hop."""
+    for _ in range(_HOPS):
+        await asyncio.sleep(0)
+
+
+async def wait_for_event(event: asyncio.Event, seconds: float) -> None:
+    """Returns when it is set, or when the time is up."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 def resolve(future: asyncio.Future[T], result: T) -> None:

@@ -36,6 +36,10 @@ class Invalid(Refusal):
     def __init__(self, message: str) -> None:
         super().__init__("invalid", message)
 
+    def at(self, index: int) -> "Invalid":
+        """The same fault, said of one item of an array."""
+        return Invalid(f"[{index}].{self.message}")
+
 
 class Unavailable(Refusal):
     """Redis or the record cannot answer now. A write may or may not have applied."""

@@ -50,6 +50,7 @@ REFUSALS = Counter("live_refusals", "Requests refused", ["code"])
 RECORDER_LAG = Histogram("live_recorder_lag_seconds", "From a flush until it is durable", buckets=_SECONDS)
 RECORDED = Counter("live_recorded_changes", "Changes committed to the record")
 REBUILDS = Counter("live_rebuilt_partitions", "Partitions rebuilt from the record")
+REPAIRS = Counter("live_repaired_partitions", "Partitions that had gone back in time, and were repaired")
 ARCHIVE_FAILURES = Counter(
     "live_archive_failures", "Times that an archive file could not be written or deleted"
 )
@@ -57,6 +58,12 @@ SET_ASIDE = Counter("live_set_aside_entries", "Journal entries that could not be
 TABLES_LAG = Histogram("live_tables_lag_seconds", "From durable until in the tables", buckets=_SECONDS)
 DELIVERIES = Counter("live_webhook_deliveries", "Tries to send an event to a webhook", ["result"])
 _REQUEST_TIME = Histogram("live_request_seconds", "Until the answer begins", ["route"], buckets=_SECONDS)
+_LONG_REQUEST_TIME = Histogram(
+    "live_long_request_seconds",
+    "Until the answer begins, on routes that wait or work for long by design",
+    ["route"],
+    buckets=(0.1, 0.25, 0.5, 1, 2.5, 5, 10, 20, 30, 60, 120),
+)
 
 
 class _Tally:
@@ -81,6 +88,11 @@ def time_request(route: str, seconds: float) -> None:
         tally = _tallies[route] = _Tally()
     tally.counts[bisect_left(_SECONDS, seconds)] += 1
     tally.seconds += seconds
+
+
+def time_long_request(route: str, seconds: float) -> None:
+    """These are kept apart, so that a high `live_request_seconds` always means that something is wrong."""
+    _LONG_REQUEST_TIME.labels(route).observe(seconds)
 
 
 def _add_tallies() -> None:

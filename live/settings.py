@@ -16,6 +16,8 @@ class Settings:
     """Opens /metrics and nothing else."""
     partitions: int = 0
     """How many partitions are in use. `live.startup.prepare` works it out."""
+    snapshot: str = ""
+    """The file that Redis saves itself in, if it is the server's private one."""
     archive_url: str | None = field(default=None, repr=False)
     public_url: str | None = None
     linger: float = 0.0

@@ -5,17 +5,19 @@ import hmac
 import time
 from contextlib import AsyncExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from live.errors import Misconfigured
-from live.record import journal, recorders
-from live.record.database import Record
 from live.record.migrate import migrate
+from live.record.sql.database import Record
+from live.record.upkeep import recorders
+from live.record.writing import journal
 from live.service.backend import count_partitions
 from live.settings import Settings
 from live.store.connection import Store
 from live.store.fitness import check_redis
 from live.store.keys import RECORDERS, Keyspace
-from live.store.log import Log
+from live.store.log import Log, discard
 from live.store.presence import present
 
 
@@ -34,9 +36,18 @@ async def prepare(settings: Settings) -> Settings:
         identity, secret = await record.read(recorders.identity)
         if record.postgres:
             await _check_record_is_free(store, record)
-        await _claim_redis(Log(store, Keyspace(partitions), identity), journal_db, identity)
+        log = Log(store, Keyspace(partitions), identity)
+        try:
+            await _claim_redis(log, journal_db, identity)
+        except Misconfigured:
+            if not settings.snapshot:
+                raise
+            # The private Redis is nobody else's, so its snapshot is from before the record was replaced.
+            Path(settings.snapshot).unlink(missing_ok=True)
+            await discard(store)
+            await _claim_redis(log, journal_db, identity)
         if settings.archive_url:
-            from live.record.files import Files
+            from live.record.rankings.files import Files
 
             await Files(settings.archive_url, record).check()
     derived = hmac.new(secret.encode(), settings.api_key.encode(), "sha256").hexdigest()

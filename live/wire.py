@@ -15,6 +15,8 @@ MAX_ID = 128
 MAX_NAME = 512
 MAX_META = 1024
 MAX_META_DEPTH = 8
+MAX_PARTS = 32
+"""With more sources than this, a derived board's entries have no `parts`."""
 MAX_GROUPS = 8
 MAX_PAGE = 1000
 MAX_RADIUS = 100
@@ -42,6 +44,7 @@ Order = Literal["desc", "asc"]
 Format = Literal["number", "time"]
 Window = Literal["all", "daily", "weekly", "monthly", "season"]
 Role = Literal["viewer", "player", "submitter", "host"]
+Zone = Literal["promote", "stay", "relegate"]
 Audience = Literal["public"] | None
 Time = Annotated[datetime, Meta(tz=True)]
 Decimals = Annotated[int, Meta(ge=0, le=6)]
@@ -212,6 +215,10 @@ class Entry(Struct, omit_defaults=True, gc=False):
     rank_range: tuple[int, int] | None = None
     parts: dict[str, Number] | None = None
     dropped: list[str] | None = None
+    overflow: bool = False
+    """The score is a derived total that lies past the exact range."""
+    zone: Zone | None = None
+    """In a league's cohort, where this rank takes the player."""
 
 
 class Standing(Entry, kw_only=True):
@@ -246,7 +253,7 @@ class League(Struct):
     tier: str
     cohort: str
     rank: int
-    zone: Literal["promote", "stay", "relegate"]
+    zone: Zone
 
 
 class Outcome(Struct, omit_defaults=True, gc=False):
@@ -299,6 +306,7 @@ class Change(Struct, omit_defaults=True):
     at: datetime | None
     recorded_at: datetime
     subscores: list[Number | None] | None = None
+    overflow: bool = False
 
 
 class History(Struct):

@@ -26,15 +26,15 @@ export function applyDiff(view, { remove = [], put = [], ...fields }) {
   return { ...view, ...fields, rows };
 }
 
-/** A view's rows, each with its rank. Only boards with shared ties send `first_rank`. */
-export function ranked({ rows, first, first_rank: firstRank, estimated, rank_range, percentile }) {
+/** A view's rows, each with the rank that the server gave it, and in a league's cohort the zone. */
+export function ranked({ rows, first, ranks, zones, estimated, rank_range, percentile }) {
   const estimate = estimated ? { estimated, rank_range, percentile } : {};
-  const result = (row) => String([row.score, row.subscores]);
-  let rank = firstRank;
-  return rows.map((row, i) => {
-    if (!firstRank || (i > 0 && result(row) !== result(rows[i - 1]))) rank = first + i;
-    return { rank, ...estimate, ...row };
-  });
+  return rows.map((row, i) => ({
+    rank: ranks?.[i] ?? first + i,
+    ...(zones && { zone: zones[i] }),
+    ...estimate,
+    ...row,
+  }));
 }
 
 /** "1,234" for an exact rank, and "≈4,100,000 (top 4%)" for an estimated one. */
@@ -103,13 +103,49 @@ function tell(listener, value) {
   }
 }
 
-/** Text that outlasts the page. What a blocked or full storage refuses is kept in memory instead. */
-class Store {
-  #storage;
-  #unsaved = new Map();
+/** Passes what `action` gives to `next`, or calls `failed`. It waits only if `action` gives a promise. */
+function attempt(action, next, failed) {
+  let result;
+  try {
+    result = action();
+  } catch {
+    return failed();
+  }
+  return typeof result?.then === "function" ? Promise.resolve(result).then(next, failed) : next(result);
+}
 
-  constructor(storage) {
+/** One text that outlasts the page. What a blocked or full storage refuses is kept in memory instead. */
+class Stored {
+  saved = true;
+  #storage;
+  #key;
+  #text = null;
+  #wasRead = false;
+  /** The end of the latest update. It is undefined for as long as the storage has answered at once. */
+  #turn;
+
+  constructor(storage, key) {
     this.#storage = storage;
+    this.#key = key;
+  }
+
+  /** An asynchronous storage cannot be asked now, so its text is that of the latest update. */
+  get text() {
+    if (!this.#turn) this.refresh();
+    return this.#text;
+  }
+
+  refresh() {
+    return this.update((text) => text);
+  }
+
+  /**
+   * Reads the text and saves what `edit` makes of it. With a synchronous storage that is done on return.
+   * Otherwise updates take turns, and each gives a promise of its end.
+   */
+  update(edit) {
+    const step = () => this.#load(() => this.#save(edit(this.#text)));
+    return (this.#turn = this.#turn ? this.#turn.then(step) : step());
   }
 
   // Where storage is blocked, even naming `localStorage` throws.
@@ -117,26 +153,38 @@ class Store {
     return this.#storage ?? globalThis.localStorage;
   }
 
-  get(key) {
-    try {
-      return this.#unsaved.get(key) ?? this.#place.getItem(key);
-    } catch {
-      return null;
-    }
+  #load(next) {
+    if (!this.saved) return next();
+    const take = (text) => {
+      [this.#text, this.#wasRead] = [text ?? null, true];
+      return next();
+    };
+    return attempt(() => this.#place.getItem(this.#key), take, next);
   }
 
-  set(key, text) {
-    try {
-      this.#place.setItem(key, text);
-      this.#unsaved.delete(key);
-    } catch {
-      this.#unsaved.set(key, text);
-    }
+  #save(text) {
+    if (text === this.#text) return;
+    this.#text = text;
+    const note = (saved) => void (this.saved = saved);
+    // A storage that could not be read may still hold a guest's secret or scores, which a write would destroy.
+    if (!this.#wasRead) return note(false);
+    return attempt(
+      () => this.#place.setItem(this.#key, text),
+      () => note(true),
+      () => note(false),
+    );
   }
+}
 
-  isSaved(key) {
-    return !this.#unsaved.has(key);
+/** A queue's state from its saved text. Without one, or with a damaged one, the queue starts anew. */
+function queueIn(text) {
+  try {
+    const state = JSON.parse(text);
+    if (Array.isArray(state.items)) return state;
+  } catch {
+    // No score can be recovered from such a text.
   }
+  return { source: randomId(), sequence: 0, items: [] };
 }
 
 /**
@@ -146,20 +194,20 @@ class Store {
  */
 class Queue {
   #client;
-  #store;
-  #key;
+  #stored;
   #onSettled;
   #knownPlayer;
   #later;
   /** Sequence → an item added on this page, and the function that resolves its promise. */
   #awaited = new Map();
+  /** How many added scores still wait for their turn at an asynchronous storage. */
+  #adding = 0;
   #sending = Promise.resolve();
   #trying = false;
 
-  constructor(client, { store, key, onSettled, knownPlayer, later }) {
+  constructor(client, { stored, onSettled, knownPlayer, later }) {
     this.#client = client;
-    this.#store = store;
-    this.#key = key;
+    this.#stored = stored;
     this.#onSettled = onSettled;
     this.#knownPlayer = knownPlayer;
     this.#later = later;
@@ -168,12 +216,12 @@ class Queue {
   }
 
   get length() {
-    return this.#read().items.length;
+    return this.#read().items.length + this.#adding;
   }
 
   /** False while storage is blocked or full: the queue then lasts only as long as the page. */
   get saved() {
-    return this.#store.isSaved(this.#key);
+    return this.#stored.saved;
   }
 
   /** Saves a score at once. The promise gives its outcome, however late, and never rejects. */
@@ -182,18 +230,24 @@ class Queue {
       throw new LiveError({ code: "invalid", message: `board is "${board}": expected the name of a board` });
     }
     const player = submission.player ?? this.#knownPlayer();
-    const item = this.#change((state) => {
-      if (state.items.length >= MOST_QUEUED) {
-        throw new LiveError({ code: "too_large", message: `The queue is full: it holds ${MOST_QUEUED} scores.` });
-      }
-      // Following the clock keeps the sequence rising even if an older copy of the storage is restored.
-      state.sequence = Math.max(state.sequence + 1, Date.now());
-      const { source, sequence } = state;
-      state.items.push({ board, submission: { ...structuredClone(submission), player, source, sequence } });
-      return state.items.at(-1);
+    if (this.length >= MOST_QUEUED) {
+      throw new LiveError({ code: "too_large", message: `The queue is full: it holds ${MOST_QUEUED} scores.` });
+    }
+    // Copied through JSON, so that what cannot be saved throws here and not in a later turn at the storage.
+    const copy = JSON.parse(JSON.stringify({ ...submission, player }));
+    return new Promise((resolve) => {
+      this.#adding += 1;
+      this.#change((state) => {
+        // Following the clock keeps the sequence rising even if an older copy of the storage is restored.
+        state.sequence = Math.max(state.sequence + 1, Date.now());
+        const { source, sequence } = state;
+        const item = { board, submission: { ...copy, source, sequence } };
+        state.items.push(item);
+        this.#awaited.set(sequence, { item, resolve });
+        this.#adding -= 1;
+      });
+      this.#sendSoon();
     });
-    this.#sendSoon();
-    return new Promise((resolve) => this.#awaited.set(item.submission.sequence, { item, resolve }));
   }
 
   /** Sends what waits now. Rejects with whatever stands in the way, and the scores stay. */
@@ -207,24 +261,32 @@ class Queue {
   async #sendSoon() {
     if (this.#trying) return;
     this.#trying = true;
-    for (let failures = 0; this.#client.status !== "closed" && this.#waiting().length; failures++) {
+    await this.#stored.refresh();
+    for (let failures = 0; this.#client.status !== "closed" && this.#hasWork(); failures++) {
       await this.flush().catch((error) => new Promise((retry) => this.#later(backoff(failures, error), retry)));
     }
     this.#trying = false;
   }
 
   async #sendAll() {
-    while (this.#waiting().length) {
+    for (;;) {
+      await this.#stored.refresh();
+      if (!this.#waiting().length) return;
       if (this.#client.status === "closed") throw new TypeError("The client is closed.");
       const player = await this.#client.player();
-      if (player && this.#waiting().some(({ submission }) => submission.player == null)) this.#claim(player);
+      if (player && this.#waiting().some(({ submission }) => submission.player == null))
+        await this.#claim(player);
       // A player's token cannot send another player's scores. Those wait until their owner signs in again.
       const item = this.#waiting().find(({ submission }) =>
         player ? String(submission.player) === player : submission.player != null,
       );
       if (!item) throw new LiveError({ code: "unauthorized", message: "The queue waits for its player's token." });
-      this.#settle(item, await this.#send(item));
+      await this.#settle(item, await this.#send(item));
     }
+  }
+
+  #hasWork() {
+    return this.#adding > 0 || this.#waiting().length > 0;
   }
 
   /** The saved items, after any of this page's that another tab has sent: a repeat fetches their outcome. */
@@ -238,7 +300,7 @@ class Queue {
   /** Gives the scores that were made before any sign-in to this player, for good. */
   #claim(player) {
     for (const { item } of this.#awaited.values()) item.submission.player ??= player;
-    this.#change(({ items }) => items.forEach(({ submission }) => (submission.player ??= player)));
+    return this.#change(({ items }) => items.forEach(({ submission }) => (submission.player ??= player)));
   }
 
   async #send({ board, submission }) {
@@ -257,8 +319,8 @@ class Queue {
     }
   }
 
-  #settle({ board, submission }, outcome) {
-    this.#change((state) => {
+  async #settle({ board, submission }, outcome) {
+    await this.#change((state) => {
       state.items = state.items.filter((item) => item.submission.sequence !== submission.sequence);
     });
     this.#awaited.get(submission.sequence)?.resolve(outcome);
@@ -267,14 +329,15 @@ class Queue {
   }
 
   #read() {
-    return JSON.parse(this.#store.get(this.#key) ?? "null") ?? { source: randomId(), sequence: 0, items: [] };
+    return queueIn(this.#stored.text);
   }
 
   #change(edit) {
-    const state = this.#read();
-    const result = edit(state);
-    this.#store.set(this.#key, JSON.stringify(state));
-    return result;
+    return this.#stored.update((text) => {
+      const state = queueIn(text);
+      edit(state);
+      return JSON.stringify(state);
+    });
   }
 }
 
@@ -338,9 +401,14 @@ class Connection {
   }
 }
 
-/** Dispatches "status" whenever `status` changes: "connecting", "live", "reconnecting" or "closed". */
+/**
+ * Dispatches "status" whenever `status` changes: "connecting", "live", "reconnecting" or "closed".
+ * Dispatches "stale" whenever `stale` does.
+ */
 export class Client extends EventTarget {
   status = "connecting";
+  /** Whether any view is behind its board: the server says so, or the view waits to be opened again. */
+  stale = false;
   #url;
   #heartbeat;
   #tokenSource;
@@ -351,7 +419,8 @@ export class Client extends EventTarget {
   #work = Promise.resolve();
   #timers = new Set();
   #WebSocket;
-  #store;
+  #storage;
+  #secret;
   #lastToken;
   #queue = null;
 
@@ -362,7 +431,8 @@ export class Client extends EventTarget {
     if (guest && token) throw new TypeError("Pass `guest` or `token`, not both.");
     this.#url = String(new URL(url ?? new URL("..", MODULE_URL), globalThis.location?.href)).replace(/\/$/, "");
     if (!/^https?:/.test(this.#url)) throw new TypeError("`url` must start with http:// or https://.");
-    this.#store = new Store(storage);
+    this.#storage = storage;
+    this.#secret = new Stored(storage, `live-guest ${this.#url}`);
     this.#tokenSource = guest ? () => this.#signInAsGuest(guest) : token;
     if (typeof token === "string") this.#lastToken = token;
     this.#heartbeat = heartbeat;
@@ -375,13 +445,13 @@ export class Client extends EventTarget {
   }
 
   /**
-   * Calls `onChange` with `{entries, first, total, period, ends_at, frozen}` after every change of a view,
+   * Calls `onChange` with `{entries, first, total, period, ends_at, frozen, stale}` after every change of a view,
    * or with each event if `query.view` is "events". Returns a function that stops it.
    * Any other field of the snapshot is passed on too.
    */
   watch(query, onChange, onError) {
     if (!this.#WebSocket) throw new TypeError("There is no WebSocket here: use Node 22, or pass `WebSocket`.");
-    const watch = { query, onChange, onError, view: null, due: true, failures: 0 };
+    const watch = { query, onChange, onError, view: null, due: true, failures: 0, interrupted: false };
     this.#watches.add(watch);
     if (this.status === "connecting" && !this.#connection) this.#connect();
     this.#reconcile();
@@ -411,8 +481,7 @@ export class Client extends EventTarget {
   openQueue({ onSettled } = {}) {
     if (this.#queue) throw new TypeError("This client's queue is already open.");
     return (this.#queue = new Queue(this, {
-      store: this.#store,
-      key: `live-queue ${this.#url}`,
+      stored: new Stored(this.#storage, `live-queue ${this.#url}`),
       onSettled,
       knownPlayer: () => (this.#lastToken ? requirePlayer(this.#lastToken) : undefined),
       later: (delay, action) => this.#later(delay, action),
@@ -527,9 +596,8 @@ export class Client extends EventTarget {
 
   /** `guest` is the secret, or true for one that this device keeps. Each server gets a secret of its own. */
   async #signInAsGuest(guest) {
-    const key = `live-guest ${this.#url}`;
-    if (guest === true && !this.#store.get(key)) this.#store.set(key, randomId());
-    const body = { secret: guest === true ? this.#store.get(key) : guest };
+    if (guest === true) await this.#secret.update((secret) => secret || randomId());
+    const body = { secret: guest === true ? this.#secret.text : guest };
     return (await this.#fetchAs(undefined, "POST", "/v1/guests", { body })).token;
   }
 
@@ -597,8 +665,9 @@ export class Client extends EventTarget {
       onLost: () => {
         this.#connection = null;
         if (this.status === "closed") return;
-        for (const watch of this.#watches) if (watch.view !== null) watch.due = true;
+        for (const watch of this.#watches) if (watch.view !== null) watch.due = watch.interrupted = true;
         for (const watch of this.#watches) watch.view = null;
+        this.#checkStale();
         this.#setStatus("reconnecting");
         this.#later(backoff(this.#failures++), () => this.#connect());
       },
@@ -619,6 +688,7 @@ export class Client extends EventTarget {
         await connection.ask({ op: "unsubscribe", view });
         connection.views.delete(view);
       }
+      this.#checkStale();
     });
   }
 
@@ -643,14 +713,15 @@ export class Client extends EventTarget {
     if (query.view === "around") query.player ??= playerOf(connection.token);
     await connection.ask(query, (answer) => {
       if (answer.type === "error") return this.#fail(watch, answer);
-      Object.assign(watch, { view: answer.view, due: false, failures: 0 });
+      Object.assign(watch, { view: answer.view, due: false, failures: 0, interrupted: false });
       connection.views.set(answer.view, answer);
     });
   }
 
   #fail(watch, refusal) {
     const error = new LiveError(refusal);
-    Object.assign(watch, { view: null, due: false });
+    Object.assign(watch, { view: null, due: false, interrupted: WORTH_RESENDING.includes(error.code) });
+    this.#checkStale();
     if (!this.#watches.has(watch)) return;
     this.#forgetToken(error);
     tell(watch.onError, error);
@@ -673,15 +744,15 @@ export class Client extends EventTarget {
     } else if (type === "snapshot" || type === "diff") {
       const state = type === "diff" ? applyDiff(views.get(view), fields) : fields;
       views.set(view, state);
-      const shown = { ends_at: null, frozen: false, ...state, entries: ranked(state) };
-      delete shown.rows;
-      delete shown.first_rank;
+      const shown = { ends_at: null, frozen: false, stale: false, ...state, entries: ranked(state) };
+      for (const field of ["rows", "ranks", "zones", "first_rank"]) delete shown[field];
       this.#deliver(watches, shown);
     }
   }
 
   #deliver(watches, value) {
     this.#failures = 0;
+    this.#checkStale();
     this.#setStatus("live");
     for (const watch of watches) if (this.#watches.has(watch)) tell(watch.onChange, value);
   }
@@ -690,8 +761,17 @@ export class Client extends EventTarget {
     return [...this.#watches].filter((watch) => watch.view === view);
   }
 
+  #checkStale() {
+    const stale =
+      [...(this.#connection?.views.values() ?? [])].some((view) => view.stale) ||
+      [...this.#watches].some((watch) => watch.interrupted);
+    if (stale === this.stale) return;
+    this.stale = stale;
+    this.dispatchEvent(new Event("stale"));
+  }
+
   #setStatus(status) {
-    if (status === this.status) return;
+    if (status === this.status || this.status === "closed") return;
     this.status = status;
     this.dispatchEvent(new Event("status"));
   }

@@ -6,6 +6,8 @@ import pytest
 from tests.support.server import Server
 from tests.support.services import Postgres
 
+pytest.register_assert_rewrite("tests.model", "tests.api.agreement")
+
 # A run started in the background ignores SIGINT, and so would every command that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
@@ -39,7 +41,7 @@ def postgres(tmp_path_factory):
 
 def pytest_collection_modifyitems(items):
     """Suites with long files go first, so that parallel runs end on short ones and finish together."""
-    slow = ["faults", "pages", "ops", "bench", "api"]
+    slow = ["faults", "model", "pages", "ops", "bench", "api"]
 
     def place(item):
         suite = item.path.parent.name

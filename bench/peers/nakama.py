@@ -5,7 +5,6 @@ import os
 import socket
 import subprocess
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -13,21 +12,20 @@ import jwt
 import msgspec
 import psycopg
 
-from bench.boards import Batch, Shape, UnjournalledBoard, player_id, player_uuid
+from bench.boards import EXPIRES, STARTED, Batch, Shape, UnjournalledBoard, player_name, player_uuid
 from bench.load import HOST, Http, Run
 from bench.systems import Peer
 from tests.support.process import free_port
 
 SESSION_SECRET = "signs the players' sessions in the benchmark"
 NO_TELEMETRY = {"NAKAMA_TELEMETRY": "0"}
-WARM_UP = 3000
 RANKS_CACHED = "rank cache initialization completed"
 
 
 def session(index: int) -> str:
     """What Nakama would give this player on signing in."""
-    player, now = player_uuid(index), int(time.time())
-    claims = {"tid": player, "uid": player, "usn": player_id(index), "iat": now, "exp": now + 86_400}
+    player = player_uuid(index)
+    claims = {"tid": player, "uid": player, "usn": player_name(index), "iat": STARTED, "exp": EXPIRES}
     return jwt.encode(claims, SESSION_SECRET)
 
 
@@ -68,10 +66,11 @@ class Nakama(Peer):
 
 
 class NakamaBoard(UnjournalledBoard):
-    """Takes single submissions, and reads of a rank, of the rows around a player and of the top."""
+    """Takes single submissions, and reads of a rank, the rows around a player, the top and friends."""
 
     def __init__(self, server: Nakama, http: Http, name: str, shape: Shape) -> None:
-        super().__init__(http, name, replace(shape, uuids=True))
+        assert shape == shape.like_nakama(), "live would be given other work than Nakama"
+        super().__init__(http, name, shape)
         self._server = server
 
     async def create(self) -> None:
@@ -88,22 +87,22 @@ class NakamaBoard(UnjournalledBoard):
             database.execute("SET session_replication_role = replica")  # Skips checking each row's board.
             with database.cursor().copy(f"COPY leaderboard_record ({columns}) FROM STDIN") as copy:
                 for index, score in enumerate(self.scores):
-                    copy.write_row((self.name_of(index), player_uuid(index), player_id(index), score))
+                    copy.write_row((self.name_of(index), player_uuid(index), player_name(index), score))
             # Or PostgreSQL would do both during a measurement.
             database.execute("VACUUM ANALYZE")
             database.execute("CHECKPOINT")
         self._server.start()
-        # These change nothing, but make it open its connections to PostgreSQL and prepare its statements.
-        await self.http.closed_loop([self.single([(index, 0)]) for index in self.pick(WARM_UP)], 64)
         return Run(len(self.scores), time.perf_counter() - started)
 
     def path_of(self, index: int) -> str:
         return f"/v2/leaderboard/{self.name_of(index)}"
 
+    def token(self, index: int) -> str:
+        return session(index)
+
     def single(self, batch: Batch, encoding: str = "json") -> bytes:
         [(index, score)] = batch
-        as_player = Http(self.http.port, session(index))
-        return as_player.request("POST", self.path_of(index), msgspec.json.encode({"score": score}))
+        return self.caller(index).request("POST", self.path_of(index), msgspec.json.encode({"score": score}))
 
     def read_path(self, read: str, index: int) -> str:
         owner = player_uuid(index)
@@ -113,6 +112,10 @@ class NakamaBoard(UnjournalledBoard):
 
     def top_path(self, index: int, limit: int) -> str:
         return f"{self.path_of(index)}?limit={limit}"
+
+    def friends(self, index: int) -> bytes:
+        owners = "&".join(f"owner_ids={friend}" for friend in self.friends_of(index))
+        return self.caller(index).request("GET", f"{self.path_of(index)}?{owners}")
 
     def as_entry(self, answer: Any) -> dict[str, Any]:
         if "owner_records" in answer:
@@ -125,3 +128,7 @@ class NakamaBoard(UnjournalledBoard):
 
     def check_page(self, page: dict[str, Any], rows: int) -> None:
         super().check_page({"entries": [self.as_entry(record) for record in page["records"]]}, rows)
+
+    def check_friends(self, page: dict[str, Any]) -> None:
+        entries = map(self.as_entry, page["owner_records"])
+        super().check_friends({"entries": [entry | {"global_rank": entry["rank"]} for entry in entries]})

@@ -4,6 +4,7 @@ from collections.abc import Callable, Coroutine
 
 from bench.rig import Rig
 from bench.scenarios import (
+    aftermath,
     bands,
     derived,
     events,
@@ -26,10 +27,11 @@ Scenario = Callable[[Rig], Coroutine[None, None, None]]
 
 SCENARIOS: dict[str, Scenario] = {
     "submit": throughput.submit,
+    "socket": throughput.socket,
     "reads": throughput.reads,
     "hot": throughput.hot,
     "arrays": throughput.arrays,
-    "friends": usage.friends,
+    "friends": throughput.friends,
     "delivery": fanout.delivery,
     "around": fanout.around,
     "top": fanout.top,
@@ -51,6 +53,8 @@ SCENARIOS: dict[str, Scenario] = {
     "pages": pages.pages,
     "idle": upkeep.idle,
     "restart": recovery.restart,
+    "failover": recovery.failover,
+    "failover-cluster": recovery.failover_on_a_cluster,
     "fleet": upkeep.fleet,
     "totals": derived.totals,
     "clans": derived.clans,
@@ -58,24 +62,28 @@ SCENARIOS: dict[str, Scenario] = {
     "turnover": derived.turnover,
     "ranks": derived.ranks,
     "events": events.events,
+    "webhook": events.webhook,
     "bands": bands.bands,
     "scale": bands.scale,
     "shards": sharding.shards,
     "cluster": sharding.cluster,
     "soak": soak.soak,
-    "neighbours": neighbours.neighbours,
+    "misuse": neighbours.misuse,
+    "aftermath": aftermath.aftermath,
+    "aftermath-postgres": aftermath.aftermath_on_postgres,
 }
 GROUPS = {
-    "headline": ["submit", "reads", "hot", "arrays", "friends", "delivery", "levels", "extras"],
+    "headline": ["submit", "socket", "reads", "hot", "arrays", "friends", "delivery", "levels", "extras"],
     "targets": ["submit", "reads", "hot", "arrays", "around", "top"],
     "inputs": [*inputs.VARIED, "burst"],
     "rest": [
         *("friends", "circles", "history", "client", "reconnect", "start", "rebuild"),
         *("import", "export", "search", "pages", "kafka"),
     ],
-    "upkeep": ["idle", "restart", "fleet"],
+    "neighbours": ["misuse", "aftermath", "aftermath-postgres"],
+    "upkeep": ["idle", "restart", "failover", "failover-cluster", "fleet"],
     "derived": ["totals", "clans", "leagues", "turnover", "ranks"],
     "all": list(SCENARIOS),
 }
-LONG = {"fleet", "scale", "cluster", "soak"}
+LONG = {"failover", "fleet", "scale", "cluster", "soak", "aftermath", "aftermath-postgres"}
 """These may take a multiple of --long."""

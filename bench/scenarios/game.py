@@ -2,28 +2,27 @@
 
 import itertools
 import math
-import time
 from dataclasses import replace
 from functools import partial
 
-import jwt
-import msgspec
-
-from bench.boards import Batch, Board, Plan, Shape, player_id
+from bench.boards import Batch, Board, Plan, Shape
 from bench.crowd import gathered
-from bench.load import Http, Run, steady
-from bench.report import NAKAMA, Measure
-from bench.rig import TOKEN_SECRET, Rig
+from bench.load import Run, steady
+from bench.report import BASELINE, NAKAMA, Measure
+from bench.rig import Rig
 from bench.scenarios.inputs import usual
 from bench.scenarios.throughput import (
     CONNECTIONS,
     MOST_SINGLES,
     Work,
     record_ratio,
+    record_scripts,
     send_arrays,
+    send_own_reads,
     send_reads,
     send_singles,
 )
+from bench.systems import System
 from bench.viewers import converge, viewers
 
 PLAYERS_A_LEVEL = 20
@@ -38,29 +37,34 @@ async def levels(rig: Rig) -> None:
     one, seconds = usual(rig), rig.options.seconds
     many = replace(one, boards=max(one.players // PLAYERS_A_LEVEL, 1))
     over = f"over {many.boards:,} boards"
-    for system in itertools.chain(rig.lives("levels"), rig.nakamas("levels")):
-        if system.is_live:  # First, so that the other boards' upkeep does not slow it.
-            board = await system.board(one)
-            one_singles = await send_singles(system, board, seconds)
-            one_ranks = await send_reads(system, board.reads("rank"), board.check_rank, seconds)
-            one_arrays = await send_arrays(system, board, seconds)
-
-        board = await system.board(many)
+    for system in itertools.chain(rig.lives("levels like Nakama"), rig.nakamas("levels")):
+        board = await system.board(many.like_nakama())
         singles = await send_singles(system, board, seconds)
-        rig.record(Measure(f"Single submissions {over}", "/s", {NAKAMA: 3}), system, singles.rate, singles)
-        tops = await send_reads(system, board.tops(10), partial(board.check_page, rows=10), seconds)
-        rig.record(Measure(f"Top-10 reads {over}", "/s", {NAKAMA: 5}), system, tops.rate, tops)
+        rig.record(
+            Measure(f"Single submissions {over}", "/s", {NAKAMA: 3, BASELINE: 2}),
+            system,
+            singles.rate,
+            singles,
+        )
+        record_scripts(rig, system, over, singles, goal=33)
+        check = partial(board.check_page, rows=10)
+        tops = await send_own_reads(system, board, partial(board.top, 10), check, seconds)
+        rig.record(Measure(f"Top-10 reads {over}", "/s", {NAKAMA: 4, BASELINE: 1.8}), system, tops.rate, tops)
 
-        if system.is_live:
-            ranks = await send_reads(system, board.reads("rank"), board.check_rank, seconds)
-            arrays = await send_arrays(system, board, seconds)
-            for name, work, against, goal in (
-                ("Single submissions", singles, one_singles, 0.85),
-                ("Rank reads", ranks, one_ranks, 0.85),
-                ("Arrays", arrays, one_arrays, 0.5),
-            ):
-                rig.record(Measure(f"{name} on one board", "/s"), system, against.rate, against)
-                record_ratio(rig, system, f"{name} {over}, against one", work, against, goal)
+    async def plain_work(system: System, shape: Shape) -> list[Work]:
+        board = await system.board(shape)
+        return [
+            await send_singles(system, board, seconds),
+            await send_reads(system, board.reads("rank"), board.check_rank, seconds),
+            await send_arrays(system, board, seconds),
+        ]
+
+    goals = {"Single submissions": 0.85, "Rank reads": 0.85, "Arrays": 0.5}
+    for system in rig.lives("levels"):
+        on_one = await plain_work(system, one)  # First, so that the other boards' upkeep does not slow it.
+        for (name, goal), against, work in zip(goals.items(), on_one, await plain_work(system, many)):
+            rig.record(Measure(f"{name} on one board", "/s"), system, against.rate, against)
+            record_ratio(rig, system, f"{name} {over}, against one", work, against, goal)
     rig.stop_spare()
 
 
@@ -86,27 +90,21 @@ class Traffic:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._plan = Plan(board)
-        claims = {"role": "player", "boards": [f"{board.prefix}*"], "exp": int(time.time()) + 86_400}
-        self._clients = [
-            Http(board.http.port, jwt.encode(claims | {"sub": player_id(index)}, TOKEN_SECRET))
-            for index in range(max(board.shape.players // 5, 1))
-        ]
         self._batches: list[Batch] = []
 
     def requests(self, count: int) -> list[bytes]:
         board, chance, requests = self._board, self._board.random, []
         self._batches = []
         for number in range(count):
-            index = chance.randrange(len(self._clients))
-            client = self._clients[index]
+            index = chance.randrange(max(board.shape.players // 5, 1))
             if number % WRITE_EVERY == 0:
                 self._batches.append(self._plan.batch([index], changing=0.5))
-                body = msgspec.json.encode(board.items(self._batches[-1])[0])
-                requests.append(client.request("POST", f"{board.path_of(index)}/scores", body))
+                requests.append(board.single(self._batches[-1]))
             else:
                 paths = [board.read_path("rank", index), board.read_path("around", index)]
                 path = chance.choice([*paths, board.top_path(index, 10)])
-                requests.append(client.request("GET", f"{path}&window={chance.choice(board.shape.windows)}"))
+                window = chance.choice(board.shape.windows)
+                requests.append(board.caller(index).request("GET", f"{path}&window={window}"))
         return requests
 
     def written(self, run: Run) -> list[Batch]:
@@ -118,10 +116,7 @@ async def game(rig: Rig) -> None:
     """500 boards, two windows, names, ids and tokens; 10% writes and 90% reads; a fifth of --watchers."""
     players, seconds = usual(rig).players, rig.options.seconds
     boards, watchers = max(players // GAME_PLAYERS_A_BOARD, 2), max(rig.options.watchers // 5, 4)
-    settings = {"player_submit": True}
-    shape = Shape(players, boards=boards, windows=("all", "weekly"), named=True, ids=True, settings=settings)
-    # Players keep within their allowance of requests, however few of them there are.
-    most = min(math.ceil(MOST_SINGLES * seconds), 10 * players)
+    shape = Shape(players, boards=boards, windows=("all", "weekly"), named=True, ids=True, tokens=True)
     for system in rig.lives("game"):
         board = await system.board(shape)
         traffic = Traffic(board)
@@ -138,7 +133,7 @@ async def game(rig: Rig) -> None:
             rig.record(Measure(f"{name}: median", "ms"), system, run.latency(0.5), usage)
             rig.record(Measure(f"{name}: p99", "ms"), system, run.latency(0.99))
 
-            requests, pushed = traffic.requests(most), crowd.messages
+            requests, pushed = traffic.requests(board.most_requests(MOST_SINGLES, seconds)), crowd.messages
             with system.metered() as usage:
                 run = await board.http.closed_loop(requests, CONNECTIONS, seconds)
                 last = traffic.written(run)[-CONNECTIONS:]

@@ -48,7 +48,7 @@ class Probed(NamedTuple):
     refusals: int
 
 
-async def neighbours(rig: Rig) -> None:
+async def misuse(rig: Rig) -> None:
     """A rank read and a submission every 20 ms on one board, while one client misuses others."""
     rig.stop_spare()
     with ExitStack() as stack:
@@ -142,16 +142,15 @@ async def _beside(noise: Noise, street: Street, prober: Executor, seconds: float
 
 
 def _probe(port: int, key: str, seconds: float) -> Probed:
-    async def both() -> Probed:
-        http, schedule = Http(port, key), steady(PROBES_A_SECOND, seconds)
-        read = http.request("GET", f"/v1/boards/quiet/rank?player={player_id(1)}")
-        scores = (encode({"player": os.urandom(6).hex(), "score": n}) for n in itertools.count())
-        reads, writes = await asyncio.gather(
-            http.open_loop(itertools.repeat(read), schedule),
-            http.open_loop(
-                (http.request("POST", "/v1/boards/quiet/scores", one) for one in scores), schedule
-            ),
-        )
-        return Probed(reads.latency(0.99), writes.latency(0.99), http.refusals)
+    return asyncio.run(probe_requests(Http(port, key), seconds))
 
-    return asyncio.run(both())
+
+async def probe_requests(http: Http, seconds: float) -> Probed:
+    schedule = steady(PROBES_A_SECOND, seconds)
+    read = http.request("GET", f"/v1/boards/quiet/rank?player={player_id(1)}")
+    scores = (encode({"player": os.urandom(6).hex(), "score": n}) for n in itertools.count())
+    reads, writes = await asyncio.gather(
+        http.open_loop(itertools.repeat(read), schedule),
+        http.open_loop((http.request("POST", "/v1/boards/quiet/scores", one) for one in scores), schedule),
+    )
+    return Probed(reads.latency(0.99), writes.latency(0.99), http.refusals)

@@ -1,15 +1,18 @@
 """Starting, restarting, rebuilding Redis, and every client coming back at once."""
 
+import asyncio
 from time import perf_counter
 
 from bench.boards import Board, Shape
 from bench.crowd import gathered
-from bench.load import percentile
+from bench.load import PATIENCE, percentile
 from bench.report import Measure
 from bench.rig import Rig, Setup
+from bench.scenarios.throughput import send_singles
 from bench.systems import System
 from bench.viewers import converge, followed, viewers
 from tests.support.server import Server
+from tests.support.waiting import until
 
 
 async def reconnect(rig: Rig) -> None:
@@ -44,10 +47,17 @@ async def start(rig: Rig) -> None:
 
 
 async def restart(rig: Rig) -> None:
-    """A clean stop and start with the private Redis, which holds three times --players."""
+    """A clean restart, and then a kill after writes, with three times --players in the private Redis."""
     for system in rig.lives("restart", Setup(private_redis=True)):
         board = await system.board(Shape(3 * rig.options.players))
-        await time_restart(rig, system, f"{board.shape.players:,} players")
+        name = f"{board.shape.players:,} players"
+        await time_restart(rig, system, name)
+        await send_singles(system, board, rig.options.seconds)
+        began = perf_counter()
+        await asyncio.to_thread(system.server.kill)
+        await system.start()
+        measure = Measure(f"{name}: everything is killed, until a write is answered", "s")
+        rig.record(measure, system, perf_counter() - began)
         await board.check()
 
 
@@ -72,4 +82,42 @@ async def time_rebuild(rig: Rig, system: System, board: Board) -> None:
         await board.http.call("GET", board.read_path("rank", 0))
     measure = Measure("Entries rebuilt from the record", "/s", goal=100_000)
     rig.record(measure, system, board.shape.players / usage.seconds, f"{usage.seconds:.1f} s. {usage}")
+    await board.check()
+
+
+async def failover(rig: Rig) -> None:
+    """A Redis with three times --players goes back by two seconds of writes, and is then wiped."""
+    for system in rig.lives("failover"):
+        system.http.patience = max(rig.options.long, system.http.patience)
+        board, small = await system.board(Shape(3 * rig.options.players)), await system.board(Shape(1))
+        name, redis = f"{board.shape.players:,} players", system.redis[0]
+        await _time_failover(rig, system, board, name)
+        redis.call("FLUSHALL", "ASYNC")
+        began = perf_counter()
+        for which, each, goal in ("a small board", small, 2), ("the large one", board, None):
+            await each.http.call("GET", each.read_path("rank", 0))
+            measure = Measure(f"{name}: Redis is wiped, until {which} answers", "s", goal=goal)
+            rig.record(measure, system, perf_counter() - began)
+        await board.check()
+    rig.stop_spare()
+
+
+async def failover_on_a_cluster(rig: Rig) -> None:
+    """The same for the fullest node of a cluster, with the board on eight shards."""
+    for system in rig.lives("failover-cluster", Setup(cluster=True)):
+        board = await system.board(Shape(3 * rig.options.players, shards=8))
+        await _time_failover(rig, system, board, f"{board.shape.players:,} players on a cluster")
+    rig.stop_spare()
+
+
+async def _time_failover(rig: Rig, system: System, board: Board, name: str) -> None:
+    redis = max(system.redis, key=lambda node: node.call("INFO", "memory")["used_memory"])
+    redis.call("BGSAVE")
+    await until(lambda: not redis.call("INFO", "persistence")["rdb_bgsave_in_progress"], 5 * PATIENCE)
+    work = await send_singles(system, board, 2)
+    await asyncio.to_thread(redis.roll_back)
+    began = perf_counter()
+    await board.http.call("GET", board.read_path("rank", 0))
+    measure = Measure(f"{name}: a failover that loses 2 s of writes, until a read is answered", "s", goal=2)
+    rig.record(measure, system, perf_counter() - began, f"{work.done:,} submissions came after the snapshot")
     await board.check()

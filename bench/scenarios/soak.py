@@ -10,8 +10,10 @@ from bench.boards import Board, Plan, Shape
 from bench.crowd import Crowd, gathered
 from bench.report import Measure
 from bench.rig import Rig
+from bench.scenarios.soak_features import Festival
 from bench.systems import memory_kib, say
 from bench.viewers import FOLLOWED, Kind, Viewer, converge
+from tests.support.receiver import Receiver
 
 STEP = 2
 """Seconds between arrays of 100 submissions. Each moves nearly every view."""
@@ -22,7 +24,7 @@ KINDS: list[Kind] = [*["around"] * 15, *["top"] * 4, "friends"]
 
 
 async def soak(rig: Rig) -> None:
-    """Half of --watchers for ten minutes, each replaced after 100 seconds, on a server of its own."""
+    """Half of --watchers for ten minutes, each replaced after 100 seconds, beside every feature."""
     system, size = rig.spare("soak"), max(rig.options.watchers // 2, 1)
     board = await system.board(Shape(rig.options.players // 20))
     await system.restart()
@@ -30,13 +32,16 @@ async def soak(rig: Rig) -> None:
     empty, plan, arrivals = system.worker_kib(), Plan(board), _arrivals(board, size)
     steps = math.ceil(rig.options.long / STEP / SAMPLES)
     samples: dict[str, list[int]] = {part: [] for part in pids}
-    async with gathered(system.http, sweep_every=STEP) as crowd:
+    festival = Festival(system.http)
+    async with gathered(system.http, sweep_every=STEP) as crowd, Receiver() as receiver:
+        await festival.open(receiver.url)
         await crowd.join(itertools.islice(arrivals, size))
         with system.metered() as usage:
             for _ in range(SAMPLES):
                 for _ in range(steps):
                     pause = asyncio.sleep(rig.options.long / steps / SAMPLES)
-                    await asyncio.gather(pause, _step(board, plan, crowd, arrivals))
+                    await asyncio.gather(pause, _step(board, plan, crowd, arrivals), festival.step())
+                    receiver.requests.clear()
                 for part, pid in pids.items():
                     samples[part].append(memory_kib(pid))
                 say("soak: " + ", ".join(f"{part} {kib[-1] / 1024:.1f} MiB" for part, kib in samples.items()))

@@ -9,9 +9,10 @@ from typing import Any
 
 import msgspec
 
-from bench.boards import ARRAY, ARRAY_CONNECTIONS, CODECS, Batch, Board, Plan
+from bench.boards import ARRAY, ARRAY_CONNECTIONS, CODECS, FRIENDS, Batch, Board, Plan
+from bench.crowd import ask_over_sockets
 from bench.load import Run, Wrong, expect
-from bench.report import NAKAMA, RATIO, Measure, number
+from bench.report import BASELINE, NAKAMA, RATIO, Measure, number
 from bench.rig import Rig
 from bench.systems import System, Usage
 
@@ -22,6 +23,8 @@ HOT_CHANGES = 10
 
 # Requests are built before a run, for at most these rates. A faster server finishes early.
 MOST_SINGLES = 20_000
+MOST_READS = 40_000
+MOST_FRIENDS = 6000
 MOST_ARRAYS = 120
 MOST_HOT_ARRAYS = 2000
 
@@ -68,7 +71,7 @@ async def acknowledge(board: Board, batches: list[Batch], run: Run) -> int:
 async def send_singles(
     system: System, board: Board, seconds: float, skewed: bool = False, encoding: str = "json"
 ) -> Work:
-    batches = Plan(board).batches(math.ceil(MOST_SINGLES * seconds), 1, skewed=skewed)
+    batches = Plan(board).batches(board.most_requests(MOST_SINGLES, seconds), 1, skewed=skewed)
     requests = [board.single(batch, encoding) for batch in batches]
     with system.metered() as usage:
         run = await board.http.closed_loop(requests, CONNECTIONS, seconds)
@@ -143,6 +146,19 @@ async def send_reads(
     return Work(run.count, run.seconds, usage)
 
 
+async def send_own_reads(
+    system: System,
+    board: Board,
+    read: Callable[[int], bytes],
+    check: Callable[[Any], None],
+    seconds: float,
+    most: int = MOST_READS,
+) -> Work:
+    """Each is from a player picked anew. A list sent twice would find its tokens in live's cache."""
+    requests = [read(index) for index in board.pick(board.most_requests(most, seconds))]
+    return await send_reads(system, requests, check, seconds)
+
+
 async def time_reads(
     rig: Rig,
     system: System,
@@ -162,27 +178,63 @@ async def time_reads(
 
 
 async def submit(rig: Rig) -> None:
-    """Single submissions, each answered with its rank."""
-    measure = Measure("Single submissions answered with a rank", "/s", {"recipe": 2.5, NAKAMA: 3.5})
-    for system in itertools.chain(rig.contenders(), rig.nakamas()):
-        work = await send_singles(system, await system.board(rig.shape), rig.options.seconds)
+    """Players' own single submissions, each answered with its rank."""
+    measure = Measure(
+        "Single submissions answered with a rank", "/s", {"recipe": 2.5, NAKAMA: 4, BASELINE: 2}
+    )
+    for system in itertools.chain(rig.rivals(), rig.recipes()):
+        work = await send_singles(system, await system.board(rig.shape.like_nakama()), rig.options.seconds)
+        rig.record(measure, system, work.rate, work)
+        record_scripts(rig, system, "on one board", work, goal=27)
+
+
+def record_scripts(rig: Rig, system: System, where: str, work: Work, goal: float) -> None:
+    if system.is_live:
+        measure = Measure(f"Redis' time in scripts for an answered submission {where}", "µs", goal=goal)
+        rig.record(measure, system, work.usage.scripts / work.done * 1e6)
+
+
+async def socket(rig: Rig) -> None:
+    """Single submissions from 64 game servers' sockets, each answered with its rank."""
+    measure, seconds = (
+        Measure("Single submissions over the socket", "/s", {BASELINE: 1.5}),
+        rig.options.seconds,
+    )
+    for system in filter(lambda system: system.is_live, rig.rivals()):
+        board = await system.board(rig.shape.like_nakama())
+        batches = Plan(board).batches(math.ceil(MOST_SINGLES * seconds), 1)
+        message = {"op": "submit", "board": board.name, "results": True}
+        messages = [msgspec.json.encode(message | {"scores": board.items(batch)}) for batch in batches]
+        with system.metered() as usage:
+            run = await ask_over_sockets(board.http, messages, CONNECTIONS, seconds)
+            behind = await catch_up(board, batches, run)
+        work = Work(run.count, run.seconds + behind, usage, await acknowledge(board, batches, run), behind)
         rig.record(measure, system, work.rate, work)
 
 
 async def reads(rig: Rig) -> None:
-    """Rank, around and top-100 reads."""
-    rank = Measure("Rank reads", "/s", {"recipe": 2.5, NAKAMA: 3.9})
-    around = Measure("Around reads", "/s", {"recipe": 3, NAKAMA: 5.5})
-    top = Measure("Top-100 reads", "/s", {"recipe": 5, NAKAMA: 16})
-    for system in itertools.chain(rig.contenders(), rig.nakamas()):
-        board = await system.board(rig.shape)
-        for measure, requests, check in (
-            (rank, board.reads("rank"), board.check_rank),
-            (around, board.reads("around"), partial(board.check_page, rows=11)),
-            (top, board.tops(100), partial(board.check_page, rows=100)),
+    """Players' own rank, around and top-100 reads."""
+    rank = Measure("Rank reads", "/s", {"recipe": 2.5, NAKAMA: 5.5, BASELINE: 2.2})
+    around = Measure("Around reads", "/s", {"recipe": 3, NAKAMA: 7, BASELINE: 1.7})
+    top = Measure("Top-100 reads", "/s", {"recipe": 5, NAKAMA: 24, BASELINE: 2})
+    for system in itertools.chain(rig.rivals(), rig.recipes()):
+        board = await system.board(rig.shape.like_nakama())
+        for measure, read, check in (
+            (rank, partial(board.read, "rank"), board.check_rank),
+            (around, partial(board.read, "around"), partial(board.check_page, rows=11)),
+            (top, partial(board.top, 100), partial(board.check_page, rows=100)),
         ):
-            work = await send_reads(system, requests, check, rig.options.seconds)
+            work = await send_own_reads(system, board, read, check, rig.options.seconds)
             rig.record(measure, system, work.rate, work)
+
+
+async def friends(rig: Rig) -> None:
+    """Players' own reads of 50 friends."""
+    measure, seconds = Measure(f"Reads of {FRIENDS} friends", "/s", goal=4800), rig.options.seconds
+    for system in rig.rivals():
+        board = await system.board(rig.shape.like_nakama())
+        work = await send_own_reads(system, board, board.friends, board.check_friends, seconds, MOST_FRIENDS)
+        rig.record(measure, system, work.rate, work)
 
 
 async def hot(rig: Rig) -> None:

@@ -11,6 +11,7 @@ from bench.boards import Shape
 from bench.load import Wrong, expect
 from bench.report import Measure
 from bench.rig import Rig, Setup
+from bench.scenarios.aftermath import probing
 from bench.scenarios.recovery import time_restart
 from bench.systems import System, memory_kib, say
 
@@ -65,19 +66,25 @@ async def _time_rollover(rig: Rig, system: System, name: str, season_end: float)
     """Looks in the record, because asking a board for its periods would make them final there and then."""
 
     def boards_due() -> int:
-        return system.recorded("SELECT count(*) FROM boards WHERE due <= ?", (season_end + 1) * 1e6)[0]
+        return system.recorded(
+            "SELECT count(*) FROM boards WHERE due BETWEEN 1 AND ?", (season_end + 1) * 1e6
+        )[0]
+
+    def events_due() -> int:
+        return system.recorded(
+            "SELECT count(*) FROM events WHERE position IS NULL AND type = 'period.final'"
+        )[0]
 
     expect("boards that wait for the season's end", boards_due() >= rig.options.boards, True)
-    await asyncio.sleep(season_end - time.time())
-    with system.metered() as usage:
-        while (left := boards_due()) and time.time() < season_end + system.http.patience:
-            await asyncio.sleep(0.25)
-    if left:
-        rig.record(
-            Measure(f"{name}: not rolled over in {system.http.patience:g} s", "boards"), system, left, usage
-        )
-    else:
-        rig.record(Measure(f"{name}: rollover", "s", goal=30), system, time.time() - season_end, usage)
+    await asyncio.sleep(season_end - time.time() - 2)
+    async with probing(rig, system, f"the rollover of {name}", 3 * rig.options.seconds):
+        await asyncio.sleep(season_end - time.time())
+        for what, count_left in ("rollover", boards_due), ("rollover, with its events", events_due):
+            with system.metered() as usage:
+                while (left := count_left()) and time.time() < season_end + system.http.patience:
+                    await asyncio.sleep(0.25)
+            expect(f"what is left of the {what} after {system.http.patience:g} s", left, 0)
+            rig.record(Measure(f"{name}: {what}", "s", goal=30), system, time.time() - season_end, usage)
 
 
 async def _load_before_season_end(system: System, count: int) -> float:
@@ -89,7 +96,7 @@ async def _load_before_season_end(system: System, count: int) -> float:
     sample = Shape(PLAYERS_A_BOARD * few, boards=few, windows=("season", "all"))
     started = time.time()
     await system.board(sample)
-    allowed = 3 + 1.4 * (time.time() - started) * count / max(few, 64)
+    allowed = 5 + 1.4 * (time.time() - started) * count / max(few, 64)
     say(f"{system.name}: the season ends in {allowed:.0f} s")
     end = time.time() + allowed
     season = {"start": datetime.fromtimestamp(end - 86_400, UTC), "every": "PT24H"}

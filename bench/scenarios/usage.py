@@ -1,4 +1,4 @@
-"""Friends, search, history and the Python client."""
+"""Views of friends, search, history and the Python client."""
 
 import asyncio
 import itertools
@@ -8,34 +8,16 @@ from time import perf_counter
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
-
-from bench.boards import ARRAY, FRIENDS, Board, Plan, player_id, player_index, player_name
+from bench.boards import ARRAY, Plan, player_id, player_index, player_name
 from bench.crowd import gathered
 from bench.load import expect, steady
 from bench.report import Measure
 from bench.rig import Rig
 from bench.scenarios.fanout import own_scores
 from bench.scenarios.files import named
-from bench.scenarios.throughput import CONNECTIONS, send_reads, time_reads
+from bench.scenarios.throughput import CONNECTIONS, time_reads
 from bench.viewers import viewers
 from live.client import Client
-
-
-async def friends(rig: Rig) -> None:
-    """Reads of 50 friends."""
-
-    def check(board: Board, page: dict[str, Any]) -> None:
-        expect("rows", len(page["entries"]), min(FRIENDS, board.shape.players))
-        for entry in page["entries"]:
-            board.check_entry(entry, rank="global_rank")
-
-    for system in rig.lives():
-        board = await system.board(rig.shape)
-        bodies = (msgspec.json.encode({"players": board.friends_of(index)}) for index in board.pick(5000))
-        requests = [board.http.request("POST", f"{board.path}/friends", body) for body in bodies]
-        work = await send_reads(system, itertools.cycle(requests), partial(check, board), rig.options.seconds)
-        rig.record(Measure(f"Reads of {FRIENDS} friends", "/s", goal=4800), system, work.rate, work)
 
 
 async def circles(rig: Rig) -> None:

@@ -2,6 +2,7 @@
 
 export type Player = string | number;
 export type Window = "all" | "daily" | "weekly" | "monthly" | "season";
+export type Zone = "promote" | "stay" | "relegate";
 
 /** Which of a board's rankings. By default, the whole board in its first window's current period. */
 export interface Scope {
@@ -50,6 +51,8 @@ export interface Row {
   /** On a derived board, what each source gave, and the sources that did not count. */
   parts?: Record<string, number>;
   dropped?: string[];
+  /** The score is a derived total that is too large to be exact. */
+  overflow?: boolean;
 }
 
 /** Set below a board's `exact_top`, where `rank` is an estimate. */
@@ -63,6 +66,8 @@ export interface Entry extends Row, Estimate {
   rank: number;
   /** Among friends, the rank on the whole board. */
   global_rank?: number;
+  /** In a league's cohort, where this rank leads when the period ends. */
+  zone?: Zone;
 }
 
 export interface Standing extends Entry {
@@ -83,7 +88,7 @@ export interface League {
   tier: string;
   cohort: string;
   rank: number;
-  zone: "promote" | "stay" | "relegate";
+  zone: Zone;
 }
 
 /** What became of a submission, with the player's entry if they have one. */
@@ -182,6 +187,8 @@ export interface View extends Estimate {
   period: string;
   ends_at: string | null;
   frozen: boolean;
+  /** True while the server cannot bring the view up to date. The entries are then the last it knew. */
+  stale: boolean;
   [field: string]: unknown;
 }
 
@@ -193,7 +200,10 @@ export interface ViewEvent {
 export interface Snapshot extends Estimate {
   rows: Row[];
   first: number;
-  first_rank?: number;
+  /** One for each row. Without them, row `i` has the rank `first + i`. */
+  ranks?: number[];
+  zones?: Zone[];
+  stale?: boolean;
   total?: number;
 }
 
@@ -202,10 +212,10 @@ export interface Diff extends Partial<Omit<Snapshot, "rows">> {
   put?: (Row & { index: number })[];
 }
 
-/** The part of `localStorage` that the client uses. */
+/** The part of `localStorage` that the client uses. Either method may give a promise. */
 export interface TextStorage {
-  getItem(key: string): string | null;
-  setItem(key: string, value: string): void;
+  getItem(key: string): string | null | undefined | PromiseLike<string | null | undefined>;
+  setItem(key: string, value: string): unknown;
 }
 
 export interface ClientOptions {
@@ -263,10 +273,12 @@ export class LiveError extends Error {
   path?: string;
 }
 
-/** Dispatches "status" whenever `status` changes. */
+/** Dispatches "status" whenever `status` changes, and "stale" whenever `stale` does. */
 export class Client extends EventTarget {
   constructor(options?: ClientOptions);
   readonly status: "connecting" | "live" | "reconnecting" | "closed";
+  /** Whether any view is behind its board: the server says so, or the view waits to be opened again. */
+  readonly stale: boolean;
 
   /** The id of the player that the token stands for, if it is a player's. A guest signs in for this. */
   player(): Promise<string | undefined>;

@@ -10,7 +10,7 @@ else pays from an account of their own, so that they cannot use up what a board'
 import asyncio
 
 from live.auth.callers import ADMIN, PLAYER, SUBMITTER, Caller
-from live.auth.limiters import NOTHING, Capacity, Hold, Pacer, Rate
+from live.limiters import NOTHING, Capacity, Hold, Pacer, Rate
 from live.settings import Settings
 
 KIB, MIB = 2**10, 2**20
@@ -25,6 +25,8 @@ MAX_REF = 256
 MAX_WRITES_IN_FLIGHT = 256
 MAX_UNREAD = 16 * MIB
 """Answers that wait for one socket to read them."""
+IDLE_PATIENCE = 95.0
+"""Seconds for which a connection is kept between requests: longer than the proxies in front keep theirs."""
 READ_PATIENCE = 20.0
 """Seconds for which a client may read nothing."""
 SEND_PATIENCE, LEAST_SENT = 10.0, 10 * KIB
@@ -61,6 +63,11 @@ def body_cost(size: int) -> int:
 def _read_load(rows: int, shards: int) -> int:
     """A row that is sent costs about ten times as much as one that a shard only offers."""
     return rows + rows * shards // 10
+
+
+def is_large_read(rows: int, shards: int) -> bool:
+    """Whether it must run under `hold_read`."""
+    return _read_load(rows, shards) > _SMALL_READ
 
 
 def _account(caller: Caller, address: str) -> str:
@@ -133,15 +140,9 @@ class Budgets:
             return await self._bodies.wait(key, body_cost(size), _PATIENCE, longest_line=512)
         return await self._small_frames.wait(key, 2 * KIB + body_cost(size), _PATIENCE)
 
-    def charge_read(self, caller: Caller, address: str, rows: int, shards: int) -> bool:
-        """Returns whether the read is so large that it must run under `hold_read`."""
-        if caller.level < SUBMITTER:
-            self.charge_rows(caller, address, rows * shards)
-        return _read_load(rows, shards) > _SMALL_READ
-
     async def hold_read(self, caller: Caller, address: str, board: str, rows: int, shards: int) -> Hold:
         """Large reads run a few at a time, so that small ones pass between them."""
-        key = board if caller.level >= SUBMITTER else _account(caller, address)
+        key = board if board and caller.level >= SUBMITTER else _account(caller, address)
         return await self._reads.wait(key, _read_load(rows, shards), _PATIENCE, longest_line=4096)
 
     def hold_view(self, caller: Caller, address: str, board: str, rows: int) -> "ViewHold":

@@ -1,9 +1,11 @@
 """Who is asking, and what their role lets them do on a board."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Sequence
+
+from msgspec import Struct
 
 from live.errors import Refusal, quoted, unknown_board
+from live.ranking import patterns
 from live.ranking.board import Board
 from live.ranking.times import NEVER
 
@@ -11,8 +13,7 @@ ROLES = ("anonymous", "viewer", "player", "submitter", "host", "admin")
 ANYONE, VIEWER, PLAYER, SUBMITTER, HOST, ADMIN = range(len(ROLES))
 
 
-@dataclass(frozen=True, slots=True)
-class Caller:
+class Caller(Struct, frozen=True, gc=False):
     level: int
     boards: Sequence[str] = ()
     id: str = ""
@@ -30,9 +31,7 @@ class Caller:
 
     def covers(self, pattern: str) -> bool:
         """Whether the credential reaches a board, or every board that a pattern does."""
-        return self.level == ADMIN or any(
-            pattern.startswith(own[:-1]) if own.endswith("*") else pattern == own for own in self.boards
-        )
+        return self.level == ADMIN or patterns.reach(self.boards, pattern)
 
     def require(self, level: int, board: str | None = None) -> None:
         """Decided without looking at the board, so that the answer tells nothing about it."""
@@ -44,6 +43,20 @@ class Caller:
             raise Refusal("forbidden", f"role is {quoted(self.role)}: this needs at least {ROLES[level]}")
         if board is not None and not self.covers(board):
             raise Refusal("forbidden", f"board is {quoted(board)}: the token does not reach it")
+
+    def check_own(self, board: Board, player: str, groups: Iterable[str]) -> None:
+        """Raises unless a player's token may speak for this player, and name these groups."""
+        if player != self.player:
+            raise Refusal("forbidden", f"player is {quoted(player)}: this token acts only as its own")
+        for group in groups:
+            if group not in self.groups and group not in board.rules.open_groups:
+                raise Refusal(
+                    "forbidden", f"groups has {quoted(group)}: neither the token nor open_groups names it"
+                )
+
+    def rights_on(self, board: str) -> Hashable:
+        """Callers with equal rights are treated alike on that board, but for who their own player is."""
+        return self.level, self.guest, self.covers(board)
 
     def level_on(self, board: Board) -> int:
         """Raises if the caller may not even read the board."""

@@ -1,5 +1,8 @@
 """Signs tokens and reads them. Whether one has expired or been revoked is for the gate to say."""
 
+import hmac
+from binascii import a2b_base64, b2a_base64
+from functools import lru_cache
 from hashlib import sha256
 from typing import Annotated, Any
 
@@ -17,10 +20,9 @@ LEEWAY = 60
 """Seconds by which the clock of a backend that signs tokens may be ahead of ours."""
 
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=9e9)]
-_SIGNATURE_ONLY: Any = {f"verify_{claim}": False for claim in ("exp", "iat", "sub", "jti", "aud", "nbf")}
 
 
-class Claims(msgspec.Struct, omit_defaults=True):
+class Claims(msgspec.Struct, omit_defaults=True, gc=False):
     role: Role
     boards: Annotated[list[str], msgspec.Meta(max_length=100)]
     exp: _Seconds
@@ -34,29 +36,53 @@ class Claims(msgspec.Struct, omit_defaults=True):
     nbf: _Seconds | None = None
 
 
+_TO_URL, _FROM_URL = bytes.maketrans(b"+/", b"-_"), bytes.maketrans(b"-_", b"+/")
+_decode_claims = msgspec.json.Decoder(Claims).decode
+
+
 def sign(claims: Claims, secret: str) -> str:
     return jwt.encode(msgspec.to_builtins(claims), secret, "HS256")
 
 
-def read(token: bytes, secret: str, now: int) -> Caller:
+def read(token: bytes, keyed: hmac.HMAC, now: int) -> Caller:
+    """`keyed` is HMAC-SHA256 with the secret.
+
+    Where each player has a token, most requests bring a new one, and `jwt.decode` takes longer than a read
+    of their rank does. So the library judges only the header, which many tokens share.
+    """
+    token = token.removesuffix(b"=")  # Or padding would give a revoked token another id.
+    signed, _, signature = token.rpartition(b".")
+    header, _, payload = signed.partition(b".")
+    mac = keyed.copy()
+    mac.update(signed)
     try:
-        claims = msgspec.convert(jwt.decode(token, secret, ["HS256"], _SIGNATURE_ONLY), Claims)
-        _check_use(claims, now)
+        if not hmac.compare_digest(b2a_base64(mac.digest())[:-2].translate(_TO_URL), signature):
+            raise jwt.InvalidSignatureError
+        _check_header(header)
+        claims = _decode_claims(a2b_base64(payload.translate(_FROM_URL) + b"=="))
+        if claims.aud or claims.nbf:
+            _check_use(claims, now)
         return Caller(
             ROLES.index(claims.role),
             tuple(claims.boards),
             sha256(token).hexdigest()[:24] if claims.jti is None else fields.identifier(claims.jti, "jti"),
             claims.name and fields.text(claims.name, "name", 512),
             fields.identifier(claims.sub, "sub") if claims.role == "player" else None,
-            tuple(fields.identifier(group, "groups") for group in claims.groups or ()),
+            tuple(fields.identifier(group, "groups") for group in claims.groups) if claims.groups else (),
             claims.guest,
             int(claims.exp * SECOND),
             tuple(claims.made_by),
         )
     except (msgspec.ValidationError, Refusal) as error:
         raise Refusal("unauthorized", f"The token's claims are not valid: {error}") from None
-    except (jwt.InvalidTokenError, UnicodeError, RecursionError):
+    except (jwt.InvalidTokenError, ValueError, RecursionError):
         raise Refusal("unauthorized", "The credential is neither the admin key nor a valid token") from None
+
+
+@lru_cache(64)
+def _check_header(header: bytes) -> None:
+    if jwt.get_unverified_header(header + b".e30.").get("alg") != "HS256":
+        raise jwt.InvalidAlgorithmError
 
 
 def _check_use(claims: Claims, now: int) -> None:

@@ -18,7 +18,8 @@ __all__ = ["REVOCATION_DELAY", "Claims", "Gate"]
 
 REVOCATION_DELAY = 0.25
 """Seconds for which a worker trusts its list of revoked tokens."""
-_TOKENS_REMEMBERED = 50_000
+_TOKENS_REMEMBERED = 2048
+"""More would slow every request down, by scattering what it allocates over the memory."""
 
 
 class Gate:
@@ -30,33 +31,44 @@ class Gate:
         self._key = settings.api_key.encode()
         self._metrics_token = (settings.metrics_token or "").encode()
         self._secret = settings.token_secret
+        self._keyed = hmac.new(self._secret.encode(), digestmod="sha256")
         self._read = lru_cache(_TOKENS_REMEMBERED)(self._read_token)
         self._revoked: frozenset[str] = frozenset()
         self._version = b""
         self._trusted_until = 0.0
         self._shared: Shared[None] = Shared(tasks)
 
-    async def caller(self, credential: bytes | None) -> Caller:
+    def identify(self, credential: bytes | None) -> Caller:
+        """A token has yet to be confirmed."""
         if credential is None:
             return ANONYMOUS
-        if hmac.compare_digest(credential, self._key):
-            return OWNER
-        caller = self._read(credential)
-        await self.confirm(caller)
+        return OWNER if hmac.compare_digest(credential, self._key) else self._read(credential)
+
+    async def caller(self, credential: bytes | None) -> Caller:
+        await self.confirm(caller := self.identify(credential))
         return caller
 
     def is_metrics_token(self, credential: bytes | None) -> bool:
         return bool(credential and hmac.compare_digest(credential, self._metrics_token))
 
     async def confirm(self, caller: Caller) -> None:
-        if caller is not OWNER:
+        if not self.confirm_at_once(caller):
             await self.refresh()
             self.check(caller)
+
+    def confirm_at_once(self, caller: Caller) -> bool:
+        """False if the list of revoked tokens has to be read first."""
+        if caller is OWNER or caller is ANONYMOUS:
+            return True
+        if time.monotonic() > self._trusted_until:
+            return False
+        self.check(caller)
+        return True
 
     def check(self, caller: Caller) -> None:
         if caller.expires <= self._clock.now():
             raise Refusal("token_expired", "The token has expired")
-        if not self._revoked.isdisjoint((caller.id, *caller.made_by)):
+        if self._revoked and not self._revoked.isdisjoint((caller.id, *caller.made_by)):
             raise Refusal("token_revoked", "The token has been revoked")
 
     async def refresh(self) -> None:
@@ -74,4 +86,4 @@ class Gate:
         return credentials.sign(claims, self._secret)
 
     def _read_token(self, token: bytes) -> Caller:
-        return credentials.read(token, self._secret, self._clock.now())
+        return credentials.read(token, self._keyed, self._clock.now())

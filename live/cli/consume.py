@@ -1,6 +1,7 @@
 """`live consume`: its options, and Kafka's settings."""
 
 import os
+import re
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
     from live.client import Client
 
 _PREFIX = "LIVE_KAFKA_"
+_OF_KUBERNETES = re.compile(r"_(SERVICE_(HOST|PORT)|PORT)(_|$)")
+"""Kubernetes sets such variables for each service, and one may be named live-kafka or live-kafka-brokers.
+
+No setting of librdkafka's has these words in its name.
+"""
 
 
 def consume(
@@ -42,15 +48,16 @@ def consume(
         raise Misconfigured("live consume needs the extra `kafka`: pip install 'live-leaderboard[kafka]'")
 
     import asyncio
-    import signal
-    from contextlib import suppress
 
     from prometheus_client import start_http_server
 
     from live.cli import logs
     from live.cli.remote.connection import run
-    from live.events.kafka import METRICS, Consuming
-    from live.events.kafka_topic import DeadLetters, Topic
+    from live.cli.supervisor import until_signalled
+    from live.kafka.consuming import METRICS, Consuming
+    from live.kafka.dead_letters import DeadLetters
+    from live.kafka.identity import Identity
+    from live.kafka.topic import Topic
 
     settings = {
         "group.id": ".".join(filter(None, ["live", topic, board])),
@@ -74,11 +81,8 @@ def consume(
         if metrics_port:
             METRICS.register(source)
             start_http_server(metrics_port, metrics_host, METRICS)
-        running = asyncio.create_task(Consuming(client, source, board, timestamps, letters).run())
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
-        with suppress(asyncio.CancelledError):
-            await running
+        consuming = Consuming(client, source, Identity(client, source), board, timestamps, letters)
+        await until_signalled(consuming.run())
 
     run(url, data_dir, work, retry_for=0)
 
@@ -100,5 +104,5 @@ def _settings_in_environment() -> dict[str, str]:
     return {
         name.removeprefix(_PREFIX).lower().replace("_", "."): value
         for name, value in os.environ.items()
-        if name.startswith(_PREFIX) and value
+        if name.startswith(_PREFIX) and value and not _OF_KUBERNETES.search(name)
     }

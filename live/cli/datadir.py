@@ -18,6 +18,7 @@ class DataDir:
         self.path = path.resolve()
         self.key_file = self.path / "api-key"
         self.record_file = self.path / "record.db"
+        self.snapshot = self.path / "redis-snapshot" / "dump.rdb"
         self.metrics = self.path / "live-metrics"
 
     @property

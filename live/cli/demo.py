@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from live.client import Client, LiveError, Submission
+from live.client.errors import ignoring
 
 log = logging.getLogger(__name__)
 
@@ -97,12 +98,9 @@ async def play(url: str, key: str) -> None:
 
 
 async def _is_taken(client: Client, board: str) -> bool:
-    try:
+    with ignoring("unknown_board"):
         return (await client.board(board)).title != _TITLES[board]
-    except LiveError as error:
-        if error.code == "unknown_board":
-            return False
-        raise
+    return False
 
 
 async def _play_on(client: Client, game: Game) -> None:

@@ -8,6 +8,7 @@ import typer
 
 from live import __version__
 from live.cli import consume, remote
+from live.cli.remote.options import DATA_DIR
 from live.errors import Misconfigured, Unavailable
 
 app = typer.Typer(
@@ -18,7 +19,6 @@ app = typer.Typer(
 )
 
 PANEL = "Run a server"
-DATA_DIR = Path("live-data")
 DataDirOption = Annotated[
     Path,
     typer.Option(

@@ -1,7 +1,7 @@
 """The Redis that a server runs for itself when REDIS_URL is unset.
 
-It listens only on a Unix socket in the data dir. It is saved only at a clean stop;
-after anything else it is rebuilt from the record.
+It listens only on a Unix socket in the data dir. It starts from its last snapshot, which is made at a clean
+stop and by `live/recorder/saving.py`. The recorder then puts right whatever that lacks.
 """
 
 import asyncio
@@ -16,9 +16,7 @@ from contextlib import asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
-from live.cli import config
 from live.cli.datadir import DataDir
-from live.cli.snapshot import Snapshot
 from live.cli.supervisor import Child, running
 from live.errors import Misconfigured
 
@@ -39,26 +37,38 @@ WITH_LIFELINE = 'exec 3<&0; (read -r _ <&3; kill -9 0) & exec "$@"'
 @asynccontextmanager
 async def started(data_dir: Path) -> AsyncIterator[str]:
     """Runs it for the length of the block, and gives its URL. The caller holds the data dir's lock."""
-    log_file, snapshot = data_dir / "redis.log", Snapshot(DataDir(data_dir))
-    # Nothing would show that a record outside the data dir was restored while the server was down.
-    own_record = not config.from_environment().database_url
+    log_file, snapshot = data_dir / "redis.log", DataDir(data_dir).snapshot
+    snapshot.parent.mkdir(mode=0o700, exist_ok=True)
     options = ["--port", "0", "--unixsocket", f"../{SOCKET}", "--unixsocketperm", "600"]
     options += ["--save", "", "--rdbcompression", "no"]
     command = ["/bin/sh", "-c", WITH_LIFELINE, "sh", _link_program(data_dir), *options]
     with _socket_path(data_dir) as path, log_file.open("w") as log:
         _stop_orphan(path)
-        loading = own_record and snapshot.claim()
-        if not loading:
-            snapshot.discard()
+
+        def tidy(status: int) -> None:
+            """Redis leaves a file that it was writing, and exits with 1 if it cannot read its snapshot."""
+            for file in snapshot.parent.glob("*"):
+                if file != snapshot or status == 1:
+                    file.unlink()
+
+        tidy(0)
+        had_snapshot = snapshot.exists()
         # In a session of its own, Ctrl-C does not stop it before the workers have finished.
-        redis = Child("redis", command, cwd=snapshot.folder, stdout=log, stderr=log, start_new_session=True)
-        saved = False
+        redis = Child(
+            "redis",
+            command,
+            on_exit=tidy,
+            cwd=snapshot.parent,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
         try:
             async with running(redis):
                 answers = await _comes_up(redis, path)
-                snapshot.discard()
-                if loading and not answers:
+                if had_snapshot and not answers:
                     logger.warning("the private Redis cannot load its snapshot, and will be rebuilt")
+                    snapshot.unlink(missing_ok=True)
                     answers = await _comes_up(redis, path)
                 if not answers:
                     raise Misconfigured(f"the private Redis did not start: see {log_file}, or set REDIS_URL")
@@ -66,17 +76,14 @@ async def started(data_dir: Path) -> AsyncIterator[str]:
                 try:
                     yield _url(path)
                 except asyncio.CancelledError:
-                    if own_record:
-                        saved = await _save(path, await stop_began + SAVED_WITHIN - time.monotonic())
+                    redis.may_exit = True
+                    if not await _save(path, snapshot, await stop_began + SAVED_WITHIN - time.monotonic()):
+                        snapshot.unlink(missing_ok=True)  # An older one may hold players who are erased.
                     raise
                 finally:
                     stop_began.cancel()
         finally:
             path.unlink(missing_ok=True)
-            if saved:
-                snapshot.seal()
-            else:
-                snapshot.discard()
 
 
 async def _comes_up(redis: Child, path: Path) -> bool:
@@ -96,13 +103,15 @@ async def _time_of_cancelling(task: asyncio.Task[object] | None) -> float:
     return time.monotonic()
 
 
-async def _save(path: Path, seconds: float) -> bool:
-    with suppress(TimeoutError):
+async def _save(path: Path, snapshot: Path, seconds: float) -> bool:
+    """Unlike SAVE, SHUTDOWN does not have to wait for a save that is under way. It answers only failure."""
+    with suppress(OSError):  # Which TimeoutError is too.
         async with asyncio.timeout(seconds) as limit:
             if (size := (await _ask(path, _USED_MEMORY))[1:]).isdigit():
                 limit.reschedule((limit.when() or 0) + int(size) / BYTES_A_SECOND)
-            if await _ask(path, b"SAVE") == b"+OK":
-                return True
+                asked = time.time() - 1
+                if not await _ask(path, b"SHUTDOWN SAVE") and snapshot.stat().st_mtime > asked:
+                    return True
     logger.warning("the private Redis was not saved, and will be rebuilt at the next start")
     return False
 

@@ -79,7 +79,7 @@ async def _serve(options: Options, settings: Settings, data: DataDir) -> None:
     async with AsyncExitStack() as stack:
         if not settings.redis_url:
             redis_url = await stack.enter_async_context(private_redis.started(data.path))
-            settings = replace(settings, redis_url=redis_url)
+            settings = replace(settings, redis_url=redis_url, snapshot=str(data.snapshot))
         await stack.enter_async_context(running(recorder))
         await stack.enter_async_context(running(*workers))
         # Until then we hold the listeners too, so connections wait for a worker that is being restarted.

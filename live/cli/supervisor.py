@@ -35,6 +35,8 @@ class Child:
         """With `drain`, the child is stopped by SIGTERM and has that many seconds to finish."""
         self.role = role
         self.exits = 0
+        self.may_exit = False
+        """Once this is set, an exit is no fault, and the child is not restarted."""
         self._command = command
         self._drain = drain
         self._on_exit = on_exit
@@ -51,7 +53,7 @@ class Child:
     async def run(self) -> None:
         """Keeps the child running. Cancelling stops it."""
         pause = FIRST_PAUSE
-        while True:
+        while not self.may_exit:
             started = time.monotonic()
             try:
                 await self._run_once()
@@ -69,10 +71,9 @@ class Child:
             os.write(self._lifeline, self._message)
             process = await asyncio.create_subprocess_exec(*self._command, stdin=stdin, **self._popen_options)
             status = await process.wait()
-            logger.error(
-                "a child exited and will be restarted",
-                extra={"role": self.role, "child": process.pid, "status": status},
-            )
+            if not self.may_exit:
+                told = {"role": self.role, "child": process.pid, "status": status}
+                logger.error("a child exited and will be restarted", extra=told)
         finally:
             if process and self._drain:
                 _send(process, signal.SIGTERM)

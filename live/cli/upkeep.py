@@ -16,7 +16,8 @@ from live.cli.datadir import DataDir, check_sqlite
 from live.cli.serve import prepare_patiently
 from live.cli.supervisor import until_signalled
 from live.errors import Misconfigured
-from live.record.backup import backup as copy_record
+from live.features import FEATURES
+from live.record.writing.backup import backup as copy_record
 from live.recorder.process import keep
 from live.recorder.rebuild import discard
 from live.recorder.verify import verify as differences
@@ -62,7 +63,7 @@ def backup(data_dir: Path, file: Path) -> None:
     except OSError as error:
         raise Misconfigured(f"cannot create {file}: {error.strerror}") from None
     try:
-        copy_record(url, file)
+        copy_record(url, file, [feature.notes for feature in FEATURES])
     except BaseException:
         file.unlink()
         raise

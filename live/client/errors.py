@@ -1,5 +1,8 @@
 """The one error that the client raises."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class LiveError(Exception):
     """A request that was not carried out or, with the code `unavailable`, whose fate is unknown.
@@ -20,3 +23,13 @@ class LiveError(Exception):
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+
+@contextmanager
+def ignoring(code: str) -> Iterator[None]:
+    """Like `contextlib.suppress`, for a `LiveError` with this code."""
+    try:
+        yield
+    except LiveError as error:
+        if error.code != code:
+            raise

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from live import wire
 from live.client import views
-from live.client.errors import LiveError
+from live.client.errors import ignoring
 from live.client.transport import Transport, board_path, family_path
 from live.wire import MAX_PAGE, Number, Page
 
@@ -83,12 +83,9 @@ class Reads:
         self, board: str, player: Player | None = None, **scope: Unpack[Scope]
     ) -> wire.Standing | None:
         """None if the player has no score."""
-        try:
+        with ignoring("unranked"):
             return await self._get_for(wire.Standing, board, "/rank", player, **scope)
-        except LiveError as error:
-            if error.code == "unranked":
-                return None
-            raise
+        return None
 
     async def rank_of_score(
         self, board: str, score: Number, subscores: Sequence[Number] = (), **scope: Unpack[Scope]

@@ -14,6 +14,8 @@ from live.client.errors import LiveError
 from live.client.transport import NETWORK_ERRORS, Transport, pause
 from live.wire import Entry
 
+_KEPT_UNLESS_SENT = ("first", "ranks", "zones", "stale", "total", "estimated", "rank_range", "percentile")
+
 
 class View(Struct, frozen=True):
     """A view at one moment. Later changes make a new one."""
@@ -29,13 +31,17 @@ class View(Struct, frozen=True):
     """False while the client is reconnecting; the entries are then the last it knew."""
     percentile: float | None = None
     """Set where the view is one player's row with an estimated rank."""
+    stale: bool = False
+    """True while the server cannot bring the view up to date; the entries are then the last it knew."""
 
 
 class _Message(Struct):
     type: str
     period: str = ""
     first: int | None = None
-    first_rank: int | None = None
+    ranks: list[int] | None = None
+    zones: list[str] | None = None
+    stale: bool | None = None
     total: int | None = None
     ends_at: datetime | None = None
     frozen: bool = False
@@ -67,7 +73,7 @@ class _Follower:
             state.rows = [row for row in state.rows if row.player not in gone]
             for row in message.put:
                 state.rows.insert(row.index or 0, row)
-            for field in ("first", "first_rank", "total", "estimated", "rank_range", "percentile"):
+            for field in _KEPT_UNLESS_SENT:
                 if (value := getattr(message, field)) is not None:
                     setattr(state, field, value)
         else:
@@ -83,18 +89,26 @@ class _Follower:
     def view(self) -> View:
         state, first = self._state, self._state.first or 1
         estimate = {"estimated": True, "rank_range": state.rank_range} if state.estimated else {}
-        entries: list[Entry] = []
-        for place, row in enumerate(state.rows, first):
-            rank: int | None = place
-            if state.first_rank is not None:
-                if not entries:
-                    rank = state.first_rank
-                elif (row.score, row.subscores) == (entries[-1].score, entries[-1].subscores):
-                    rank = entries[-1].rank
-            entries.append(structs.replace(row, rank=rank, index=None, **estimate))
-        total, percentile = state.total or 0, state.percentile if state.estimated else None
+        entries = [
+            structs.replace(
+                row,
+                rank=state.ranks[i] if state.ranks else first + i,
+                zone=state.zones[i] if state.zones else None,
+                index=None,
+                **estimate,
+            )
+            for i, row in enumerate(state.rows)
+        ]
         return View(
-            state.period, total, entries, first, state.ends_at, state.frozen, self.connected, percentile
+            state.period,
+            state.total or 0,
+            entries,
+            first,
+            state.ends_at,
+            state.frozen,
+            self.connected,
+            percentile=state.percentile if state.estimated else None,
+            stale=bool(state.stale),
         )
 
 

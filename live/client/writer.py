@@ -2,18 +2,19 @@
 
 import asyncio
 import itertools
+import math
 import secrets
-import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
+from cachetools import TTLCache
 from msgspec import structs
 
 from live.client.codec import encode
 from live.client.credentials import player_of
-from live.client.errors import LiveError
+from live.client.errors import LiveError, ignoring
 from live.client.transport import Query, Transport, board_path
 from live.wire import BoardInfo, Limits, Outcome, Receipt, Rejection, Submission
 
@@ -47,8 +48,7 @@ class Writer:
         self._transport = transport
         self._waiting: dict[str, Waiting] = {}
         self._senders: set[asyncio.Task[None]] = set()
-        self._harmless: dict[str, bool] = {}
-        self._harmless_until = 0.0
+        self._harmless: TTLCache[str, bool] = TTLCache(math.inf, RULES_FOR)
 
     def submit(self, board: str, submission: Submission) -> asyncio.Future[Outcome]:
         """Submissions gather while their board's last array is in flight, so an idle client adds no wait."""
@@ -146,18 +146,11 @@ class Writer:
         return await self._transport.retrying(attempt)
 
     async def _is_harmless(self, board: str) -> bool:
-        if time.monotonic() > self._harmless_until:
-            self._harmless.clear()
-            self._harmless_until = time.monotonic() + RULES_FOR
-        if board not in self._harmless:
-            try:
+        if (harmless := self._harmless.get(board)) is None:
+            with ignoring("unknown_board"):  # A family may make it for the first score.
                 rules = await self._transport.once(BoardInfo, "GET", board_path(board), {}, None)
-            except LiveError as error:
-                if error.code == "unknown_board":  # A family may make it for the first score.
-                    return False
-                raise
-            self._harmless[board] = repeats_are_harmless(rules)
-        return self._harmless[board]
+                harmless = self._harmless[board] = repeats_are_harmless(rules)
+        return bool(harmless)
 
 
 def _with_ids(submissions: list[Item]) -> list[Item]:
@@ -196,11 +189,8 @@ async def _parts(send: Send, items: list[Any], start: int = 0, halved: bool = Fa
 
 async def _check_request(send: Send) -> None:
     """Raises if the fault is the request's, such as its token, and no item's."""
-    try:
+    with ignoring("unknown_board"):  # A family makes no board for an empty array.
         await send([])
-    except LiveError as error:
-        if error.code != "unknown_board":  # A family makes no board for an empty array.
-            raise
 
 
 async def _in_arrays(send: Callable[[list[Any]], Parts], items: Iterable[object], results: bool) -> Receipt:

@@ -1,1 +1,1 @@
-"""Keeps derived boards following their sources."""
+"""Derived boards: those that are made from others, and the rounds of an event."""

@@ -3,42 +3,39 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import json
-from msgspec.structs import replace
 
+from live.derived.tables import link_rows, shown_rows, work_queue
+from live.derived.tables.link_rows import FollowedSource
+from live.derived.tables.work_queue import REVIEWS, Queued, Review, ScanParts, ScanSource, ScanTallies, Task
 from live.ranking import updates
-from live.ranking.board import Board, listed_sources
-from live.ranking.derived import MOST_SHOWN
-from live.record import boards, derived_sources, derived_work
-from live.record.database import Transaction
-from live.record.derived_sources import Link
-from live.record.derived_work import REVIEWS, Queued, Review, ScanParts, ScanSource, ScanTallies, Task
-from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.ranking.board import Board
+from live.record import boards
+from live.record.sql.database import Transaction
+from live.service.current.revision import Revision
+from live.wire import MAX_PARTS
 
 _MOST_REVIEWS = 1000
 
 
-async def review(backend: Backend, known: CachedBoard) -> CachedBoard:
-    """Returns the board, with its list of sources up to date."""
-    record, board = backend.record, known.board
-    if not (asked := await record.read(derived_work.oldest, board.id, REVIEWS, _MOST_REVIEWS)):
-        return known
+async def review(revision: Revision) -> Revision:
+    """Returns a revision of the board whose list of sources is up to date."""
+    backend, board, record = revision.backend, revision.board, revision.backend.record
+    if not (asked := await record.read(work_queue.oldest, board.id, REVIEWS, _MOST_REVIEWS)):
+        return revision
     # A change that one of these tasks stands for may have come since the board was fetched.
-    await backend.reader.position(board, known.shards[0])
-    sources = await record.read(derived_sources.of, board)
-    current = replace(_in_step(board, sources, backend.clock.now()), sources=listed_sources(sources))
+    await revision.confirm()
+    sources = await record.read(link_rows.of, board)
+    current = _in_step(board, sources, backend.clock.now()).with_sources(sources)
     if current != board:
-        known = await backend.catalog.put(known, current)
-    followed = (
-        await record.read(derived_sources.links, board.id),
-        await record.read(derived_sources.formula, board.id),
-    )
-    if followed == (_links(sources), _formula(board, sources)):
-        await record.write(derived_work.finish, board.id, asked)
+        revision = await revision.revise(current)
+    links = await record.read(link_rows.links, board.id)
+    formula = await record.read(link_rows.formula, board.id)
+    if links == _links(sources) and formula == _formula(board, sources):
+        await record.write(_finish, board, asked)
     else:
         await backend.tables.wait_for_all()  # For every shard of a frozen source's public copy.
         await record.write(_follow, board, sources, asked)
-    return known
+    return revision
 
 
 def _in_step(board: Board, sources: Sequence[Board], now: int) -> Board:
@@ -50,8 +47,8 @@ def _in_step(board: Board, sources: Sequence[Board], now: int) -> Board:
     return board
 
 
-def _links(sources: Sequence[Board]) -> dict[int, Link]:
-    return {source.id: Link(source.name, source.frozen_since) for source in sources}
+def _links(sources: Sequence[Board]) -> dict[int, FollowedSource]:
+    return {source.id: FollowedSource(source.name, source.frozen_since) for source in sources}
 
 
 def _formula(board: Board, sources: Sequence[Board]) -> str:
@@ -59,14 +56,14 @@ def _formula(board: Board, sources: Sequence[Board]) -> str:
     rules, rule = board.rules, board.rules.from_
     assert rule
     settings = rule.points, rule.best, rule.by, rules.windows, board.layout.columns
-    return json.encode((*settings, len(sources) <= MOST_SHOWN)).decode()
+    return json.encode((*settings, len(sources) <= MAX_PARTS)).decode()
 
 
 def _follow(db: Transaction, board: Board, sources: Sequence[Board], asked: Sequence[Queued]) -> None:
-    derived_sources.wait_for_tabulators(db)
-    derived_work.hold(db, board.id, board.claim)
-    old, new, formula = derived_sources.links(db, board.id), _links(sources), _formula(board, sources)
-    afresh, left = formula != derived_sources.formula(db, board.id), [*old.keys() - new.keys()]
+    link_rows.wait_for_tabulators(db)
+    work_queue.hold(db, board.id, board.claim)
+    old, new, formula = link_rows.links(db, board.id), _links(sources), _formula(board, sources)
+    afresh, left = formula != link_rows.formula(db, board.id), [*old.keys() - new.keys()]
     # The next review finds any source that was made while this one looked.
     tasks: list[Task] = [Review(), *map(ScanParts, left)]
     for source, link in new.items():
@@ -76,9 +73,14 @@ def _follow(db: Transaction, board: Board, sources: Sequence[Board], asked: Sequ
             tasks += _scans(db, board, source, thawed)
     if afresh:
         tasks.append(ScanTallies())
-    derived_sources.follow(db, board.id, formula, dict(new.items() - old.items()), left)
-    derived_work.add(db, board.id, tasks, asked[0].since)
-    derived_work.finish(db, board.id, asked)
+    link_rows.follow(db, board.id, formula, dict(new.items() - old.items()), left)
+    work_queue.add(db, board.id, tasks, asked[0].since)
+    _finish(db, board, asked)
+
+
+def _finish(db: Transaction, board: Board, asked: Sequence[Queued]) -> None:
+    shown_rows.drop_thawed(db, board)
+    work_queue.finish(db, board.id, asked)
 
 
 def _scans(db: Transaction, board: Board, source: int, thawed: bool) -> Iterator[Task]:

@@ -2,127 +2,158 @@
 
 import asyncio
 from collections.abc import Mapping
+from enum import Enum, auto
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from live.derived.arithmetic import Formula
+from live.derived.commands import Forget, Restate, TakeName, Total
+from live.derived.tables import part_rows, place_rows, shown_rows, source_reads, work_queue
+from live.derived.tables.link_rows import FollowedSource
+from live.derived.tables.place_rows import Reading
+from live.derived.tables.source_reads import Agenda
+from live.derived.tables.work_queue import STEP, Changes, Naming, PartKey, PutOff, Queued
 from live.ranking.board import Board
-from live.ranking.derived import Formula
-from live.ranking.derived_commands import Forget, TakeName, Total
-from live.record import derived_parts, derived_reading, derived_work
-from live.record.database import Transaction
-from live.record.derived_parts import Reading
-from live.record.derived_reading import Agenda
-from live.record.derived_sources import Link
-from live.record.derived_work import Changes, Naming, Queued, Spot
+from live.record.sql.database import Transaction
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
-from live.service.sending import to_players
-from live.store.connection import Stale
+from live.service.current.revision import Revision
+
+
+class SourceChanged(Exception):
+    """The step is to be taken again, perhaps after a review."""
+
+
+class Left(Enum):
+    """What a step has left to do."""
+
+    NOTHING = auto()
+    BACKLOG = auto()
+    AFTERMATH = auto()
+    """A few scores have moved so many other players that the step had to stop."""
 
 
 class _Sending(NamedTuple):
-    totals: list[Total]
+    totals: list[Total | Restate]
     names: list[Naming]
     forgotten: list[Forget]
     reminders: list[Queued]
     """Tasks that have all this sent again, unless they are finished."""
+    left: Left
 
 
-async def step(backend: Backend, known: CachedBoard) -> None:
-    record, board = backend.record, known.board
-    agenda = await record.read(derived_reading.agenda, board.id)
+async def step(revision: Revision) -> Left:
+    backend, board, record = revision.backend, revision.board, revision.backend.record
+    agenda = await record.read(source_reads.agenda, board.id)
     if not agenda.done:
-        return
+        return Left.NOTHING
     changes, links = agenda.changes, agenda.links
-    formula = Formula(board, {source: link.name for source, link in links.items()})
-    open_periods = {*filter(board.is_open, {spot.period for spot in changes.spots})}
-    spots = [spot for spot in changes.spots if spot.period in open_periods]
-    read = {each.source for each in (*spots, *changes.names)}  # type: ignore[attr-defined]
+    ids = {link.name: source for source, link in links.items()}
+    in_order = {ids[source.board]: source.board for source in board.sources if source.board in ids}
+    formula = Formula(board, in_order | {source: link.name for source, link in links.items()})
+    open_periods = {*filter(board.is_open, {part_key.period for part_key in changes.part_keys})}
+    part_keys = [part_key for part_key in changes.part_keys if part_key.period in open_periods]
+    read = {each.source for each in (*part_keys, *changes.names)}  # type: ignore[attr-defined]
     needed = {source: links[source] for source in read & links.keys()}
 
     sources = await _sources(backend, needed, cached=True)
-    readings = await record.read(derived_reading.readings, formula, sources, spots)
+    readings = await record.read(source_reads.readings, formula, sources, part_keys)
     await _confirm(backend, needed, sources)
     sending = await record.write(_add_up, board, formula, agenda, readings)
 
     names: list[TakeName] = []
     if sending.names:
-        names = await record.read(derived_reading.names, sources, sending.names)
-        await _confirm(
-            backend, {n.source: needed[n.source] for n in sending.names if n.source in needed}, sources
-        )
+        names = await record.read(source_reads.names, sources, sending.names)
+        named = {each.source: needed[each.source] for each in sending.names if each.source in needed}
+        await _confirm(backend, named, sources)
     # Names go first, so that no view shows a newcomer by id.
-    commands: list[TakeName | Total | Forget] = [*names, *sending.totals, *sending.forgotten]
+    commands: list[TakeName | Total | Restate | Forget] = [*names, *sending.totals, *sending.forgotten]
     if commands:
-        await to_players(backend, known, commands)
+        await revision.send_regardless(commands, as_list=True)
     if sending.reminders:
-        await record.write(derived_work.finish, board.id, sending.reminders)
+        await record.write(work_queue.finish, board.id, sending.reminders)
+    return sending.left
 
 
-async def _sources(backend: Backend, links: Mapping[int, Link], cached: bool) -> dict[int, Board]:
-    """Raises Stale if one has been deleted, frozen or thawed, as a review is then on its way."""
+async def _sources(backend: Backend, links: Mapping[int, FollowedSource], cached: bool) -> dict[int, Board]:
+    """If one has been deleted, frozen or thawed, a review is on its way."""
     catalog = backend.catalog
-    known = {source: catalog.cached(link.name) if cached else None for source, link in links.items()}
+    revisions = {source: catalog.cached(link.name) if cached else None for source, link in links.items()}
 
     def is_as_linked(source: int) -> bool:
-        found = known[source]
+        found = revisions[source]
         return bool(
             found and (found.board.id, found.board.frozen_since) == (source, links[source].frozen_since)
         )
 
     doubted = [source for source in links if not is_as_linked(source)]
-    known.update(zip(doubted, await asyncio.gather(*(catalog.fresh(links[s].name) for s in doubted))))
+    revisions.update(zip(doubted, await asyncio.gather(*(catalog.fresh(links[s].name) for s in doubted))))
     if not all(map(is_as_linked, doubted)):
-        raise Stale
-    return {source: found.board for source, found in known.items() if found}
+        raise SourceChanged
+    return {source: found.board for source, found in revisions.items() if found}
 
 
-async def _confirm(backend: Backend, links: Mapping[int, Link], read_as: Mapping[int, Board]) -> None:
+async def _confirm(
+    backend: Backend, links: Mapping[int, FollowedSource], read_as: Mapping[int, Board]
+) -> None:
     """A hidden score can reach the tables before its board's freeze does, so Redis is asked after a read."""
     for source, board in (await _sources(backend, links, cached=False)).items():
         if board.revision != read_as[source].revision:
-            raise Stale
+            raise SourceChanged
 
 
 def _add_up(
-    db: Transaction, board: Board, formula: Formula, agenda: Agenda, readings: Mapping[Spot, Reading]
+    db: Transaction, board: Board, formula: Formula, agenda: Agenda, readings: Mapping[PartKey, Reading]
 ) -> _Sending:
-    derived_work.hold(db, board.id, board.claim)
-    changes = agenda.changes
-    changed = derived_parts.exchange(db, board.id, formula, readings)
-    left = [spot for spot in changes.spots if spot.source not in agenda.links and spot not in readings]
-    derived_parts.drop_final(db, board.id, left, [])
-    _erase_from_final_periods(db, board, agenda)
-    for slot in *changes.slots, *derived_parts.slots_of(db, board.id, changes.erased_here):
-        if board.is_open(slot.period):
-            changed.setdefault(slot, [])
-    results = derived_parts.results(db, board.id, formula, changed)
+    work_queue.hold(db, board.id, board.claim)
+    changes, rest = agenda.changes, PutOff()
+    left = [key for key in changes.part_keys if key.source not in agenda.links and key not in readings]
+    places = place_rows.move(db, board.id, readings) if formula.points else {}
+    if formula.points and (put_off := [key for key in readings if key not in places]):
+        # Erasures come last, after the entries that they took away.
+        rest = PutOff(put_off, erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)
+        changes = replace(changes, erased_at_source=[], erased_here=[])
+        readings = {key: reading for key, reading in readings.items() if key in places}
+    changed = part_rows.exchange(db, board.id, formula, readings, places)
+    restated = [each for each in changes.restated if each.frozen_since == board.frozen_since]
+    if board.frozen_since:
+        emptied = {key for key, found in readings.items() if key.source in agenda.links and not found.parts}
+        restated += shown_rows.follow(db, board, formula, changed, emptied)
+        shown_rows.erase(db, board.id, changes.erased_at_source)
+    part_rows.drop_final(db, board.id, left, [])
+    _erase_from_final_periods(db, board, agenda._replace(changes=changes))
+    for total_key in *changes.total_keys, *part_rows.total_keys_of(db, board.id, changes.erased_here):
+        if board.is_open(total_key.period):
+            changed.setdefault(total_key, [])
+    results = part_rows.results(db, board.id, formula, changed)
 
     names, erased = [], []
     if not formula.by_group:
         firsts = (new for exchanges in changed.values() for old, new in exchanges if new and not old)
-        names = [
-            *dict.fromkeys(Naming(part.source, part.player, "joined") for part in firsts),
-            *changes.names,
-        ]
-        remaining = {slot.entrant for slot in derived_parts.slots_of(db, board.id, changes.erased_at_source)}
+        joined = dict.fromkeys(Naming(part.source, part.player, "joined") for part in firsts)
+        names = [*joined, *changes.names]
+        remaining = {key.entrant for key in part_rows.total_keys_of(db, board.id, changes.erased_at_source)}
         erased = sorted(set(changes.erased_at_source) - remaining)
 
-    unsent = Changes(slots=[*results], names=names, erased_at_source=erased)
-    reminders = derived_work.add(db, board.id, [unsent] if unsent else [], min(q.since for q in agenda.done))
-    for rest in agenda.unfinished:
-        derived_work.add(db, board.id, [rest.task], rest.since)
-    derived_work.finish(db, board.id, agenda.done)
+    unsent = Changes(total_keys=[*results], names=names, erased_at_source=erased, restated=restated)
+    since = min(queued.since for queued in agenda.done)
+    reminders = work_queue.add(db, board.id, [unsent] if unsent else [], since)
+    work_queue.add(db, board.id, [rest] if rest else [], since - 1)  # It stays ahead of all the others.
+    for scan in agenda.unfinished:
+        work_queue.add(db, board.id, [scan.task], scan.since)
+    work_queue.finish(db, board.id, agenda.done)
     totals = [Total(entrant, period, result) for (entrant, period), result in results.items()]
-    return _Sending(totals, names, [*map(Forget, erased)], reminders)
+    has_backlog = agenda.unfinished or len(changes) >= STEP
+    to_do = Left.AFTERMATH if rest else Left.BACKLOG if has_backlog else Left.NOTHING
+    return _Sending([*totals, *restated], names, [*map(Forget, erased)], reminders, to_do)
 
 
 def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> None:
     """In open periods, an erasure is followed like any other change."""
     for player in {*agenda.changes.erased_at_source, *agenda.changes.erased_here}:
-        spots = derived_parts.spots_of(db, board.id, [(source, player) for source in agenda.links])
-        final = [spot for spot in spots if not board.is_open(spot.period)]
-        slots = [
-            slot for slot in derived_parts.slots_of(db, board.id, [player]) if not board.is_open(slot.period)
-        ]
-        derived_parts.make_anonymous(db, board.id, final)
-        derived_parts.drop_final(db, board.id, final, slots)
+        part_keys = part_rows.part_keys_of(db, board.id, [(source, player) for source in agenda.links])
+        total_keys = part_rows.total_keys_of(db, board.id, [player])
+        final_parts = [key for key in part_keys if not board.is_open(key.period)]
+        final_totals = [key for key in total_keys if not board.is_open(key.period)]
+        part_rows.make_anonymous(db, board.id, final_parts)
+        part_rows.drop_final(db, board.id, final_parts, final_totals)

@@ -1,1 +1,1 @@
-"""Events out and submissions in: the feed, webhooks and Kafka."""
+"""Events: the durable feed, who passed whom, and webhooks."""

@@ -5,89 +5,116 @@ standings are read then, and a thaw, which lets out what the freeze held back.
 """
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
+from typing import TypeVar
 
 from live import codec
 from live.auth.callers import OWNER
-from live.errors import Refusal
-from live.record import events
-from live.record.events import Podium, Unpublished
-from live.service.access import Access
+from live.batching import in_parts
+from live.events.notices import Data
+from live.events.tables import feed_rows, notes
+from live.events.tables.feed_rows import Podium, Unpublished
+from live.runner import Turn
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.service.current.access import Access
+from live.service.current.revision import Revision
 from live.service.reads import pages
 
-_AT_ONCE = 500
-_BOARDS_AT_ONCE = 32
+A = TypeVar("A")
+T = TypeVar("T")
+
+_AT_ONCE = 250
+_BOARDS_AT_ONCE = 25
 _PODIUM = 10
 
 
-class Publisher:
-    def __init__(self, backend: Backend, complain: Callable[[Exception], None]) -> None:
-        self._backend = backend
-        self._complain = complain
-        self._turns = asyncio.Semaphore(_BOARDS_AT_ONCE)
-        self._failed: list[int] = []
-        """Boards that are passed over until all others are done, so that they hold nobody up."""
+async def publish(
+    backend: Backend, homes: range, waiting: bool, on_published: Callable[[], None], turn: Turn
+) -> None:
+    """Gives each board one turn, for the events that have to wait or for the others.
 
-    async def publish_some(self, homes: range) -> bool:
-        """Returns whether there may be more."""
-        record, by_board = self._backend.record, defaultdict(list)
-        waiting = await record.read(events.unpublished, homes, self._failed, _AT_ONCE)
-        for event in waiting:
-            by_board[event.board].append(event)
-        podiums: dict[str, Podium] = {}
-        ready = await asyncio.gather(*(self._prepare(own, podiums) for own in by_board.values()))
-        if ids := [event.id for own, is_ready in zip(by_board.values(), ready) if is_ready for event in own]:
-            await record.write(events.publish, ids, podiums, self._backend.clock.now())
-        if len(waiting) == _AT_ONCE or not all(ready):
-            return True
-        self._failed = []
-        return False
+    A board that fails is passed over, so that it holds nobody up, and its error is raised at the end.
+    """
+    record, after, errors = backend.record, 0, list[Exception]()
+    while True:
+        events, after = await record.read(feed_rows.unpublished, homes, waiting, after, _AT_ONCE)
+        ready, podiums = await _prepare(backend, events, errors) if waiting else (events, {})
+        if ready:
+            await record.write(feed_rows.publish, [event.id for event in ready], podiums, backend.clock.now())
+        if not after:
+            break
+        on_published()
+        await turn.again()
+    if errors:
+        raise errors[0]
+    if not events:  # What is left waits behind events of the other sort.
+        await turn.again(0.02)
 
-    async def _prepare(self, own: Sequence[Unpublished], podiums: dict[str, Podium]) -> bool:
-        """Returns whether one board's events can be published as they were read."""
-        thaws = [event for event in own if event.type == "board.thawed" and event.data]
-        finals = [event for event in own if event.type == "period.final"]
-        if not (thaws or finals):
-            return True
+
+async def _prepare(
+    backend: Backend, events: Sequence[Unpublished], errors: list[Exception]
+) -> tuple[list[Unpublished], dict[str, Podium]]:
+    """Returns those that can be published now, and the standings of the final periods among them."""
+
+    async def unless_failed(work: Callable[[Backend, A], Awaitable[T]], item: A) -> T | None:
         try:
-            async with self._turns:
-                job = partial(self._settle, own[0].board, thaws, finals, podiums)
-                if await self._backend.catalog.use(own[0].board_name, job):
-                    return not thaws
+            return await work(backend, item)
         except Exception as error:
-            if not (isinstance(error, Refusal) and error.code == "unknown_board"):
-                self._complain(error)
-                self._failed.append(own[0].board)
-                return False
-        await self._backend.tables.wait_for_all()  # The board is deleted, and publishing then drops them.
-        return True
+            errors.append(error)
+            return None
 
-    async def _settle(
-        self,
-        board: int,
-        thaws: Sequence[Unpublished],
-        finals: Sequence[Unpublished],
-        podiums: dict[str, Podium],
-        known: CachedBoard,
-    ) -> bool:
+    async def on_each(work: Callable[[Backend, A], Awaitable[T]], items: Sequence[A]) -> list[T | None]:
+        done = []
+        for some in in_parts(items, _BOARDS_AT_ONCE):
+            done += await asyncio.gather(*(unless_failed(work, item) for item in some))
+        return done
+
+    by_board = [[*own] for _, own in groupby(events, attrgetter("board"))]
+    busy = await backend.record.read(feed_rows.boards_with_jobs)
+    settled = await on_each(partial(_settle, busy=busy), by_board)
+    ready = [event for own, is_ready in zip(by_board, settled) if is_ready for event in own]
+    finals = [event for event in ready if event.type == "period.final"]
+    versions = await backend.record.read(feed_rows.versions, [(e.board, e.data["period"]) for e in finals])
+    tops = await on_each(_top, finals)
+    return ready, {
+        event.id: Podium(versions[event.board, event.data["period"]], top)
+        for event, top in zip(finals, tops)
+        if top
+    }
+
+
+async def _settle(backend: Backend, own: Sequence[Unpublished], busy: Container[int]) -> bool:
+    """Returns whether one board's events can be published as they were read."""
+    thaws = [event for event in own if event.type == "board.thawed" and event.data]
+
+    async def settle(revision: Revision) -> bool:
         """Returns whether the name still stands for that board."""
-        backend = self._backend
-        await backend.catalog.settle(known)
-        if known.board.id != board:
+        if revision.board.id != own[0].board:
             return False
-        await backend.tables.wait_for_board(known.tables())
-        for thaw in thaws:
-            await backend.record.write(events.release, thaw)
-        for event in () if thaws else finals:
-            podiums[event.id] = await self._podium(known, event.data["period"])
+        # The only shard of a board has its revision, and its earlier writes were recorded before that.
+        if len(revision.shards) > 1 or revision.board.id in busy:
+            await revision.settle()
+            await backend.tables.wait_for_board(revision.ladders())
+        for thaw in thaws[:1]:
+            await backend.record.write(notes.tell_open_list, thaw.board)
+            await backend.record.write(feed_rows.release, thaw)
         return True
 
-    async def _podium(self, known: CachedBoard, period: str) -> Podium:
-        version = await self._backend.record.read(events.version, known.board.id, period)
-        query = pages.TopQuery(period=period, limit=_PODIUM, audience="public")
-        page = await pages.top(Access(self._backend, OWNER, known), query)
-        return Podium(version, {"total": page.total, "top": codec.from_json(codec.to_json(page.entries))})
+    if await backend.catalog.use_if_there(own[0].board_name, settle):
+        return not thaws
+    await backend.tables.wait_for_all()  # The board is deleted, and publishing then drops its events.
+    return True
+
+
+async def _top(backend: Backend, final: Unpublished) -> Data | None:
+    async def read(revision: Revision) -> Data | None:
+        if revision.board.id != final.board:
+            return None
+        query = pages.TopQuery(period=final.data["period"], limit=_PODIUM, audience="public")
+        page = await pages.top(Access(OWNER, revision), query)
+        return {"total": page.total, "top": codec.from_json(codec.to_json(page.entries))}
+
+    return await backend.catalog.use_if_there(final.board_name, read, trust_cache=True)

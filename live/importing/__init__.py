@@ -1,1 +1,1 @@
-"""Reads users' results files and rosters, for the command line and the console alike. It writes nothing."""
+"""Imports users' results files and rosters, for the command line and the console alike."""

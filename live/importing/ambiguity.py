@@ -4,16 +4,19 @@ from live.errors import quoted
 from live.importing.choices import Question
 
 _WAYS = {
-    "decimal_mark": (
-        ["point", "comma"],
-        "whose mark could set off decimals or thousands. Which marks decimals?",
-    ),
-    "dates": (["day-first", "month-first"], "where the day or the month could come first. Which does?"),
-    "clock": (["h:mm", "m:ss"], "but a spreadsheet also makes that of minutes and seconds. Which was typed?"),
+    "decimal_mark": ["point", "comma"],
+    "dates": ["day-first", "month-first"],
+    "clock": ["h:mm", "m:ss"],
+}
+"""By option. The first way is assumed until the file or the user says otherwise."""
+_DOUBTS = {
+    "decimal_mark": "whose mark could set off decimals or thousands. Which marks decimals?",
+    "dates": "where the day or the month could come first. Which does?",
+    "clock": "but a spreadsheet also makes that of minutes and seconds. Which was typed?",
 }
 
 
-class Habit:
+class Convention:
     """One of two ways to read a spelling, such as day or month first, that a whole file shares.
 
     Values that can be read only one way add it to `shown`. The others `ask`, and are read by `choice`
@@ -22,7 +25,7 @@ class Habit:
 
     def __init__(self, option: str, stated: str | None = None) -> None:
         self._option = option
-        self.choice = stated or _WAYS[option][0][0]
+        self.choice = stated or _WAYS[option][0]
         self.stated = bool(stated)
         self.shown: set[str] = set()
         self._first = self._first_doubtful = ""
@@ -47,5 +50,4 @@ class Habit:
         example = self._first if self.shown else self._first_doubtful
         if self.stated or len(self.shown) == 1 or not example:
             return []
-        ways, doubt = _WAYS[self._option]
-        return [Question(f"{example}, {doubt}", self._option, ways)]
+        return [Question(f"{example}, {_DOUBTS[self._option]}", self._option, _WAYS[self._option])]

@@ -1,7 +1,6 @@
 """Reads a whole file into the spool, and finds everything that stands in the way of importing it."""
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from live.importing import places, roster
 from live.importing.choices import Choices, Question, Some, Unanswered, count
 from live.importing.headings import Columns
 from live.importing.results import Destination, Results, place_in
-from live.importing.sources import Table, read_table
+from live.importing.sources import ABSENT, Table, read_table
 from live.importing.spool import Spool, Spooled
 
 _SUMMARIES = ("total", "totals", "grand total", "sum", "average")
@@ -26,7 +25,7 @@ class Check:
     """
 
     def __init__(
-        self, to: Destination, choices: Choices, chosen: Mapping[str, str], most_rows: float = math.inf
+        self, to: Destination, choices: Choices, chosen: Mapping[str, str], most_rows: int | None = None
     ) -> None:
         self._to, self._choices, self._chosen, self._most_rows = to, choices, chosen, most_rows
         self.spool = Spool()
@@ -39,8 +38,8 @@ class Check:
         self.teams: dict[str, str] = {}
         """Of the players of a roster."""
 
-    def results(self, file: BinaryIO, saved: int) -> None:
-        """`saved` is when the file was written, in microseconds."""
+    def results(self, file: BinaryIO, saved: int | None) -> None:
+        """`saved` is when the file was written, in microseconds, if that is known."""
         with self._asking():
             columns = Columns(self._to.rules, self._chosen)
             table = self._match(read_table(file, self._choices, columns.is_header), columns)
@@ -54,9 +53,9 @@ class Check:
                 return Spooled(line, result.player, name, place, codec.to_json(result))
 
             self.spool.fill(self._rows(table, read))
-            habits = results.mark, results.order, results.clock
-            # The whole file may show that some rows were misread. Each habit has to settle.
-            if [habit for habit in habits if habit.settle()]:
+            conventions = results.mark, results.order, results.clock
+            misread = [convention.settle() for convention in conventions]
+            if any(misread):  # A later row has shown how the earlier ones were meant.
                 results.unranked, results.strangers = Counter(), Some()
                 self.spool.fill(self._rows(table, read))
             self.unranked = results.unranked
@@ -64,7 +63,7 @@ class Check:
                 self.notes.append(f"Read times with no offset as {results.zone}.")
             if table.kind != "json" and not columns.is_export:
                 self._refuse_summary()
-            self.questions = columns.questions + [asked for habit in habits for asked in habit.questions()]
+            self.questions = columns.questions + [asked for each in conventions for asked in each.questions()]
             self._report_strangers(results)
             self._settle_repeats(columns)
             by_place = self.spool.select("WHERE place ORDER BY place")
@@ -107,7 +106,7 @@ class Check:
     def _match(self, table: Table, columns: Columns) -> Table:
         columns.match(table)
         self.labels = table.labels
-        self.fields = {field: table.labels[n] if n >= 0 else None for field, n in columns.index.items()}
+        self.fields = {field: None if n == ABSENT else table.labels[n] for field, n in columns.index.items()}
         if titles := table.titles():
             self.notes.append(f"Skipped {count(titles, 'line')} above the header.")
         if columns.questions:
@@ -125,7 +124,7 @@ class Check:
     def _rows(self, table: Table, read: Callable[[int, list[Any]], Spooled | None]) -> Iterator[Spooled]:
         self.bad = Some()
         for number, (line, cells) in enumerate(table.rows(), 1):
-            if number > self._most_rows:
+            if self._most_rows and number > self._most_rows:
                 raise Refusal(
                     "too_large", f"The file has more than {self._most_rows:,} rows: import it in parts"
                 )
@@ -139,7 +138,8 @@ class Check:
 
     def _refuse_summary(self) -> None:
         """A spreadsheet's last rows are often not players at all."""
-        for last in [*self.spool.select("ORDER BY line DESC LIMIT 10")][:-1]:
+        from_the_end = [*self.spool.select("ORDER BY line DESC LIMIT 10")]
+        for last in from_the_end[:-1]:  # A summary has at least one row above it.
             if last.player.casefold().rstrip(":") not in _SUMMARIES:
                 return
             advice = "delete the row, or if a player, move it up"
@@ -174,7 +174,7 @@ class Check:
         if repeats.total:
             message = "\n".join([*repeats.lines(), "If that is one player, which row counts?"])
             self.questions.append(Question(message, "duplicates", [*keys]))
-            if (bibs := self.fields["bib"]) and columns.index["player"] < 0:
+            if (bibs := self.fields["bib"]) and columns.index["player"] == ABSENT:
                 self.questions.append(
                     Question("Or do bibs tell namesakes apart?", "columns", [bibs], "player")
                 )

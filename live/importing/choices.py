@@ -47,7 +47,8 @@ class Some:
             self._kept.append(text)
 
     def lines(self) -> list[str]:
-        return self._kept + [f"and {self.total - 20:,} more"] * (self.total > 20)
+        left_out = self.total - len(self._kept)
+        return [*self._kept, f"and {left_out:,} more"] if left_out else [*self._kept]
 
 
 def count(number: int, noun: str) -> str:

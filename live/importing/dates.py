@@ -8,7 +8,7 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from live.errors import Invalid, quoted
-from live.importing.ambiguity import Habit
+from live.importing.ambiguity import Convention
 from live.ranking.times import moment
 
 _CLOCK = re.compile(
@@ -21,13 +21,13 @@ _NEEDLESS = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b", re.IGNORECASE
 )
 _SPELLINGS = ("%Y %m %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y", "%b %d %y", "%Y %b %d")
-_UNIX = re.compile(r"\d{9,10}(\.\d+)?|(\d{12,13})|(\d{15,16})")
+_UNIX = re.compile(r"\d{9,10}(\.\d+)?|(?P<millis>\d{12,13})|(?P<micros>\d{15,16})")
 _SERIAL = re.compile(r"[3-6]\d{4}([.,]\d+)?")
 _SERIAL_ZERO = datetime(1899, 12, 30)
 
 
 class Dates:
-    def __init__(self, zone: ZoneInfo, order: Habit) -> None:
+    def __init__(self, zone: ZoneInfo, order: Convention) -> None:
         self._zone = zone
         self._order = order
         self.used_zone = False
@@ -54,7 +54,7 @@ class Dates:
                 return datetime.fromisoformat(text)
         text = " ".join(text.split())
         if found := _UNIX.fullmatch(text):
-            return moment(int(Decimal(text) * (1 if found[3] else 1000 if found[2] else 10**6)))
+            return moment(int(Decimal(text) * (1 if found["micros"] else 1000 if found["millis"] else 10**6)))
         if _SERIAL.fullmatch(text):  # A spreadsheet's count of days, in a cell not formatted as a date.
             return _SERIAL_ZERO + timedelta(seconds=round(float(text.replace(",", ".")) * 86400))
         if found := _CLOCK.search(text):

@@ -3,13 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from decimal import Decimal
 from functools import lru_cache
 
 from live.errors import Invalid, quoted
 from live.importing.choices import Question
-from live.importing.sources import Table
+from live.importing.sources import ABSENT, Table
 from live.spreadsheet import unguard
 from live.wire import Rules
 
@@ -69,7 +68,7 @@ def _parts(heading: str) -> tuple[str, str]:
 class Columns:
     """The fields of a board's results, or of a roster if `rules` is None, and then their columns in a table.
 
-    `chosen` has the user's own choices, as a column's label or "" for none. `index` has -1 for none.
+    `chosen` has the user's own choices, as a column's label or "" for none. `index` has ABSENT for none.
     """
 
     def __init__(self, rules: Rules | None, chosen: Mapping[str, str]) -> None:
@@ -81,9 +80,9 @@ class Columns:
         if rules and rules.format == "time":
             self._known["score"] = f"score {_TIMES}"
         self._exported = ["rank", "player", "name", "score", *names, "at", "meta"]
-        for field in chosen.keys() - self._known.keys():
-            raise Invalid(f"there is no field {quoted(field)}: expected one of {', '.join(self._known)}")
-        self.index = dict.fromkeys(self._known, -1)
+        if unknown := [field for field in chosen if field not in self._known]:
+            raise Invalid(f"there is no field {quoted(unknown[0])}: expected one of {', '.join(self._known)}")
+        self.index = dict.fromkeys(self._known, ABSENT)
         self.questions: list[Question] = []
         self.is_export = False
 
@@ -91,15 +90,15 @@ class Columns:
         if not self._rules:  # Nick is more likely to be a player, and a heading on its own may be a title.
             cells = [cell for cell in cells if cell and cell != "Nick"]
         index = self._claim(cells, cells)[0]
-        named = any(index[field] >= 0 for field in (*_NAMING, "team"))
-        return named and (index["score"] >= 0 if self._rules else len(cells) > 1)
+        named = any(index[field] != ABSENT for field in (*_NAMING, "team"))
+        return named and (index["score"] != ABSENT if self._rules else len(cells) > 1)
 
     def _claim(self, headings: list[str], labels: list[str]) -> tuple[dict[str, int], list[Question]]:
         """The user's choices go first, then each field's likeliest headings."""
         free = {n: _parts(heading)[0] or heading for n, heading in enumerate(headings)}
-        if not {"first", "last"} <= {*free.values()}:  # On its own, Last is a lap.
+        if not {"first", "last"} <= {*free.values()}:  # Without First, Last means the last lap.
             free = {n: key for n, key in free.items() if key not in ("first", "last") or key in self._known}
-        index, doubts = dict.fromkeys(self._known, -1), []
+        index, doubts = dict.fromkeys(self._known, ABSENT), []
         for field in dict.fromkeys([*self._chosen, *self._known]):
             if (label := self._chosen.get(field)) is None:
                 tiers = (tier.split() for tier in self._known[field].split("|"))
@@ -110,7 +109,7 @@ class Columns:
             if found:
                 index[field] = found[0]
                 free.pop(found[0], None)
-            if found[1:] and field not in ("bib", "team", "status"):
+            if len(found) > 1 and field not in ("bib", "team", "status"):
                 rivals = [labels[n] for n in found]
                 doubt = f"{' and '.join(map(quoted, rivals))} could each be the {field}. Which is?"
                 doubts.append(Question(doubt, "columns", rivals, field))
@@ -125,30 +124,38 @@ class Columns:
             return
         self.index, self.questions = self._claim(table.headings, table.labels)
         for field, label in self._chosen.items():
-            if label and self.index[field] < 0:
+            if label and self.index[field] == ABSENT:
                 self.ask(field, f"No column is headed {quoted(label)}. Which holds the {field}?")
         self._settle_names()
         if self._rules:
             self._settle_times()
-        if all(self.index[field] < 0 for field in _NAMING):
+        if all(self.index[field] == ABSENT for field in _NAMING):
             self.ask("name" if self._chosen.get("name") else "player", "Which column holds the players?")
-        if self._rules and self.index["score"] < 0:
+        if self._rules and self.index["score"] == ABSENT:
             self.ask("score", "Which column holds the score?")
         for field in self.subscores:
-            if self.index[field] < 0 and self.index["subscores"] < 0 and field not in self._chosen:
+            if (
+                self.index[field] == ABSENT
+                and self.index["subscores"] == ABSENT
+                and field not in self._chosen
+            ):
                 self.ask(field, f"Which column holds {quoted(field)}? With none, it is blank for all.", "")
 
     def _settle_names(self) -> None:
         index, table = self.index, self._table
-        parts = [part for part in ("first_name", "last_name") if index[part] < 0]
+        parts = [part for part in ("first_name", "last_name") if index[part] == ABSENT]
         if len(parts) == 1 and not {"name", *parts} & self._chosen.keys():  # As in Name, Surname.
-            index[parts[0]], index["name"] = index["name"], -1
-        if any(index[field] >= 0 for field in _NAMING[1:]) or "name" in self._chosen:
+            index[parts[0]], index["name"] = index["name"], ABSENT
+        if any(index[field] != ABSENT for field in _NAMING[1:]) or "name" in self._chosen:
             return
-        if index["bib"] >= 0 and self.key("player") == "player" and "player" not in self._chosen:
-            index["name"], index["player"] = index["player"], -1  # Beside a bib, Player holds names.
+        if index["bib"] != ABSENT and self.key("player") == "player" and "player" not in self._chosen:
+            index["name"], index["player"] = index["player"], ABSENT  # Beside a bib, Player holds names.
             return
-        if index["team"] < 0 or self.key("player") not in ("", "id", "teamid") or self._chosen.get("player"):
+        if (
+            index["team"] == ABSENT
+            or self.key("player") not in ("", "id", "teamid")
+            or self._chosen.get("player")
+        ):
             return
         # The teams are the players, unless a column with an unknown heading holds people's names.
         for n in range(index["team"]):
@@ -157,17 +164,19 @@ class Columns:
                 rivals = [table.labels[n], table.labels[index["team"]]]
                 self.questions.append(Question("Which column names those ranked?", "columns", rivals, "name"))
                 break
-        index["name"], index["team"] = index["team"], -1
+        index["name"], index["team"] = index["team"], ABSENT
 
     def _settle_times(self) -> None:
         """A Time column that is not the score says when only beside a date, or if it holds dates."""
-        with suppress(StopIteration):
-            n = next(n for n in self.unused() if _parts(self._table.headings[n])[0] == "time")
-            cells = [str(row[n]) for row in self._table.sample if row[n] != ""]
-            if self.key("at") == "date" and all(re.match(r"\d\d?(:\d\d| ?[ap])", c, re.I) for c in cells):
-                self.index["time_of_day"] = self.index["time_of_day"] if "time_of_day" in self._chosen else n
-            elif self.index["at"] < 0 and "at" not in self._chosen and all(map(_A_DATE.search, cells)):
-                self.index["at"] = n
+        n = next((n for n in self.unused() if _parts(self._heading(n))[0] == "time"), None)
+        if n is None:
+            return
+        cells = [str(row[n]) for row in self._table.sample if row[n] != ""]
+        if self.key("at") == "date" and all(re.match(r"\d\d?(:\d\d| ?[ap])", c, re.I) for c in cells):
+            if "time_of_day" not in self._chosen:
+                self.index["time_of_day"] = n
+        elif self.index["at"] == ABSENT and "at" not in self._chosen and all(map(_A_DATE.search, cells)):
+            self.index["at"] = n
 
     def ask(self, field: str, message: str, *more: str) -> None:
         if all(question.field != field for question in self.questions):
@@ -181,10 +190,13 @@ class Columns:
         ]
 
     def key(self, field: str) -> str:
-        return _parts([*self._table.headings, ""][self.index[field]])[0]
+        return _parts(self._heading(self.index[field]))[0]
 
     def unit(self, n: int) -> str:
-        return _parts([*self._table.headings, ""][n])[1]
+        return _parts(self._heading(n))[1]
+
+    def _heading(self, n: int) -> str:
+        return "" if n == ABSENT else self._table.headings[n]
 
     def seconds(self, field: str, n: int, timed: bool) -> Decimal:
         """How many seconds a 1 in column `n` stands for. Asks about a unit that it cannot honour."""

@@ -5,7 +5,7 @@ import unicodedata
 from decimal import Decimal
 
 from live.errors import Invalid, quoted
-from live.importing.ambiguity import Habit
+from live.importing.ambiguity import Convention
 from live.importing.choices import Mark
 from live.ranking.scores import from_units, to_units
 from live.wire import Number, Rules, Subscore
@@ -31,7 +31,7 @@ _UNITS = re.compile(
 class Numerals:
     """Reads one column. `point_is_usual` says that the file is of a kind written with decimal points."""
 
-    def __init__(self, field: str, column: Rules | Subscore, mark: Habit, point_is_usual: bool) -> None:
+    def __init__(self, field: str, column: Rules | Subscore, mark: Convention, point_is_usual: bool) -> None:
         self._field = field
         self._decimals = column.decimals
         self._timed = column.format == "time"
@@ -109,7 +109,7 @@ class Numerals:
 
 def typed(text: str, column: Rules | Subscore, field: str) -> int | Decimal:
     """A score on the command line, where the decimal mark is a point."""
-    mark = Habit("decimal_mark", "point" if column.format == "number" else None)
+    mark = Convention("decimal_mark", "point" if column.format == "number" else None)
     value = Numerals(field, column, mark, point_is_usual=True).read(text)
     if "," in text and not mark.shown and mark.stated and column.decimals >= 3:
         raise Invalid(
@@ -122,11 +122,11 @@ def meanings(text: str, column: Rules | Subscore, field: str, own_mark: Mark) ->
     """What a score typed in the console could mean: one value, or two for the typist to choose from."""
     text = text.strip()
     if column.format == "time":
-        readings = [(spelt, Habit("decimal_mark")) for spelt in _with_colons(text, column.decimals)]
+        readings = [(spelt, Convention("decimal_mark")) for spelt in _with_colons(text, column.decimals)]
     else:
         settled = column.decimals >= 3 and any(_MARKS.get(char) == own_mark for char in text)
         readings = [
-            (text, Habit("decimal_mark", way)) for way in ([own_mark] if settled else _MARKS.values())
+            (text, Convention("decimal_mark", way)) for way in ([own_mark] if settled else _MARKS.values())
         ]
     values = {Numerals(field, column, mark, True).read(spelt) for spelt, mark in readings}
     if len(values) > 1 and not column.decimals:

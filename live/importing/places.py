@@ -12,7 +12,7 @@ from live.errors import Invalid, quoted
 from live.importing.choices import Question
 from live.importing.results import Results, Scores, place_in
 from live.importing.spool import Spooled
-from live.ranking.members import MISSING
+from live.ranking.rungs import MISSING
 from live.wire import Rules, Submission, Subscore
 
 
@@ -39,8 +39,12 @@ def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
 
 def disagreement(rules: Rules, by_place: Iterable[Spooled], results: Results) -> list[Question]:
     """Says where the two differ, and offers each column that would agree, or to ignore the places."""
-    end = -1 if rules.ties == "shared" else None
-    pair = _overtaking(_Placed(standing(rules, row)[:end], row.place or 0, row.name) for row in by_place)
+
+    def placed(row: Spooled) -> _Placed:
+        with_time = standing(rules, row)
+        return _Placed(with_time[:-1] if rules.ties == "shared" else with_time, row.place or 0, row.name)
+
+    pair = _overtaking(map(placed, by_place))
     if not pair:
         return []
     ahead, behind = pair
@@ -84,5 +88,6 @@ def _agrees(rules: Rules, results: Results, index: int, sign: int) -> bool:
     for place, cell in rows:
         with suppress(Invalid):
             placed.append(_Placed(sign * Decimal(str(scores.read(cell, place))), place))
+    # A column that is the same in all rows, or only repeats the places, would agree but is no score.
     telling = len({row.standing for row in placed}) > 1 and any(row.standing != row.place for row in placed)
     return telling and 2 * len(placed) > len(rows) and not _overtaking(sorted(placed, key=lambda r: r.place))

@@ -13,12 +13,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from live import codec
 from live.errors import Invalid, quoted
-from live.importing.ambiguity import Habit
+from live.importing.ambiguity import Convention
 from live.importing.choices import Choices, Some
 from live.importing.dates import Dates
 from live.importing.headings import Columns
 from live.importing.numerals import Numerals
-from live.importing.sources import Table
+from live.importing.sources import ABSENT, Table
 from live.ranking import fields
 from live.ranking.scores import from_units, to_units
 from live.ranking.times import micros, moment
@@ -28,7 +28,7 @@ from live.wire import MAX_NAME, MAX_UNITS, Number, Rules, Submission, Subscore
 _SHORTENED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 _FRACTION_OF_A_DAY = re.compile(r"0[.,]00\d{6,}")
 _NO_RESULT = "DN[CFQS]|DS?Q|DISQ|W/?D|CUT|MC|NC|RET|OTL|retired|disqualified|withdrawn"
-_UNRANKED = re.compile(rf"({_NO_RESULT})\.?|\+? ?\d+ ?(?:laps?|L)", re.IGNORECASE)
+_UNRANKED = re.compile(rf"(?P<reason>{_NO_RESULT})\.?|\+? ?\d+ ?(?:laps?|L)", re.IGNORECASE)
 _HAS_UNITS = re.compile("""[:'"hms]""", re.IGNORECASE)
 _PLACE = re.compile(r"[T=#]?-? ?(\d{1,9})(?:\.0?|=|T|st|nd|rd|th|\.? ?[-–] ?\d+\.?)?", re.IGNORECASE)
 
@@ -63,7 +63,7 @@ def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
         name = f"{str(cells[index['first_name']]).strip()} {str(cells[index['last_name']]).strip()}".strip()
     name = fields.text(name, "name", MAX_NAME)
     # A name that stands for an id must not depend on how it was copied and pasted.
-    return tidy(name) if index["player"] < 0 else name
+    return tidy(name) if index["player"] == ABSENT else name
 
 
 def tidy(text: str) -> str:
@@ -84,7 +84,8 @@ class Scores:
         self._clock = file.clock if file.table.kind == "workbook" else None
         self._most = MAX_UNITS // 10**rules.decimals
         spelling = Subscore(field) if self._unit < 1 else rules  # Milliseconds are counted like points.
-        self._spelt = Numerals(field, spelling, file.mark, file.table.separator in ",").read
+        point_is_usual = file.table.separator in ("", ",")  # Workbooks and JSON have no separator.
+        self._spelt = Numerals(field, spelling, file.mark, point_is_usual).read
         self._leader: Number | None = None
 
     def read(self, cell: Any, place: int | None = None) -> Number:
@@ -121,13 +122,15 @@ class Scores:
 
 
 class Results:
-    """`saved` is when the file was written, in microseconds."""
+    """`saved` is when the file was written, in microseconds. Without it, the time is the server's."""
 
-    def __init__(self, table: Table, columns: Columns, to: Destination, choices: Choices, saved: int) -> None:
+    def __init__(
+        self, table: Table, columns: Columns, to: Destination, choices: Choices, saved: int | None
+    ) -> None:
         self.table, self.columns, self._to = table, columns, to
-        self.mark = Habit("decimal_mark", choices.decimal_mark)
-        self.order = Habit("dates", choices.dates)
-        self.clock = Habit("clock", choices.clock)
+        self.mark = Convention("decimal_mark", choices.decimal_mark)
+        self.order = Convention("dates", choices.dates)
+        self.clock = Convention("clock", choices.clock)
         in_utc = columns.unit(columns.index["at"]) in ("utc", "gmt")
         try:
             self.zone = ZoneInfo(choices.timezone or ("UTC" if in_utc else to.rules.timezone))
@@ -140,7 +143,7 @@ class Results:
         subscores = zip(columns.subscores, to.rules.subscores)
         self._subscores = [Scores(field, rules, columns.index[field], self) for field, rules in subscores]
         self._now = micros(to.now)
-        self._saved = max(0, min(saved, self._now))
+        self._saved = self._now if saved is None else max(0, min(saved, self._now))
         self.unranked: Counter[str] = Counter()
         self.strangers = Some()
         self.bib_clash = ""
@@ -149,18 +152,15 @@ class Results:
         """None for someone who is listed with no result, such as DNF."""
         index = self.columns.index
         score, status = cells[index["score"]], cells[index["status"]]
-        # A runner who is laps behind may still have a time.
         for cell in (score, "" if place else cells[index["place"]], status):
-            if (
-                cell
-                and (found := _UNRANKED.fullmatch(str(cell).strip()))
-                and (found[1] or score in (cell, ""))
-            ):
-                self.unranked[found[1].upper() if found[1] else "lapped"] += 1
+            found = cell and _UNRANKED.fullmatch(str(cell).strip())
+            # A runner who is laps behind is still ranked if the score is a time.
+            if found and (found["reason"] or score in (cell, "")):
+                self.unranked[found["reason"].upper() if found["reason"] else "lapped"] += 1
                 return None
         name = name_in(cells, self.columns, self.table)
         result = Submission(self._player(cells, name), self._score.read(score, place), name or None)
-        if self._subscores or index["subscores"] >= 0:
+        if self._subscores or index["subscores"] != ABSENT:
             result.subscores = self._read_subscores(cells)
         if at := f"{cells[index['at']] or ''} {cells[index['time_of_day']] or ''}".strip():
             result.at = moment(fields.time(self.dates.read(at), self._now))
@@ -179,7 +179,7 @@ class Results:
 
     def _player(self, cells: list[Any], name: str) -> str:
         index = self.columns.index
-        if index["player"] >= 0:
+        if index["player"] != ABSENT:
             player = fields.identifier(text_in(cell := cells[index["player"]], self.table))
             if "E+" in player and self.table.kind == "csv" and _SHORTENED_ID.fullmatch(cell):
                 raise Invalid(
@@ -222,7 +222,7 @@ class Results:
         return ids
 
     def _read_subscores(self, cells: list[Any]) -> list[Number | None] | None:
-        if (together := self.columns.index["subscores"]) < 0:
+        if (together := self.columns.index["subscores"]) == ABSENT:
             values = [cells[column.index] for column in self._subscores]
         elif not cells[together]:
             return None

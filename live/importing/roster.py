@@ -9,7 +9,7 @@ from live.errors import Invalid, quoted
 from live.importing.choices import Question, Some, Unanswered
 from live.importing.headings import Columns
 from live.importing.results import bib_in, name_in, text_in, tidy
-from live.importing.sources import Row, Table
+from live.importing.sources import ABSENT, Row, Table
 from live.ranking import fields
 from live.wire import MAX_ID
 
@@ -25,7 +25,8 @@ _NO_NAME = re.compile(r"[\W\d]+|[^\s<@]+@\S+")
 def with_names(table: Table, commas: str | None) -> Table:
     """For text with no known header: a table whose column of names is headed Name."""
     top = [[c for c in row if str(c).strip()] for _, row in islice(table.all_rows(), 50) if type(row) is list]
-    if not commas and any(row[1:] for row in top):
+    has_columns = any(len(row) > 1 for row in top)
+    if not commas and has_columns:
         if any(_NO_NAME.fullmatch(str(cell)) for row in top for cell in row):
             commas = "between-columns"
         elif len(top) == 1:
@@ -33,11 +34,11 @@ def with_names(table: Table, commas: str | None) -> Table:
         elif table.separator == ",":
             ways = ["in-names", "between-players", "between-columns"]
             raise Unanswered(Question("Where do the commas in this list stand?", "commas", ways))
-    if commas == "between-columns" or (not commas and any(row[1:] for row in top)):
+    if commas == "between-columns" or (not commas and has_columns):
         first = next(row for _, row in table.all_rows() if type(row) is list)
         width = max(len(first), *map(len, top))
         named = next((n for n, cell in enumerate(first) if cell and not _NO_NAME.fullmatch(str(cell))), 0)
-        return replace(table, header_line=0, headings=["Name" * (n == named) for n in range(width)])
+        return replace(table, header_line=0, headings=["Name" if n == named else "" for n in range(width)])
 
     def names() -> Iterator[Row]:
         for number, (line, cells) in enumerate(table.all_rows()):
@@ -46,7 +47,7 @@ def with_names(table: Table, commas: str | None) -> Table:
                 continue
             parts = [part for cell in cells if (part := tidy(str(cell)))]
             for name in parts if commas == "between-players" else re.split("[、，،]", ", ".join(parts)):
-                if number or not _LIST_HEADING.fullmatch(name):
+                if number > 0 or not _LIST_HEADING.fullmatch(name):
                     yield line, [_NOT_THE_NAME.sub("", name)]
 
     return Table(table.kind, names, ["Name"])
@@ -66,7 +67,7 @@ class Newcomers:
     def read(self, cells: list[object]) -> dict[str, str] | None:
         """A new player's id and name. Without an id or a bib, the name is the id."""
         index, name = self._columns.index, tidy(name_in(cells, self._columns, self._table))
-        has_id = index["player"] >= 0
+        has_id = index["player"] != ABSENT
         given = text_in(cells[index["player"]], self._table) if has_id else bib_in(cells, self._columns)
         player = fields.identifier(given if given != "" else name.encode()[:MAX_ID].decode(errors="ignore"))
         name = name or player

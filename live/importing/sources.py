@@ -20,6 +20,8 @@ Row = tuple[int, list[Any] | Invalid]
 """A line's number, and its cells or what is wrong with it."""
 IsHeader = Callable[[list[str]], bool]
 
+ABSENT = -1
+"""The index of a column that the file lacks. Each row ends in an extra empty cell, which this picks."""
 MAX_COLUMNS = 1000
 _SEPARATORS = "\t;|,"
 """A comma may be a decimal mark or part of a name, so any other separator that fits comes first."""
@@ -38,7 +40,7 @@ class Table:
     separator: str = ""
 
     def rows(self) -> Iterator[Row]:
-        """Those below the header. Each has one empty cell more than there are columns, for index -1."""
+        """Those below the header. Each has one empty cell more than there are columns, for ABSENT."""
         width = len(self.headings)
         for line, cells in self.all_rows():
             if line <= self.header_line:
@@ -46,7 +48,7 @@ class Table:
             if isinstance(cells, Invalid):
                 yield line, cells
             elif len(cells) > width and _filled(cells[width:]):
-                advice = f": quote any value that holds {self.separator!r}" * bool(self.separator)
+                advice = f": quote any value that holds {self.separator!r}" if self.separator else ""
                 yield line, Invalid(f"it has more cells than the header's {width}{advice}")
             else:
                 yield line, cells[:width] + [""] * (1 + max(0, width - len(cells)))
@@ -119,7 +121,7 @@ def _with_header(tables: list[Table], given: str | None, is_header: IsHeader) ->
             best.headings = given.split(",") if given else [""] * max(len(row[1]) for row in top)
             return best
     line, headings, table = found
-    while headings[1:] and not headings[-1]:
+    while len(headings) > 1 and not headings[-1]:
         headings.pop()
     table.header_line, table.headings = line, headings
     return table
@@ -153,7 +155,9 @@ def _json_lines(text: TextIO) -> Iterator[tuple[int, str]]:
 def _json_table(text: TextIO, start: list[str]) -> Table:
     """An object on each line, or one array whose items are counted as lines. Every key is a column."""
     array = None
-    if start and not (start[-1][0] == start[0][0] == "{" and start[1:] and start[0][-1] not in "[,"):
+    two_objects = len(start) == 2 and all(line.startswith("{") for line in start)
+    is_json_lines = two_objects and not start[0].endswith(("[", ","))
+    if start and not is_json_lines:
         array = codec.decode("\n".join(line for _, line in _json_lines(text)).encode(), Any, False)
     if isinstance(array, dict):
         arrays = [v for v in array.values() if isinstance(v, list) and v and isinstance(v[0], dict)]

@@ -20,11 +20,16 @@ class Spooled(NamedTuple):
 
 class Spool:
     def __init__(self) -> None:
-        self._db = sqlite3.connect("")  # A temporary file that vanishes however the process ends.
+        # A temporary file that vanishes however the process ends. Threads take turns to use it.
+        self._db = sqlite3.connect("", check_same_thread=False)
         self._db.execute("PRAGMA journal_mode = OFF")
         self._db.execute(
             "CREATE TABLE results (line INTEGER PRIMARY KEY, player TEXT, name TEXT, place INT, result BLOB)"
         )
+
+    def interrupt(self) -> None:
+        """Makes a statement that another thread is running fail."""
+        self._db.interrupt()
 
     def close(self) -> None:
         self._db.close()

@@ -42,7 +42,8 @@ def _plain(cell: Any) -> Any:
         cell = timedelta(0, cell.second, cell.microsecond, minutes=cell.minute, hours=cell.hour)
     if isinstance(cell, timedelta):
         minutes, millis = divmod(round(abs(cell.total_seconds()) * 1000), 60_000)
-        clock = f"{'-' * (cell.days < 0)}{minutes // 60}:{minutes % 60:02}:{millis / 1000:06.3f}"
+        sign = "-" if cell < timedelta() else ""
+        clock = f"{sign}{minutes // 60}:{minutes % 60:02}:{millis / 1000:06.3f}"
         return clock.removesuffix(".000")
     if type(cell) is float:  # A spreadsheet shows 15 digits; the rest is rounding error.
         return int(cell) if cell.is_integer() else float(f"{cell:.15g}")
@@ -59,7 +60,7 @@ def _convert() -> None:
     visible = [about.name for about in book.sheets_metadata if about.visible == SheetVisibleEnum.Visible]
     used = [sheet for sheet in map(book.get_sheet_by_name, visible) if sheet.height]
     if sum((sheet.total_height + 1) * (sheet.total_width + 1) for sheet in used) > MAX_CELLS:
-        sys.exit(2)
+        sys.exit(2)  # The parent takes 1, the status of an exception, for a damaged file.
     print(json.dumps({s.name: [[*map(_plain, row)] for row in s.to_python(False)] for s in used}))
 
 

@@ -1,4 +1,4 @@
-"""The views of one board on this worker, and the sweep that brings them up to its feed."""
+"""The views of one board on this worker, and the sweep that brings them up to its news."""
 
 import asyncio
 import os
@@ -6,21 +6,22 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from live.auth.budgets import Budgets
+from live.batching import give_way
 from live.errors import Refusal, Unavailable
-from live.push.events import Events
 from live.push.listener import Listener
 from live.push.peers import Peer
-from live.push.views import TICK, Key, View
+from live.push.story import Story
+from live.push.views import STALE_AFTER, TICK, Key, View
 from live.push.watchers import BURST
 from live.ranking.diffs import Churn
 from live.ranking.times import NEVER
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
-from live.store.connection import Stale
+from live.service.current.revision import Revision
 from live.store.news import News
 from live.store.presence import announce
 
@@ -39,18 +40,18 @@ class Worker:
 
 
 class _Step(NamedTuple):
-    """What takes the views of one table from the same positions in the feed to its end."""
+    """What takes the views of one ladder from the same positions to the end of the news."""
 
     churn: Churn | None
-    """None if part of the feed was missed."""
+    """None if part of the news was missed."""
     reached: tuple[int, ...]
 
 
 class Channel:
-    def __init__(self, worker: Worker, known: CachedBoard, on_empty: Callable[["Channel"], None]) -> None:
+    def __init__(self, worker: Worker, revision: Revision, on_empty: Callable[["Channel"], None]) -> None:
         self.backend = worker.backend
-        self.name = known.board.name
-        self.known = known
+        self.name = revision.board.name
+        self.revision = revision
         self.views: dict[Key, View] = {}
         self.until = NEVER
         """The earliest `until` of its views."""
@@ -59,10 +60,11 @@ class Channel:
         self._on_empty = on_empty
         self._peers: Counter[Peer] = Counter()
         self._by_player: dict[bytes, set[View]] = {}
-        self._listener = Listener(self.backend, known, self._hear, self._wake)
+        self._listener = Listener(revision, self._hear, self._wake)
         self._sweeping = self._behind = False
         self._swept: tuple[int, ...] = ()
         self._announced = 0, 0.0
+        self._stalling: asyncio.TimerHandle | None = None
         self._following = self.backend.tasks.spawn(self._follow())
 
     def join(self, peer: Peer, key: Key, ref: object, diffs: bool) -> None:
@@ -87,7 +89,7 @@ class Channel:
         self._peers[peer] -= 1
         if not self._peers[peer]:
             del self._peers[peer]
-        if not view.watchers.members:
+        if not view.watchers.peers:
             del self.views[view.key]
             view.hold.release()
             for player in view.key.players:
@@ -99,6 +101,8 @@ class Channel:
     def _close_if_empty(self) -> None:
         if not self.views:
             self._following.cancel()
+            if self._stalling:
+                self._stalling.cancel()
             self._listener.close()
             self._on_empty(self)
             self.backend.tasks.spawn(self._announce())
@@ -113,9 +117,8 @@ class Channel:
 
     def was_read(self, view: View) -> None:
         self.until = min(self.until, view.until)
-        if view.watchers.members and any(
-            at < heard for at, heard in zip(view.positions, self._listener.feed.heard)
-        ):
+        heard = self._listener.backlog.heard
+        if view.watchers.peers and any(at < end for at, end in zip(view.positions, heard)):
             self._wake()
 
     def _hear(self, shard: int, news: News) -> None:
@@ -124,10 +127,10 @@ class Channel:
         for changed in news.changes if by_player else ():
             for player in by_player.keys() & changed.players:
                 for view in by_player[player]:
-                    if view.busy or view.table == changed.table:
+                    if view.busy or view.ladder == changed.ladder:
                         view.touch()
         for view in self.views.values() if news.reveals else ():
-            if isinstance(view, Events):
+            if isinstance(view, Story):
                 for reveal in news.reveals:
                     view.hear_reveal(reveal)
         self._wake()
@@ -150,11 +153,11 @@ class Channel:
 
     async def _sweep(self) -> None:
         listener, work = self._listener, 0
-        feed, heard = listener.feed, tuple(listener.feed.heard)
+        backlog, heard = listener.backlog, tuple(listener.backlog.heard)
         steps: dict[tuple[str, tuple[int, ...]], _Step] = {}
         for view in list(self.views.values()):
             ranking = view.ranking
-            if view.busy or not ranking or not view.watchers.members:
+            if view.busy or not ranking or not view.watchers.peers:
                 continue
             if (
                 ranking.board.revision < listener.revision
@@ -162,10 +165,11 @@ class Channel:
             ):
                 view.touch()
             elif view.positions and not ranking.archived:
-                step = steps.get((view.table, view.positions))
+                step = steps.get((view.ladder, view.positions))
                 if step is None:
-                    step = steps[view.table, view.positions] = _Step(
-                        feed.churn(view.table, view.positions, heard), tuple(map(max, view.positions, heard))
+                    step = steps[view.ladder, view.positions] = _Step(
+                        backlog.churn(view.ladder, view.positions, heard),
+                        tuple(map(max, view.positions, heard)),
                     )
                     work += 16
                 if step.churn is None:
@@ -176,38 +180,55 @@ class Channel:
             work += 1
             if work >= BURST:
                 work = 0
-                await asyncio.sleep(0)
+                await give_way()
         if len(self._swept) == len(heard):  # A read that is under way may still land behind this sweep.
-            feed.forget(self._swept)
+            backlog.forget(self._swept)
         self._swept = heard
 
+    def _expect_word(self) -> None:
+        """The views are stale unless this is called again soon after the next poll is due."""
+        if self._stalling:
+            self._stalling.cancel()
+        self._stalling = asyncio.get_running_loop().call_later(
+            self._worker.poll_interval + STALE_AFTER, lambda: self.backend.tasks.spawn(self._tell_stale())
+        )
+
+    async def _tell_stale(self) -> None:
+        stalled = self._stalling
+        for told, view in enumerate(list(self.views.values()), 1):
+            if self._stalling is stalled:
+                view.tell_stale()
+            if not told % BURST:
+                await give_way()
+
     async def _follow(self) -> None:
+        self._expect_word()
         while True:
             with suppress(Unavailable):
-                try:
-                    await self._listener.poll(self.known, len(self.views))
-                except Stale:
+                poll = partial(self._listener.poll, views=len(self.views))
+                if not await self.backend.catalog.attempt(self.revision, poll):
                     await self._revise()
                     continue
+                self._expect_word()
             await self._announce()
             await asyncio.sleep(TICK if self._listener.reading else self._worker.poll_interval)
 
     async def _revise(self) -> None:
-        known = await self.backend.catalog.recover(self.known, time.monotonic() + 1)
-        if known and known.board.id == self.known.board.id:
-            self.known = known
-            if known.board.generation != self._listener.generation:
+        revision = self.backend.catalog.cached(self.name)
+        if revision and revision.board.id == self.revision.board.id:
+            self.revision = revision
+            if revision.board.generation != self._listener.generation:
                 self._listener.close()
-                self._listener, self._swept = Listener(self.backend, known, self._hear, self._wake), ()
+                self._listener, self._swept = Listener(revision, self._hear, self._wake), ()
         for view in self.views.values():
-            if not view.ranking or view.ranking.known is not known:
+            if not view.ranking or view.ranking.revision is not revision:
                 view.touch()
-        await asyncio.sleep(0 if known is self.known else TICK)
+        await asyncio.sleep(0 if revision is self.revision else TICK)
 
     async def _announce(self) -> None:
         watching, now = len(self._peers), time.monotonic()
         if watching != self._announced[0] or now - self._announced[1] > _VIEWERS_LAPSE / 2:
             with suppress(Unavailable):
-                key = self.known.shards[0].viewers
+                key = self.revision.shards[0].viewers
                 await announce(self.backend.store, key, self._worker.name, watching, _VIEWERS_LAPSE)
                 self._announced = watching, now

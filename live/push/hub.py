@@ -14,9 +14,9 @@ from live.push.channels import Channel, Worker
 from live.push.peers import Peer
 from live.push.subjects import Subject
 from live.push.views import Key, View
-from live.service.access import Access
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.service.current.access import Access
+from live.service.current.revision import Revision
 from live.wire import MAX_VIEWS, Scope
 
 _POLLS_PER_SECOND = 1000
@@ -79,23 +79,23 @@ class Hub:
     ) -> None:
         """Returns once the peer is in line for its first snapshot."""
 
-        async def join(known: CachedBoard) -> None:
-            access = Access(self.backend, peer.caller, known)
+        async def join(revision: Revision) -> None:
+            access = Access(peer.caller, revision)
             access.ranking(scope)
             self._gate.budgets.charge_rows(peer.caller, peer.address, subject.rows)
-            channel = self._channels.get(known.board.id)
+            channel = self._channels.get(revision.board.id)
             if channel is None:  # The cache may still hold a deleted board of this name.
-                await self.backend.reader.position(known.board, known.shards[0])
-                channel = self._channels.get(known.board.id)
+                await revision.confirm()
+                channel = self._channels.get(revision.board.id)
             key = Key(kind, subject, scope if access.level >= HOST else replace(scope, audience="public"))
             view = channel.views.get(key) if channel else None
             if len(peer.views) >= MAX_VIEWS and not (view and view.number in peer.views):
                 raise Refusal("too_large", f"A socket can hold at most {MAX_VIEWS} views")
             if channel is None:
-                channel = self._channels[known.board.id] = Channel(self._worker, known, self._forget)
+                channel = self._channels[revision.board.id] = Channel(self._worker, revision, self._forget)
             channel.join(peer, key, ref, diffs)
 
-        await self.backend.catalog.use(board, join)
+        await self.backend.catalog.use(board, join, trust_cache=True)
 
     def become(self, peer: Peer, caller: Caller) -> None:
         """A new credential ends the views that it does not allow."""
@@ -105,7 +105,7 @@ class Hub:
 
     def _forget(self, channel: Channel) -> None:
         metrics.PUSHES.inc(channel.pushes)
-        del self._channels[channel.known.board.id]
+        del self._channels[channel.revision.board.id]
 
     async def _keep_time(self) -> None:
         while True:
@@ -114,7 +114,7 @@ class Hub:
             for channel in self._channels.values():
                 if channel.until <= now:
                     channel.turn(now)
-                views, shards = views + len(channel.views), shards + len(channel.known.shards)
+                views, shards = views + len(channel.views), shards + len(channel.revision.shards)
                 pushes, channel.pushes = pushes + channel.pushes, 0
             metrics.VIEWS.set(views)
             metrics.PUSHES.inc(pushes)

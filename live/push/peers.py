@@ -1,4 +1,4 @@
-"""A socket or an event feed, as the views see it, and a message in the forms that peers take."""
+"""A socket or an event stream, as the views see it, and a message in the forms that peers take."""
 
 from collections.abc import Callable, Iterable
 from struct import Struct
@@ -11,6 +11,14 @@ from live.errors import Refusal
 
 JSON, MSGPACK, JSON_FRAME, MSGPACK_FRAME, SERVER_SENT = range(5)
 _SHORT, _MEDIUM, _LONG = Struct("!BB").pack, Struct("!BBH").pack, Struct("!BBQ").pack
+
+
+def _frame_head(binary: bool, size: int) -> bytes:
+    """Of a final, unmasked WebSocket frame (RFC 6455, section 5.2)."""
+    first = 0x82 if binary else 0x81
+    if size < 126:
+        return _SHORT(first, size)
+    return _MEDIUM(first, 126, size) if size < 65536 else _LONG(first, 127, size)
 
 
 class Message(dict[int, bytes]):
@@ -30,16 +38,10 @@ class Message(dict[int, bytes]):
                 codec.to_json(fields),
             )
         else:
-            data = codec.to_msgpack(content) if form & 1 else codec.to_json(content)
-            if form >= JSON_FRAME:  # A final, unmasked WebSocket frame (RFC 6455, section 5.2).
-                first, size = 0x82 if form & 1 else 0x81, len(data)
-                data = (
-                    _SHORT(first, size)
-                    if size < 126
-                    else _MEDIUM(first, 126, size)
-                    if size < 65536
-                    else _LONG(first, 127, size)
-                ) + data
+            binary = form in (MSGPACK, MSGPACK_FRAME)
+            data = codec.to_msgpack(content) if binary else codec.to_json(content)
+            if form >= JSON_FRAME:
+                data = _frame_head(binary, len(data)) + data
         self[form] = data
         return data
 

@@ -3,12 +3,12 @@
 from collections.abc import Awaitable
 from typing import NamedTuple
 
-from live.ranking.members import LAST
 from live.ranking.pages import Slice
+from live.ranking.rungs import LAST
 from live.service.reads.rankings import Ranking
 
 Bounds = tuple[bytes, bytes] | None
-"""Members that come or go outside these only shift the rows. None if only the named players matter."""
+"""Rungs that come or go outside these only shift the rows. None if only the named players matter."""
 
 
 def _last(found: Slice) -> bytes:
@@ -46,8 +46,8 @@ class Around(NamedTuple):
     def rows(self) -> int:
         return 2 * self.radius + 1
 
-    def read(self, ranking: Ranking) -> Awaitable[Slice]:
-        return ranking.around(self.player, self.radius)
+    async def read(self, ranking: Ranking) -> Slice:
+        return (await ranking.around(self.players, self.radius))[0]
 
     def bounds(self, found: Slice) -> Bounds:
         """At either end of the ranking the rows may have slid, so there the view has no bound."""

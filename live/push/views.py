@@ -1,6 +1,6 @@
 """One view, shared by all who watch it.
 
-It changes in two ways. `advance` shifts it by what the feed tells, without asking Redis. When that
+It changes in two ways. `advance` shifts it by what the news tells, without asking Redis. When that
 is not enough, `touch` has it read again. Only one of the two is at work at a time, so a peer gets
 a view's messages in order.
 """
@@ -8,7 +8,7 @@ a view's messages in order.
 import asyncio
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from live import metrics
@@ -22,12 +22,12 @@ from live.push.watchers import BURST, Watchers
 from live.ranking import leagues
 from live.ranking.bands import Estimate
 from live.ranking.diffs import Churn, diff
-from live.ranking.members import Row
 from live.ranking.pages import Slice, percentile
+from live.ranking.rungs import Row
 from live.ranking.times import NEVER, moment
-from live.service.access import Access
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.service.current.access import Access
+from live.service.current.revision import Revision
 from live.service.reads.rankings import Ranking
 from live.wire import Scope
 
@@ -35,6 +35,8 @@ logger = logging.getLogger(__name__)
 
 TICK = 0.05
 """The least time between two reads of one view, in seconds."""
+STALE_AFTER = 1.0
+"""Seconds without word from Redis after which watchers are told that their rows may be old."""
 _TOTAL_EVERY = 5.0
 _ARCHIVE_EVERY = 5 * SECOND
 _ESTIMATE_EVERY = SECOND // 2
@@ -57,7 +59,7 @@ class Home(Protocol):
 
     backend: Backend
     name: str
-    known: CachedBoard
+    revision: Revision
     pushes: int
 
     def leave(self, view: "View", peer: Peer) -> None: ...
@@ -74,7 +76,7 @@ class View:
         self.watchers = Watchers()
         self.busy = False
         self.ranking: Ranking | None = None
-        self.table = ""
+        self.ladder = ""
         self.positions: tuple[int, ...] = ()
         self.until = NEVER
         """When it must be read again even if nothing is written."""
@@ -82,6 +84,9 @@ class View:
         self.first = self.total = 0
         self.first_rank: int | None = None
         self.estimate: Estimate | None = None
+        self.stale = False
+        """Whether its watchers have been told that it cannot be kept current."""
+        self._places: Sequence[int] | None = None
         self._bounds: Bounds = None
         self._players: set[bytes] | None = None
         self._dirty_since = self._read_at = self._total_at = 0.0
@@ -96,18 +101,18 @@ class View:
         self.channel.leave(self, peer)
 
     def readmit(self, peer: Peer) -> None:
-        self.admit([peer], self.ranking.known if self.ranking else self.channel.known)
+        self.admit([peer], self.ranking.revision if self.ranking else self.channel.revision)
 
     def catch_up(self, peer: Peer) -> None:
         if peer not in self.watchers.current:
-            self.join(peer, None, self.watchers.members[peer])
+            self.join(peer, None, self.watchers.peers[peer])
 
-    def admit(self, peers: Iterable[Peer], known: CachedBoard) -> None:
+    def admit(self, peers: Iterable[Peer], revision: Revision) -> None:
         """End the view for those who may not watch it under this revision of the board."""
         refused: dict[str, tuple[Refusal, list[Peer]]] = {}
         for peer in peers:
             try:
-                if peer.caller.level_on(known.board) < (ANYONE if self.key.scope.audience else HOST):
+                if peer.caller.level_on(revision.board) < (ANYONE if self.key.scope.audience else HOST):
                     raise Refusal("forbidden", "This view was opened as a host: subscribe again")
             except Refusal as refusal:
                 refused.setdefault(refusal.code, (refusal, []))[1].append(peer)
@@ -115,7 +120,7 @@ class View:
             self.end(own, reason)
 
     def end(self, peers: Iterable[Peer], refusal: Refusal) -> None:
-        ending = self.watchers.members.keys() & peers
+        ending = self.watchers.peers.keys() & peers
         self.watchers.refuse(ending, refusal, self.number)
         for peer in ending:
             self.channel.leave(self, peer)
@@ -137,7 +142,8 @@ class View:
         prefix = ranking.prefix
         if self._bounds:
             moved, base = churn.shift(*self._bounds), churn.before(prefix) if prefix else 0
-            if moved is None or (ranking.exact_top and moved != base):  # It may have left the exact top.
+            # Rows that shift may leave the exact top, or keep their ranks in a cohort that has closed.
+            if moved is None or (moved != base and (ranking.exact_top or self._places is not None)):
                 self.touch()
                 return 0
             if moved != base:
@@ -155,10 +161,11 @@ class View:
         if len(self.watchers.current) > BURST:  # A read pushes to so many in bursts; this would not.
             self.touch()
             return 0
-        self.first, self.first_rank = (
-            changes.get("first", self.first),
-            changes.get("first_rank", self.first_rank),
-        )
+        if changes:
+            self.first = changes.get("first", self.first)
+            self.first_rank = changes.get("first_rank", self.first_rank)
+            if self.first_rank:
+                changes |= self._ranks_and_zones(self._slice())
         pushed = self.watchers.push([*self.watchers.current], self._diff(changes), Message(self.snapshot))
         self.channel.pushes += pushed
         return pushed
@@ -192,7 +199,7 @@ class View:
 
     async def _refresh(self) -> None:
         try:
-            while self._dirty_since and self.watchers.members:
+            while self._dirty_since and self.watchers.peers:
                 if (rest := self._read_at + TICK - time.monotonic()) > 0:
                     await asyncio.sleep(rest)
                 since, self._dirty_since, self._read_at = self._dirty_since, 0.0, time.monotonic()
@@ -201,41 +208,40 @@ class View:
                     metrics.PUSH_LAG.observe(time.monotonic() - since)
                 except Unavailable as error:
                     self.end(self.watchers.newcomers(), error)
+                    if time.monotonic() - since > STALE_AFTER:
+                        self.tell_stale()
                     self._dirty_since = since
                     await asyncio.sleep(0.25)
                 except Refusal as error:
-                    self.end(self.watchers.members, error)
+                    self.end(self.watchers.peers, error)
         except Exception:
             logger.exception("a view failed")
-            self.end(self.watchers.members, Unavailable("The view failed: subscribe again"))
+            self.end(self.watchers.peers, Unavailable("The view failed: subscribe again"))
         finally:
             self.busy = False
             self.channel.was_read(self)
 
-    async def _read(self, known: CachedBoard) -> tuple[Ranking, Slice]:
-        if known.board.id != self.channel.known.board.id:
-            raise unknown_board(known.board.name)
-        access, scope = Access(self.channel.backend, OWNER, known), self.key.scope
+    async def _read(self, revision: Revision) -> tuple[Ranking, Slice]:
+        if revision.board.id != self.channel.revision.board.id:
+            raise unknown_board(revision.board.name)
+        access, scope = Access(OWNER, revision), self.key.scope
         ranking = access.ranking(await access.seated(scope) if scope.cohort_of else scope)
         return ranking, await self.key.subject.read(ranking)
 
     async def _read_and_push(self) -> None:
         channel, watchers = self.channel, self.watchers
-        with await self.hold.turn_to_read(len(channel.known.shards)):
-            if not watchers.members:
+        with await self.hold.turn_to_read(len(channel.revision.shards)):
+            if not watchers.peers:
                 return
             joiners = list(watchers.joining)  # Those who come later need a read that began after they came.
-            ranking, found = await channel.backend.catalog.use(channel.name, self._read)
-        before, old = (
-            self.ranking,
-            Slice(self.total, self.first, self.first_rank, self.rows, (), self.estimate),
-        )
-        if not before or before.known is not ranking.known:
-            self.admit(watchers.members, ranking.known)
+            ranking, found = await channel.backend.catalog.use(channel.name, self._read, trust_cache=True)
+        before, old = self.ranking, self._slice()
+        if not before or before.revision is not ranking.revision:
+            self.admit(watchers.peers, ranking.revision)
         elif joiners:
-            self.admit([peer for peer, _ in joiners], ranking.known)
+            self.admit([peer for peer, _ in joiners], ranking.revision)
         self._take(ranking, found)
-        for changes, whole in self._news(before, old) if before else ():
+        for changes, whole in self._messages(before, old) if before else ():
             pushed = await watchers.push_in_bursts(changes, whole)
             channel.pushes += pushed
         if joiners:
@@ -247,27 +253,46 @@ class View:
             pushed = await watchers.welcome(joiners, self.snapshot(), len(self.rows))
             channel.pushes += pushed
 
+    def _slice(self) -> Slice:
+        return Slice(self.total, self.first, self.first_rank, self.rows, (), self.estimate, self._places)
+
+    def _ranks_and_zones(self, found: Slice) -> dict[str, list[Any]]:
+        """Nothing where each row's rank is its place, as on most boards."""
+        ranking = self.ranking
+        assert ranking
+        if found.first_rank is None and found.ranks is None:
+            return {}
+        ranks = [*ranking.ranks(found)]
+        return {"ranks": ranks} | ({} if found.ranks is None else {"zones": [*map(ranking.zone, ranks)]})
+
+    def tell_stale(self) -> None:
+        """The next read that succeeds takes it back."""
+        if self.ranking and not self.stale:
+            self.stale = True
+            self.touch()
+            told = Message({"type": "diff", "view": self.number, "stale": True})
+            self.watchers.push([*self.watchers.current], told, Message(self.snapshot))
+
     def _take(self, ranking: Ranking, found: Slice) -> None:
-        self.ranking, self.table, self._players = ranking, ranking.address.table, None
-        self.total, self.first, self.first_rank, self.rows, self.positions, self.estimate = found
+        self.ranking, self.ladder, self._players = ranking, ranking.address.ladder, None
+        self.total, self.first, self.first_rank, self.rows, self.positions, self.estimate, self._places = (
+            found
+        )
         bounds = self.key.subject.bounds(found)
         self._bounds = bounds and (ranking.prefix + bounds[0], ranking.prefix + bounds[1])
         self.until = NEVER if self.key.scope.period else ranking.period.end
-        if ranking.archived:  # The feed tells nothing of it, though players can still be renamed or removed.
+        if ranking.archived:  # The news tells nothing of it, though players can still be renamed or removed.
             self.until = self.channel.backend.clock.now() + _ARCHIVE_EVERY
-        elif not self.positions:  # The feed does not tell how an estimated rank moves.
+        elif not self.positions:  # The news does not tell how an estimated rank moves.
             self.until = self.channel.backend.clock.now() + _ESTIMATE_EVERY
 
-    def _news(self, before: Ranking, old: Slice) -> list[tuple[Message, Message]]:
+    def _messages(self, before: Ranking, old: Slice) -> list[tuple[Message, Message]]:
         """What a read has changed: each message for those who take diffs, and for those who do not."""
         assert self.ranking
-        whole = Message(self.snapshot)
-        estimate_moved = (old.estimate or self.estimate) and (old.estimate, old.total, old.rows) != (
-            self.estimate,
-            self.total,
-            self.rows,
-        )
-        if estimate_moved or _setting(before) != _setting(self.ranking):
+        whole, was_stale, self.stale = Message(self.snapshot), self.stale, False
+        is_estimated = old.estimate or self.estimate
+        was, now = (old.estimate, old.total, old.rows), (self.estimate, self.total, self.rows)
+        if (is_estimated and was != now) or _setting(before) != _setting(self.ranking):
             self._told_total = self.total
             return [(whole, whole)]
         changes = diff(self.ranking.board.layout, old.rows, self.rows)
@@ -275,13 +300,21 @@ class View:
             changes["first"] = self.first
         if self.first_rank != old.first_rank:
             changes["first_rank"] = self.first_rank
+        told = self._ranks_and_zones(old)
+        changes |= {
+            field: new for field, new in self._ranks_and_zones(self._slice()).items() if new != told[field]
+        }
+        if was_stale:
+            changes["stale"] = False
         return [(self._diff(changes), whole)] if changes or self._is_total_due() else []
 
     def snapshot(self) -> dict[str, Any]:
         assert self.ranking
         period, board = self.ranking.period, self.ranking.board
         message: dict[str, Any] = {"type": "snapshot", "view": self.number, "period": period.name}
-        message |= {"first": self.first, "total": self.total}
+        message |= {"first": self.first, "total": self.total, **self._ranks_and_zones(self._slice())}
+        if self.stale:
+            message["stale"] = True
         if self.first_rank:
             message["first_rank"] = self.first_rank
         if period.end < NEVER:

@@ -1,9 +1,9 @@
 """The peers of one view, and sending to them."""
 
-import asyncio
 from collections.abc import Collection
 from typing import Any
 
+from live.batching import give_way
 from live.errors import Refusal
 from live.push.peers import Message, Peer
 
@@ -16,10 +16,10 @@ Joiner = tuple[Peer, Any]
 
 
 class Watchers:
-    __slots__ = ("current", "joining", "members")
+    __slots__ = ("current", "joining", "peers")
 
     def __init__(self) -> None:
-        self.members: dict[Peer, bool] = {}
+        self.peers: dict[Peer, bool] = {}
         """Each peer, and whether it takes diffs."""
         self.current: dict[Peer, bool] = {}
         """Those of them that have had every message since their last snapshot."""
@@ -27,11 +27,11 @@ class Watchers:
         """Those that wait for a snapshot."""
 
     def add(self, peer: Peer, ref: object, diffs: bool) -> None:
-        self.members[peer] = diffs
+        self.peers[peer] = diffs
         self.joining.append((peer, ref))
 
     def remove(self, peer: Peer) -> None:
-        del self.members[peer]
+        del self.peers[peer]
         self.current.pop(peer, None)
 
     def newcomers(self) -> set[Peer]:
@@ -65,7 +65,7 @@ class Watchers:
         peers = list(self.current)
         for start in range(0, len(peers), BURST):
             if start:
-                await asyncio.sleep(0)
+                await give_way()
             self.push(peers[start : start + BURST], diff, whole)
         return len(peers)
 
@@ -75,12 +75,12 @@ class Watchers:
         joiners = [joiner for joiner in self.joining if id(joiner) in due]
         self.joining = [joiner for joiner in self.joining if id(joiner) not in due]
         for count, (peer, ref) in enumerate(joiners, 1):
-            if peer in self.members:
+            if peer in self.peers:
                 if ref not in by_ref:
                     by_ref[ref] = Message(snapshot if ref is None else {**snapshot, "ref": ref})
                 peer.tell(by_ref[ref])
-                self.current[peer] = self.members[peer]
+                self.current[peer] = self.peers[peer]
             if not count % BURST or len(by_ref) * rows >= _ROWS_IN_A_BURST:
                 by_ref.clear()
-                await asyncio.sleep(0)
+                await give_way()
         return len(joiners)

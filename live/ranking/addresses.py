@@ -1,6 +1,6 @@
 """Which of a board's rankings is meant, and how Redis and the record each spell that.
 
-A frozen board has a public copy of every ranking. In Redis its tables have `~` in front of their
+A frozen board has a public copy of every ranking. In Redis its ladders have `~` in front of their
 names, and in the record it is stored under the negative of the board's id.
 """
 
@@ -17,26 +17,26 @@ class Address(NamedTuple):
     public: bool = False
 
     @property
-    def table(self) -> str:
-        """All the groups of a period share one table, so their number costs nothing."""
-        return table_name(self.period, bool(self.group), self.public)
+    def ladder(self) -> str:
+        """All the groups of a period share one ladder, so their number costs nothing."""
+        return ladder_name(self.period, bool(self.group), self.public)
 
     @property
     def prefix(self) -> bytes:
-        """What stands in front of this ranking's members in its table."""
+        """What stands in front of this ranking's rungs in its ladder."""
         return self.group.encode() + b"\0" if self.group else b""
 
     @classmethod
-    def parse(cls, table: str, prefix: bytes = b"") -> "Address":
-        return cls(table.strip("~+"), prefix[:-1].decode(), table.startswith("~"))
+    def parse(cls, ladder: str, prefix: bytes = b"") -> "Address":
+        return cls(ladder.strip("~+"), prefix[:-1].decode(), ladder.startswith("~"))
 
 
-def table_name(period: str, grouped: bool, public: bool) -> str:
+def ladder_name(period: str, grouped: bool, public: bool) -> str:
     return ("~" if public else "") + period + ("+" if grouped else "")
 
 
-def is_grouped(table: str) -> bool:
-    return table.endswith("+")
+def is_grouped(ladder: str) -> bool:
+    return ladder.endswith("+")
 
 
 def stored_id(board: int, public: bool) -> int:

@@ -1,9 +1,9 @@
 """Score bands: exact places for the leaders of a huge ranking, and estimates for the rest.
 
-Only members ahead of a cut are kept in order. Everyone is counted in a band of scores, and all shards use
+Only rungs ahead of a cut are kept in order. Everyone is counted in a band of scores, and all shards use
 the same bands, so their counts add up to the range that a rank lies in. A survey of the record sets the
 bands' edges so that each is a small share of the ranks ahead of it, whatever the shape of the scores.
-Scores are signed as in a member.
+Scores are signed as in a rung.
 """
 
 import struct
@@ -13,7 +13,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from live.ranking.commands import Command
-from live.ranking.members import LAST, OFFSET, WIDTH
+from live.ranking.rungs import LAST, OFFSET, WIDTH, Layout
 
 _SHARE = 0.006
 """A new band's size, as a share of the ranks ahead of it. It can triple before an estimate is 1% off."""
@@ -21,12 +21,12 @@ _SHARE = 0.006
 
 class Survey(NamedTuple):
     cut: bytes
-    """Empty if every member leads."""
+    """Empty if every rung leads."""
     edges: bytes
 
 
 class BeginRecount(Command):
-    table: str
+    ladder: str
     survey: bytes
     """Names the edges."""
     edges: bytes
@@ -37,7 +37,7 @@ class BeginRecount(Command):
 
 
 class Recount(Command):
-    table: str
+    ladder: str
     survey: bytes
 
     @property
@@ -46,18 +46,23 @@ class Recount(Command):
 
 
 class EndRecount(Command):
-    table: str
+    ladder: str
     survey: bytes
 
 
 class RaiseCut(Command):
     frees_room = True
-    table: str
+    ladder: str
     cut: bytes
 
     @property
     def cost(self) -> int:
         return 200
+
+
+def cut_after(layout: Layout, rung: bytes) -> bytes:
+    """A cut outlasts the rung that it was made from, so it holds no id. All who share its time lead too."""
+    return rung and rung[: layout.head] + b"\xff"
 
 
 def spare_leaders(exact_top: int) -> int:
@@ -118,7 +123,7 @@ class Spread:
         return first, max(after, first + 1)
 
     def ahead_of(self, key: bytes) -> int:
-        """About how many members sort before a key."""
+        """About how many rungs sort before a key."""
         if len(key) > WIDTH:
             return self.estimate(key, shared=False).rank - 1
         if key == LAST:
@@ -131,8 +136,8 @@ class Spread:
         share = min(max((score - first) / (after - first), 0), 1)
         return self._ahead[band] + share * (self._ahead[band + 1] - self._ahead[band])
 
-    def estimate(self, member: bytes, shared: bool) -> Estimate:
-        score = int.from_bytes(member[:WIDTH]) - OFFSET
+    def estimate(self, rung: bytes, shared: bool) -> Estimate:
+        score = int.from_bytes(rung[:WIDTH]) - OFFSET
         band = bisect_right(self._edges, score)
         low = self._ahead[band] + 1
         high = max(low, self._ahead[band + 1])

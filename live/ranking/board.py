@@ -1,7 +1,7 @@
 """A board: its rules, where its shards are, and how far its periods have got."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
@@ -10,8 +10,8 @@ from msgspec import Struct, json, structs
 from live.clock import SECOND
 from live.errors import Invalid, quoted
 from live.ranking.addresses import Address, stored_id
-from live.ranking.members import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
 from live.ranking.periods import Calendar, Era, Period, window_of
+from live.ranking.rungs import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
 from live.ranking.times import NEVER, Duration, micros
 from live.wire import BoardInfo, Rules, Scope, Source, Subscore, Window
 
@@ -62,6 +62,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     """Generations whose keys are yet to be dropped."""
     sources: tuple[Source, ...] = ()
     """The boards that `from` matches."""
+    sources_rank_groups: bool = False
     claim: int = 0
     """Rises whenever a recorder takes over the updating of a derived board."""
 
@@ -100,6 +101,16 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     def mirrors(self) -> bool:
         return self.copy in ("filling", "full")
 
+    @property
+    def has_copy(self) -> bool:
+        """Whether the public copy is in use: it is being read, or kept ready for a freeze."""
+        return bool(self.frozen_since) or self.mirrors
+
+    @property
+    def generations(self) -> tuple[Generation, ...]:
+        """The one in use, and the one that is being loaded to take its place, if any."""
+        return (self.generation, self.loading) if self.loading else (self.generation,)
+
     @cached_property
     def freezes_at(self) -> int:
         return micros(self.rules.freeze_at) if self.rules.freeze_at and not self.frozen_since else NEVER
@@ -119,6 +130,21 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         """The times at which a write may be planned under this revision."""
         return range(0) if self.paused_until or self.resharding else range(self.earliest_now, self.freezes_at)
 
+    @property
+    def ranks_groups(self) -> bool:
+        """Whether its entries are clans or teams, which have nothing to do with a player of the same id."""
+        return bool(self.rules.from_ and (self.rules.from_.by == "group" or self.sources_rank_groups))
+
+    def with_sources(self, sources: Sequence["Board"]) -> "Board":
+        return structs.replace(
+            self,
+            sources=tuple(Source(source.name, source.rules.title) for source in sources),
+            sources_rank_groups=bool(sources) and all(source.ranks_groups for source in sources),
+        )
+
+    def revised(self, now: int) -> "Board":
+        return structs.replace(self, revision=max(self.revision + 1, now))
+
     def info(self) -> BoardInfo:
         return BoardInfo(
             **structs.asdict(self.rules),
@@ -128,9 +154,9 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             sources=self.sources,
         )
 
-    def rank_key(self, member: bytes) -> bytes:
-        """Those who rank higher than a member are those who sort before this."""
-        return member[: self.layout.result] if self.shared else member
+    def rank_key(self, rung: bytes) -> bytes:
+        """Those who rank higher than a rung are those who sort before this."""
+        return rung[: self.layout.result] if self.shared else rung
 
     def check_scores_in_order(self, asked: str) -> None:
         if self.layout.counts_first:
@@ -139,7 +165,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     def stored_as(self, address: Address) -> tuple[int, int]:
         """The ids under which the record holds a ranking's names and its entries."""
         names = stored_id(self.id, address.public)
-        return names, self.id if self.is_archived(self.calendar.named(address.period)) else names
+        return names, self.id if self.has_archived(address.period) else names
 
     def period(self, scope: Scope, now: int) -> Period:
         window = scope.window or (window_of(scope.period) if scope.period else self.rules.windows[0])
@@ -161,13 +187,19 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def is_open(self, period: str) -> bool:
         """Whether the board has a period of this name that is not final."""
-        return window_of(period) in self.rules.windows and self.can_change(Address(period))
+        return window_of(period) in self.rules.windows and not self.has_sealed(period)
 
     def is_final(self, period: Period) -> bool:
         return period.end <= self.sealed[period.window]
 
     def is_archived(self, period: Period) -> bool:
         return period.end <= self.archived[period.window]
+
+    def has_sealed(self, period: str) -> bool:
+        return self.is_final(self.calendar.named(period))
+
+    def has_archived(self, period: str) -> bool:
+        return self.is_archived(self.calendar.named(period))
 
     def next_end(self, marks: dict[Window, int]) -> int:
         """The end of the earliest period that `sealed` or `archived` does not cover yet."""
@@ -180,7 +212,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def next_chore(self, archive_after: int) -> int:
         """When the janitor next has work here."""
-        if self.resharding or self.rules.exact_top or self.freezing or self.copy in ("filling", "dropping"):
+        if self.resharding or self.freezing or self.copy in ("filling", "dropping"):
             return 0
         soonest = min(self.paused_until or NEVER, self.freezes_at - (0 if self.copy else _COPY_AHEAD))
         if self.frozen_since:
@@ -188,10 +220,6 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         sealing = self.next_end(self.sealed) + self.grace
         archiving = NEVER if self.copy else self.next_end(self.archived) + self.grace + archive_after
         return min(soonest, sealing, archiving)
-
-
-def listed_sources(sources: Iterable[Board]) -> tuple[Source, ...]:
-    return tuple(Source(source.name, source.rules.title) for source in sources)
 
 
 decode_board = json.Decoder(Board).decode

@@ -1,12 +1,13 @@
 """All that can be asked of a shard. Each command has a Lua function of the same name in `live/store/lua`.
 
-Scores are signed as in a member, so lower is better. A `result` is a member without its group and player.
+Scores are signed as in a rung, so lower is better. A `result` is a rung without its group and player.
+The steps of a job are stored in the record, so their fields keep the names that they were stored under.
 """
 
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from msgspec import Struct
+from msgspec import Struct, field, to_builtins
 
 
 class Line(Struct, array_like=True):
@@ -23,7 +24,7 @@ class Line(Struct, array_like=True):
     undoes: Sequence[str] = ()
 
 
-class Hold(Struct, array_like=True):
+class HeldSubmission(Struct, array_like=True):
     """What is recorded of a submission if it turns out to break a limit."""
 
     id: str
@@ -35,13 +36,13 @@ class Hold(Struct, array_like=True):
 class Trace(Struct, array_like=True):
     """What an action did to one ranking. An empty result is no entry."""
 
-    table: str
+    ladder: str
     prefix: bytes
     old: bytes
     new: bytes
 
 
-class Round(Struct, array_like=True, frozen=True):
+class LeaguePeriod(Struct, array_like=True, frozen=True):
     """A period of a board's league."""
 
     period: str
@@ -57,86 +58,134 @@ class Command(Struct, tag_field="command", tag=True, omit_defaults=True, gc=Fals
         """About how many entries it writes."""
         return 1
 
+    @property
+    def size(self) -> int:
+        """How many results it can have."""
+        return 1
 
+
+class ListMark(Command):
+    """Is only logged: with `list` as the effect `Listing`, and without as `Listed`."""
+
+    list: int = 0
+    shards: int = 0
+
+    @property
+    def size(self) -> int:
+        return 0
+
+
+class Manner(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What the scores of one command have in common."""
+
+    periods: tuple[str, ...]
+    league_period: LeaguePeriod | None = None
+    """The one of `periods` in which players have seats, if there is one."""
+    shown: str = ""
+    """The period whose entries the answers show, if answers are wanted."""
+    own: bool = False
+    """A name does not replace one that a host gave, as when players send their own scores."""
+    guest: bool = False
+    gain_over: str = ""
+    """The ladder whose scores `max_gain` is measured from."""
+    discreet: bool = False
+    """The sender must not learn a frozen total, so an overflow is held and answered as if it had counted."""
+    sets: bool = False
+    """Each score replaces the result that stands, and is not folded into it."""
+    group: str = ""
+    """With `sets`, the group that takes the place of the whole board and the lasting groups."""
+    debounced: bool = False
+    """Only each player's best is sent, and the shard's version is wanted: see `store/best_cache.py`."""
+    assumed: bytes = b""
+    """If some were left out as known to be beaten, the version under which that was known."""
+
+
+class Extras(Struct, omit_defaults=True, gc=False):
+    """What few scores have."""
+
+    subscores: Sequence[int] = ()
+    groups: Sequence[str] = ()
+    meta: bytes = b""
+    timed: bool = False
+    """Whether the sender gave the time."""
+    refuse: str = ""
+    """A code to refuse it with, unless it is a duplicate."""
+    line: Line | None = None
+    source: bytes = b""
+    """A digest of a sender whose `sequence` only rises."""
+    sequence: int = 0
+    hold: HeldSubmission | None = None
+    """Set where the board's limits apply."""
+    breaks: str = ""
+    """The limit that it is already known to break."""
+    approves: str = ""
+    """The id of the held submission that this is."""
+
+
+NO_EXTRAS = Extras()
+
+
+class Score(Struct, gc=False):
+    player: str
+    score: int
+    at: int
+    name: str = ""
+    id: bytes = b""
+    """A digest of the player and the submission's id."""
+    extras: Extras = field(default_factory=lambda: NO_EXTRAS)
+
+    def own_extras(self) -> Extras:
+        """Extras that may be changed."""
+        if self.extras is NO_EXTRAS:
+            self.extras = Extras()
+        return self.extras
+
+
+ROW = len(Score.__struct_fields__)
 _BYTES_A_COST = 300
 """So much `meta` takes about as long to write as an entry without any."""
 
 
 class Scores(Command):
-    """Submissions that are only a player and a score, as columns. Each has the time `at` plus its offset."""
+    """Fold scores into the whole board and each of their groups, named or lasting, in each period.
 
-    periods: Sequence[str]
-    at: int
-    offsets: Sequence[int]
-    players: Sequence[str]
-    scores: Sequence[int]
-    assumed: bytes = b""
-    """If some were left out as known to be beaten, the `Result.version` under which that was known."""
-    round: Round | None = None
-    """The one of `periods` in which players have seats, if there is one."""
+    A table for each score would cost Lua more than writing it does. So `rows` has the fields of one `Score`
+    after another, with False for those that are empty.
+    """
 
-    @property
-    def cost(self) -> int:
-        return 1 + len(self.players) * len(self.periods)
+    manner: Manner
+    rows: list[Any] = field(default_factory=list)
+    entries: int = 0
 
+    @classmethod
+    def bare(cls, manner: Manner, players: list[str], scores: list[int], times: list[int]) -> "Scores":
+        rows: list[Any] = [False] * (ROW * len(players))
+        rows[0::ROW], rows[1::ROW], rows[2::ROW] = players, scores, times
+        return cls(manner, rows, len(players) * len(manner.periods))
 
-class Score(Command):
-    """What `Submit` and `Set` have in common."""
+    def add(self, score: Score) -> None:
+        extras, entries = False, len(self.manner.periods) or 1
+        if score.extras is not NO_EXTRAS:
+            extras = to_builtins(score.extras, builtin_types=(bytes,))
+            entries *= (1 + len(score.extras.groups)) * (1 + len(score.extras.meta) // _BYTES_A_COST)
+        self.rows += score.player, score.score, score.at, score.name or False, score.id or False, extras
+        self.entries += entries
 
-    player: str
-    at: int
-    score: int
-    periods: Sequence[str] = ()
-    groups: Sequence[str] = ()
-    subscores: Sequence[int] = ()
-    meta: bytes = b""
-    name: str = ""
-    id: bytes = b""
-    """A digest of the player and the submission's id."""
-    timed: bool = False
-    """Whether the sender gave `at`."""
-    refuse: str = ""
-    """A code to refuse it with, unless it is a duplicate."""
-    shown: str = ""
-    """The period whose entry the answer shows, if an answer is wanted."""
-    line: Line | None = None
-    round: Round | None = None
-    """The one of `periods` in which the player has a seat, if there is one."""
-
-
-class Submit(Score):
-    """Fold a score into the whole board and each group, named or lasting, in each period."""
-
-    source: bytes = b""
-    """A digest of a sender whose `sequence` only rises."""
-    sequence: int = 0
-    own: bool = False
-    """Sent by the player, whose name does not replace one that a host gave."""
-    guest: bool = False
-    hold: Hold | None = None
-    """Set where the board's limits apply."""
-    breaks: str = ""
-    """The limit that it is already known to break."""
-    gain_over: str = ""
-    """The table whose score `max_gain` is measured from."""
-    approves: str = ""
-    """The id of the held submission that this is."""
+    def split(self, count: int) -> list["Scores"]:
+        """The first `count` scores, and the others."""
+        first, entries = self.rows[: ROW * count], self.entries * count // self.size
+        return [
+            Scores(self.manner, first, entries),
+            Scores(self.manner, self.rows[len(first) :], self.entries - entries),
+        ]
 
     @property
     def cost(self) -> int:
-        return (len(self.periods) * (1 + len(self.groups)) or 1) * (1 + len(self.meta) // _BYTES_A_COST)
-
-
-class Set(Score):
-    """Replace the result in each of `groups`, where "" is the whole board and the lasting groups."""
-
-    shown_group: str = ""
-    keep_name: bool = False
-    """Leave a name that a host gave as it is."""
+        return self.entries or 1
 
     @property
-    def cost(self) -> int:
-        return len(self.groups) * (1 + len(self.meta) // _BYTES_A_COST)
+    def size(self) -> int:
+        return len(self.rows) // ROW or 1
 
 
 class Rename(Command):
@@ -185,7 +234,7 @@ class Put(Command):
     """Make `result` stand in one ranking. An empty one removes the entry."""
 
     player: str
-    table: str
+    ladder: str = field(name="table")
     prefix: bytes
     result: bytes
 
@@ -201,7 +250,7 @@ class Amend(Command):
 
 
 class Refold(Struct, omit_defaults=True):
-    table: str
+    ladder: str = field(name="table")
     prefix: bytes
     start: bytes
     replays: Sequence[bytes]
@@ -213,6 +262,8 @@ class Undo(Command):
     player: str
     refolds: Sequence[Refold]
     line: Line
+    discreet: bool = False
+    """As in a `Manner`. A score that would now overflow is left out, as it would have been then."""
 
 
 class Ban(Command):
@@ -233,13 +284,20 @@ class TakeSeat(Command):
     """Make a player's result on the whole board that in their cohort too, seating them if need be."""
 
     player: str
-    round: Round
+    league_period: LeaguePeriod = field(name="round")
 
 
 class Unseat(Command):
     """Forget a player's seats, and so their tier."""
 
     player: str
+
+
+class GiveSeat(Command):
+    """Pass an erased player's seat on to their stand-in."""
+
+    player: str
+    seat: str
 
 
 class Erase(Command):
@@ -256,7 +314,7 @@ class Note(Command):
     traces: Sequence[Trace] = ()
 
 
-Step = Put | Amend | Undo | Ban | Unban | Unlist | TakeSeat | Unseat | Erase | Reject | Note
+Step = Put | Amend | Undo | Ban | Unban | Unlist | TakeSeat | Unseat | GiveSeat | Erase | Reject | Note
 
 
 class Lock(Command):
@@ -293,13 +351,13 @@ class Act(Command):
 
 
 class Copy(Command):
-    """Copy some more of a table, or of `names`, `bans` or `attempts`, into the public copy."""
+    """Copy some more of a ladder, or of `names`, `bans` or `attempts`, into the public copy."""
 
-    part: str
+    name: str
 
     @property
     def cost(self) -> int:
-        return 120
+        return 300
 
 
 class DropCopy(Command):
@@ -311,12 +369,12 @@ class Reveal(Command):
     """Make a player's public name, and their public entries in these rankings, the true ones."""
 
     player: str
-    tables: Sequence[str]
+    ladders: Sequence[str]
     prefixes: Sequence[bytes]
 
     @property
     def cost(self) -> int:
-        return 1 + len(self.tables)
+        return 1 + len(self.ladders)
 
 
 class Announce(Command):
@@ -338,38 +396,28 @@ class Trim(Command):
         return 120
 
 
-class Placing(Struct, array_like=True, gc=False):
-    """Where a command left its player. Counts are of this shard, as it stood after the whole flush."""
+class Result(Struct, gc=False):
+    """What became of a command or a score. One that went through and has nothing to report gets none.
 
-    member: bytes
-    name: bytes
-    ahead: int
-    latest: bytes
-    """A later command of the same flush may have moved the player again."""
-    before: bytes
-    ahead_of_before: int
-    cohort: bytes = b""
-    """In a league, the player's cohort if it is still open."""
-    ahead_in_cohort: int = 0
-
-
-class Refused(Struct, array_like=True):
-    index: int
-    status: str
-
-
-class Result(Struct, array_like=True, gc=False):
-    """What became of a command. One that went through and has nothing to report gets none."""
+    The other fields say where it left its player, if that was asked for and they have an entry. Counts are
+    of this shard, as it stood after the whole flush.
+    """
 
     status: str
-    placing: Placing | None = None
-    version: bytes = b""
-    """Of `Scores`: it changes whenever a result on the shard may have got worse."""
-    refused: Sequence[Refused] = ()
-    """Of `Scores`."""
+    rung: bytes = b""
+    name: bytes = b""
+    ahead: int = 0
+    latest: bytes = b""
+    """A later score of the same flush may have moved the player again."""
+    before: bytes = b""
+    ahead_of_before: int = 0
+    cohort: tuple[bytes, int] | None = None
+    """In a league, the player's cohort if it is still open, and how many are ahead of them there."""
 
 
 AGAIN = Result("again")
 """The command was not carried out, since its board has changed or its player is locked: plan it again."""
 UNCLOSED = "unclosed"
 """The status of scores that were not carried out, since a player's last cohort needs a `Close` first."""
+OUTDATED = "outdated"
+"""The status of the first score of a command that assumed an old version, and so was not carried out."""

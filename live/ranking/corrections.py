@@ -1,4 +1,4 @@
-"""What a host's correction does to each of a player's rankings. Results are as `members.py` describes."""
+"""What a host's correction does to each of a player's rankings. Results are as `rungs.py` describes."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -6,7 +6,7 @@ from typing import NamedTuple
 from live.errors import Refusal
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.members import Layout
+from live.ranking.rungs import Layout
 from live.wire import MAX_UNITS
 
 Results = Mapping[Address, bytes]

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import Any
 
-from live.ranking.members import LAST, Layout, Row
+from live.ranking.rungs import LAST, Layout, Row
 
 _END = b"\xff"
 
@@ -18,7 +18,7 @@ def diff(layout: Layout, old: Sequence[Row], new: Sequence[Row]) -> dict[str, An
         if row not in stayed:
             entry = layout.entry(*row)
             before = left.pop(layout.player(row[0]), None)
-            # A member can change in a part that nobody sees.
+            # A rung can change in a part that nobody sees.
             if (
                 before is None
                 or not before[0].startswith(row[0][: layout.head])
@@ -31,7 +31,7 @@ def diff(layout: Layout, old: Sequence[Row], new: Sequence[Row]) -> dict[str, An
 
 
 class Churn:
-    """The members that left and entered one table, and the players whose names changed."""
+    """The rungs that left and entered one ladder, and the players whose names changed."""
 
     __slots__ = ("_added", "_removed", "renamed")
 
@@ -41,7 +41,7 @@ class Churn:
         self._added = [*sorted(filter(None, added)), _END]
 
     def shift(self, low: bytes, high: bytes) -> int | None:
-        """How many more members now sort before `low`, or None if any came or went from there to `high`."""
+        """How many more rungs now sort before `low`, or None if any came or went from there to `high`."""
         added, removed = bisect_left(self._added, low), bisect_left(self._removed, low)
         if self._added[added] <= high or self._removed[removed] <= high:
             return None

@@ -1,15 +1,16 @@
-"""What commands have done, as the log carries it to the record and the feed to the views.
+"""What commands have done, as the log carries it to the record and the news to the views.
 
 An effect says what now stands, and effects apply in order. The scripts write each as its name and then
 its fields, in the order given here. A journal may still hold them after an upgrade, so they are part
 of the record's format.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from live.ranking.commands import Hold, Line, Trace
+from live.ranking.commands import HeldSubmission, Line, Trace
 
 
 class Origin(Struct, array_like=True, frozen=True):
@@ -25,10 +26,23 @@ class Effect(Struct, array_like=True, tag=True, gc=False):
     pass
 
 
-class Changed(Effect):
-    """Members of one table, before and after. An empty member is no entry."""
+class NewValue(NamedTuple):
+    player: str
+    value: object
+    public: bool = False
 
-    table: str
+
+class OfFact(Effect):
+    """An effect on one column of `facts.py`."""
+
+    def values(self) -> Iterable[NewValue]:
+        raise NotImplementedError
+
+
+class Changed(Effect):
+    """Rungs of one ladder, before and after. An empty rung is no entry."""
+
+    ladder: str
     players: Sequence[bytes]
     olds: Sequence[bytes]
     news: Sequence[bytes]
@@ -49,18 +63,24 @@ class Seen(Effect):
     digests: Sequence[bytes]
 
 
-class Sequenced(Effect):
-    """How far each of the player's sources has got, packed as `submit.lua` says."""
+class Sequenced(OfFact):
+    """How far each of the player's sources has got, packed as `duplicates.lua` says."""
 
     players: Sequence[bytes]
     sequences: Sequence[bytes]
 
+    def values(self) -> Iterable[NewValue]:
+        return map(NewValue, map(bytes.decode, self.players), self.sequences)
 
-class Enrolled(Effect):
+
+class Enrolled(OfFact):
     """Each player's lasting groups, with a NUL after each."""
 
     players: Sequence[str]
     groups: Sequence[bytes]
+
+    def values(self) -> Iterable[NewValue]:
+        return (NewValue(player, groups or None) for player, groups in zip(self.players, self.groups))
 
 
 class Seated(Effect):
@@ -78,27 +98,36 @@ class Counted(Effect):
     taken: int
 
 
-class Pinned(Effect):
+class Pinned(OfFact):
     player: str
     pinned: bool
 
+    def values(self) -> Iterable[NewValue]:
+        return [NewValue(self.player, int(self.pinned))]
 
-class Attempted(Effect):
+
+class Attempted(OfFact):
     public: bool
     player: str
     attempts: int
 
+    def values(self) -> Iterable[NewValue]:
+        return [NewValue(self.player, self.attempts, self.public)]
 
-class Banned(Effect):
+
+class Banned(OfFact):
     public: bool
     player: str
     banned: bool
+
+    def values(self) -> Iterable[NewValue]:
+        return [NewValue(self.player, int(self.banned), self.public)]
 
 
 class Held(Effect):
     player: str
     reason: str
-    hold: Hold
+    hold: HeldSubmission
     digest: bytes
     lasting: bytes = b""
     """The player's lasting groups at the time, as in `Enrolled`."""
@@ -122,7 +151,7 @@ class Overtaken(Effect):
 
 
 class Amended(Effect):
-    """A player's member in a final period, before and after."""
+    """A player's rung in a final period, before and after."""
 
     player: str
     period: str
@@ -151,6 +180,23 @@ class Announced(Effect):
     step: bytes
 
 
+class Revealed(Effect):
+    player: str
+
+
+class Listing(Effect):
+    """The shard's effects from here on come from one array, and its events tell only what it does in all."""
+
+    list: int
+
+
+class Listed(Effect):
+    """That piece of the array ends."""
+
+    shards: int
+    """If it was the last on this shard, how many shards the array has gone to. Otherwise 0."""
+
+
 class CopyDropped(Effect):
     pass
 
@@ -166,6 +212,17 @@ class BoardChanged(Effect):
 
 class BoardDeleted(Effect):
     board: int
+    name: str = ""
+
+
+class Touched(Effect):
+    """A shard has got a new revision, or has lost keys. Only the repair of a Redis needs to know."""
+
+    board: int
+    shard: str
+    """The prefix of its keys."""
+    loaded: bool = False
+    """Whether it has been filled from the record."""
 
 
 class DocumentChanged(Effect):

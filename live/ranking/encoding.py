@@ -6,15 +6,15 @@ field's annotation says.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, NamedTuple, get_args, get_origin
 
 import msgpack
 import msgspec
 
-from live.ranking.commands import Result
-from live.ranking.effects import Effect, Origin
+from live.ranking.commands import Command, Manner, Scores
+from live.ranking.effects import Effect, OfFact, Origin
 
 pack: Callable[[Any], bytes] = msgpack.Packer(use_bin_type=False).pack
 _BYTES = (bytes,)
@@ -26,6 +26,22 @@ def unpack(data: bytes) -> Any:
 
 def encode(value: object) -> bytes:
     return pack(msgspec.to_builtins(value, builtin_types=_BYTES))
+
+
+def encode_commands(commands: Sequence[Command]) -> bytes:
+    """How many values there are, and the values, as `flush.lua` takes them."""
+    values, count = b"", len(commands)
+    for command in commands:
+        if type(command) is Scores:
+            values, count = values + _packed(command.manner) + pack(command.rows), count + 1
+        else:
+            values += encode(command)
+    return pack(count) + values
+
+
+@lru_cache(1024)
+def _packed(manner: Manner) -> bytes:
+    return pack(encode(manner))
 
 
 @cache
@@ -56,8 +72,9 @@ def _reader(kind: Any) -> Callable[[Any], Any] | None:
     return read_struct
 
 
-_EFFECTS: dict[bytes, Any] = {kind.__name__.encode(): _reader(kind) for kind in Effect.__subclasses__()}
-read_result: Callable[[Any], Result] = _reader(Result)  # type: ignore[assignment]
+_EFFECTS: dict[bytes, Any] = {
+    kind.__name__.encode(): _reader(kind) for kind in (*Effect.__subclasses__(), *OfFact.__subclasses__())
+}
 
 
 def read_effects(unpacked: Sequence[Any]) -> list[Effect]:

@@ -7,19 +7,18 @@ cohort, and from then on they do not, so no move is ever taken back. `live/store
 """
 
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
+from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.wire import League, LeagueRules, Rules, Window
+from live.wire import League, LeagueRules, Rules, Window, Zone
 
 COHORT = "league/"
 """Starts the name of a cohort's group, which goes on with its tier, a slash and its number."""
 OPEN = 0
 UNPLACED = -1
-
-Zone = Literal["promote", "stay", "relegate"]
 
 
 class Seat(NamedTuple):
@@ -36,6 +35,19 @@ class Seat(NamedTuple):
     def parse(cls, text: str) -> "Seat":
         start, period, place, cohort = text.split(" ", 3)
         return cls(int(start), period, int(place), cohort)
+
+    def __str__(self) -> str:
+        return f"{self.start} {self.period} {self.place} {self.cohort}"
+
+
+def rank_in_cohort(seat: Seat | None, counted: int) -> int:
+    """Once a cohort has closed, its players keep their places, whoever is taken out of it later."""
+    return seat.place if seat and seat.place > OPEN else counted
+
+
+def shows_places(board: Board, address: Address) -> bool:
+    """Seats have no public copy, and the places in them would tell what a freeze hides."""
+    return not (address.public and board.can_change(address))
 
 
 def window(rules: Rules) -> Window | None:

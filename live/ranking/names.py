@@ -13,7 +13,8 @@ _BLANK = re.compile("[\\s\xad\u115f\u1160\u200b-\u200f\u2060-\u2064\u2800\u3164\
 # Letters whose stroke or ligature Unicode does not split off.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "ð": "d", "æ": "ae", "œ": "oe"})
 _WORD = re.compile(r"(?<=[\W_])[^\W_]")
-_NOT_LETTERS = re.compile(r"[\W_]")
+_NOT_LETTERS = re.compile(r"[^\w\0]+")
+_WITH_STROKE = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
 _MOST_WORDS = 6
 
 
@@ -26,24 +27,37 @@ def cleaned(value: Any) -> str:
     return "" if _BLANK.fullmatch(name) else name
 
 
-def is_allowed(name: str, rule: Names) -> bool:
+class NameRule:
     """A denied word is found whatever the case and accents, and whatever stands between its letters."""
-    if rule.max and len(name) > rule.max:
-        return False
-    letters = _letters(name) if rule.deny else ""
-    return not any(word and word in letters for word in map(_letters, rule.deny))
+
+    def __init__(self, rule: Names) -> None:
+        self._longest = rule.max or MAX_NAME
+        # One long text is spelled many times faster than a thousand short ones.
+        words = "\0".join(word.replace("\0", "") for word in rule.deny)
+        self._denied = [*filter(None, _letters(words).split("\0"))]
+
+    def allows(self, name: str) -> bool:
+        letters = _letters(name).replace("\0", "") if self._denied else ""
+        return len(name) <= self._longest and not any(map(letters.__contains__, self._denied))
 
 
 def _letters(text: str) -> str:
-    return _NOT_LETTERS.sub("", spelling(text))
+    """Accents are no letters, once they are split off. A NUL stays."""
+    letters = _NOT_LETTERS.sub("", _decomposed(text).replace("_", ""))
+    return _WITH_STROKE.sub(lambda found: found[0].translate(_PLAIN), letters)
+
+
+def _decomposed(text: str) -> str:
+    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
 
 
 def spelling(text: str) -> str:
     """Without case and accents."""
     if text.isascii():
         return text.lower()
-    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).translate(_PLAIN)
+    return "".join(letter for letter in _decomposed(text) if not unicodedata.combining(letter)).translate(
+        _PLAIN
+    )
 
 
 def later_words(spelled: str) -> list[str]:

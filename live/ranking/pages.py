@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal, NamedTuple
 
 from live.ranking.bands import Estimate
-from live.ranking.members import Row
+from live.ranking.rungs import Row
 
 
 class Near(NamedTuple):
@@ -20,14 +20,14 @@ class Near(NamedTuple):
     """Keep the number of rows at either end of the ranking."""
 
 
-class Part(NamedTuple):
+class ShardPage(NamedTuple):
     """A shard's answer to `Near`. Places count from 0."""
 
     total: int
     anchor: int
-    """How many members sort before the anchor; -1 for an unranked player."""
+    """How many rungs sort before the anchor; -1 for an unranked player."""
     start: int
-    members: Sequence[bytes]
+    rungs: Sequence[bytes]
     names: Sequence[bytes]
     """Empty if the shard has no names."""
     above: bytes
@@ -37,14 +37,14 @@ class Part(NamedTuple):
 
 
 class Find(NamedTuple):
-    """Each player's member and name, and with `ranks` how many are ahead of them on this shard."""
+    """Each player's rung and name, and with `ranks` how many are ahead of them on this shard."""
 
     players: tuple[bytes, ...]
     ranks: bool
 
 
 class Count(NamedTuple):
-    """How many members sort before each key."""
+    """How many rungs sort before each key."""
 
     keys: tuple[bytes, ...]
 
@@ -65,7 +65,7 @@ class Logged(NamedTuple):
 
 
 class Bands(NamedTuple):
-    """Of a banded table: how many entries and leaders it has, and how many are in each band."""
+    """Of a banded ladder: how many entries and leaders it has, and how many are in each band."""
 
 
 class Edges(NamedTuple):
@@ -84,39 +84,41 @@ class Slice(NamedTuple):
     """Only where ties are shared."""
     rows: list[Row]
     positions: tuple[int, ...]
-    """How far each shard's feed had got when it answered."""
+    """How far each shard's news had got when it answered."""
     estimate: Estimate | None = None
     """Set if the one row lies in the tail of a banded ranking."""
+    ranks: Sequence[int] | None = None
+    """Set if the rows' ranks do not follow from their places, as in a cohort that has closed."""
 
 
-def _rows(part: Part) -> list[Row]:
-    return list(zip(part.members, part.names or [b""] * len(part.members)))
+def _rows(page: ShardPage) -> list[Row]:
+    return list(zip(page.rungs, page.names or [b""] * len(page.rungs)))
 
 
-def combine(parts: Sequence[Part], positions: tuple[int, ...], start: int, size: int, tie: int) -> Slice:
+def combine(pages: Sequence[ShardPage], positions: tuple[int, ...], start: int, size: int, tie: int) -> Slice:
     """`size` rows from the place `start`, out of parts that share one anchor and reach far enough.
 
     `tie` is the length of a result where ties are shared, and otherwise 0.
     """
     total = skip = 0
-    for part in parts:
-        total += part.total
-        skip -= part.start
+    for page in pages:
+        total += page.total
+        skip -= page.start
     skip += start
-    if len(parts) == 1:
-        rows = _rows(parts[0])[skip : skip + size]
+    if len(pages) == 1:
+        rows = _rows(pages[0])[skip : skip + size]
     else:
-        rows = list(islice(merge(*map(_rows, parts)), skip, skip + size))
+        rows = list(islice(merge(*map(_rows, pages)), skip, skip + size))
     first_rank = None
     if tie:
-        first_rank = 1 + (sum(_better(part, rows[0][0][:tie]) for part in parts) if rows else start)
+        first_rank = 1 + (sum(_better(page, rows[0][0][:tie]) for page in pages) if rows else start)
     return Slice(total, start + 1, first_rank, rows, positions)
 
 
-def _better(part: Part, result: bytes) -> int:
-    if part.above == result:
-        return part.above_tie
-    return part.start + sum(member < result for member in part.members)
+def _better(page: ShardPage, result: bytes) -> int:
+    if page.above == result:
+        return page.above_tie
+    return page.start + sum(rung < result for rung in page.rungs)
 
 
 def percentile(rank: int, total: int) -> float:

@@ -73,24 +73,34 @@ class _Every:
     """The times `start` + n × `every` after `since`."""
 
     def __init__(self, start: datetime, every: str, zone: ZoneInfo, since: int) -> None:
-        self._start = start.astimezone(zone)
-        self._every = Duration.parse(every, "season.every")
+        self._series = _Series(micros(start), Duration.parse(every, "season.every"), zone)
         self._skipped = self._steps(since)
 
     def _steps(self, at: int) -> int:
-        count = max(0, (at - micros(self._start)) // self._every.length - 2)
-        while self._every.after(self._start, count) <= at:
+        start, every, _ = self._series
+        count = max(0, (at - start) // every.length - 2)
+        while _time_in(self._series, count) <= at:
             count += 1
         return count
 
     def boundary(self, index: int) -> int:
-        steps = self._skipped + index
-        if micros(self._start) + steps * self._every.length >= NEVER:
-            return NEVER
-        return self._every.after(self._start, steps)
+        (start, every, _), steps = self._series, self._skipped + index
+        return NEVER if start + steps * every.length >= NEVER else _time_in(self._series, steps)
 
     def passed(self, at: int) -> int:
         return max(0, self._steps(at) - self._skipped)
+
+
+class _Series(NamedTuple):
+    start: int
+    every: Duration
+    zone: ZoneInfo
+
+
+@lru_cache(maxsize=1024)
+def _time_in(series: _Series, steps: int) -> int:
+    """A game's boards mostly share their seasons, and all ask for the same few."""
+    return series.every.after(moment(series.start).astimezone(series.zone), steps)
 
 
 class _ByHand:

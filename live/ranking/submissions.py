@@ -6,21 +6,18 @@ All that needs no stored state is decided here. The write script decides the res
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR
 from hashlib import blake2b
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from live import codec
 from live.errors import Invalid, quoted
 from live.ranking import fields, leagues, names
-from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Hold, Round, Score, Set, Submit
-from live.ranking.members import MISSING
+from live.ranking.commands import HeldSubmission, LeaguePeriod, Score
 from live.ranking.periods import Period
+from live.ranking.rungs import MISSING
 from live.ranking.scores import to_units
 from live.ranking.times import NEVER, micros, moment
 from live.wire import MAX_UNITS, Bare, Limits, Rules, Submission
-
-S = TypeVar("S", bound=Score)
 
 REFUSALS = {
     "banned": "is banned from this board",
@@ -62,7 +59,7 @@ class Target(NamedTuple):
     """The times of the scores that count just there."""
     valid: range
     """The times at which they do."""
-    round: Round | None = None
+    league_period: LeaguePeriod | None = None
 
 
 class Intake:
@@ -117,34 +114,33 @@ class Intake:
                 len(taking) == len(begun),
                 range(since, until),
                 range(now, min([shown_until, *(period.end + board.grace for period in taking)])),
-                self.round_among(taking),
+                self.league_period_among(taking),
             )
         return self._target
 
-    def round_among(self, periods: Iterable[Period]) -> Round | None:
-        return next((Round(p.name, p.start) for p in periods if p.window == self._league_window), None)
+    def league_period_among(self, periods: Iterable[Period]) -> LeaguePeriod | None:
+        return next((LeaguePeriod(p.name, p.start) for p in periods if p.window == self._league_window), None)
 
-    def score(self, kind: type[S], submission: Submission, stamp: int, now: int) -> S:
-        """A command with the fields that any way of writing a result has."""
-        layout = self.board.layout
-        player = fields.identifier(submission.player)
-        command = kind(player, stamp, layout.sign * to_units(submission.score, layout.decimals, "score"))
+    def score(self, submission: Submission, stamp: int, now: int) -> Score:
+        """With the fields that any way of writing a result has."""
+        layout, player = self.board.layout, fields.identifier(submission.player)
+        score = Score(player, layout.sign * to_units(submission.score, layout.decimals, "score"), stamp)
         if submission.at is not None and submission.at != "":
-            command.at, command.timed = fields.time(submission.at, now), True
+            score.at, score.own_extras().timed = fields.time(submission.at, now), True
         if submission.subscores is not None or len(layout.columns) > 1:
-            command.subscores = self.subscores(submission.subscores)
+            score.own_extras().subscores = self.subscores(submission.subscores)
         if submission.name is not None:
-            command.name = names.cleaned(submission.name)
+            score.name = names.cleaned(submission.name)
         if submission.groups is not None and submission.groups != "":
-            command.groups = fields.groups(submission.groups)
+            score.own_extras().groups = fields.groups(submission.groups)
             if self._league_window:
-                leagues.check_groups(command.groups)
+                leagues.check_groups(score.extras.groups)
         if submission.meta is not None and submission.meta != "":
-            command.meta = fields.meta(submission.meta)
+            score.own_extras().meta = fields.meta(submission.meta)
         if submission.id is not None and submission.id != "":
             seen = f"{player}\0{fields.identifier(submission.id, 'id')}"
-            command.id = blake2b(seen.encode(), digest_size=16).digest()
-        return command
+            score.id = blake2b(seen.encode(), digest_size=16).digest()
+        return score
 
     def subscores(self, values: Any) -> list[int]:
         """One that is left out adds nothing to a sum, and elsewhere must not beat those that were given."""
@@ -160,55 +156,53 @@ class Intake:
             for value, (sign, decimals) in zip(values, columns)
         ]
 
-    def submit(self, submission: Submission, stamp: int, now: int) -> Submit:
-        command = self.score(Submit, submission, stamp, now)
-        target = self.target(command.at, now)
-        if target.round:
-            if target.round.start > max(stamp, now):  # A sender's fast clock must not close a cohort early.
-                command.at, target = stamp, self.target(stamp, now)
-            command.round = target.round
-        command.periods = target.periods
+    def submit(self, submission: Submission, stamp: int, now: int) -> tuple[Score, Target]:
+        score = self.score(submission, stamp, now)
+        target = self.target(score.at, now)
+        if target.league_period and target.league_period.start > max(stamp, now):
+            score.at, target = stamp, self.target(stamp, now)  # A fast clock must not close a cohort early.
         if submission.source is not None or submission.sequence is not None:
-            command.source, command.sequence = _sequenced(submission)
-        if not self._opens <= command.at < self._closes:
-            command.refuse = "event_not_open" if command.at < self._opens else "event_closed"
+            extras = score.own_extras()
+            extras.source, extras.sequence = _sequenced(submission)
+        if not self._opens <= score.at < self._closes:
+            score.own_extras().refuse = "event_not_open" if score.at < self._opens else "event_closed"
         elif not target.periods:
-            command.refuse = "season_not_started" if target.whole else "period_final"
-        return command
+            score.own_extras().refuse = "season_not_started" if target.whole else "period_final"
+        return score, target
 
-    def apply_limits(self, command: Submit, held_id: str, baseline: Address) -> None:
-        """Have the command held if it breaks a limit. A gain is measured from the score at `baseline`."""
-        described = codec.to_json(self.describe(command)).decode()
-        command.hold, command.gain_over = Hold(held_id, described, " ".join(command.periods)), baseline.table
-        units = command.score * self.board.layout.sign
+    def apply_limits(self, score: Score, periods: Sequence[str], held_id: str) -> None:
+        """Have the score held if it breaks a limit."""
+        described, extras = codec.to_json(self.describe(score)).decode(), score.own_extras()
+        extras.hold = HeldSubmission(held_id, described, " ".join(periods))
+        units = score.score * self.board.layout.sign
         if not self._least <= units <= self._most:
-            command.breaks = "min" if units < self._least else "max"
+            extras.breaks = "min" if units < self._least else "max"
 
-    def set(self, submission: Submission, period: Period, group: str, stamp: int, now: int) -> Set:
-        """A command that sets the result in one period, whatever stood there."""
+    def set(self, submission: Submission, period: Period, group: str, stamp: int, now: int) -> Score:
+        """A score that is to replace the result in one period."""
         if not (fields.unset(submission.source) and fields.unset(submission.sequence)):
             raise Invalid("source and sequence are for submissions: a result that is set needs neither")
-        command = self.score(Set, submission, stamp, now)
-        command.periods, command.groups = (period.name,), tuple(dict.fromkeys((group, *command.groups)))
-        command.shown_group = group
+        score = self.score(submission, stamp, now)
+        if group in score.extras.groups:
+            score.extras.groups = [other for other in score.extras.groups if other != group]
         if self._league_window:
             leagues.check_groups([group], "group")
-            command.round = None if group else self.round_among([period])
         if self.board.is_final(period):
-            command.refuse = "period_final"
-        return command
+            score.own_extras().refuse = "period_final"
+        return score
 
-    def describe(self, command: Score) -> Submission:
-        """A command as the submission that would make it, for people to review and for approving."""
-        score, *subscores = self.board.layout.numbers((command.score, *command.subscores))
+    def describe(self, score: Score) -> Submission:
+        """A score as the submission that would make it, for people to review and for approving."""
+        extras = score.extras
+        number, *subscores = self.board.layout.numbers((score.score, *extras.subscores))
         return Submission(
-            command.player,
-            score,
-            name=command.name or None,
+            score.player,
+            number,
+            name=score.name or None,
             subscores=subscores or None,
-            groups=[*command.groups] or None,
-            meta=codec.from_json(command.meta) if command.meta else None,
-            at=moment(command.at),
+            groups=[*extras.groups] or None,
+            meta=codec.from_json(extras.meta) if extras.meta else None,
+            at=moment(score.at),
         )
 
 

@@ -4,6 +4,7 @@ import re
 from calendar import monthrange
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from live.errors import Invalid, quoted
@@ -39,6 +40,7 @@ class Duration(NamedTuple):
     micros: int
 
     @classmethod
+    @lru_cache(256)
     def parse(cls, text: str, field: str) -> "Duration":
         match = _DURATION.fullmatch(text)
         if not match:

@@ -1,11 +1,15 @@
 """What the record knows of boards and their periods, and dropping what belongs to one."""
 
-from collections.abc import Collection, Sequence
+import secrets
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
+from live.ranking import facts
 from live.ranking.addresses import stored_id
-from live.ranking.board import Board, Generation, decode_board
-from live.record.database import Transaction
+from live.ranking.board import Board, decode_board
+from live.ranking.patterns import span
+from live.record.sql.database import Transaction
+from live.record.sql.rows import look_up, reached_by
 
 KEYS = {
     "entries": "board, period, player, grp",
@@ -20,14 +24,13 @@ KEYS = {
     "seats": "board, player, start",
     "seated": "board, route, counter",
     "surveys": "board, period",
+    "last_steps": "board, period, grp",
     "periods": "board, period",
 }
 """Every table that holds rows of a board, with its key."""
-BY_PLAYER = ("trail", "players", "held", "actions", "seats")
-"""Those that hold rows on a player who has no entry and no name."""
 
 
-class Stored(NamedTuple):
+class StoredPeriod(NamedTuple):
     """A period that has had scores."""
 
     name: str
@@ -37,28 +40,23 @@ class Stored(NamedTuple):
     signposted: bool
 
     def needs_filing(self, board: Board) -> bool:
-        return self.filed < self.version and board.is_final(board.calendar.named(self.name))
+        return self.filed < self.version and board.has_sealed(self.name)
 
 
 def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> list[Board]:
     """Public boards, and those whose names match one of a token's patterns."""
-    allowed, ends = _readable(patterns)
-    sql = f"SELECT document FROM boards WHERE deleted = 0 AND name > ? AND ({allowed}) ORDER BY name LIMIT ?"
+    allowed, ends = reached_by("name", patterns)
+    sql = f"""SELECT document FROM boards WHERE deleted = 0 AND name > ? AND (public = 1 OR {allowed})
+        ORDER BY name LIMIT ?"""
     return [decode_board(row[0]) for row in db.rows(sql, after, *ends, limit)]
 
 
-def starting_with(db: Transaction, prefix: str, limit: int, patterns: Sequence[str] = ("*",)) -> list[str]:
-    """The names with this prefix, among those of the boards that `listed` gives."""
-    allowed, ends = _readable(patterns)
-    sql = f"""SELECT name FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND ({allowed})
+def matching(db: Transaction, pattern: str, limit: int, patterns: Sequence[str] = ("*",)) -> list[str]:
+    """The names that match, among those of the boards that `listed` gives."""
+    allowed, ends = reached_by("name", patterns)
+    sql = f"""SELECT name FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND (public = 1 OR {allowed})
         ORDER BY name LIMIT ?"""
-    return [row[0] for row in db.rows(sql, prefix, prefix + "~", *ends, limit)]
-
-
-def _readable(patterns: Sequence[str]) -> tuple[str, list[str]]:
-    """A condition, and its parameters."""
-    ranges = [(p[:-1], p[:-1] + "~") if p.endswith("*") else (p, p) for p in patterns]
-    return "public = 1" + " OR name BETWEEN ? AND ?" * len(ranges), [end for ends in ranges for end in ends]
+    return [row[0] for row in db.rows(sql, *span(pattern), *ends, limit)]
 
 
 def documents(db: Transaction, after: int, limit: int) -> list[bytes]:
@@ -76,17 +74,29 @@ def names(db: Transaction, ids: Collection[int]) -> list[str]:
     return [row[0] for board in ids for row in db.rows(sql, board)]
 
 
-def generation(db: Transaction, board: int) -> Generation | None:
+def by_id(db: Transaction, board: int) -> Board | None:
+    """None if it has been deleted."""
     document = db.value("SELECT document FROM boards WHERE id = ? AND deleted = 0", board)
-    return decode_board(document).generation if document else None
+    return decode_board(document) if document else None
 
 
-def periods(db: Transaction, board: int) -> list[Stored]:
+def by_ids(db: Transaction, ids: Iterable[int]) -> dict[int, Board]:
+    """Those that have not been deleted."""
+    rows = look_up(db, "boards", "id", "id, document, deleted", zip(ids))
+    return {board: decode_board(document) for board, document, deleted in rows if not deleted}
+
+
+def documents_named(db: Transaction, wanted: Iterable[str]) -> dict[str, bytes]:
+    sql = "SELECT document FROM boards WHERE name = ? AND deleted = 0"
+    return {name: row[0].encode() for name in wanted for row in db.rows(sql, name)}
+
+
+def periods(db: Transaction, board: int) -> list[StoredPeriod]:
     sql = "SELECT period, version, filed, archived, signposted FROM periods WHERE board = ?"
-    return [Stored(*row) for row in db.rows(sql, board)]
+    return [StoredPeriod(*row) for row in db.rows(sql, board)]
 
 
-def note_filed(db: Transaction, board: int, period: Stored) -> None:
+def note_filed(db: Transaction, board: int, period: StoredPeriod) -> None:
     db.run("UPDATE periods SET filed = ? WHERE board = ? AND period = ?", period.version, board, period.name)
 
 
@@ -105,7 +115,7 @@ def holds_scores(db: Transaction, board: int) -> bool:
 
 
 def erase(db: Transaction, board: int, player: str) -> None:
-    for table in BY_PLAYER:
+    for table in facts.TABLES:
         db.run(
             f"DELETE FROM {table} WHERE board IN (?, ?) AND player = ?", board, stored_id(board, True), player
         )
@@ -121,12 +131,32 @@ def clear_past(db: Transaction, board: int) -> None:
         db.run(f"DELETE FROM {table} WHERE board = ?", board)
 
 
-def mark_deleted(db: Transaction, board: int, nudge: int) -> None:
-    db.run("UPDATE boards SET deleted = 1, due = 0, nudges = ? WHERE id = ?", nudge, board)
+def due_token() -> int:
+    """A board gets a new one whenever it is woken, so a janitor that has missed that cannot put it off."""
+    return secrets.randbits(62)
+
+
+def wake(db: Transaction, board: int) -> None:
+    db.run("UPDATE boards SET due = 0, due_token = ? WHERE id = ?", due_token(), board)
+
+
+def banded(db: Transaction) -> set[int]:
+    return {row[0] for row in db.rows("SELECT id FROM boards WHERE banded = 1 AND deleted = 0")}
+
+
+def bring_forward(db: Transaction, ids: Iterable[int], due: int) -> None:
+    """Has the janitor look at these boards by that time."""
+    db.run_each("UPDATE boards SET due = ? WHERE id = ? AND due > ?", [(due, id, due) for id in sorted(ids)])
+
+
+def mark_deleted(db: Transaction, board: int) -> None:
+    db.run("UPDATE boards SET deleted = 1 WHERE id = ?", board)
+    wake(db, board)
 
 
 def forget(db: Transaction, board: Board) -> None:
     """The last step of deleting. A newer board of that name writes its files again, as they share paths."""
     db.run("DELETE FROM boards WHERE id = ?", board.id)
     db.run("UPDATE periods SET filed = 0 WHERE board IN (SELECT id FROM boards WHERE name = ?)", board.name)
-    db.run("UPDATE boards SET due = 0, nudges = -abs(nudges) - 1 WHERE name = ?", board.name)
+    for (newer,) in db.rows("SELECT id FROM boards WHERE name = ?", board.name):
+        wake(db, newer)

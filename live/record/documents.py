@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from live.record.database import Transaction
+from live.record.sql.database import Transaction
 from live.wire import Rules
 
 
@@ -17,15 +17,20 @@ def families(db: Transaction) -> dict[str, Rules]:
     return {pattern: json.decode(document, type=_Ruled).rules for pattern, document in rows}
 
 
-def links(db: Transaction, now: int) -> list[str]:
-    """The documents of named tokens that are still in force."""
-    sql = """SELECT document FROM tokens WHERE kind = 'links' AND expires > ?
-        AND id NOT IN (SELECT id FROM tokens WHERE kind = 'revoked') ORDER BY expires, id"""
-    return [row[0] for row in db.rows(sql, now)]
+def links(db: Transaction) -> dict[str, bool]:
+    """The document of each named token, and whether it has been revoked."""
+    sql = """SELECT document, id IN (SELECT id FROM tokens WHERE kind = 'revoked') FROM tokens
+        WHERE kind = 'links' ORDER BY expires, id"""
+    return dict(db.rows(sql))
 
 
 def every(db: Transaction) -> list[tuple[str, str, str]]:
     return db.rows("SELECT kind, id, document FROM tokens")
+
+
+def one(db: Transaction, kind: str, name: str) -> str | None:
+    document: str | None = db.value("SELECT document FROM tokens WHERE kind = ? AND id = ?", kind, name)
+    return document
 
 
 def expired(db: Transaction, now: int) -> list[Any]:

@@ -8,8 +8,8 @@ from alembic.util import CommandError
 from sqlalchemy import Connection
 
 from live.errors import Misconfigured
-from live.record.database import Record
-from live.record.sqlite import Sqlite
+from live.record.sql.database import Record
+from live.record.sql.sqlite import Sqlite
 
 
 def migrate(record: Record) -> None:
@@ -19,7 +19,7 @@ def migrate(record: Record) -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             _upgrade(connection)
         else:
-            from live.record.schema import in_own_schema
+            from live.record.sql.schema import in_own_schema
 
             with in_own_schema(connection, record.engine):
                 _upgrade(connection)

@@ -5,14 +5,14 @@ from collections.abc import Hashable
 from typing import NamedTuple
 
 from live.ranking.addresses import Address, stored_id
-from live.ranking.bands import BeginRecount, EndRecount, RaiseCut, Recount, Survey, spare_leaders
+from live.ranking.bands import BeginRecount, EndRecount, RaiseCut, Recount, Survey, cut_after, spare_leaders
 from live.ranking.board import Board
 from live.ranking.commands import Command
-from live.record import boards, surveys
+from live.record import boards
+from live.record.rankings import surveys
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.service.current.revision import Revision
 from live.service.reads.banded import BandedRanking
-from live.service.sending import to_shards
 from live.store.bands import survey_name
 
 _REST = 4
@@ -23,6 +23,7 @@ class Needs(NamedTuple):
     raising: bool
     survey: bool
     refill: bool
+    survey_later: bool = False
 
 
 class Bander:
@@ -30,10 +31,10 @@ class Bander:
         self._backend = backend
         self._resting_until: dict[Hashable, float] = {}
 
-    async def rankings(self, known: CachedBoard) -> list[BandedRanking]:
-        board = known.board
+    async def rankings(self, revision: Revision) -> list[BandedRanking]:
+        board = revision.board
         return [
-            BandedRanking(self._backend, known, board.calendar.named(address.period), address)
+            BandedRanking(revision, board.calendar.named(address.period), address)
             for address in await _in_redis(self._backend, board)
         ]
 
@@ -45,67 +46,59 @@ class Bander:
             return Needs(False, crowded or has_tail, refill)
         self._resting_until = {key: until for key, until in self._resting_until.items() if until > now}
         rested = (ranking.board.id, ranking.address) not in self._resting_until
-        return Needs(crowded, refill or (has_tail and rested and tail.spread.is_coarse(tail.leaders)), refill)
+        is_coarse = has_tail and tail.spread.is_coarse(tail.leaders)
+        return Needs(crowded, refill or (is_coarse and rested), refill, is_coarse and not rested)
 
     async def raise_cut(self, ranking: BandedRanking) -> None:
         board = ranking.board
-        if member := await ranking.leader_at(_leaders(ranking.exact_top)):
-            await self._until_done(ranking, RaiseCut(ranking.address.table, board.layout.key(member)))
-            await self._backend.record.write(
-                surveys.put_cut, board, ranking.address, board.layout.key(member)
-            )
+        if cut := cut_after(board.layout, await ranking.leader_at(_leaders(ranking.exact_top))):
+            await self._until_done(ranking, RaiseCut(ranking.address.ladder, cut))
+            await self._backend.record.write(surveys.put_cut, board, ranking.address, cut)
 
-    async def survey(self, ranking: BandedRanking, refill: bool) -> None:
+    async def survey(self, ranking: BandedRanking, refill: bool, revision: Revision) -> None:
         record, board, address, began = self._backend.record, ranking.board, ranking.address, time.monotonic()
-        await self._backend.tables.wait_for_board(ranking.known.tables())
+        await self._backend.tables.wait_for_board(revision.ladders())
         edges = await surveys.find_edges(record, board, address)
         name, leaders = survey_name(edges), _leaders(ranking.exact_top)
         lower = await surveys.find_cut(record, board, address, leaders) if refill else b""
-        await self._until_done(ranking, BeginRecount(address.table, name, edges, lower, refill and not lower))
-        await self._until_done(ranking, Recount(address.table, name))
-        cut = lower if refill else board.layout.key(await ranking.leader_at(leaders))
+        begin = BeginRecount(address.ladder, name, edges, lower, refill and not lower)
+        await self._until_done(ranking, begin)
+        await self._until_done(ranking, Recount(address.ladder, name))
+        cut = lower if refill else cut_after(board.layout, await ranking.leader_at(leaders))
         cut = cut or await surveys.find_cut(record, board, address, leaders)
         await record.write(surveys.put, board, address, Survey(cut, edges))
-        await self._until_done(ranking, EndRecount(address.table, name))
+        await self._until_done(ranking, EndRecount(address.ladder, name))
         self._resting_until[board.id, address] = time.monotonic() + _REST * (time.monotonic() - began)
 
     async def _until_done(self, ranking: BandedRanking, command: Command) -> None:
         """A new revision of the board does not end the work, but new keys do."""
         shards = [*range(ranking.shards)]
 
-        async def step(known: CachedBoard) -> list[int]:
-            board = known.board
-            if board.generation != ranking.board.generation or ranking.address not in _kept(
-                board, [ranking.address]
-            ):
+        async def step(revision: Revision) -> list[int]:
+            board = revision.board
+            if board.generation != ranking.board.generation or not _is_in_redis(board, ranking.address):
                 return []
-            results = await to_shards(self._backend, known, {shard: [command] for shard in shards})
-            return [shard for shard in shards if results[shard][0].status == "more"]
+            return await revision.step_shards(command, shards)
 
         while shards:
-            shards = await self._backend.catalog.use(ranking.board.name, step)
+            shards = await self._backend.catalog.use(ranking.board.name, step, trust_cache=True)
 
 
 def _leaders(exact_top: int) -> int:
     return exact_top + spare_leaders(exact_top)
 
 
-def _kept(board: Board, addresses: list[Address]) -> list[Address]:
-    has_copy = board.frozen_since or board.mirrors
-    return [
-        a
-        for a in addresses
-        if (has_copy or not a.public) and not board.is_archived(board.calendar.named(a.period))
-    ]
+def _is_in_redis(board: Board, address: Address) -> bool:
+    return (board.has_copy or not address.public) and not board.has_archived(address.period)
 
 
 async def _in_redis(backend: Backend, board: Board) -> list[Address]:
     stored = [
         Address(period.name, public=public)
-        for public in ((False, True) if board.frozen_since or board.mirrors else (False,))
+        for public in ((False, True) if board.has_copy else (False,))
         for period in await backend.record.read(boards.periods, stored_id(board.id, public))
     ]
-    return _kept(board, stored)
+    return [address for address in stored if _is_in_redis(board, address)]
 
 
 async def survey_for_loading(backend: Backend, board: Board, exact_top: int) -> None:

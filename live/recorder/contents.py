@@ -6,7 +6,10 @@ from itertools import groupby
 from operator import itemgetter
 
 from live.ranking.board import Board, Generation, decode_board
-from live.record import boards, contents, documents, seen, surveys
+from live.record import boards, documents
+from live.record.rankings import surveys
+from live.record.upkeep import contents
+from live.record.writing import seen
 from live.service.backend import Backend
 from live.store.loading import Contents
 
@@ -22,7 +25,7 @@ async def board_documents(backend: Backend) -> AsyncIterator[dict[bytes, Board]]
         yield some
 
 
-async def of_documents(backend: Backend) -> AsyncIterator[Contents]:
+async def of_documents(backend: Backend, with_closed_shards: bool = False) -> AsyncIterator[Contents]:
     batch = Contents()
     for kind, name, document in await backend.record.read(documents.every):
         batch.add_document(kind, name, document)
@@ -31,6 +34,9 @@ async def of_documents(backend: Backend) -> AsyncIterator[Contents]:
         batch = Contents()
         for stored, board in some.items():
             batch.add_board(backend.keyspace, board.name, stored)
+            for generation in board.generations if with_closed_shards else ():
+                for shard in backend.keyspace.shards(board.name, generation):
+                    batch.close_shard(shard.prefix, board.id)
         yield batch
 
 
@@ -52,7 +58,7 @@ async def of_shards(
     layouts = {board.id: board.layout for board in wanted}
     shards = {board.id: backend.keyspace.shards(board.name, generation) for board, generation in generations}
     banded = {board.id for board, generation in generations if generation.exact_top}
-    for part in "entries", *contents.FACTS, "ids":
+    for part in "entries", *contents.HASHES, "ids":
         if part == "entries":
             stream = contents.entries(record, wanted)
         elif part == "ids":

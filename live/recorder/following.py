@@ -5,19 +5,22 @@ import random
 from collections.abc import Awaitable
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import TypeVar
 
-from live.batching import Lanes, Shared, fail, resolve
+from live.batching import Gathered, Shared
 from live.errors import Misconfigured, Unavailable
-from live.record import journal
-from live.record.database import Record
-from live.record.journal import Batch, Checkpoint, Overtaken
-from live.recorder.rebuild import rebuild
+from live.record.sql.database import Record
+from live.record.writing import journal
+from live.record.writing.journal import Checkpoint, CheckpointMoved, LogRun
+from live.recorder.filling import Filler
+from live.recorder.rebuild import Mender
 from live.recorder.retry_log import RetryLog
 from live.recorder.tabulating import Tabulator
 from live.service.backend import Backend
 from live.store.keys import Partition
 from live.store.log import HURRY, Log, Visit
+
+T = TypeVar("T")
 
 _TROUBLES = {
     "foreign": "Redis belongs to another record: give every host one DATABASE_URL, or run `live rebuild`",
@@ -40,8 +43,10 @@ class Follower:
         self._wakes = {partition: asyncio.Event() for partition in backend.keyspace.partitions}
         self._listening: set[Partition] = set()
         self._checkpoints: Shared[list[Checkpoint]] = Shared(backend.tasks)
-        self._commits = Lanes(self._commit, backend.tasks)
-        self._rebuilds = Lanes(self._rebuild, backend.tasks, linger=0.05)
+        self._commits = Gathered(self._commit, backend.tasks)
+        self._mendings = Gathered(self._mend_together, backend.tasks, linger=0.05)
+        self._mender = Mender(backend, journal_db, log)
+        self.filler = Filler(backend, log, complain, self.visit_all)
         self._polls = count()
 
     def take(self, share: range) -> None:
@@ -72,7 +77,7 @@ class Follower:
         while True:
             try:
                 await self._record(partition)
-            except Overtaken:
+            except CheckpointMoved:
                 await asyncio.sleep(random.uniform(0, 0.1))
             except Exception as error:
                 self._complain(error)
@@ -80,11 +85,8 @@ class Follower:
 
     async def _record(self, partition: Partition) -> None:
         """Returns when the checkpoint has to be read again."""
-        wake, checkpoint, tabulator = (
-            self._wakes[partition],
-            await self._checkpoint(partition),
-            self._tabulator,
-        )
+        wake, tabulator = self._wakes[partition], self._tabulator
+        checkpoint = await self._checkpoint(partition)
         tabulator.add(0)  # Whoever followed this partition before may have left entries in the journal.
         while True:
             wake.clear()
@@ -96,12 +98,13 @@ class Follower:
             visit = await self._log.drain(partition, checkpoint, tabulator.congested)
             if visit.status != "ok":
                 return await self._mend(partition, visit)
+            if visit.has_unfilled:
+                self.filler.notice(partition)
             if visit.entries:
                 await tabulator.wait_for_room()
-                reached = Checkpoint(
-                    checkpoint.epoch, checkpoint.entries + len(visit.entries), visit.tickets[-1]
-                )
-                await _join(self._commits, Batch(partition.number, checkpoint, reached, visit.entries))
+                entries = checkpoint.entries + len(visit.entries)
+                reached = Checkpoint(checkpoint.epoch, entries, visit.tickets[-1])
+                await self._commits.ask(None, LogRun(partition.number, checkpoint, reached, visit.entries))
                 checkpoint = reached
             else:
                 self.failing = False
@@ -119,7 +122,7 @@ class Follower:
 
     async def _checkpoint(self, partition: Partition) -> Checkpoint:
         read = partial(self._journal.read, journal.checkpoints)
-        return (await self._noting_failure(self._checkpoints.ask("checkpoints", read)))[partition.number]  # type: ignore[no-any-return]
+        return (await self._noting_failure(self._checkpoints.ask("checkpoints", read)))[partition.number]
 
     async def _mend(self, partition: Partition, visit: Visit) -> None:
         """Judge the partition by a checkpoint that was read after its node was seen."""
@@ -130,48 +133,25 @@ class Follower:
             partition, checkpoint, False, journal.later_than(checkpoint.epoch), visit.node
         )
         if visit.status == "lost":
-            await _join(self._rebuilds, (partition, checkpoint))
+            await self._mendings.ask(None, (partition, checkpoint))
         elif visit.status in _TROUBLES and checkpoint == await self._checkpoint(partition):
             raise Misconfigured(_TROUBLES[visit.status])
 
-    async def _commit(self, _: None, jobs: list[tuple[Batch, asyncio.Future[None]]]) -> None:
-        batches = [batch for batch, _ in jobs]
-        if await _settle(jobs, self._noting_failure(self._journal.write(journal.append, batches))):
-            self.failing = False
-            self._tabulator.add(sum(len(entry) for batch in batches for entry in batch.entries))
+    async def _commit(self, _: None, runs: list[LogRun]) -> None:
+        await self._noting_failure(self._journal.write(journal.append, runs))
+        self.failing = False
+        self._tabulator.add(sum(len(entry) for run in runs for entry in run.entries))
 
-    async def _noting_failure(self, work: Awaitable[Any]) -> Any:
+    async def _noting_failure(self, work: Awaitable[T]) -> T:
         try:
             return await work
         except Unavailable:
             self.failing = True
             raise
 
-    async def _rebuild(
-        self, _: None, jobs: list[tuple[tuple[Partition, Checkpoint], asyncio.Future[None]]]
-    ) -> None:
-        await _settle(jobs, self._rebuild_if_lost(dict(job for job, waiter in jobs if not waiter.done())))
-
-    async def _rebuild_if_lost(self, suspects: dict[Partition, Checkpoint]) -> None:
-        """Another recorder may have finished rebuilding them while they waited here."""
+    async def _mend_together(self, _: None, asked: list[tuple[Partition, Checkpoint]]) -> None:
+        """Another recorder may have taken them over, or finished mending them, while they waited here."""
+        suspects = {partition: at for partition, at in asked if partition in self._following}
         visits = await asyncio.gather(*(self._log.drain(p, at, False) for p, at in suspects.items()))
         if lost := {p: at for (p, at), visit in zip(suspects.items(), visits) if visit.status == "lost"}:
-            await rebuild(self._backend, self._journal, self._log, lost)
-
-
-def _join(lanes: Lanes[None, Any], job: object) -> asyncio.Future[None]:
-    done: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-    lanes.add(None, (job, done))
-    return done
-
-
-async def _settle(jobs: list[tuple[Any, asyncio.Future[None]]], work: Awaitable[Any]) -> bool:
-    """Tell the jobs' waiters how the work went, and return whether it was done."""
-    try:
-        await work
-    except Exception as error:
-        fail((waiter for _, waiter in jobs), error)
-        return False
-    for _, waiter in jobs:
-        resolve(waiter, None)
-    return True
+            await self._mender.mend(lost)

@@ -1,196 +1,186 @@
 """Chores that fall due with time: sealing, filing and archiving periods, purging boards, finishing jobs."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Hashable, Sequence
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from msgspec.structs import replace
 
+from live.batching import in_parts
 from live.clock import SECOND
 from live.errors import Unavailable
-from live.ranking.addresses import Address
 from live.ranking.board import Board, decode_board
-from live.record import archive, boards, chores
-from live.record.chores import Due
-from live.record.files import Files
+from live.record import boards
+from live.record.boards import StoredPeriod
+from live.record.rankings import archive
+from live.record.rankings.files import Files
+from live.record.upkeep import chores
+from live.record.upkeep.chores import Due, Job
 from live.recorder.banding import Bander
 from live.recorder.reshard import drop, reshard, unlink
-from live.recorder.retry_log import RetryLog
+from live.runner import Aside, Chore, Duty, Turn
 from live.service.backend import Backend
-from live.service.boards import lifecycle
-from live.service.catalog import CachedBoard
-from live.service.hosting import actions, privacy
-from live.store.connection import Stale
+from live.service.boards.sealing import seal
+from live.service.current import locking
+from live.service.current.revision import Revision
+from live.service.players import privacy
 from live.store.log import Log
 from live.wire import Limits
 
-_AT_ONCE = 32
 _LEFT_AFTER = 2 * SECOND
 """How long a worker has to finish its own job."""
+_TURNED_AT_ONCE = 25
+"""Boards. Every write waits for the scripts and the log entries of those that have gone before it."""
+_SOON = SECOND // 2
 
 
-class Janitor:
-    def __init__(self, backend: Backend, log: Log, complain: RetryLog) -> None:
+class Janitor(Duty):
+    look_every = 0.4
+
+    def __init__(self, backend: Backend, log: Log) -> None:
+        super().__init__()
         settings = backend.settings
-        self.wanted = asyncio.Event()
-        """Set when there may be chores that should not wait for the next look."""
         self._backend = backend
         self._record = backend.record
         self._log = log
-        self._complain = complain
-        self._archive_after = int(settings.archive_after * SECOND)
+        self._archive_after = backend.archive_after
         self._files = Files(settings.archive_url, backend.record) if settings.archive_url else None
         self._bander = Bander(backend)
         self._settings_noted = False
-        self._busy: set[Hashable] = set()
-        self._turns = asyncio.Semaphore(_AT_ONCE)
+        self._surveys: dict[Hashable, Chore] = {}
+        """Those that have been found to be needed since the last look."""
 
-    async def start_chores(self, homes: range) -> None:
+    async def look(self) -> dict[Hashable, Chore]:
         backend, now = self._backend, self._backend.clock.now()
         if not self._settings_noted:
             await self._record.write(chores.note_settings, f"{self._archive_after} {bool(self._files)}")
             self._settings_noted = True
-        waiting = await self._record.read(chores.waiting, now, homes, now - _LEFT_AFTER)
-        for job in waiting.jobs:
-            self._start(
-                (job.board, job.player), partial(actions.finish, backend, job.board_name, job.board, job.plan)
-            )
+        waiting = await self._record.read(chores.waiting, now, self.share, now - _LEFT_AFTER)
+        found, self._surveys = self._surveys, {}
+        found |= {(job.board, job.player): Aside(partial(self._finish_job, job)) for job in waiting.jobs}
         for player in waiting.erasures:
-            self._start(player, partial(privacy.finish_erasing, backend, player, resumed=True))
-        turning = []
-        for due in waiting.boards:
-            if due.id not in self._busy:
+            found[player] = Aside(partial(privacy.finish_erasing, backend, player, resumed=True))
+        others = [due for due in waiting.boards if due.id not in self.under_way]
+        for some in in_parts(others, _TURNED_AT_ONCE):
+            turning = []
+            for due in some:
                 if turned := self._turned(due, now):
                     turning.append(self._put_turned(due, turned))
                 else:
-                    self._start(due.id, partial(self._attend, due))
-        if turning:
+                    found[due.id] = partial(self._attend, due)
             await asyncio.gather(*turning)
+        if any(due.id not in found for due in others):
             await backend.tables.wait_for_all()
             self.wanted.set()
+        return found
 
-    def _start(self, chore: Hashable, work: Callable[[], Awaitable[object]]) -> None:
-        async def run() -> None:
-            try:
-                await work()
-            except Stale:
-                pass  # The board has changed, and is looked at again.
-            except Exception as error:
-                self._complain(error)
-            finally:
-                self._busy.discard(chore)
-
-        if chore not in self._busy:
-            self._busy.add(chore)
-            self._backend.tasks.spawn(run())
+    async def _finish_job(self, job: Job) -> None:
+        await locking.finish(self._backend, job.board_name, job.board, job.plan)
+        await self._backend.tables.wait_for_all()
 
     def _turned(self, due: Due, now: int) -> Board | None:
         """The board with its ended periods sealed, if nothing else is due, as on most at midnight."""
-        if due.deleted or due.nudged or due.has_held or self._files:
+        if due.deleted or due.woken or due.has_held or self._files:
             return None
         board = decode_board(due.document)
-        if (
-            board.rules.limits != Limits()
-            or board.rules.from_
-            or board.frozen_since
-            or now not in board.writable
-        ):
+        if board.rules.limits != Limits() or board.rules.from_ or board.generation.shards > 1:
+            return None
+        if board.frozen_since or board.generation.exact_top or now not in board.writable:
             return None
         turned = replace(board, sealed=board.advanced(board.sealed, now - board.grace))
-        is_all = (
-            board.generation.shards == 1 and turned != board and turned.next_chore(self._archive_after) > now
-        )
-        return turned if is_all else None
+        return turned if turned != board and turned.next_chore(self._archive_after) > now else None
 
     async def _put_turned(self, due: Due, turned: Board) -> None:
-        revised, following = self._backend.catalog.revised(turned), turned.next_chore(self._archive_after)
-        with suppress(Stale):  # Then it has a newer revision, which has made it due again.
-            await self._backend.documents.put_board(due.document.encode(), revised, following, afresh=False)
+        """If the board has a newer revision by now, that has made it due again."""
+        revised, following = turned.revised(self._backend.clock.now()), turned.next_chore(self._archive_after)
+        await self._backend.documents.put_board(due.document.encode(), revised, following, afresh=False)
 
-    async def _attend(self, due: Due) -> None:
-        board = decode_board(due.document)
+    async def _attend(self, due: Due, turn: Turn) -> None:
+        """A board that changes meanwhile is still due."""
+        board, catalog = decode_board(due.document), self._backend.catalog
         try:
-            async with self._turns:
-                await (self._purge(board) if due.deleted else self._tend(due, board))
-            self.wanted.set()
-        except Stale:
-            pass
+            if due.deleted:
+                await self._purge(board, turn)
+            elif (revision := await catalog.fresh(board.name)) and revision.board.id == board.id:
+                await catalog.attempt(revision, partial(self._tend, due, board, turn))
+            else:
+                await self._backend.tables.wait_for_all()  # They have yet to hear that it is deleted.
         except Exception:
             with suppress(Unavailable):  # Or chores that keep failing would crowd out the rest.
-                await self._record.write(chores.put_off, due, self._backend.clock.now() + SECOND // 2)
+                await self._record.write(chores.put_off, due, self._backend.clock.now() + _SOON)
             raise
 
-    async def _tend(self, due: Due, recorded: Board) -> None:
+    async def _tend(self, due: Due, recorded: Board, turn: Turn, revision: Revision) -> None:
         backend = self._backend
-        known = await backend.catalog.fresh(recorded.name)
-        if not known or known.board.id != recorded.id:
-            raise Stale
-        if known.board.resharding:
-            known = await reshard(backend, self._log, known)
-        known = await lifecycle.seal(backend, await lifecycle.catch_up(backend, known, patience=None))
-        await backend.catalog.settle(known)
-        if known.board.rules.windows != ("all",):
-            if (
-                due.nudged
-                or known.board.revision != recorded.revision
-                or not known.board.generation.exact_top
-            ):
-                await backend.tables.wait_for_board(known.tables())
-            stored = await self._record.read(boards.periods, known.board.id)
-            await self._file(known.board, stored)
-            if not (known.board.frozen_since or known.board.copy):
-                known = await self._archive(known, stored)
-        if known.board.generation.exact_top:
-            await self._tend_bands(known)
-        following, now = known.board.next_chore(self._archive_after), backend.clock.now()
-        # A chore that is overdue waits for held scores, and bands are looked at again and again.
-        await self._record.write(chores.put_off, due, following if following > now else now + SECOND // 2)
+        async with turn.aside() if revision.board.resharding or revision.board.mirrors else nullcontext():
+            if revision.board.resharding:
+                revision = await reshard(self._log, revision)
+            revision = await backend.catalog.take_steps(revision, patience=None)
+        revision = await seal(revision)
+        await revision.settle()
+        if revision.board.rules.windows != ("all",):
+            # Busy bands are looked at twice a second, and that alone is no reason to hurry the tables.
+            is_routine = revision.board == recorded and recorded.generation.exact_top and not due.woken
+            read = self._record.read if is_routine else revision.recorded
+            stored = await read(boards.periods, revision.board.id)
+            await self._file(revision.board, stored, turn)
+            if not (revision.board.frozen_since or revision.board.copy):
+                revision = await self._archive(revision, stored, turn)
+        following, now = revision.board.next_chore(self._archive_after), backend.clock.now()
+        # A chore that is overdue waits for held scores.
+        await self._record.write(chores.put_off, due, following if following > now else now + _SOON)
+        # Any score that this look at the bands misses is recorded later, and makes the board due again.
+        if revision.board.generation.exact_top and not await self._tend_bands(revision):
+            await self._record.write(boards.bring_forward, [due.id], backend.clock.now() + _SOON)
 
-    async def _tend_bands(self, known: CachedBoard) -> None:
-        """A survey can take minutes, so it goes on beside the board's other chores."""
-        for ranking in await self._bander.rankings(known):
+    async def _tend_bands(self, revision: Revision) -> bool:
+        """Returns whether they need nothing. A survey can take minutes, so it is a chore of its own."""
+        are_in_order = True
+        for ranking in await self._bander.rankings(revision):
             needs = await self._bander.needs(ranking)
+            are_in_order &= not any(needs)
             if needs.raising:
                 await self._bander.raise_cut(ranking)
             if needs.survey:
-                self._start(
-                    (known.board.id, ranking.address), partial(self._bander.survey, ranking, needs.refill)
-                )
+                survey = partial(self._bander.survey, ranking, needs.refill)
+                attempt = partial(self._backend.catalog.attempt, revision, survey)
+                self._surveys[revision.board.id, ranking.address] = Aside(attempt)
+        return are_in_order
 
-    async def _file(self, board: Board, stored: Sequence[boards.Stored]) -> None:
+    async def _file(self, board: Board, stored: Sequence[StoredPeriod], turn: Turn) -> None:
         for period in stored:
-            if (period.filed or period.signposted) and board.can_change(Address(period.name)):
+            if (period.filed or period.signposted) and not board.has_sealed(period.name):
                 # A wrong clock had ended the period.
                 await self._record.write(boards.note_reopened, board.id, period.name)
             elif self._files and period.needs_filing(board):
-                await self._files.write(board, period.name)
+                async with turn.aside():
+                    await self._files.write(board, period.name)
                 await self._record.write(boards.note_filed, board.id, period)
 
-    async def _archive(self, known: CachedBoard, stored: Sequence[boards.Stored]) -> CachedBoard:
+    async def _archive(self, revision: Revision, stored: Sequence[StoredPeriod], turn: Turn) -> Revision:
         """The rows are indexed first, then reads turn to them, and only then do the keys go."""
-        board, record = known.board, self._record
+        board, record = revision.board, self._record
         aged = board.advanced(board.archived, self._backend.clock.now() - board.grace - self._archive_after)
-        after = replace(
-            board, archived={window: min(end, board.sealed[window]) for window, end in aged.items()}
-        )
-        old = [period for period in stored if after.is_archived(board.calendar.named(period.name))]
+        archived = {window: min(end, board.sealed[window]) for window, end in aged.items()}
+        after = replace(board, archived=archived)
+        old = [period for period in stored if after.has_archived(period.name)]
         for period in old:
             if not period.signposted:
-                await chores.index_archived(record, board.id, period.name)
+                await chores.index_archived(record, board.id, period.name, turn)
                 await record.write(archive.put_signposts, board.id, period.name)
         if after != board:
-            known = await self._backend.catalog.put(known, after)
+            revision = await revision.revise(after)
         leaving = [period.name for period in old if not period.archived]
         await unlink(self._backend, board, board.generation, leaving, with_facts=False)
         for name in leaving:
             await record.write(boards.note_archived, board.id, name)
-        return known
+        return revision
 
-    async def _purge(self, board: Board) -> None:
-        await drop(self._backend, board, filter(None, (board.generation, board.loading, *board.retired)))
+    async def _purge(self, board: Board, turn: Turn) -> None:
+        await drop(self._backend, board, (*board.generations, *board.retired))
         for period in await self._record.read(boards.periods, board.id):
-            if self._files and board.is_final(board.calendar.named(period.name)):
+            if self._files and board.has_sealed(period.name):
                 await self._files.delete(board, period.name)
-        await chores.purge(self._record, board.id)
+        await chores.purge(self._record, board.id, turn)
         await self._record.write(boards.forget, board)

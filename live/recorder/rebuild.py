@@ -1,78 +1,118 @@
-"""Filling partitions again from the record."""
+"""Puts partitions right that lack something which the record holds.
+
+One that has only gone back in time is repaired. Any other is rebuilt: it gets its documents, and opens
+with its shards waiting for `filling.py`. Either way a new epoch fences out all that was under way.
+"""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Container, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
+from contextlib import aclosing, suppress
 
 from live import metrics
 from live.errors import Unavailable
-from live.record import boards, journal
-from live.record.database import Record
-from live.recorder import contents
+from live.ranking.damage import Damage
+from live.record.sql.database import Record
+from live.record.writing import journal
+from live.record.writing.journal import Checkpoint
+from live.record.writing.trimming import KEPT_BYTES
+from live.recorder import contents, repair
 from live.service.backend import Backend, connected
 from live.settings import Settings
 from live.store import log as logs
+from live.store.connection import ScriptFailed
 from live.store.documents import LogPlace
 from live.store.keys import EVERY_PARTITION, RECORDERS, Partition
-from live.store.loading import Contents, Loader
+from live.store.loading import Loader
 from live.store.presence import present
 
 logger = logging.getLogger(__name__)
 
-_TELL_EVERY = 5.0
 
+class Mender:
+    def __init__(self, backend: Backend, journal_db: Record, log: logs.Log) -> None:
+        self._backend = backend
+        self._journal = journal_db
+        self._log = log
 
-async def rebuild(
-    backend: Backend, journal_db: Record, log: logs.Log, lost: Mapping[Partition, journal.Checkpoint]
-) -> None:
-    """They stay closed until they are whole. A new epoch fences out all that was under way."""
-    began = time.monotonic()
-    begun = await journal_db.write(
-        journal.begin_epochs, {p.number: checkpoint for p, checkpoint in lost.items()}
-    )
-    terms = {partition: begun[partition.number].epoch for partition in lost}
-    await asyncio.gather(*(log.begin_epoch(p, terms[p], begun[p.number].ticket) for p in lost))
-    loader = Loader(backend.store, terms)
-    await loader.clear(backend.keyspace)
+    async def mend(self, lost: Mapping[Partition, Checkpoint]) -> None:
+        """Each comes with the journal's checkpoint."""
+        try:
+            repaired = await self._repair_some(lost)
+        except Exception as error:
+            may_pass = isinstance(error, Unavailable | journal.CheckpointMoved)
+            if isinstance(error, ScriptFailed) or not may_pass:  # Then the next attempt is a rebuild.
+                await asyncio.gather(*map(self._log.shut, lost))
+            raise
+        if others := {partition: at for partition, at in lost.items() if partition not in repaired}:
+            await self._rebuild(others)
+            if any(checkpoint.epoch for checkpoint in others.values()):
+                metrics.REBUILDS.inc(len(others))
+                logger.info("rebuilding Redis from the record", extra={"partitions": len(others)})
 
-    # A board's document may have come through any partition, so the tables must hold all of the journal.
-    checkpoints = await journal_db.read(journal.checkpoints)
-    await backend.tables.wait_for(
-        [LogPlace(p, *at[:2]) for p, at in zip(EVERY_PARTITION, checkpoints)], patience=300
-    )
-    await loader.load_all(contents.of_documents(backend))
-    await loader.load_all(_shards_on(backend, lost, loader))
+    async def _repair_some(self, lost: Mapping[Partition, Checkpoint]) -> set[Partition]:
+        began, damage, inspected = time.monotonic(), Damage(), {}
+        for partition, found in zip(lost, await asyncio.gather(*map(self._log.inspect, lost))):
+            if found and await self._add_damage(damage, partition, found):
+                inspected[partition] = found
+        if inspected:
+            await self._repair({partition: lost[partition] for partition in inspected}, inspected, damage)
+            metrics.REPAIRS.inc(len(inspected))
+            told = {"partitions": len(inspected), "seconds": round(time.monotonic() - began, 2)}
+            logger.info("repaired Redis from the record", extra=told)
+        return set(inspected)
 
-    await asyncio.gather(*(log.open(partition, terms[partition]) for partition in lost))
-    if any(checkpoint.epoch for checkpoint in lost.values()):
-        metrics.REBUILDS.inc(len(lost))
-        seconds = round(time.monotonic() - began, 2)
-        logger.info("rebuilt Redis from the record", extra={"partitions": len(lost), "seconds": seconds})
+    async def _add_damage(self, damage: Damage, partition: Partition, found: logs.Inspection) -> bool:
+        """False if the journal cannot tell what the partition lacks."""
+        start = Checkpoint(*found.checkpoint)
+        missed = await self._journal.read(journal.since, partition.number, start, KEPT_BYTES)
+        if missed is not None:
+            await asyncio.to_thread(damage.add, found.entries, recorded=False)
+            await asyncio.to_thread(damage.add, missed, recorded=True)
+        return missed is not None
 
+    async def _repair(
+        self,
+        lost: Mapping[Partition, Checkpoint],
+        inspected: Mapping[Partition, logs.Inspection],
+        damage: Damage,
+    ) -> None:
+        backend, begun = self._backend, await self._begin_epochs(lost, afresh=False)
+        await asyncio.gather(*(self._log.begin_repair(p, begun[p].epoch, inspected[p]) for p in lost))
+        await self._wait_for_tables()
+        mending = backend.record.produce(lambda db: repair.mending(db, backend.keyspace, damage))
+        async with aclosing(mending):
+            await self._loader(begun).load_all(mending)
+        await self._open(begun)
 
-async def _shards_on(
-    backend: Backend, partitions: Container[Partition], loader: Loader
-) -> AsyncIterator[Contents]:
-    total, done, told_at = await backend.record.read(boards.count), 0, time.monotonic()
-    async for documents in contents.board_documents(backend):
-        some, revisions = documents.values(), Contents()
-        for generations in [(b, b.generation) for b in some], [(b, b.loading) for b in some if b.loading]:
-            affected = {}
-            for board, generation in generations:
-                for shard in backend.keyspace.shards(board.name, generation):
-                    if shard.partition in partitions:
-                        affected[board.id] = board, generation
-                        revisions.add_revision(shard, board.revision)
-            await loader.load(await contents.of_surveys(backend, [*affected.values()]))
-            async for batch in contents.of_shards(backend, [*affected.values()]):
-                yield batch
-                if time.monotonic() - told_at > _TELL_EVERY:
-                    told_at = time.monotonic()
-                    logger.info("rebuilding Redis", extra={"boards_done": done, "boards": total})
-        yield revisions
-        done += len(some)
+    async def _rebuild(self, lost: Mapping[Partition, Checkpoint]) -> None:
+        begun = await self._begin_epochs(lost, afresh=True)
+        await asyncio.gather(*(self._log.begin_rebuild(p, at.epoch, at.ticket) for p, at in begun.items()))
+        loader = self._loader(begun)
+        await loader.clear(self._backend.keyspace)
+        await self._wait_for_tables()
+        await loader.load_all(contents.of_documents(self._backend, with_closed_shards=True))
+        await self._open(begun)
+
+    async def _begin_epochs(
+        self, lost: Mapping[Partition, Checkpoint], afresh: bool
+    ) -> dict[Partition, Checkpoint]:
+        ended = {partition.number: checkpoint for partition, checkpoint in lost.items()}
+        begun = await self._journal.write(journal.begin_epochs, ended, afresh)
+        return {partition: begun[partition.number] for partition in lost}
+
+    def _loader(self, begun: Mapping[Partition, Checkpoint]) -> Loader:
+        return Loader(self._backend.store, {partition: at.epoch for partition, at in begun.items()})
+
+    async def _wait_for_tables(self) -> None:
+        """A board's document may have come through any partition, so they must hold all of the journal."""
+        checkpoints = await self._journal.read(journal.checkpoints)
+        places = [LogPlace(partition, *at[:2]) for partition, at in zip(EVERY_PARTITION, checkpoints)]
+        await self._backend.tables.wait_for(places, patience=300)
+
+    async def _open(self, begun: Mapping[Partition, Checkpoint]) -> None:
+        await asyncio.gather(*(self._log.open(p, at.epoch, at.ticket) for p, at in begun.items()))
 
 
 async def discard(settings: Settings, progress: Callable[[str], None]) -> bool:
@@ -82,8 +122,8 @@ async def discard(settings: Settings, progress: Callable[[str], None]) -> bool:
         began = time.monotonic()
         while await present(backend.store, RECORDERS):
             with suppress(Unavailable):
-                await backend.documents.check_open()
-                return True
+                if not await backend.documents.count_unfilled():
+                    return True
             infos = [await backend.store.info(node, "memory") for node in await backend.store.nodes()]
             size = sum(int(info["used_memory"]) for info in infos) // 2**20
             progress(f"Rebuilding for {time.monotonic() - began:.0f} s: Redis holds {size:,} MiB")

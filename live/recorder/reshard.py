@@ -10,34 +10,32 @@ from live.record import boards
 from live.recorder import contents
 from live.recorder.banding import survey_for_loading
 from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.service.current.revision import Revision
 from live.store import bands
 from live.store.loading import Loader
 from live.store.log import Log
 
 
-async def reshard(backend: Backend, log: Log, known: CachedBoard) -> CachedBoard:
+async def reshard(log: Log, revision: Revision) -> Revision:
     """Writers are turned away until this is done, so the record holds the whole board."""
-    catalog, board = backend.catalog, known.board
+    backend, board = revision.backend, revision.board
     abandoned = (*board.retired, board.loading) if board.loading else board.retired
     if board.needs_new_keys:
         new = Generation.new(board.rules)
-        known = await catalog.put(known, replace(board, loading=new, retired=abandoned))
-        await catalog.settle(known)
-        await backend.tables.wait_for_board(known.tables())
+        revision = await revision.revise(replace(board, loading=new, retired=abandoned))
         archived = {window: min(end, board.sealed[window]) for window, end in board.archived.items()}
-        loaded = replace(known.board, generation=new, loading=None, reloading=False, archived=archived)
-        for period in await backend.record.read(boards.periods, board.id):
-            if period.archived and not loaded.is_archived(board.calendar.named(period.name)):
+        loaded = replace(revision.board, generation=new, loading=None, reloading=False, archived=archived)
+        for period in await revision.recorded(boards.periods, board.id):
+            if period.archived and not loaded.has_archived(period.name):
                 await backend.record.write(boards.note_reopened, board.id, period.name)
-        await _fill(backend, log, known.board, new)
+        await _fill(backend, log, revision.board, new)
         abandoned = (*abandoned, board.generation)
-        known = await catalog.put(known, replace(loaded, retired=abandoned))
+        revision = await revision.revise(replace(loaded, retired=abandoned))
     elif board.loading:
-        known = await catalog.put(known, replace(board, loading=None, retired=abandoned))
-    await catalog.settle(known)
-    await drop(backend, known.board, abandoned)
-    return await catalog.put(known, replace(known.board, retired=()))
+        revision = await revision.revise(replace(board, loading=None, retired=abandoned))
+    await revision.settle()
+    await drop(backend, revision.board, abandoned)
+    return await revision.revise(replace(revision.board, retired=()))
 
 
 async def _fill(backend: Backend, log: Log, board: Board, generation: Generation) -> None:
@@ -54,8 +52,7 @@ async def _fill(backend: Backend, log: Log, board: Board, generation: Generation
 async def drop(backend: Backend, board: Board, generations: Iterable[Generation]) -> None:
     for generation in generations:
         await backend.documents.retire(board, generation)
-        await backend.tables.wait_for_all()
-        periods = [p.name for p in await backend.record.read(boards.periods, board.id) if not p.archived]
+        periods = [p.name for p in await backend.recorded(boards.periods, board.id) if not p.archived]
         await unlink(backend, board, generation, periods, with_facts=True)
 
 
@@ -65,4 +62,4 @@ async def unlink(
     shards = backend.keyspace.shards(board.name, generation)
     if generation.exact_top:
         await bands.drop(backend.store, shards, periods)
-    await backend.documents.unlink(shards, periods, with_facts)
+    await backend.documents.unlink(board, shards, periods, with_facts)

@@ -18,10 +18,11 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, names
 from live.ranking.times import DAY, NEVER, Duration, bound, micros, moment
 from live.record import documents
-from live.service.access import Call
 from live.service.backend import Backend
+from live.service.current.access import Call
 from live.wire import Link
 
+_decode_link = msgspec.json.Decoder(Link).decode
 _LONGEST = 366 * DAY
 _OWN_ID = re.compile(r"[0-9a-f]{24}-([0-9]{1,10})")
 """The id of a token made here ends with its expiry, so that its revocation can be dropped then."""
@@ -56,12 +57,8 @@ async def create(call: Call, body: wire.TokenRequest) -> wire.Token:
         made_by=[] if name or caller.level == ADMIN else [caller.id, *caller.made_by],
     )
     if name:
-        link = codec.to_json(
-            Link(token_id, name, body.role, body.boards, moment(expires * SECOND), claims.sub)
-        )
-        await call.backend.tables.wait_for(
-            [await call.backend.documents.put("links", token_id, link, expires * SECOND)]
-        )
+        link = Link(token_id, name, body.role, body.boards, moment(expires * SECOND), claims.sub)
+        await call.backend.put_document("links", token_id, codec.to_json(link), expires * SECOND)
     return wire.Token(call.gate.sign(claims), token_id, moment(expires * SECOND))
 
 
@@ -71,12 +68,9 @@ class Links(Struct):
 
 async def listed(call: Call) -> Links:
     """The named tokens that are still in force."""
-    return Links([link for link in await _links(call.backend) if _manages(call.caller, link)])
-
-
-async def _links(backend: Backend) -> list[Link]:
-    found = await backend.record.read(documents.links, backend.clock.now())
-    return [msgspec.json.decode(document, type=Link) for document in found]
+    links, now = await call.backend.record.read(documents.links), moment(call.backend.clock.now())
+    standing = (_decode_link(document) for document, revoked in links.items() if not revoked)
+    return Links([link for link in standing if link.expires_at > now and _manages(call.caller, link)])
 
 
 def _manages(caller: Caller, link: Link) -> bool:
@@ -95,7 +89,7 @@ class RevokeQuery(Struct):
 async def revoke(call: Call, id: str, query: RevokeQuery) -> Revoked:
     """End a token on every worker."""
     document = await call.backend.documents.get("links", fields.identifier(id, "id"))
-    link = msgspec.json.decode(document, type=Link) if document else None
+    link = _decode_link(document) if document else None
     if call.caller.level < ADMIN and not (link and _manages(call.caller, link)):
         raise Refusal("not_found", f"id is {quoted(id)}: no such token is listed")
     ends = link.expires_at if link else query.expires_at
@@ -105,15 +99,16 @@ async def revoke(call: Call, id: str, query: RevokeQuery) -> Revoked:
 
 
 async def revoke_named(backend: Backend, concerned: Callable[[Link], bool]) -> None:
-    if ended := {link.id: micros(link.expires_at) for link in await _links(backend) if concerned(link)}:
+    links = map(_decode_link, await backend.record.read(documents.links))
+    if ended := {link.id: micros(link.expires_at) for link in links if concerned(link)}:
         await _revoke(backend, ended)
 
 
 async def _revoke(backend: Backend, expiries: dict[str, int]) -> None:
-    places = [
-        await backend.documents.put("revoked", token, b"1", expires) for token, expires in expiries.items()
-    ]
-    await asyncio.gather(backend.tables.wait_for(places), asyncio.sleep(REVOCATION_DELAY))
+    await asyncio.gather(*(backend.put_document("revoked", id, b"1", end) for id, end in expiries.items()))
+    # A token's listing goes too, since it may name a player.
+    await asyncio.gather(*(backend.put_document("links", id, b"") for id in expiries))
+    await asyncio.sleep(REVOCATION_DELAY)
 
 
 async def session(call: Call) -> wire.Session:

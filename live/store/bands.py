@@ -1,13 +1,14 @@
-"""What is done to a banded table outside a flush: checking it and dropping it. See `lua/bands.lua`."""
+"""What is done to a banded ladder outside a flush: checking it and dropping it. See `lua/bands.lua`."""
 
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-from live.ranking.addresses import table_name
-from live.store.connection import Script, Store
+from live.ranking.addresses import ladder_name
+from live.store.connection import Store
 from live.store.keys import Shard, partition_of
+from live.store.scripts import Script
 
-_UPKEEP = Script("band_upkeep", "fold", "bands")
+_UPKEEP = Script("band_upkeep")
 
 
 def survey_name(edges: bytes) -> bytes:
@@ -16,14 +17,13 @@ def survey_name(edges: bytes) -> bytes:
 
 async def drop(store: Store, shards: Iterable[Shard], periods: Sequence[str]) -> None:
     for shard in shards:
-        for name in (table_name(period, False, public) for period in periods for public in (False, True)):
-            while await store.run(
-                _UPKEEP, (shard.partition.head, shard.partition.absent), shard.prefix + name, "drop"
-            ):
+        keys = shard.partition.head, shard.partition.absent
+        for name in (ladder_name(period, False, public) for period in periods for public in (False, True)):
+            while await store.run(_UPKEEP, keys, shard.prefix + name, "drop"):
                 pass
 
 
-async def missing(store: Store, base: str, width: int, members: Sequence[bytes]) -> list[bytes]:
+async def missing(store: Store, base: str, width: int, rungs: Sequence[bytes]) -> list[bytes]:
     partition = partition_of(base)
     assert partition
-    return list(await store.run(_UPKEEP, (partition.head, partition.absent), base, "check", width, *members))
+    return list(await store.run(_UPKEEP, (partition.head, partition.absent), base, "check", width, *rungs))

@@ -7,21 +7,22 @@ from typing import Literal, NamedTuple
 from live.ranking.board import Board
 from live.store import bands
 from live.store.connection import Store
-from live.store.keys import EVERY_PARTITION, RECORDED_FACTS, partition_of
+from live.store.keys import EVERY_PARTITION, RECORDED_KEYS, partition_of
 from live.store.loading import Contents
 
 _COMPARED = tuple(
     f":{name}"
-    for name in ("order", "results", "band", *RECORDED_FACTS, "boards", "links", "revoked", "erasing")
+    for name in ("order", "results", "band", *RECORDED_KEYS, "boards", "links", "revoked", "erasing")
 )
 _ALL_PARTITIONS = frozenset(EVERY_PARTITION)
+_Side = Literal["Redis", "the record"]
 
 
 class Difference(NamedTuple):
     key: str
     field: bytes
     value: bytes
-    side: Literal["Redis", "the record"]
+    side: _Side
     """Which of the two has it."""
 
     def describe(self, board: Board | None) -> str:
@@ -52,10 +53,10 @@ async def differences(
     async for contents in expected:
         for command, key, arguments in (s for own in contents.steps(_ALL_PARTITIONS).values() for s in own):
             if command == "band":
-                width, *members = arguments
-                banded[key] += len(members)
-                for member in await bands.missing(store, key, width, members):
-                    found.add(Difference(key + ":order", member, b"", "the record"))
+                width, *rungs = arguments
+                banded[key] += len(rungs)
+                for rung in await bands.missing(store, key, width, rungs):
+                    found.add(Difference(key + ":order", rung, b"", "the record"))
             elif key.endswith(_COMPARED):
                 flat = [part if isinstance(part, bytes) else part.encode() for part in arguments]
                 pairs = [*zip(flat[1::2], flat[::2])] if command == "ZADD" else [*zip(flat[::2], flat[1::2])]
@@ -70,11 +71,8 @@ async def differences(
     bases = {key.removesuffix(":band") for key in keys if key.endswith(":band")}
     for base in bases:
         if extra := int(await store.command(base, "HGET", base + ":band", "count") or 0) - banded[base]:
-            found.add(
-                Difference(
-                    base + ":band", b"%d entries" % abs(extra), b"", "Redis" if extra > 0 else "the record"
-                )
-            )
+            side: _Side = "Redis" if extra > 0 else "the record"
+            found.add(Difference(base + ":band", b"%d entries" % abs(extra), b"", side))
     keys = [key for key in keys if key.rpartition(":")[0] not in bases]
     # A player who is wrongly thought to have logged scores costs one lookup, and changes no result.
     for key in (key for key in keys if not key.endswith(":undoable")):

@@ -2,10 +2,8 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import suppress
-from hashlib import sha1
-from importlib.resources import files
 from typing import Any
 from weakref import WeakSet
 
@@ -28,14 +26,12 @@ from live.clock import SECOND, Clock
 from live.errors import Unavailable
 from live.store.address import RedisAddress
 from live.store.link import Link
+from live.store.scripts import Script
+from live.store.stale import Stale
 
 Node = tuple[str, int] | None
 """None is the server that the URL names."""
 Argument = str | bytes | int
-
-
-class Stale(Exception):
-    """The work was planned under another revision of the board. Nothing was done."""
 
 
 class Unanswered(Unavailable):
@@ -46,13 +42,12 @@ class Forbidden(Unavailable):
     """The Redis user's ACL does not allow the command, its keys or its channel."""
 
 
-class Script:
-    def __init__(self, name: str, *includes: str) -> None:
-        folder = files("live.store") / "lua"
-        shebang, body = (folder / f"{name}.lua").read_text().split("\n", 1)
-        shared = [(folder / f"{include}.lua").read_text() for include in ("partition", *includes)]
-        self.source = "\n".join([shebang, *shared, body]).encode()
-        self.sha = sha1(self.source).hexdigest()
+class ScriptFailed(Unavailable):
+    """A script met keys that it did not expect, and may have done part of its work."""
+
+
+class Unfilled(Unavailable):
+    """The shard has yet to be loaded from the record."""
 
 
 _REFUSALS = {
@@ -74,9 +69,10 @@ class Store:
         self._shared: Shared[None] = Shared(self.tasks)
 
     async def close(self) -> None:
+        cluster, self._cluster = self._cluster, None  # Or a command that fails now would open it again.
         await self.tasks.cancel()
-        if self._cluster:
-            await self._cluster.aclose()
+        if cluster:
+            await cluster.aclose()
 
     def link(self, node: Node, on_message: Callable[[bytes, bytes], None] | None = None) -> Link:
         """A new link to a node."""
@@ -140,6 +136,10 @@ class Store:
             refused = isinstance(error, ResponseError)
             if refused and str(error).startswith("STALE"):
                 raise Stale from None
+            if refused and str(error).startswith("UNFILLED"):
+                raise Unfilled("The board is being loaded from the record") from None
+            if refused and str(error).startswith(("user_script:", "WRONGTYPE")):
+                raise ScriptFailed(f"Redis refused: {error}") from None
             if self._cluster and (not refused or isinstance(error, ClusterDownError | ReadOnlyError)):
                 with suppress(Unavailable):
                     await self.look_again()
@@ -187,9 +187,9 @@ class Store:
         lines = (await self.on(node, "INFO", *sections)).decode().splitlines()
         return dict(line.split(":", 1) for line in lines if ":" in line)
 
-    async def scan(self) -> AsyncIterator[str]:
-        """Every key of ours."""
-        for node in await self.nodes():
+    async def scan(self, near: Iterable[str] = ()) -> AsyncIterator[str]:
+        """Every key of ours. If some keys are given, only on the nodes that hold those."""
+        for node in {await self.node(key) for key in near} or await self.nodes():
             cursor = None
             while cursor != b"0":
                 cursor, keys = await self.on(node, "SCAN", cursor or 0, "MATCH", "live:*", "COUNT", 1000)

@@ -7,17 +7,20 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from live.batching import Lanes, Shared, fail, resolve
+from live.batching import Gathered, Shared, in_parts
+from live.ranking import patterns
 from live.ranking.board import Board, Generation
-from live.ranking.effects import BoardChanged, BoardDeleted, DocumentChanged, Effect
-from live.ranking.encoding import unpack, write_entry
+from live.ranking.effects import BoardChanged, BoardDeleted, DocumentChanged, Effect, Touched
+from live.ranking.encoding import write_entry
 from live.ranking.times import NEVER
-from live.store.connection import Argument, Script, Store
-from live.store.keys import CONTROL, FACTS, Keyspace, Partition, Shard, home_place
+from live.store.connection import Argument, Store, Unfilled
+from live.store.keys import CONTROL, OTHER_KEYS, RECORDED_KEYS, Keyspace, Partition, Shard, home_place
 from live.store.receipts import TICKET, Receipts
+from live.store.scripts import Script
 
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
 _NAMES_PER_LOOKUP = 1000
+_WAITS_FOR_A_SHARD = 20
 
 Kind = Literal["links", "revoked", "erasing", "families"]
 
@@ -30,78 +33,51 @@ class LogPlace(NamedTuple):
     entries: int
 
 
-class LastStep(NamedTuple):
-    """The step of a reveal that a shard announced last."""
-
-    at: int
-    player: bytes
-    period: bytes
-    group: bytes
-    step: bytes
-
-
 class Documents:
     def __init__(self, store: Store, receipts: Receipts, keyspace: Keyspace) -> None:
         self._store = store
         self._receipts = receipts
         self._keyspace = keyspace
         self._shared: Shared[list[LogPlace]] = Shared(store.tasks)
-        self._lookups = Lanes(self._look_up_boards, store.tasks)
+        self._lookups = Gathered(self._look_up_boards, store.tasks)
         self.family_turn = asyncio.Lock()
         """Held while a family is changed, so that a process's requests do not keep outdating each other."""
 
-    def board(self, name: str) -> asyncio.Future[bytes]:
-        """A board's document, or nothing."""
-        future = asyncio.get_running_loop().create_future()
-        self._lookups.add(self._keyspace.home(name), (name, future))
-        return future
+    async def board(self, name: str) -> bytes | None:
+        return (await self._lookups.ask(self._keyspace.home(name), name))[name]
 
-    async def _look_up_boards(
-        self, partition: Partition, asks: list[tuple[str, asyncio.Future[bytes]]]
-    ) -> None:
-        names = list({name for name, _ in asks})
-        try:
-            found = dict(zip(names, await self._get_each(partition, "boards", names)))
-        except Exception as error:
-            return fail((future for _, future in asks), error)
-        for name, future in asks:
-            resolve(future, found[name] or b"")
+    async def _look_up_boards(self, partition: Partition, names: list[str]) -> dict[str, bytes | None]:
+        names = [*set(names)]
+        return dict(zip(names, await self._get_each(partition, "boards", names)))
 
     async def put_board(
         self, expected: bytes, board: Board, due: int, afresh: bool
-    ) -> tuple[bytes, LogPlace]:
-        """Returns the new document, or raises Stale unless `expected` still stands."""
+    ) -> tuple[bytes, LogPlace | None]:
+        """Returns the new document, and its place unless `expected` no longer stood."""
         document = msgspec.json.encode(board)
         effect = BoardChanged(document, home_place(board.name), due, afresh)
         return document, await self._put_board(board, expected, document, effect, board.revision)
 
-    async def delete_board(self, expected: bytes, board: Board) -> LogPlace:
-        return await self._put_board(board, expected, b"", BoardDeleted(board.id), NEVER)
+    async def delete_board(self, expected: bytes, board: Board) -> LogPlace | None:
+        return await self._put_board(board, expected, b"", BoardDeleted(board.id, board.name), NEVER)
 
     async def _put_board(
         self, board: Board, expected: bytes, document: bytes, effect: Effect, revision: int
-    ) -> LogPlace:
+    ) -> LogPlace | None:
         first = Shard(self._keyspace.home(board.name), board.generation, 0)
+        grows, of_board = not expected, (revision, first.prefix)
+        entry = write_entry(0, effect, Touched(board.id, first.prefix))
         return await self._put(
-            first.partition,
-            "boards",
-            board.name,
-            expected,
-            document,
-            effect,
-            not expected,
-            revision,
-            first.prefix,
+            first.partition, "boards", board.name, expected, document, entry, grows, *of_board
         )
 
     async def put(
         self, kind: Kind, name: str, document: bytes, expires: int, expected: bytes = b"*"
-    ) -> LogPlace:
-        """An empty document deletes. With `expected`, raises Stale unless that still stands."""
-        effect = DocumentChanged(kind, name, document.decode(), expires)
-        return await self._put(
-            CONTROL, kind, name, expected, document, effect, kind in ("links", "families") and bool(document)
-        )
+    ) -> LogPlace | None:
+        """An empty document deletes. Nothing is done or returned if `expected` no longer stands."""
+        entry = write_entry(0, DocumentChanged(kind, name, document.decode(), expires))
+        grows = kind in ("links", "families") and bool(document)
+        return await self._put(CONTROL, kind, name, expected, document, entry, grows)
 
     async def get(self, kind: Kind, name: str) -> bytes:
         return (await self._look_up(CONTROL, kind, "get", name))[0] or b""
@@ -113,15 +89,15 @@ class Documents:
 
     async def families_of(self, boards: Sequence[str]) -> list[bytes | None]:
         """For each name of a board, the document of the family with the longest prefix of it."""
-        patterns = [[name[:end] + "*" for end in range(len(name), 0, -1)] for name in boards]
-        wanted = [*{pattern for own in patterns for pattern in own}]
+        prefixes = [*map(patterns.prefixes_of, boards)]
+        wanted = [*{pattern for own in prefixes for pattern in own}]
         found = dict(zip(wanted, await self._get_each(CONTROL, "families", wanted)))
-        return [next(filter(None, map(found.get, own)), None) for own in patterns]
+        return [next(filter(None, map(found.get, own)), None) for own in prefixes]
 
     async def _get_each(self, partition: Partition, kind: str, names: Sequence[str]) -> list[bytes | None]:
         found = []
-        for start in range(0, len(names), _NAMES_PER_LOOKUP):
-            found += await self._look_up(partition, kind, "get", *names[start : start + _NAMES_PER_LOOKUP])
+        for some in in_parts(names, _NAMES_PER_LOOKUP):
+            found += await self._look_up(partition, kind, "get", *some)
         return found
 
     async def settle(self, board: Board, shards: Sequence[Shard]) -> int:
@@ -130,32 +106,28 @@ class Documents:
         Returns how many actions of several steps are still unfinished.
         """
         first, *others = shards
-        jobs = await self._settle(first, board.revision, "check")
-        return jobs + sum(
-            await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in others))
-        )
+        jobs = await self._settle(board, first, "check")
+        return jobs + sum(await asyncio.gather(*(self._settle(board, shard, "adopt") for shard in others)))
 
     async def adopt(self, board: Board, generation: Generation) -> None:
         """Log that a generation is loaded, so that a Redis which loses some of it is noticed."""
         loaded = self._keyspace.shards(board.name, generation)
-        await asyncio.gather(*(self._settle(shard, board.revision, "adopt") for shard in loaded))
+        await asyncio.gather(*(self._settle(board, shard, "loaded") for shard in loaded))
 
     async def retire(self, board: Board, generation: Generation) -> None:
         """Shut every reader and writer out of a generation."""
         retiring = self._keyspace.shards(board.name, generation)
-        await asyncio.gather(*(self._settle(shard, NEVER, "retire") for shard in retiring))
+        await asyncio.gather(*(self._settle(board, shard, "retire") for shard in retiring))
 
-    async def unlink(self, shards: Iterable[Shard], periods: Iterable[str], with_facts: bool = False) -> None:
-        for shard in shards:
-            keys = [key for period in periods for key in shard.tables(period)]
-            if keys := keys + [shard.prefix + fact for fact in FACTS if with_facts]:
-                await self._store.command(shard.state, "UNLINK", *keys)
-
-    async def last_step(self, shards: Iterable[Shard]) -> LastStep | None:
-        found = await asyncio.gather(
-            *(self._store.command(s.state, "HGET", s.state, "revealed") for s in shards)
-        )
-        return max((LastStep(*unpack(b"\x95" + fields)) for fields in found if fields), default=None)
+    async def unlink(
+        self, board: Board, shards: Iterable[Shard], periods: Sequence[str], with_facts: bool
+    ) -> None:
+        """It is logged afterwards, so that a Redis which gets the keys back is noticed."""
+        for shard in shards if periods or with_facts else ():
+            keys = [key for period in periods for key in shard.ladders(period)]
+            keys += [shard.prefix + name for name in (*RECORDED_KEYS, *OTHER_KEYS) if with_facts]
+            await self._store.command(shard.state, "UNLINK", *keys)
+            await self._settle(board, shard, "note")
 
     async def revoked(self, version: bytes) -> tuple[bytes, list[bytes] | None]:
         """The version of the revoked ids, and the ids if that is not the version given."""
@@ -164,17 +136,35 @@ class Documents:
 
     async def check_open(self) -> list[LogPlace]:
         """Raises unless every partition is open. Returns how far each one's log is recorded."""
-        return await self._shared.ask("open", self._check_open)
+        return await self._shared.ask("open", lambda: self._places("recorded"))
 
-    async def _check_open(self) -> list[LogPlace]:
+    async def log_ends(self) -> list[LogPlace]:
+        """Like `check_open`, but it counts writes that Redis has applied and no recorder has taken yet."""
+        return await self._places("logged")
+
+    async def count_unfilled(self) -> int:
+        """How many shards have yet to be loaded from the record. Raises unless every partition is open."""
+        await self.check_open()
+        keys = (partition.unfilled for partition in self._keyspace.partitions)
+        return int(sum(await asyncio.gather(*(self._store.command(key, "HLEN", key) for key in keys))))
+
+    async def _places(self, reached: Literal["recorded", "logged"]) -> list[LogPlace]:
         partitions = self._keyspace.partitions
-        places = await asyncio.gather(
-            *(self._look_up(partition, "boards", "recorded") for partition in partitions)
-        )
+        places = await asyncio.gather(*(self._look_up(partition, "log", reached) for partition in partitions))
         return [LogPlace(partition, *place) for partition, place in zip(partitions, places)]
 
     async def _look_up(self, partition: Partition, kind: str, *arguments: Argument) -> Any:
-        return await self._store.run(_LOOKUP, [partition.head, partition.prefix + kind], *arguments)
+        keys = partition.head, partition.prefix + kind, partition.absent
+        return await self._run_patiently(_LOOKUP, keys, *arguments)
+
+    async def _run_patiently(self, script: Script, keys: Sequence[str], *arguments: Argument) -> Any:
+        """A shard that waits to be loaded goes first once it is asked for, so a small one comes soon."""
+        for _ in range(_WAITS_FOR_A_SHARD):
+            try:
+                return await self._store.run(script, keys, *arguments)
+            except Unfilled:
+                await asyncio.sleep(0.05)
+        return await self._store.run(script, keys, *arguments)
 
     async def _put(
         self,
@@ -183,21 +173,28 @@ class Documents:
         name: str,
         expected: bytes,
         document: bytes,
-        effect: Effect,
+        entry: bytes,
         grows: bool,
         *of_board: Argument,
-    ) -> LogPlace:
+    ) -> LogPlace | None:
         keys, ticket = [*partition.log_keys, partition.prefix + kind, partition.absent], os.urandom(TICKET)
-        arguments = name, expected, document, ticket, write_entry(0, effect), "grows" if grows else ""
+        arguments = name, expected, document, ticket, entry, "grows" if grows else ""
         await self._receipts.listen(partition)
-        epoch, entries = await self._store.run(_DOCUMENT, keys, *arguments, *of_board)
+        if not (place := await self._run_patiently(_DOCUMENT, keys, *arguments, *of_board)):
+            return None
         await self._receipts.recorded(partition, ticket)
-        return LogPlace(partition, epoch, entries)
+        return LogPlace(partition, *place)
 
-    async def _settle(self, shard: Shard, revision: int, mode: str) -> int:
-        partition = shard.partition
-        arguments = revision, shard.prefix, os.urandom(TICKET), write_entry(0), mode
+    async def _settle(self, board: Board, shard: Shard, mode: str) -> int:
+        partition, entry = shard.partition, write_entry(0, Touched(board.id, shard.prefix, mode == "loaded"))
+        arguments = (
+            NEVER if mode == "retire" else board.revision,
+            shard.prefix,
+            os.urandom(TICKET),
+            entry,
+            mode,
+        )
         await self._receipts.listen(partition)
-        ticket, jobs = await self._store.run(_SETTLE, [*partition.log_keys, partition.absent], *arguments)
+        ticket, jobs = await self._run_patiently(_SETTLE, [*partition.log_keys, partition.absent], *arguments)
         await self._receipts.recorded(partition, ticket)
         return int(jobs)

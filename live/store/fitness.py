@@ -1,9 +1,8 @@
 """What live needs of a Redis. One that evicts keys would drop parts of boards without telling anyone."""
 
-from importlib.resources import files
-
 from live.errors import Misconfigured, Unavailable
 from live.store.connection import REPLICA, Forbidden, Node, Store
+from live.store.scripts import FOLDER
 
 _KEYS, _CHANNELS = "~live:*", "&live:*"
 _COMMANDS = (
@@ -13,16 +12,15 @@ _COMMANDS = (
 ACL_RULE = f"{_KEYS} {_CHANNELS} {_COMMANDS}"
 """All that live's user needs."""
 
-_PROBE = (files("live.store") / "lua" / "fitness.lua").read_text()
+_PROBE = (FOLDER / "fitness.lua").read_text()
 _PROBE_KEY = "live:{0}:probe"
 
 
 async def check_policy(store: Store, nodes: list[Node]) -> None:
     """Raises Misconfigured if one of the nodes may evict keys."""
     for node in nodes:
-        if (
-            policy := (await store.info(node, "memory")).get("maxmemory_policy", "noeviction")
-        ) != "noeviction":
+        policy = (await store.info(node, "memory")).get("maxmemory_policy", "noeviction")
+        if policy != "noeviction":
             raise Misconfigured(
                 f"Redis may evict scores: its maxmemory-policy is {policy}; set it to noeviction"
             )

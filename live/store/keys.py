@@ -7,17 +7,15 @@ partition, so a single Redis has as few as will do, and a cluster has enough to 
     log, tickets        lists  effects that are not recorded yet, and a random ticket for each entry
     receipts            list   the tickets recorded last
     boards, links, revoked, erasing, families     hashes of documents
+    unfilled, wanted    hashes shard → its board, until it is loaded from the record; those that are asked for
     memo:<writer>       string the outcome of that writer's last flush
 
 A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>.<index>:`.
 
-    state               hash   the board's revision, the position of the feed, its last entry in the log
-    <table>:order       zset   members, all with the score 0
-    <table>:results     hash   group prefix and player → the member without those two
-    names, ~names       hashes by player; the second is the public copy's
-    pinned, bans, undoable     hashes of those whose name a host gave, who are banned, who have logged scores
-    attempts, rates, sequences hashes by player
-    members, seats      hashes player → their lasting groups, and their latest seat in the league
+    state               hash   the board's revision, the position of the news, its last entry in the log
+    <ladder>:order       zset   rungs, all with the score 0
+    <ladder>:results     hash   group prefix and player → the rung without those two
+    names, bans, …      hashes by player: see `live/ranking/facts.py`
     seated              hash   period and tier → how many seats the shard has given out
     locks, jobs         hashes player → the action that is being planned for them, or carried out in steps
     held                hash   the ids of undecided submissions
@@ -25,35 +23,24 @@ A board's shards lie on evenly spaced partitions, under `live:{tag}:<generation>
     copied              hash   how far the public copy has been filled
     viewers             hash   worker → its watchers
 
-`live/ranking/addresses.py` names the tables.
+`live/ranking/addresses.py` names the ladders.
 """
 
 from binascii import crc_hqx
 from itertools import count
 from zlib import crc32
 
-from live.ranking.addresses import table_name
+from live.ranking import facts
+from live.ranking.addresses import ladder_name
 from live.ranking.board import Generation
 
-LAYOUT = 2
+LAYOUT = 3
 """A partition with another layout is rebuilt from the record."""
 PLACES = 256
 """Boards and shards hash to this many places, and a partition serves a run of them."""
-RECORDED_FACTS = (
-    "names",
-    "~names",
-    "pinned",
-    "bans",
-    "undoable",
-    "attempts",
-    "sequences",
-    "jobs",
-    "held",
-    "members",
-    "seats",
-    "seated",
-)
-FACTS = (*RECORDED_FACTS, "seen", "rates", "locks", "copied", "viewers")
+RECORDED_KEYS = (*facts.hashes(recorded=True), "jobs", "held", "seated")
+"""Those of a shard's keys, other than its ladders, that the record accounts for."""
+OTHER_KEYS = (*facts.hashes(recorded=False), "seen", "locks", "copied", "viewers")
 RECORDERS = "live:recorders"
 OWNER = "live:record"
 
@@ -79,6 +66,7 @@ class Partition:
         self.wake = self.prefix + "log"
         """The channel that tells the recorder of a new entry, or of a reader who waits for the tables."""
         self.log_keys = (self.head, self.prefix + "log", self.prefix + "tickets")
+        self.unfilled, self.wanted = self.prefix + "unfilled", self.prefix + "wanted"
         self.absent = self.prefix + "absent"
         """The key that never exists: see `partition.lua`."""
 
@@ -91,6 +79,11 @@ CONTROL = EVERY_PARTITION[0]
 
 def partition_of(key: str) -> Partition | None:
     return _by_prefix.get(key[: key.find("}:") + 2])
+
+
+def shard_prefix(key: str) -> str:
+    """Of a key that belongs to a shard."""
+    return key[: key.find(":", key.find("}:") + 2) + 1]
 
 
 def partitions_for(clustered: bool, postgres: bool) -> int:
@@ -115,20 +108,22 @@ class Shard:
         return self.prefix + "state"
 
     @property
-    def feed(self) -> str:
-        return self.prefix + "feed"
+    def news_channel(self) -> str:
+        return self.prefix + "news"
 
     @property
     def viewers(self) -> str:
         return self.prefix + "viewers"
 
-    def table(self, name: str) -> tuple[str, str]:
+    def ladder(self, name: str) -> tuple[str, str]:
         return f"{self.prefix}{name}:order", f"{self.prefix}{name}:results"
 
-    def tables(self, period: str) -> list[str]:
+    def ladders(self, period: str) -> list[str]:
         """The keys of a period, with those of its groups and of the public copy."""
-        names = (table_name(period, grouped, public) for grouped in (False, True) for public in (False, True))
-        return [key for name in names for key in self.table(name)]
+        names = (
+            ladder_name(period, grouped, public) for grouped in (False, True) for public in (False, True)
+        )
+        return [key for name in names for key in self.ladder(name)]
 
 
 class Keyspace:

@@ -1,7 +1,7 @@
 """One connection to one Redis node, shared by many callers.
 
 redis-py's clients take a pooled connection and a round trip for each command, which costs more than
-our scripts do, and its PubSub hides the gaps in a feed. So commands are pipelined on one of its
+our scripts do, and its PubSub hides the gaps in a news. So commands are pipelined on one of its
 `Connection`s, and a link that fails is never reused: whoever depended on it is told.
 """
 
@@ -18,10 +18,10 @@ from live.batching import Tasks, fail, resolve
 
 _PATIENCE = 3
 """Seconds without a reply after which a node counts as gone."""
-_FEED_PING, _COMMAND_PING = 4, 20
+_NEWS_PING, _COMMAND_PING = 4, 20
 """Seconds of quiet before a PING, which hosted plans bill.
 
-Only a ping shows that a feed has been cut off. A link for commands would learn that from its next command,
+Only a ping shows that the news has been cut off. A link for commands would learn that from its next command,
 and pings just so that no gateway forgets it.
 """
 
@@ -109,7 +109,7 @@ class Link:
         while self._unanswered <= _PATIENCE:
             await asyncio.sleep(1)
             self._quiet += 1
-            if not self._waiting and self._quiet >= (_FEED_PING if self._on_message else _COMMAND_PING):
+            if not self._waiting and self._quiet >= (_NEWS_PING if self._on_message else _COMMAND_PING):
                 self.tell("PING")
             self._unanswered += bool(self._waiting)
         raise ConnectionError(f"no answer for {_PATIENCE} seconds")

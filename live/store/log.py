@@ -1,12 +1,14 @@
-"""The recorder's side of a partition: draining its log, and closing and opening it around a rebuild."""
+"""The recorder's side of a partition: draining its log, and closing and opening it around a repair."""
 
 import asyncio
+import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from live.errors import Unavailable
-from live.store.connection import Script, Store
+from live.store.connection import Argument, Store
 from live.store.keys import EVERY_PARTITION, OWNER, Keyspace, Partition
+from live.store.scripts import Script
 
 _DRAIN, _EPOCH = Script("drain"), Script("epoch")
 HURRY = b"hurry"
@@ -20,6 +22,17 @@ class Visit(NamedTuple):
     node: bytes = b""
     tickets: Sequence[bytes] = ()
     entries: Sequence[bytes] = ()
+    has_unfilled: bool = False
+    """Whether shards wait to be loaded."""
+
+
+class Inspection(NamedTuple):
+    """Where a partition stood when it was closed for a repair."""
+
+    checkpoint: tuple[int, int, bytes]
+    entries: Sequence[bytes]
+    """Those that it has logged since, whether or not the record took them."""
+    token: bytes
 
 
 class Head(NamedTuple):
@@ -50,18 +63,44 @@ class Log:
         status, *found = await self._store.run(_DRAIN, keys, *arguments)
         return Visit("ok", b"", *found) if status == b"ok" else Visit(status.decode(), *found)
 
-    async def begin_epoch(self, partition: Partition, epoch: int, ticket: bytes) -> None:
-        """Close the partition. Its term is the epoch until it has been opened and checked again."""
-        await self._store.run(
-            _EPOCH, partition.log_keys, "begin", epoch, self._identity, self._layout, ticket
-        )
+    async def inspect(self, partition: Partition) -> Inspection | None:
+        """Close the partition. None if it is beyond repair."""
+        token = os.urandom(8)
+        found = await self._step(partition, "inspect", self._identity, self._layout, token)
+        return Inspection(tuple(found[:3]), found[3], token) if found else None
 
-    async def open(self, partition: Partition, epoch: int) -> None:
-        await self._store.run(_EPOCH, partition.log_keys, "end", epoch)
+    async def begin_repair(self, partition: Partition, epoch: int, inspection: Inspection) -> None:
+        """Its term is the epoch until it has been opened and checked again. So it is for a rebuild."""
+        await self._step(partition, "repair", epoch, inspection.token)
+
+    async def begin_rebuild(self, partition: Partition, epoch: int, ticket: bytes) -> None:
+        await self._step(partition, "rebuild", epoch, self._identity, self._layout, ticket)
+
+    async def open(self, partition: Partition, epoch: int, ticket: bytes) -> None:
+        await self._step(partition, "open", epoch, ticket)
+
+    async def take_over(self, partition: Partition, term: int) -> int:
+        """Give an open partition a new term, no lower than that one, and return it."""
+        return int(await self._step(partition, "take_over", term))
+
+    async def unfilled(self, partition: Partition) -> dict[str, int]:
+        """The prefix of each shard that waits to be loaded, and its board."""
+        flat = await self._store.command(partition.unfilled, "HGETALL", partition.unfilled)
+        return dict(zip(map(bytes.decode, flat[::2]), map(int, flat[1::2])))
+
+    async def wanted(self, partition: Partition) -> list[str]:
+        """Some of those that have been asked for."""
+        found = await self._store.command(partition.wanted, "HRANDFIELD", partition.wanted, 400)
+        return [prefix.decode() for prefix in found]
+
+    async def _step(self, partition: Partition, *arguments: Argument) -> Any:
+        return await self._store.run(_EPOCH, partition.log_keys, *arguments)
 
     async def shut(self, partition: Partition) -> None:
         """Stop serving a partition until it has been rebuilt."""
-        await self._store.command(partition.head, "HDEL", partition.head, "open_on", "building_on")
+        await self._store.command(
+            partition.head, "HDEL", partition.head, "open_on", "building_on", "inspected_on", "inspected_by"
+        )
 
     async def term(self, partition: Partition) -> int:
         term, opened = await self._store.command(partition.head, "HMGET", partition.head, "term", "open_on")

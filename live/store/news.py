@@ -1,4 +1,4 @@
-"""One message of a shard's feed."""
+"""One message of a shard's news."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from live.store.reader import position
 
 
 class News(NamedTuple):
-    """The effects of one flush that views depend on, between two positions of the feed."""
+    """The effects of one flush that views depend on, between two positions of the news."""
 
     start: int
     end: int

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from live.store.connection import Script, Store
+from live.store.connection import Store
+from live.store.scripts import Script
 
 _ANNOUNCE = Script("announce")
 

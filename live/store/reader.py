@@ -1,6 +1,7 @@
 """Puts questions to shards. Those that arrive together share a script call, and identical ones an answer."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from live.batching import Lanes, fail, resolve
@@ -8,32 +9,34 @@ from live.ranking.addresses import Address, is_grouped
 from live.ranking.board import Board
 from live.ranking.encoding import pack, unpack
 from live.ranking.pages import Bands, Count, Find, Groups, Names, Near, Question
-from live.store.connection import Script, Stale, Store
+from live.store.connection import Store
 from live.store.keys import Partition, Shard
+from live.store.scripts import Script
+from live.store.stale import Stale
 
-_READ = Script("read", "fold", "bands")
+_READ = Script("read")
 _ROWS_PER_CALL = 2000
 _SMALL, _MEDIUM = 150, 1200
 """Questions of each size have their own lane, so a small one waits for at most one larger call."""
 TERM_SHIFT = 53
 
 Answer = tuple[int, Any]
-"""The position of the shard's feed, and what `read.lua` says."""
+"""The position of the shard's news, and what `read.lua` says."""
 
 
 def position(term: int, offset: int) -> int:
-    """A place in a shard's feed. Each check of its partition begins a later term."""
+    """A place in a shard's news. Each check of its partition begins a later term."""
     return term << TERM_SHIFT | offset
 
 
-class Table(NamedTuple):
-    """One table of one shard, under one revision of its board."""
+class Ladder(NamedTuple):
+    """One ladder of one shard, under one revision of its board."""
 
     partition: Partition
     packed: bytes
 
     @classmethod
-    def of(cls, board: Board, shard: Shard, name: str) -> "Table":
+    def of(cls, board: Board, shard: Shard, name: str) -> "Ladder":
         names = "~names" if Address.parse(name).public else "names"
         fields = shard.prefix, name, names, board.revision, shard.index == 0, board.layout.head, board.shared
         return cls(
@@ -44,7 +47,7 @@ class Table(NamedTuple):
 _Asked = tuple[str, bytes, Question]
 """A question as the script takes it: its kind, the prefix of its group, and its fields."""
 _Askers = dict[bytes, dict[_Asked, list[asyncio.Future[Answer]]]]
-"""By table and question."""
+"""By ladder and question."""
 
 
 class Reader:
@@ -53,15 +56,16 @@ class Reader:
         self._lanes = Lanes(self._ask_all, store.tasks)
         self._loop = asyncio.get_running_loop()
 
-    def ask(self, table: Table, prefix: bytes, question: Question) -> asyncio.Future[Answer]:
+    def ask(self, ladder: Ladder, prefix: bytes, question: Question) -> asyncio.Future[Answer]:
         future, rows = self._loop.create_future(), _rows(question)
-        lane = table.partition, (rows > _SMALL) + (rows > _MEDIUM)
-        self._lanes.add(lane, (table.packed, (type(question).__name__, prefix, question), rows, future))
+        lane = ladder.partition, (rows > _SMALL) + (rows > _MEDIUM)
+        self._lanes.add(lane, (ladder.packed, (type(question).__name__, prefix, question), rows, future))
         return future
 
-    async def position(self, board: Board, shard: Shard) -> int:
-        """How far the shard's feed has got. Like any read, it raises Stale if the board has changed."""
-        return (await self.ask(Table.of(board, shard, "all"), b"", Count(())))[0]
+    async def positions(self, ladders: Sequence[Ladder]) -> list[int]:
+        """How far each one's shard has got with its news. Like any read, it may raise Stale."""
+        asked = [self.ask(ladder, b"", Count(())) for ladder in ladders]
+        return [(await answer)[0] for answer in asked]
 
     async def _ask_all(
         self, lane: tuple[Partition, int], asks: list[tuple[bytes, _Asked, int, asyncio.Future[Answer]]]
@@ -69,11 +73,11 @@ class Reader:
         askers: _Askers = {}
         room = _ROWS_PER_CALL
         try:
-            for table, question, rows, future in asks:
+            for ladder, question, rows, future in asks:
                 if room <= 0:
                     await self._call(lane[0], askers, more_follow=True)
                     askers, room = {}, _ROWS_PER_CALL
-                futures = askers.setdefault(table, {}).setdefault(question, [])
+                futures = askers.setdefault(ladder, {}).setdefault(question, [])
                 room -= 0 if futures else rows
                 futures.append(future)
             await self._call(lane[0], askers, more_follow=lane[1] > 0)
@@ -81,7 +85,7 @@ class Reader:
             fail((ask[-1] for ask in asks), error)
 
     async def _call(self, partition: Partition, askers: _Askers, more_follow: bool) -> None:
-        body = b"".join([table + pack([*questions]) for table, questions in askers.items()])
+        body = b"".join([ladder + pack([*questions]) for ladder, questions in askers.items()])
         term, told = unpack(await self._store.run(_READ, (partition.head, partition.absent), body))
         if more_follow:  # The next call leaves first, so that Redis works while these answers are sent.
             self._loop.call_soon(_hand_out, askers, term, told)

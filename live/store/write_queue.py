@@ -5,43 +5,27 @@ flood on one board delays another board's score by about one flush.
 """
 
 import asyncio
+import secrets
 from collections import deque
 from collections.abc import Iterator, Sequence
 
+from msgspec import Struct
+
 from live.batching import fail, resolve
-from live.ranking.commands import Command, Result
-from live.store.terms import Terms
+from live.ranking.commands import AGAIN, Command, ListMark, Result, Scores
+from live.store.shard_rules import ShardRules
 
 FLUSH_COST = 300
 """Keeps a script to about 4 ms when every command changes something."""
 SMALL_WRITE = 50
 
 
-class Part:
-    """Commands for one shard, to be carried out in order."""
+class Write(Struct, gc=False):
+    """What one caller waits for: that some writes to shards are all recorded."""
 
-    __slots__ = ("commands", "results", "sent", "term", "terms", "write")
-    write: "Write"
-
-    def __init__(self, terms: Terms, commands: Sequence[Command]) -> None:
-        self.terms = terms
-        self.commands = commands
-        self.results: dict[int, Result] = {}
-        """By the command's index."""
-        self.sent = 0
-        self.term = 0
-        """The partition's term when the first of the commands were carried out."""
-
-
-class Write:
-    """The parts of one request. It is answered when all of them are recorded."""
-
-    __slots__ = ("future", "outstanding")
-
-    def __init__(self, parts: int) -> None:
-        self.future: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.outstanding = parts
-        """Parts that have not been sent whole, and receipts that have not come."""
+    future: asyncio.Future[None]
+    outstanding: int
+    """Those that have not been sent whole, and receipts that have not come."""
 
     def count_down(self, error: Exception | None = None) -> None:
         self.outstanding -= 1
@@ -51,21 +35,62 @@ class Write:
             resolve(self.future, None)
 
 
-class Slice:
-    """The commands of one shard in one flush, with the part and the index that each comes from."""
+class ShardWrite(Struct, gc=False):
+    """Commands for one shard, to be carried out in order."""
 
-    __slots__ = ("commands", "parts", "sources", "terms")
+    shard_rules: ShardRules
+    commands: Sequence[Command]
+    results: dict[int, Result] = {}
+    """By number. Commands are numbered from 0, and `Scores` takes a number for each score."""
+    version: bytes = b""
+    """Of the shard's best scores, if they were asked for."""
+    sent: int = 0
+    """Commands."""
+    numbered: int = 0
+    term: int = 0
+    """The partition's term when the first of the commands were carried out."""
+    listed: ListMark | None = None
+    """See `mark_as_list`."""
 
-    def __init__(self, terms: Terms) -> None:
-        self.terms = terms
-        self.commands: list[Command] = []
-        self.sources: list[tuple[Part, int]] = []
-        self.parts: list[Part] = []
+    def rewind(self, number: int) -> None:
+        """What was sent from this number on has not been carried out, and is to be sent again."""
+        self.commands = commands = [*self.commands]
+        self.sent = self.numbered = 0
+        while self.numbered < number:
+            if isinstance(command := commands[self.sent], Scores) and self.numbered + command.size > number:
+                commands[self.sent : self.sent + 1] = command.split(number - self.numbered)
+            self.sent, self.numbered = self.sent + 1, self.numbered + commands[self.sent].size
+
+    def turn_back_the_rest(self) -> None:
+        unsent = sum(command.size for command in self.commands[self.sent :])
+        self.results |= dict.fromkeys(range(self.numbered, self.numbered + unsent), AGAIN)
+        self.sent = len(self.commands)
+
+
+def mark_as_list(writes: Sequence[ShardWrite]) -> None:
+    """Has the log tell that these writes to one board belong together."""
+    mark = ListMark(1 + secrets.randbits(48), len(writes))
+    for own in writes:
+        own.listed = mark
+
+
+class Piece(Struct, gc=False):
+    """What a flush has of one write to a shard."""
+
+    write: Write
+    shard_write: ShardWrite
+    first: int
+    size: int
+
+
+class Flush(Struct):
+    commands: dict[ShardRules, list[Command]] = {}
+    pieces: list[Piece] = []
 
 
 class WriteQueue:
     def __init__(self) -> None:
-        self._by_shard: dict[str, deque[Part]] = {}
+        self._by_shard: dict[str, deque[tuple[Write, ShardWrite]]] = {}
         self._first: deque[str] = deque()
         self._in_turn: deque[str] = deque()
 
@@ -76,53 +101,65 @@ class WriteQueue:
     def has_small_writes(self) -> bool:
         return bool(self._first)
 
-    def add(self, part: Part, small: bool) -> None:
-        shard = part.terms.shard.prefix
+    @property
+    def has_backlog(self) -> bool:
+        return bool(self._in_turn)
+
+    def add(self, write: Write, shard_write: ShardWrite, small: bool) -> None:
+        shard = shard_write.shard_rules.shard.prefix
         if shard in self._by_shard:
-            self._by_shard[shard].append(part)
+            self._by_shard[shard].append((write, shard_write))
         else:
-            self._by_shard[shard] = deque([part])
+            self._by_shard[shard] = deque([(write, shard_write)])
             (self._first if small else self._in_turn).append(shard)
 
-    def take(self, only_small: bool) -> list[Slice]:
-        slices: list[Slice] = []
-        unfinished: list[str] = []
-        room = FLUSH_COST
+    def take(self, only_small: bool) -> Flush:
+        flush, unfinished, room = Flush(), list[str](), FLUSH_COST
         for line in (self._first,) if only_small else (self._first, self._in_turn):
             room = max(room, FLUSH_COST // 4)  # Small writes never shut the others out.
             while line and room > 0:
                 shard = line.popleft()
-                parts = self._by_shard[shard]
-                taken = Slice(parts[0].terms)
-                room = _fill(taken, parts, room) - 1  # Opening a shard costs about as much as an entry.
-                if taken.commands:
-                    slices.append(taken)
-                if parts:
+                waiting = self._by_shard[shard]
+                room = _fill(flush, waiting, room) - 1  # Opening a shard costs about as much as an entry.
+                if waiting:
                     unfinished.append(shard)
                 else:
                     del self._by_shard[shard]
         self._in_turn += unfinished
-        return slices
+        return flush
 
-    def parts(self) -> Iterator[Part]:
-        for parts in self._by_shard.values():
-            yield from parts
+    def put_back(self, pieces: Sequence[Piece]) -> None:
+        """These have been rewound. Their shards take their turns after the others."""
+        for piece in reversed(pieces):
+            shard = piece.shard_write.shard_rules.shard.prefix
+            if shard not in self._by_shard:
+                self._in_turn.append(shard)
+            waiting = self._by_shard.setdefault(shard, deque())
+            if not (waiting and waiting[0][1] is piece.shard_write):
+                waiting.appendleft((piece.write, piece.shard_write))
+
+    def writes(self) -> Iterator[Write]:
+        return (write for waiting in self._by_shard.values() for write, _ in waiting)
 
 
-def _fill(taken: Slice, parts: deque[Part], room: int) -> int:
-    """Returns the room that is left. A part that has failed, or is to be planned again, is dropped."""
-    while parts and room > 0 and parts[0].terms is taken.terms:
-        part = parts[0]
-        commands, index = part.commands, part.sent
-        if index < len(commands) and not part.write.future.done():
-            while index < len(commands) and room > 0:
-                room -= commands[index].cost
-                taken.commands.append(commands[index])
-                taken.sources.append((part, index))
-                index += 1
-            part.sent = index
-            taken.parts.append(part)
-            if index < len(commands):
+def _fill(flush: Flush, waiting: deque[tuple[Write, ShardWrite]], room: int) -> int:
+    """Returns the room that is left. What has failed, or is to be planned again, is dropped."""
+    rules, taken = waiting[0][1].shard_rules, list[Command]()
+    while waiting and room > 0 and waiting[0][1].shard_rules is rules:
+        write, own = waiting[0]
+        commands, first = own.commands, own.numbered
+        if own.sent < len(commands) and not write.future.done():
+            if own.listed:
+                taken.append(ListMark(own.listed.list))
+            while own.sent < len(commands) and room > 0:
+                taken.append(command := commands[own.sent])
+                room, own.sent, own.numbered = room - command.cost, own.sent + 1, own.numbered + command.size
+            if own.listed:
+                taken.append(ListMark(shards=own.listed.shards if own.sent == len(commands) else 0))
+            flush.pieces.append(Piece(write, own, first, own.numbered - first))
+            if own.sent < len(commands):
                 break
-        parts.popleft()
+        waiting.popleft()
+    if taken:
+        flush.commands[rules] = taken
     return room

@@ -1,6 +1,6 @@
 """Reads a request's body within its caller's budget, and checks that decoding it cannot exhaust memory."""
 
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from itertools import chain
 from typing import Any
 
@@ -9,26 +9,23 @@ from starlette.types import Receive
 from live import codec
 from live.auth.budgets import MAX_ITEM, MAX_VALUES, SMALL_BODY
 from live.auth.callers import SUBMITTER
-from live.auth.limiters import NOTHING, Hold
 from live.errors import Invalid, Refusal
-from live.service.access import Call
-from live.web.headers import content_length
+from live.limiters import NOTHING, Hold
+from live.service.current.access import Call
 from live.wire import MAX_ARRAY, MAX_BODY, MAX_FRAME, MAX_UNTRUSTED
 
 _CHECKED_IN_A_TURN = 256 * 2**10
 """Bytes, with some added for each item and value."""
 
 
-async def read(
-    call: Call, board: str | None, headers: Iterable[tuple[bytes, bytes]], receive: Receive
-) -> tuple[bytes, Hold]:
+async def read(call: Call, board: str | None, announced: int, receive: Receive) -> tuple[bytes, Hold]:
     """The body, and its room in the budget, to be released once the request is answered.
 
     A trusted caller waits for room before the body is read. Anyone else gets room only afterwards,
     so that sending slowly holds none.
     """
     budgets, caller = call.gate.budgets, call.caller
-    trusted, announced = caller.level >= SUBMITTER, content_length(headers) or 0
+    trusted = caller.level >= SUBMITTER
     most = MAX_BODY if trusted else MAX_UNTRUSTED
     chunks, size, hold = [], 0, NOTHING
     try:

@@ -7,7 +7,7 @@ not reading, or has had its share of the processor.
 
 import asyncio
 import time
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from typing import Any, Protocol, cast
 
@@ -24,10 +24,13 @@ _TURN = 0.001
 """Seconds of parsing after which a connection rests."""
 _REST = 3
 """Seconds of rest for each second of parsing."""
+_LONGEST_ROW = 24
+_TURNS_BETWEEN_ROWS = 3
+"""In these, the requests of the last row leave for Redis."""
 
 
 class Parser(Protocol):
-    """One of uvicorn's protocols, with what a Connection asks of it."""
+    """An asyncio protocol, with what a Connection asks of it."""
 
     read_size: int
     """How many bytes it can take next without being swamped."""
@@ -45,6 +48,9 @@ class Parser(Protocol):
 
     def is_expendable(self) -> bool:
         """Whether it waits for the client, who would lose no answer if it closed."""
+
+    def may_close(self) -> bool:
+        """If not, it closes the connection itself once it has answered."""
 
 
 class _Bytes:
@@ -67,6 +73,33 @@ class _Bytes:
         self._free += self.sizes.pop(connection, 0)
 
 
+class Stage:
+    """Does one kind of work for many connections in a row, once the loop has told of all that are ready.
+
+    A system call empties the processor's caches, so Python runs twice as fast where none comes in between.
+    A long row is cut, so that Redis and the recorder work on its first part while the next is being parsed.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: deque[Callable[[], None]] = deque()
+
+    def add(self, job: Callable[[], None]) -> None:
+        if not self._jobs:
+            asyncio.get_running_loop().call_soon(self._run)
+        self._jobs.append(job)
+
+    def _run(self, turns_to_wait: int = 0) -> None:
+        row = [
+            self._jobs.popleft() for _ in range(0 if turns_to_wait else min(len(self._jobs), _LONGEST_ROW))
+        ]
+        if self._jobs:
+            asyncio.get_running_loop().call_soon(
+                self._run, turns_to_wait - 1 if turns_to_wait else _TURNS_BETWEEN_ROWS
+            )
+        for job in row:
+            job()
+
+
 class Crowd:
     """All the connections of a worker."""
 
@@ -75,6 +108,7 @@ class Crowd:
         self.unread = _Bytes(budgets.MAX_UNREAD_IN_ALL, "slow")
         self.http: OrderedDict[Connection, None] = OrderedDict()
         """The HTTP connections, in the order in which they are considered for making way."""
+        self.reads, self.writes = Stage(), Stage()
         self._room = most
         self._rested_at = 0.0
 
@@ -108,6 +142,10 @@ class Crowd:
         self.unfinished.clear(connection)
         self.unread.clear(connection)
 
+    @property
+    def is_resting(self) -> bool:
+        return self._rested_at > time.monotonic()
+
     def book_rest(self, seconds: float) -> float:
         """Rests are taken one after another, so many busy connections get no more than one would."""
         now = time.monotonic()
@@ -117,24 +155,27 @@ class Crowd:
 
 class Connection(asyncio.BufferedProtocol):
     __slots__ = (
-        "_crowd",
         "_ending",
         "_parsed_for",
         "_paused",
         "_reading",
         "_resting",
         "_stall",
+        "_unparsed",
         "answered",
+        "crowd",
         "parser",
         "wire",
     )
 
     def __init__(self, crowd: Crowd, make_parser: Callable[..., Parser], **arguments: Any) -> None:
         self.parser = make_parser(**arguments)
-        self._crowd = crowd
+        self.crowd = crowd
         self.answered = False
         self._reading = True
         self._paused = self._resting = self._ending = False
+        self._unparsed: tuple[bytes, ...] = ()
+        """Reads that wait for their turn."""
         self._parsed_for = 0.0
         self._stall: asyncio.TimerHandle | None = None
 
@@ -143,10 +184,10 @@ class Connection(asyncio.BufferedProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.wire = cast(asyncio.Transport, transport)
         self.parser.connection_made(self)
-        self._crowd.add(self)
+        self.crowd.add(self)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self._crowd.remove(self)
+        self.crowd.remove(self)
         self.parser.connection_lost(exc)
         self._stop_watching()
         del self.parser  # It refers back to us, and only a full collection would free the two.
@@ -156,16 +197,34 @@ class Connection(asyncio.BufferedProtocol):
         return _SHORT_BUFFER if size == SHORT_READ else _BUFFER[:size]
 
     def buffer_updated(self, nbytes: int) -> None:
-        began = time.thread_time() if nbytes > _TIMED_READ else 0
-        if not self._ending:
-            if size := self.parser.take(_BUFFER[:nbytes].tobytes()):
-                self._crowd.unfinished.set(self, max(size, budgets.MAX_HEAD))
-            elif self._crowd.unfinished.sizes:
-                self._crowd.unfinished.clear(self)
-        if began:
-            self._parsed_for += time.thread_time() - began
-            if self._parsed_for > _TURN:
-                self._rest()
+        data = _BUFFER[:nbytes].tobytes()
+        if self._unparsed:
+            self._unparsed += (data,)
+            self.adjust()
+        elif nbytes <= _TIMED_READ:
+            self._unparsed = (data,)
+            self.crowd.reads.add(self._parse_in_turn)
+        else:
+            self._parse_long(data)
+
+    def _parse_long(self, data: bytes) -> None:
+        began = time.thread_time()
+        self.parse(data)
+        self._parsed_for += time.thread_time() - began
+        if self._parsed_for > _TURN or (self.parser.read_size == LONG_READ and self.crowd.is_resting):
+            self._rest()
+
+    def _parse_in_turn(self) -> None:
+        reads, self._unparsed = self._unparsed, ()
+        if reads and not self.wire.is_closing():
+            self.parse(reads[0])
+        for data in reads[1:]:
+            if not self.wire.is_closing():
+                self._parse_long(data)
+                self.adjust()
+
+    def eof_received(self) -> None:
+        self._parse_in_turn()
 
     def pause_writing(self) -> None:
         self.parser.pause_writing()
@@ -174,7 +233,7 @@ class Connection(asyncio.BufferedProtocol):
         self.count_unread()
 
     def resume_writing(self) -> None:
-        self._crowd.unread.clear(self)
+        self.crowd.unread.clear(self)
         if not self.wire.is_closing():
             self._stop_watching()
         self.adjust()
@@ -195,7 +254,7 @@ class Connection(asyncio.BufferedProtocol):
     def set_protocol(self, parser: Parser) -> None:
         """The connection has become a WebSocket."""
         self.parser, self._paused = parser, False
-        self._crowd.http.pop(self, None)
+        self.crowd.http.pop(self, None)
         self.adjust()
 
     def pause_reading(self) -> None:
@@ -208,7 +267,7 @@ class Connection(asyncio.BufferedProtocol):
 
     def close(self) -> None:
         """Closing waits for a flush, which a client that does not read would put off for ever."""
-        if not self.is_closing():
+        if not self.is_closing() and self.parser.may_close():
             self.wire.close()
             if self.wire.get_write_buffer_size():
                 self._watch_reader()
@@ -222,17 +281,26 @@ class Connection(asyncio.BufferedProtocol):
     def reading(self) -> bool:
         return self._reading
 
+    def parse(self, data: bytes) -> None:
+        if self._ending:
+            return
+        if size := self.parser.take(data):
+            self.crowd.unfinished.set(self, max(size, budgets.MAX_HEAD))
+        elif self.crowd.unfinished.sizes:
+            self.crowd.unfinished.clear(self)
+
     def adjust(self) -> None:
         """Reads only while nothing speaks against it."""
         if self.wire.is_closing():
             return
-        wanted = self._ending or not (self._paused or self._stall or self.parser.is_behind())
+        is_behind = len(self._unparsed) > 1 or self.parser.is_behind()
+        wanted = self._ending or not (self._paused or self._stall or is_behind)
         if (wanted and not self._resting) != self._reading:
             self._reading = not self._reading
             self.wire.resume_reading() if self._reading else self.wire.pause_reading()
 
     def count_unread(self) -> None:
-        self._crowd.unread.set(self, self.wire.get_write_buffer_size())
+        self.crowd.unread.set(self, self.wire.get_write_buffer_size())
 
     def drop(self, reason: str) -> None:
         metrics.DROPS.labels(reason).inc()
@@ -246,12 +314,12 @@ class Connection(asyncio.BufferedProtocol):
         if not self.is_closing():
             self.wire.write(last_words)
             self._ending = True
-            self._crowd.unfinished.clear(self)
+            self.crowd.unfinished.clear(self)
             self.adjust()
             asyncio.get_running_loop().call_later(1, self.wire.abort)
 
     def _rest(self) -> None:
-        rest = self._crowd.book_rest(_REST * self._parsed_for)
+        rest = self.crowd.book_rest(_REST * self._parsed_for)
         self._parsed_for, self._resting = 0.0, True
         self.adjust()
         asyncio.get_running_loop().call_later(rest, self._wake)

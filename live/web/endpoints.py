@@ -1,25 +1,30 @@
 """One route: from a request to the arguments of an operation, and from its result to an answer.
 
 An operation's signature is its contract. It takes an Access (if it is about one board) or a Call, and
-then any of `query`, `body`, `call` and the path's parameters.
-The same annotations make /openapi.json.
+then any of `query`, `body`, `call` and the path's parameters. One that takes `asking` serves a list of
+requests, and one that takes `reply` answers by itself. The same annotations make /openapi.json.
 """
 
 import re
 from collections.abc import Awaitable, Callable
 from decimal import Decimal
-from functools import partial
+from functools import partial, reduce
+from operator import or_
 from typing import Any, get_args, get_type_hints
 from urllib.parse import unquote_to_bytes
 
-from live import codec
-from live.auth.budgets import SMALL_BODY
-from live.errors import Invalid, quoted
-from live.service.access import Access, Call
-from live.service.catalog import CachedBoard
+from msgspec.structs import replace
+from starlette.types import Receive
+
+from live import codec, metrics
+from live.auth.budgets import SMALL_BODY, is_large_read
+from live.errors import Invalid, Refusal, quoted
+from live.limiters import NOTHING
+from live.ranking.fields import identifier
+from live.service.current.access import Access, Asking
+from live.service.current.revision import Revision
 from live.web import bodies, costs
 from live.web.exchange import Exchange
-from live.wire import Scope
 
 Reader = Callable[[bytes, bool], Any]
 
@@ -31,19 +36,24 @@ class Endpoint:
         self,
         route: str,
         needs: int,
-        operation: Callable[..., Awaitable[Any]],
+        operation: Callable[..., Any],
         *,
         reader: Reader | None = None,
         body: Any = None,
         shared: bool = False,
+        trusts_cache: bool = False,
+        long: bool = False,
         media: tuple[str, ...] = (),
         for_family: Callable[..., Awaitable[Any]] | None = None,
     ) -> None:
         """`body` is the documented type, if the operation takes a looser one. With `shared`, requests
-        that ask the same together get one encoded answer. `media` is for answers that are not data.
-        `for_family` is the operation for a board's name that ends in `*`."""
+        that ask the same together get one encoded answer. `trusts_cache` is as for `Catalog.use`.
+        `media` is for answers that are not data.
+        `for_family` is the operation for a board's name that ends in `*`. A `long` route may take
+        seconds on a healthy server, and is timed apart from the others."""
         self.family = for_family and Endpoint(route, needs, for_family, reader=reader)
         self.route = route
+        self.time = partial(metrics.time_long_request if long else metrics.time_request, route)
         self.method, self.path = route.split()
         self.pattern = re.compile(
             re.sub(
@@ -54,98 +64,172 @@ class Endpoint:
         self.operation = operation
         self.media = media
         hints = get_type_hints(operation, include_extras=True)
-        self.query, self.body, self.returns = hints.get("query"), body or hints.get("body"), hints["return"]
+        self.query, self.body, self.returns = (
+            hints.get("query"),
+            body or hints.get("body"),
+            _result_type(hints),
+        )
         self._on_board = next(iter(hints.values())) is Access
         self._reader = reader or partial(_read_settings, hints.get("body"))
         self._shared = shared
+        self._trusts_cache = trusts_cache
         self.takes_file = self.body is bytes
         """Its operation must bound the work of reading the file."""
-        self._cost = None if media else costs.of(route, self.query)
+        # A long poll would keep the turn of a large read for as long as it waits.
+        self._cost = None if media or long else costs.of(route, self.query)
         types = get_type_hints(self.query) if self.query else {}
         self._decimals = [name for name, kind in types.items() if Decimal in (kind, *get_args(kind))]
         self._signs_in = route == "POST /v1/guests"
-        self._is_scoped = self._on_board and isinstance(self.query, type) and issubclass(self.query, Scope)
+        self._is_scoped = self._on_board and "cohort_of" in types
         self._takes_call = self._on_board and "call" in hints
+        self._takes_list, self._replies = "asking" in hints, "reply" in hints
 
-    def answer(self, call: Call, path: dict[str, str], exchange: Exchange) -> Awaitable[Any]:
-        """The operation's result, or its encoded form."""
-        if self.family and path["board"].endswith("*"):
-            return self.family.answer(call, path, exchange)
-        call.caller.require(self.needs, path.get("board"))
+    def take(self, exchange: Exchange) -> None:
+        """Raises a Refusal, or sees to it that the exchange is answered."""
+        call, board = exchange.call, exchange.path.get("board")
+        if self.family and board and board.endswith("*"):
+            return self.family.take(exchange)
+        call.caller.require(self.needs, board)
         if self._signs_in:
             call.gate.budgets.charge_sign_in(call.caller, call.address)
-        arguments: dict[str, Any] = {**path}
-        query = exchange.scope["query_string"]
-        fields = _parse_query(query) if query else {}
+        exchange.query = self._read_query(exchange.query_string)
+        if self.body:
+            if not isinstance(exchange.data, bytes):
+                call.backend.tasks.spawn(self._receive(exchange, exchange.data))
+                return
+            call.gate.budgets.charge_decoding(call.caller, call.address, len(exchange.data))
+            exchange.body = self._reader(exchange.data, exchange.sends_binary)
+        self._start(exchange)
+
+    def _read_query(self, text: bytes) -> Any:
+        fields = _parse_query(text) if text else {}
         if fields and self.method != "GET":  # A misspelt parameter could widen what is changed.
             for name in fields.keys() - getattr(self.query, "__struct_fields__", ()):
                 raise Invalid(f"The query has {quoted(name)}: this route has no such parameter")
-        if self.query:
-            arguments["query"] = codec.convert(fields, self.query, strict=False)
-            for name in self._decimals:  # A signalling NaN cannot even be hashed or compared.
-                if name in fields and not getattr(arguments["query"], name).is_finite():
-                    raise Invalid(f"{name} is {quoted(fields[name])}: expected a number")
-        if self._takes_call:
-            arguments["call"] = call
-        return (self._run_with_body if self.body else self._run)(call, arguments, exchange)
+        if not self.query:
+            return None
+        query = codec.convert(fields, self.query, strict=False)
+        if "null" in fields.values():  # msgspec would take that for a value that was left out.
+            for name in fields:
+                if getattr(query, name, "") is None:
+                    raise Invalid(f"{name} is 'null': expected a value, or leave it out")
+        for name in self._decimals:  # A signalling NaN cannot even be hashed or compared.
+            if name in fields and not getattr(query, name).is_finite():
+                raise Invalid(f"{name} is {quoted(fields[name])}: expected a number")
+        return query
 
-    async def _run_with_body(self, call: Call, arguments: dict[str, Any], exchange: Exchange) -> Any:
-        data, hold = await bodies.read(
-            call, arguments.get("board"), exchange.scope["headers"], exchange.receive
-        )
-        with hold:
+    async def _receive(self, exchange: Exchange, receive: Receive) -> None:
+        call = exchange.call
+        try:
+            data, exchange.hold = await bodies.read(
+                call, exchange.path.get("board"), exchange.length, receive
+            )
             if len(data) > SMALL_BODY:
                 await call.backend.take_turn()
                 if not self.takes_file:
                     await bodies.check_size(data, exchange.sends_binary, call.backend.take_turn)
-            arguments["body"] = self._reader(data, exchange.sends_binary)
-            del data
-            return await self._run(call, arguments, exchange)
+            exchange.body = self._reader(data, exchange.sends_binary)
+            self._start(exchange)
+        except Exception as error:
+            exchange.fail(error)
 
-    def _run(self, call: Call, arguments: dict[str, Any], exchange: Exchange) -> Awaitable[Any]:
+    def _start(self, exchange: Exchange) -> None:
+        """Reads that come together are served together, if they and their callers are alike."""
+        call, query = exchange.call, exchange.query
+        if self._replies:
+            self.operation(call, reply=exchange, **self._arguments(exchange))
+        elif self._takes_list or self._shared:
+            board = exchange.path["board"]
+            if self._takes_list and query.player is not None:
+                exchange.body, query = identifier(query.player).encode(), replace(query, player="")
+            key = self._serve, board, call.caller.rights_on(board), query
+            (call.backend.lists if self._takes_list else call.backend.shared_reads).add(key, exchange)
+        else:
+            call.backend.tasks.spawn(self._serve(None, [exchange]))
+
+    def _arguments(self, exchange: Exchange) -> dict[str, Any]:
+        arguments: dict[str, Any] = {**exchange.path}
+        if self.query:
+            arguments["query"] = exchange.query
+        if self.body:
+            arguments["body"] = exchange.body
+        if self._takes_call:
+            arguments["call"] = exchange.call
         if self._on_board:
-            board = arguments.pop("board")
-            return call.backend.catalog.use(board, partial(self._attempt, call, arguments, exchange))
-        if self._cost and call.gate.budgets.charge_read(
-            call.caller, call.address, rows := self._cost.rows(arguments), 1
-        ):
-            return self._in_turn(call, "", rows, 1, partial(self._encoded, call, arguments, exchange))
-        return self.operation(call, **arguments)
+            del arguments["board"]
+        return arguments
 
-    def _attempt(
-        self, call: Call, arguments: dict[str, Any], exchange: Exchange, known: CachedBoard
-    ) -> Awaitable[Any]:
-        access, cost, large = Access(call.backend, call.caller, known), self._cost, False
-        if cost:
-            rows, shards = cost.rows(arguments), len(known.shards) if cost.asks_each_shard else 1
-            large = call.gate.budgets.charge_read(call.caller, call.address, rows, shards)
-        if not (large or self._shared):
-            return self._operate(access, arguments)
-        job: Callable[[], Awaitable[bytes]] = partial(self._encoded, access, arguments, exchange)
-        if large:
-            job = partial(self._in_turn, call, known.board.name, rows, shards, job)
-        if self._shared:
-            question = self, known, arguments["query"], access.sees_copy(), exchange.accepts_binary
-            return exchange.answers.ask(question, job)
-        return job()
+    async def _serve(self, _: object, exchanges: list[Exchange]) -> None:
+        try:
+            if self._on_board:
+                catalog, board = exchanges[0].call.backend.catalog, exchanges[0].path["board"]
+                await catalog.use(board, partial(self._attempt, exchanges), self._trusts_cache)
+            else:
+                await self._attempt(exchanges, None)
+        except Exception as error:
+            for exchange in exchanges:
+                exchange.fail(error)
 
-    def _operate(self, subject: Any, arguments: dict[str, Any]) -> Awaitable[Any]:
-        if self._is_scoped and arguments["query"].cohort_of:
-            return self._operate_on_cohort(subject, arguments)
-        return self.operation(subject, **arguments)
+    async def _attempt(self, exchanges: list[Exchange], revision: Revision | None) -> None:
+        first, call, hold = exchanges[0], exchanges[0].call, NOTHING
+        subject = Access(call.caller, revision) if revision else call
+        if self._cost:
+            rows = self._cost.rows(first.query, first.body)
+            shards = len(revision.shards) if revision and self._cost.asks_each_shard else 1
+            is_large = is_large_read(rows, shards)
+            if is_large and self._takes_list and len(exchanges) > 1:  # Each has to wait for its own turn.
+                for exchange in exchanges:
+                    call.backend.tasks.spawn(self._serve(None, [exchange]))
+                return
+            if not (exchanges := _charged(exchanges, rows * shards)):
+                return
+            if is_large:
+                call, board = exchanges[0].call, first.path.get("board", "")
+                hold = await call.gate.budgets.hold_read(call.caller, call.address, board, rows, shards)
+        try:
+            arguments = self._arguments(first)
+            if self._is_scoped and first.query.cohort_of:
+                assert isinstance(subject, Access)
+                arguments["query"] = await subject.seated(first.query)
+            if self._takes_list:
+                arguments["asking"] = [Asking(each.call.caller, each.body) for each in exchanges]
+            self._answer(exchanges, await self.operation(subject, **arguments))
+        finally:
+            hold.release()
 
-    async def _operate_on_cohort(self, access: Access, arguments: dict[str, Any]) -> Any:
-        return await self.operation(access, **arguments | {"query": await access.seated(arguments["query"])})
+    def _answer(self, exchanges: list[Exchange], result: Any) -> None:
+        if self._takes_list:
+            for exchange, own in zip(exchanges, result):
+                exchange.answer(own)
+        elif self.media:
+            exchanges[0].send(result)
+        else:
+            encoded: dict[bool, bytes] = {}
+            for exchange in exchanges:
+                if (binary := exchange.accepts_binary) not in encoded:
+                    encoded[binary] = codec.encode(result, binary)
+                exchange.send(encoded[binary])
 
-    async def _encoded(self, subject: Access | Call, arguments: dict[str, Any], exchange: Exchange) -> bytes:
-        return codec.encode(await self._operate(subject, arguments), exchange.accepts_binary)
 
-    @staticmethod
-    async def _in_turn(
-        call: Call, board: str, rows: int, shards: int, job: Callable[[], Awaitable[bytes]]
-    ) -> bytes:
-        with await call.gate.budgets.hold_read(call.caller, call.address, board, rows, shards):
-            return await job()
+def _charged(exchanges: list[Exchange], rows: int) -> list[Exchange]:
+    """Those whose callers can afford to read so many rows. The others are refused."""
+    for exchange in exchanges:
+        call = exchange.call
+        try:
+            call.gate.budgets.charge_rows(call.caller, call.address, rows)
+        except Refusal as refusal:
+            exchange.fail(refusal)
+    return [exchange for exchange in exchanges if exchange.respond]
+
+
+def _result_type(hints: dict[str, Any]) -> Any:
+    """Of one request."""
+    if "reply" in hints:
+        return get_args(hints["reply"])[0]
+    if "asking" not in hints:
+        return hints["return"]
+    (each,) = get_args(hints["return"])
+    return reduce(or_, [kind for kind in get_args(each) or [each] if kind is not Refusal])
 
 
 def _parse_query(query: bytes) -> dict[str, str]:

@@ -18,12 +18,12 @@ from starlette.responses import Response
 from starlette.types import Receive, Send
 from starlette.types import Scope as Request
 
-from live.auth.limiters import NOTHING, Hold
 from live.errors import Invalid, Refusal, Unavailable, unknown_board
-from live.record import export as exporting
-from live.record.export_formats import Format, Formatter, Rows
-from live.service.access import Access, Call
-from live.service.catalog import CachedBoard
+from live.limiters import NOTHING, Hold
+from live.record.rankings import export as exporting
+from live.record.rankings.export_formats import Format, Formatter, Rows
+from live.service.current.access import Access, Call
+from live.service.current.revision import Revision
 from live.web.streams import until_disconnected
 from live.wire import Scope
 
@@ -47,7 +47,9 @@ async def export(access: Access, query: ExportQuery, call: Call) -> Response:
     address, budgets = access.ranking(query).address, call.gate.budgets
     budgets.charge_rows(call.caller, call.address, exporting.SHORT)
     with await budgets.hold_read(call.caller, call.address, access.board.name, exporting.SHORT, 1):
-        rows = await access.recorded(exporting.short_ranking, access.board, address, bool(query.groups))
+        rows = await access.revision.recorded(
+            exporting.short_ranking, access.board, address, bool(query.groups)
+        )
     if rows is None:
         hold = await budgets.hold_export(call.caller, call.address)
         batches = _spooled(access, msgspec.structs.replace(query, period=address.period))
@@ -122,19 +124,21 @@ async def _spooled(access: Access, query: ExportQuery) -> AsyncGenerator[Rows, N
 
 
 async def _copy(
-    asked: Access, query: ExportQuery, file: IO[bytes], sizes: asyncio.Queue[int], known: CachedBoard
+    asked: Access, query: ExportQuery, file: IO[bytes], sizes: asyncio.Queue[int], revision: Revision
 ) -> None:
     """Writes each batch of rows to `file`, and then its size to `sizes`."""
-    if known.board.id != asked.board.id:
-        raise unknown_board(known.board.name)
+    if revision.board.id != asked.board.id:
+        raise unknown_board(revision.board.name)
     if file.tell():
         raise Unavailable("The board changed during the export")
 
-    access = Access(asked.backend, asked.caller, known)
+    access = Access(asked.caller, revision)
     address = access.ranking(query).address
     ranking = exporting.long_ranking(access.backend.record, access.board, address, bool(query.groups))
     async with aclosing(ranking):
-        async with access.reading_record():  # The first batch fixes the snapshot, and so what it may show.
+        async with (
+            access.revision.reading_record()
+        ):  # The first batch fixes the snapshot, and so what it may show.
             rows: Rows = await anext(ranking, [])
         while rows:
             size = file.write(msgspec.msgpack.encode(rows))

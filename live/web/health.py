@@ -5,8 +5,10 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import Response
 
 from live import metrics
-from live.service.access import Call
-from live.service.health import check_ready
+from live.errors import Unavailable
+from live.service.current.access import Call
+from live.store.keys import RECORDERS
+from live.store.presence import present
 
 
 class Health(Struct):
@@ -19,8 +21,13 @@ async def alive(call: Call) -> Health:
 
 
 async def ready(call: Call) -> Health:
-    """Redis is whole, and the record takes writes."""
-    await check_ready(call.backend)
+    """Redis has been checked against the record, and the record takes writes."""
+    await call.backend.documents.check_open()
+    recorders = await present(call.backend.store, RECORDERS)
+    if not recorders:
+        raise Unavailable("No recorder is running")
+    if not all(recorders.values()):
+        raise Unavailable("A recorder cannot write to the record: its log says why")
     return Health(True)
 
 

@@ -8,7 +8,7 @@ from live import codec, wire
 from live.auth.budgets import MAX_REF
 from live.errors import Invalid
 from live.push import subjects
-from live.push.events import TOP_TEN, Events
+from live.push.story import TOP_TEN, Story
 from live.push.views import View
 from live.ranking import fields
 from live.wire import Scope
@@ -72,7 +72,7 @@ class Subscribe(_Message, tag="subscribe"):
             window=self.window, period=self.period, group=group, cohort_of=cohort_of, audience=audience
         )
         if self.view == "events":
-            return Events, TOP_TEN, scope
+            return Story, TOP_TEN, scope
         if self.view == "top":
             return View, subjects.Top(self.start, self.limit), scope
         if self.view == "around":

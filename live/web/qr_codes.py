@@ -9,7 +9,7 @@ from msgspec import Meta
 from starlette.responses import Response
 
 from live.errors import Invalid
-from live.service.access import Call
+from live.service.current.access import Call
 from live.wire import Request
 
 

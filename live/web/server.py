@@ -3,6 +3,7 @@
 import gc
 import logging
 import resource
+import socket
 from functools import partial
 from typing import Any
 
@@ -13,16 +14,30 @@ from live.clock import Clock
 from live.settings import Settings
 from live.web.app import create_app
 from live.web.connections import Connection, Crowd
-from live.web.transport import Http, Socket
+from live.web.http import Http, followed
+from live.web.transport import Socket
 from live.wire import MAX_FRAME
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, crowd: Crowd) -> None:
+        super().__init__(config)
+        self._crowd = crowd
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        for connection in [*self._crowd.http]:
+            if isinstance(connection.parser, Http) and connection.parser.is_endless:
+                connection.abort()
+        await super().shutdown(sockets)
 
 
 def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Server:
     gc.set_threshold(10_000, 5, 5)  # By default every array of submissions would set off a collection.
     logging.getLogger("uvicorn.error").addFilter(_is_our_fault)
-    http: Any = partial(Connection, Crowd(_most_connections(settings)), Http)
+    app, crowd = create_app(settings, clock), Crowd(_most_connections(settings))
+    http: Any = partial(Connection, crowd, partial(Http, app.take_whole))
     config = uvicorn.Config(
-        create_app(settings, clock),
+        followed(app),
         interface="asgi3",
         lifespan="on",
         http=http,
@@ -35,10 +50,10 @@ def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Serve
         log_config=None,
         log_level="warning",
         backlog=16_384,
-        timeout_keep_alive=95,  # Longer than the proxies' in front of it.
+        timeout_keep_alive=10**6,  # `Http` keeps that time, since uvicorn does not see every request.
         timeout_graceful_shutdown=5,
     )
-    return uvicorn.Server(config)
+    return _Server(config, crowd)
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:

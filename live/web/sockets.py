@@ -1,9 +1,11 @@
 """One WebSocket, from its handshake to its close."""
 
 import asyncio
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from starlette.types import Receive, Scope, Send
 
@@ -11,20 +13,22 @@ from live import codec, metrics
 from live.auth.budgets import MAX_WRITES_IN_FLIGHT, SMALL_BODY
 from live.auth.callers import ANONYMOUS, PLAYER, SUBMITTER
 from live.auth.gate import Gate
-from live.auth.limiters import Hold
-from live.batching import Tasks
-from live.errors import Invalid, Refusal, quoted
+from live.batching import resolve
+from live.errors import Invalid, Refusal, Unavailable, quoted
+from live.limiters import Hold
 from live.push.hub import Hub
 from live.push.peers import JSON, JSON_FRAME, Peer
 from live.ranking import fields
-from live.service.access import Call
-from live.service.scores.batch import Batch
-from live.service.scores.submitting import read_array
+from live.service.current.access import Call
+from live.service.scores.planning import Options
+from live.service.scores.submitting import Lone, read_array, receipt, send_array, submit_alone
 from live.web import messages
-from live.web.headers import Headers
+from live.web.headers import Headers, client_of
 from live.web.outbox import Outbox
 from live.web.transport import DIRECT
-from live.wire import MAX_FRAME, MAX_UNTRUSTED
+from live.wire import MAX_FRAME, MAX_UNTRUSTED, Outcome, Receipt
+
+logger = logging.getLogger(__name__)
 
 _MSGPACK = "live.v1.msgpack"
 _TOO_LARGE, _STOPPING, _FULL = 1009, 1012, 1013
@@ -35,7 +39,7 @@ async def serve(hub: Hub, gate: Gate, scope: Scope, receive: Receive, send: Send
     binary = _MSGPACK in scope.get("subprotocols", ())
     with suppress(OSError):  # How ASGI tells of a client that has gone.
         await send({"type": "websocket.accept", "subprotocol": _MSGPACK if binary else None})
-        headers = Headers(scope, hub.backend.settings.proxy_hops)
+        headers = Headers(scope["headers"], client_of(scope), hub.backend.settings.proxy_hops)
         if not hub.make_room(headers.address):
             metrics.DROPS.labels("full").inc()
             await send({"type": "websocket.close", "code": _FULL})
@@ -67,7 +71,7 @@ async def _send_plainly(send: Send, binary: bool, data: bytes) -> None:
 
 
 class _Session:
-    __slots__ = ("_address", "_binary", "_credential", "_gate", "_hub", "_peer", "_writes")
+    __slots__ = ("_address", "_binary", "_credential", "_gate", "_hub", "_last_kind", "_peer", "_writes")
 
     def __init__(self, hub: Hub, gate: Gate, peer: Peer, headers: Headers, binary: bool) -> None:
         self._hub = hub
@@ -76,7 +80,8 @@ class _Session:
         self._address = headers.address
         self._credential = headers.credential
         self._binary = binary
-        self._writes: Tasks | None = None
+        self._writes = _Writes()
+        self._last_kind: object = None
 
     async def run(self, receive: Receive, has_backlog: Callable[[], int] = lambda: True) -> int:
         """Returns the code that the socket has closed with, or should."""
@@ -91,8 +96,7 @@ class _Session:
                 del text, data, event  # An idle socket should not keep its last message.
                 if has_backlog():  # Then `receive` would return at once, and nothing else would get to run.
                     await self._gate.budgets.backlogs.wait()
-            if self._writes:
-                await self._writes.finish()
+            await self._writes.finish()
             return int(event.get("code", 0))
 
     async def _is_trusted(self) -> bool:
@@ -117,7 +121,7 @@ class _Session:
             if self._credential and envelope.op != "auth":
                 await self._take_credential()
             self._gate.charge(peer.caller, self._address)
-            if envelope.op in ("submit", "subscribe") and peer.caller is not ANONYMOUS:
+            if envelope.op in ("submit", "subscribe") and not self._gate.confirm_at_once(peer.caller):
                 await self._gate.confirm(peer.caller)
             if envelope.op == "submit":
                 await self._submit(envelope, binary)
@@ -152,28 +156,78 @@ class _Session:
         call = Call(self._hub.backend, self._gate, self._peer.caller, self._address)
         board = None if fields.unset(envelope.board) else fields.board_name(envelope.board)
         hold = await self._gate.budgets.hold_body(call.caller, self._address, board, len(envelope.scores))
+        options = Options(bool(envelope.results), bool(envelope.log))
         try:
             data = bytes(envelope.scores)
-            if self._writes and b"sequence" in data:
-                # If this overtook an earlier submission, that one would count as a duplicate.
+            if b"sequence" in data:  # If this overtook an earlier submission, that would be a duplicate.
                 await self._writes.finish()
             scores = read_array(data, binary)
-            batch = Batch(call, board, scores, bool(envelope.results), bool(envelope.log))
-            await batch.send()
         except BaseException:
             hold.release()
             raise
-        if self._writes is None:
-            self._writes = Tasks()
-        self._writes.spawn(self._acknowledge(batch, envelope.ref, hold))
-        await self._writes.finish(most=MAX_WRITES_IN_FLIGHT)
-
-    async def _acknowledge(self, batch: Batch, ref: object, hold: Hold) -> None:
+        reply = _Acknowledgement(self._peer, envelope.ref, hold, self._writes)
         try:
-            with hold:
-                receipt = await batch.receipt()
-        except Refusal as refusal:
-            self._peer.refuse(ref, refusal)
+            is_lone, last = bool(board) and len(scores) == 1, self._last_kind
+            self._last_kind = is_lone and (options, call.caller)
+            if last and last != self._last_kind and self._writes.count > 1:
+                await asyncio.sleep(0)  # The list that the last submission has joined must leave first.
+            if board and is_lone:
+                call.caller.require(PLAYER, board)
+                tell = partial(reply.tell, scores, options)
+                submit_alone(Lone(call, board, scores[0], reply, tell), options)
+            else:
+                call.answer_with(reply, (await send_array(call, board, scores, options))())
+        except Exception as error:
+            reply.fail(error)
+        if self._writes.count > MAX_WRITES_IN_FLIGHT:
+            await self._writes.finish(most=MAX_WRITES_IN_FLIGHT)
+
+
+class _Writes:
+    """Counts a socket's submissions that have yet to be answered."""
+
+    __slots__ = ("_fewer", "count")
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._fewer: asyncio.Future[None] | None = None
+
+    def count_down(self) -> None:
+        self.count -= 1
+        if self._fewer:
+            resolve(self._fewer, None)
+
+    async def finish(self, most: int = 0) -> None:
+        while self.count > most:
+            self._fewer = asyncio.Future()
+            await self._fewer
+        self._fewer = None
+
+
+class _Acknowledgement:
+    __slots__ = ("_hold", "_peer", "_ref", "_writes")
+
+    def __init__(self, peer: Peer, ref: object, hold: Hold, writes: _Writes) -> None:
+        self._peer = peer
+        self._ref = ref
+        self._hold = hold
+        self._writes = writes
+        writes.count += 1
+
+    def tell(self, scores: Sequence[Any], options: Options, told: Outcome | Refusal | None) -> None:
+        self.answer(receipt(scores, {0: told} if told else {}, options.detailed))
+
+    def answer(self, result: Receipt | Refusal) -> None:
+        self._hold.release()
+        self._writes.count_down()
+        if isinstance(result, Refusal):
+            self._peer.refuse(self._ref, result)
         else:
-            details = {} if receipt.results is None else {"results": receipt.results}
-            self._peer.answer(ref, "ok", accepted=receipt.accepted, rejected=receipt.rejected, **details)
+            details = {} if result.results is None else {"results": result.results}
+            self._peer.answer(self._ref, "ok", accepted=result.accepted, rejected=result.rejected, **details)
+
+    def fail(self, error: Exception) -> None:
+        if not isinstance(error, Refusal):
+            logger.error("a submission failed", exc_info=error)
+            error = Unavailable("The submission failed: send it again")
+        self.answer(error)

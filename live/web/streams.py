@@ -10,12 +10,12 @@ from starlette.types import Scope as Request
 from live import metrics
 from live.auth.callers import Caller
 from live.errors import Unavailable
-from live.push.events import TOP_TEN, Events
 from live.push.hub import Hub
 from live.push.peers import SERVER_SENT
-from live.service.access import Call
+from live.push.story import TOP_TEN, Story
+from live.service.current.access import Call
+from live.web.http import ENDLESS
 from live.web.outbox import Outbox
-from live.web.transport import ENDLESS
 from live.wire import Scope
 
 _HEARTBEAT = 15
@@ -43,7 +43,7 @@ class EventStream(NamedTuple):
         peer.on_end = outbox.finish
 
         with hub.connected(peer):
-            await hub.subscribe(peer, self.board, Events, TOP_TEN, self.scope, None)
+            await hub.subscribe(peer, self.board, Story, TOP_TEN, self.scope, None)
             request[ENDLESS] = True
             await send({"type": "http.response.start", "status": 200, "headers": _HEADERS})
             jobs = asyncio.create_task(outbox.run()), asyncio.create_task(until_disconnected(receive))

@@ -1,6 +1,8 @@
 // @ts-check
 // The lead changes since the page was opened, worked out from the view of the top rows.
 
+import { isWorse } from "../common/format.js";
+
 /** @import { Entry } from "../common/types.js" */
 
 /**
@@ -16,7 +18,7 @@ const KEPT = 6;
 export class Leads {
   /** @type {Lead[]} Newest first. */
   changes = [];
-  /** @type {Entry[] | null} */
+  /** @type {Entry[] | null} Those who had the rank 1 in the view before. */
   #before = null;
   /** @type {string | undefined} Who led before the oldest of the changes. */
   #firstLeader;
@@ -26,13 +28,15 @@ export class Leads {
    * @param {{order: "asc" | "desc", time: number}} now
    */
   see(entries, { order, time }) {
-    const [before, [leader]] = [this.#before, entries];
-    this.#before = entries;
+    const [before, leaders] = [this.#before, entries.filter(({ rank }) => rank === 1)];
+    const [leader] = leaders;
+    this.#before = leaders;
     if (!before) this.#firstLeader = leader?.player;
     this.changes = this.changes.flatMap((lead) => revised(lead, entries, order));
     const previous = this.changes[0]?.entry.player ?? this.#firstLeader;
-    if (!leader || leader.player === previous) return;
-    const passed = previous === before?.[0]?.player ? previous : undefined;
+    // Whoever only draws level has not taken the lead, even if their row comes first.
+    if (!leader || leaders.some(({ player }) => player === previous)) return;
+    const passed = before?.some(({ player }) => player === previous) ? previous : undefined;
     this.changes.unshift({ entry: leader, latest: leader, passed, time });
     if (this.changes.length > KEPT) this.#firstLeader = this.changes.pop()?.entry.player;
   }
@@ -51,8 +55,8 @@ function revised(lead, entries, order) {
   // A new result has a later time. A correction keeps the time, and an undo goes back to an earlier one.
   const corrected = latest.score !== lead.latest.score && Date.parse(latest.at) <= Date.parse(lead.latest.at);
   if (!corrected) return [{ ...lead, latest }];
-  const worse = order === "asc" ? latest.score > lead.entry.score : latest.score < lead.entry.score;
+  const worse = isWorse(latest.score, lead.entry.score, { order });
   const sameResult = latest.at === lead.entry.at;
-  if (sameResult && (!worse || latest === entries[0])) return [{ ...lead, entry: latest, latest }];
+  if (sameResult && (!worse || latest.rank === 1)) return [{ ...lead, entry: latest, latest }];
   return worse ? [] : [{ ...lead, latest }];
 }

@@ -1,7 +1,7 @@
 // The panels beside the standings: the leader, the graph of the top 10, and the feed of lead changes.
 
 import { byId, el, fill, nameOf, setText } from "../common/dom.js";
-import { formatGap, formatScore, timeOfDay } from "../common/format.js";
+import { formatGap, formatResult, isWorse, timeOfDay } from "../common/format.js";
 import { PAINT_EVERY } from "../common/standings.js";
 import { serverNow } from "../common/story.js";
 import { throttled } from "../common/throttle.js";
@@ -70,13 +70,15 @@ export class Race {
 
   #drawLeader() {
     const [first, second] = this.#view.entries;
-    byId("leader").hidden = !first;
-    if (!first) return;
-    const ahead = second && second.score !== first.score;
+    // A cohort that has closed keeps its ranks, so it has no leader once its winner has been removed.
+    byId("leader").hidden = first?.rank !== 1;
+    if (first?.rank !== 1) return;
+    const bothExact = second && !first.overflow && !second.overflow;
+    const ahead = bothExact && isWorse(second.score, first.score, this.#board);
     const margin = ahead ? ` by ${formatGap(first.score, second.score, this.#board)}` : "";
     setText(byId("leader-margin"), second?.rank === 1 ? "Joint leader" : `Leader${margin}`);
     setText(byId("leader-name"), first.name || first.player);
-    setText(byId("leader-score"), formatScore(first.score, this.#board));
+    setText(byId("leader-score"), formatResult(first, this.#board));
   }
 
   #drawStory() {
@@ -98,7 +100,7 @@ export class Race {
           el("strong", {}, nameOf(latest)),
           previous ? [" passes ", nameOf(previous)] : " leads",
         ),
-        el("b", {}, formatScore(entry.score, this.#board)),
+        el("b", {}, formatResult(entry, this.#board)),
       );
     });
     const text = lines.map((line) => line.textContent).join();

@@ -2,7 +2,7 @@
 
 import { read } from "../common/address.js";
 import { byId, el, fill, nameOf } from "../common/dom.js";
-import { formatNumber, formatScore, longRank } from "../common/format.js";
+import { formatNumber, formatResult, longRank } from "../common/format.js";
 
 const TYPING_PAUSE = 150;
 const [AT_FIRST, MORE_AT_A_TIME] = [8, 40];
@@ -22,7 +22,7 @@ export function startSearch(client, current, onPick) {
         () => pick(entry),
         el("span.muted", {}, longRank(entry)),
         nameOf(entry),
-        el("b", {}, formatScore(entry.score, current().board)),
+        el("b", {}, formatResult(entry, current().board)),
       ),
     );
     if (total > entries.length)

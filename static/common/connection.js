@@ -8,6 +8,7 @@ const LABELS = {
   connecting: "Connecting",
   live: "Live",
   reconnecting: "Reconnecting",
+  stale: "Delayed",
   closed: "Offline",
   ended: "Ended",
   final: "Final",
@@ -16,11 +17,12 @@ const LABELS = {
 /** `whenConnected` gives the status to show while the socket is up. Returns a function that asks it again. */
 export function showConnection(client, badge, whenConnected = () => "live") {
   const show = () => {
-    const status = client.status === "live" ? whenConnected() : client.status;
+    let status = client.status === "live" ? whenConnected() : client.status;
+    if (status === "live" && client.stale) status = "stale";
     if (badge.dataset.status !== status) badge.dataset.status = status;
     setText(badge, LABELS[status]);
   };
-  client.addEventListener("status", show);
+  for (const change of ["status", "stale"]) client.addEventListener(change, show);
   show();
   return show;
 }

@@ -36,7 +36,7 @@ export function detailsOf(board) {
   const subscores = board.subscores.map((column, i) => ({
     kind: "subscore",
     label: column.name,
-    text: (entry) => formatScore(entry.subscores?.[i] ?? 0, column),
+    text: (entry) => formatScore(entry.subscores?.[i], column),
     isDropped: () => false,
   }));
   return [...parts, ...subscores];

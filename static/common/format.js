@@ -21,9 +21,15 @@ export function formatTime(value, decimals = 0) {
   return `${value < 0 ? "-" : ""}${head}:${twoDigits(whole % 60)}${fraction ? `.${fraction}` : ""}`;
 }
 
+/** A dash stands for a value that was left out. */
 export function formatScore(value, { format, decimals }) {
+  if (value == null) return "–";
   return (format === "time" ? formatTime : formatNumber)(value, decimals);
 }
+
+/** An entry's score, with "≈" before a derived total that is too large to be exact. */
+export const formatResult = ({ score, overflow }, board) =>
+  (overflow ? "≈" : "") + formatScore(score, board);
 
 /** "12", or "≈4,100,000" for an estimate: the rank alone, without the percentile. */
 export const shortRank = ({ rank, estimated }) => formatRank({ rank, estimated });
@@ -35,6 +41,12 @@ export const longRank = (entry) => (entry.estimated ? "" : "#") + formatRank(ent
 export function formatGap(a, b, column) {
   return formatScore(Math.abs(a - b), column).replace(/^0:0?/, "");
 }
+
+/**
+ * Whether `score` is worse than `other`. An entry that ranks lower need not have the worse score:
+ * where the lowest total wins, a player who has missed a round ranks below all who have not.
+ */
+export const isWorse = (score, other, { order }) => (order === "asc" ? score > other : score < other);
 
 export function formatCountdown(milliseconds) {
   const seconds = Math.max(0, Math.ceil(milliseconds / 1000));

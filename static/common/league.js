@@ -1,5 +1,5 @@
 // @ts-check
-// The places of a league's cohort that go up or down a tier when the period ends.
+// A league's zones in words, for the legend and the rows' titles. The server says which zone a row is in.
 
 /** @import { Board, View } from "./types.js" */
 

@@ -1,7 +1,7 @@
 // A step of the reveal, in words.
 
 import { el, nameOf } from "./dom.js";
-import { formatNumber, formatScore } from "./format.js";
+import { formatNumber, formatResult } from "./format.js";
 
 export function describeReveal(step, board) {
   const { from, entry } = step;
@@ -12,8 +12,8 @@ export function describeReveal(step, board) {
   else if (from)
     move = `${from > entry.rank ? "▲ climbs" : "▼ drops"} from #${formatNumber(from)} to ${rank}`;
   return [
-    el("strong", {}, nameOf(entry)),
+    el("strong", {}, nameOf(step)),
     " ",
-    el("span", {}, `${move} with ${formatScore(entry.score, board)}`),
+    el("span", {}, `${move} with ${formatResult(entry, board)}`),
   ];
 }

@@ -1,7 +1,7 @@
 // One player's row: its cells, and how it moves when their place or score changes.
 
 import { el, setAttribute, setText } from "./dom.js";
-import { formatGap, formatNumber, formatScore, hueOf, shortRank } from "./format.js";
+import { formatGap, formatNumber, formatResult, hueOf, isWorse, shortRank } from "./format.js";
 
 const GLIDE = { duration: 650, easing: "cubic-bezier(0.25, 0.9, 0.3, 1)" };
 const FLASH = { duration: 1200, easing: "ease-out", pseudoElement: "::after" };
@@ -73,7 +73,7 @@ export class Row {
     });
     setAttribute(this.element, "data-zone", zone?.zone);
     setAttribute(this.element, "title", zone && `Goes ${zone.text}`);
-    const behind = leader !== undefined && leader !== entry.score;
+    const behind = leader !== undefined && !entry.overflow && isWorse(entry.score, leader, board);
     const sign = board.order === "asc" ? "+" : "−";
     setText(cells.gap, behind ? sign + formatGap(entry.score, leader, board) : "");
     if (entry.rank !== before?.rank || entry.estimated !== before.estimated) this.#showRank(entry, before);
@@ -116,7 +116,7 @@ export class Row {
 
   #showScore(score) {
     this.#shownScore = score;
-    setText(this.#cells.score, formatScore(score, this.#board));
+    setText(this.#cells.score, formatResult({ ...this.#entry, score }, this.#board));
   }
 
   #showRank(entry, before) {

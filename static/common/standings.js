@@ -6,7 +6,7 @@
 import { detailsOf } from "./details.js";
 import { el, fill, reducedMotion } from "./dom.js";
 import { digitsIn, fit } from "./fit.js";
-import { formatScore, nounOf, shortRank } from "./format.js";
+import { formatResult, nounOf, shortRank } from "./format.js";
 import { zonesOf } from "./league.js";
 import { Row, sized } from "./row.js";
 import { throttled } from "./throttle.js";
@@ -128,7 +128,7 @@ export class Standings {
     const zones = zonesOf(this.#board, this.#view);
     const pitch = axis === "X" ? (this.#body.firstChild?.offsetWidth ?? 0) : this.#rowHeight();
     const moving = !reducedMotion.matches && !document.hidden;
-    const leader = entries[0]?.rank === 1 ? entries[0].score : undefined;
+    const leader = entries[0]?.rank === 1 && !entries[0].overflow ? entries[0].score : undefined;
     const before = this.#rows;
     this.#rows = new Map();
     const movers = new Set();
@@ -137,8 +137,7 @@ export class Standings {
       const row =
         before.get(entry.player) ??
         new Row(entry.player, { board: this.#board, details: this.#details, onPick });
-      const place = this.#view.first + index;
-      const zone = zones.find(({ from, to }) => from <= place && place <= to);
+      const zone = zones.find(({ zone }) => zone === entry.zone);
       const seen = (at) => moving && at >= top && at <= bottom;
       if (row.index !== index && row.score !== entry.score) movers.add(row.element);
       row.show(entry, { leader, animated: seen(index), zone });
@@ -186,7 +185,7 @@ export class Standings {
     const longest = (text, least = 0) => Math.max(least, ...entries.map((entry) => digitsIn(text(entry))));
     this.#lengths = {
       rank: longest(shortRank, before?.rank),
-      score: longest(({ score }) => formatScore(score, this.#board), before?.score),
+      score: longest((entry) => formatResult(entry, this.#board), before?.score),
       details: this.#details.map(({ text }, i) => longest(text, before?.details[i])),
     };
     const { axis, frame } = this.#options;

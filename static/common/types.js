@@ -8,10 +8,11 @@
  * @property {number} score
  * @property {string} at
  * @property {string} [name]
- * @property {number[]} [subscores]
+ * @property {(number | null)[]} [subscores] Null where one was left out.
  * @property {Record<string, number>} [parts] What each source of a derived board gave.
  * @property {string[]} [dropped] The sources whose parts do not count.
  * @property {boolean} [estimated]
+ * @property {"promote" | "stay" | "relegate"} [zone]
  *
  * @typedef {object} View
  * @property {Entry[]} entries

@@ -10,6 +10,7 @@ const REASONS = {
   max: "above the highest allowed",
   max_gain: "too big a jump",
   per_minute: "too many in a minute",
+  overflow: "would make the total too large to keep exactly",
 };
 
 export function heldTab(desk) {

@@ -129,7 +129,7 @@ function drawResults(sample, board) {
     [board.format === "time" ? "Time" : "Score", (row) => formatScore(row.score, board)],
   ];
   for (const [i, subscore] of board.subscores.entries())
-    columns.push([subscore.name, (row) => formatScore(row.subscores?.[i] ?? 0, subscore)]);
+    columns.push([subscore.name, (row) => formatScore(row.subscores?.[i], subscore)]);
   if (sample.some((row) => row.groups?.length)) columns.push(["Group", (row) => row.groups?.join(", ")]);
   const headings = columns.map(([heading]) => el("th", {}, heading));
   /** @param {Row} row */

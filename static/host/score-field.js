@@ -14,7 +14,7 @@ function spell(value, column) {
   return value.toFixed(column.decimals).replace(".", DECIMAL_MARK);
 }
 
-/** For the board's score, or for its `subscore`, whose box reads as 0 while it is empty. */
+/** For the board's score, or for its `subscore`, which is left out while its box is empty. */
 function scoreField(desk, label, { value, subscore }) {
   const column = subscore ?? desk.board;
   const explainSoon = throttled(explain, READ_EVERY);
@@ -34,7 +34,7 @@ function scoreField(desk, label, { value, subscore }) {
 
   async function read() {
     const text = box.value;
-    if (!text.trim() && subscore) return 0;
+    if (!text.trim() && subscore) return null;
     if (!text.trim()) throw new Error("Type a score.");
     const values = await meanings(text);
     if (values.length === 1) return values[0];
@@ -70,7 +70,7 @@ function scoreField(desk, label, { value, subscore }) {
   // An iPhone's number pad has no minus.
   if (!subscore && column.format === "number")
     box.after(button("±", negate, { class: "sign", "aria-label": "Change the sign" }));
-  if (value !== undefined) set(value);
+  if (value != null) set(value);
   return { element, box, read };
 }
 

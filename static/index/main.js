@@ -21,7 +21,8 @@ function addCard(name) {
   let noun;
   const showTop = (view) => {
     standings.show(view);
-    setText(summary, counted(view.total, noun) + (view.frozen ? " · frozen" : ""));
+    const notes = [counted(view.total, noun), view.frozen && "frozen", view.stale && "delayed"];
+    setText(summary, notes.filter(Boolean).join(" · "));
   };
   const card = {
     element: el("article.panel", {}, el("h2", {}, link), summary, standings.element),

@@ -44,11 +44,10 @@ function showRows(view, places) {
 }
 
 function showPlayer(view) {
-  const index = view.entries.findIndex((entry) => !player || entry.player === player);
-  if (index < 0) return showRows({ ...view, entries: [] }, "No score yet");
-  const entry = view.entries[index];
+  const entry = view.entries.find((entry) => !player || entry.player === player);
+  if (!entry) return showRows({ ...view, entries: [] }, "No score yet");
   const places = entry.estimated ? longRank(entry) : counted(view.total, nounOf(clocks.board));
-  showRows({ ...view, first: view.first + index, entries: [entry] }, places);
+  showRows({ ...view, entries: [entry] }, places);
 }
 
 function watchRows(scope) {

@@ -1,117 +1,209 @@
-"""Checks that each kind of read and view agrees with a game's model."""
+"""Checks that each kind of read and view agrees with the reference."""
 
+import csv
+import io
 import json
-from itertools import pairwise
+import re
+from datetime import datetime
+from itertools import pairwise, zip_longest
 
 import pytest
 
-from tests.api.caller import eventually
-from tests.api.games import GROUPS, PLAYERS, timed
+from tests.api.caller import eventually, refused
+from tests.api.games import GROUPS, PLAYERS
+
+TICK = 10
+"""Seconds. On a controlled clock each action begins at a multiple of this, from half past to a quarter to."""
 
 
-async def check_every_read(board, game, period="all", group=None):
-    where = {"period": period, "group": group}
-    query = where | {"window": "all" if period == "all" else "daily"}
-    for check in (_pages, _players, _distribution, _listings):
-        await check(board, game, game.model.entries(**where), where, query)
+def plain(value):
+    """An answer of the server or of the reference, without what only the server can know.
+
+    That is the very microsecond at which a submission arrived, and the number after a stand-in's id.
+    """
+    if isinstance(value, dict):
+        return {field: _time(own) if field == "at" and own else plain(own) for field, own in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(plain, value)]
+    return re.sub(r"^(erased-\w+)-\d+$", r"\1", value) if isinstance(value, str) else value
 
 
-async def _pages(board, game, expected, where, query):
-    top = await board.get("top", limit=1000, **query)
-    assert timed(top["entries"]) == expected
-    assert (top["period"], top["total"], top["next"]) == (where["period"], len(expected), None)
-
-    pages = await board.pages("top", limit=game.pick(7, 13), **query)
-    assert timed(entry for page in pages for entry in page["entries"]) == expected
-
-    for start in (game.random.randint(1, len(expected) + 1) for _ in range(3)):
-        assert timed(await board.entries(start=start, limit=4, **query)) == expected[start - 1 : start + 3]
-
-    low, high = sorted(game.random.randint(-3, 4) for _ in range(2))
-    pages = await board.pages("top", limit=9, min_score=low, max_score=high, **query)
-    within = [entry for entry in expected if low <= entry["score"] <= high]
-    assert timed(entry for page in pages for entry in page["entries"]) == within
+def _time(at):
+    at = datetime.fromisoformat(at) if isinstance(at, str) else at
+    return at.replace(second=at.second // TICK * TICK, microsecond=0) if 30 <= at.minute < 45 else at
 
 
-async def _players(board, game, expected, where, query):
-    total = len(expected)
-    for entry in expected[:1] + expected[total // 2 :: 9] + expected[-1:]:
-        percentile = pytest.approx(100 * (total - entry["rank"] + 1) / total, abs=0.01)
-        extras = {"total": total, "period": where["period"], "percentile": percentile}
-        assert timed([await board.get("rank", player=entry["player"], **query)]) == [entry | extras]
-
-    for player in game.random.sample(PLAYERS, 3) + [entry["player"] for entry in expected[-1:]]:
-        radius = game.pick(0, 1, 3, 30)
-        around = await board.get("around", player=player, radius=radius, **query)
-        assert timed(around["entries"]) == game.model.around(player, radius, **where)
-
-    friends = [*game.random.sample(PLAYERS, 12), "stranger"]
-    page = await board.post("friends", {"players": friends}, **query)
-    assert timed(page["entries"]) == game.model.friends(friends, **where)
+def same(got, expected):
+    got, expected = plain(got), plain(expected)
+    assert got == expected, _first_difference(got, expected)
 
 
-async def _distribution(board, game, expected, where, query):
-    for entry in [{"score": game.number(0)}, *expected[3::11]]:
-        score, subscores = entry["score"], entry.get("subscores")
-        spelled = subscores and ",".join("" if n is None else str(n) for n in subscores)
-        answer = await board.get("rank", score=score, subscores=spelled, **query)
-        assert answer["rank"] == game.model.rank_of(score, subscores, **where)
-
-    for bounds in ({}, {"min_score": -2, "max_score": 3}):
-        buckets = (await board.get("histogram", buckets=game.pick(1, 4, 20), **bounds, **query))["buckets"]
-        values = [entry["score"] for entry in expected if not bounds or -2 <= entry["score"] <= 3]
-        assert sum(bucket["count"] for bucket in buckets) == len(values)
-        assert all(lower["max"] < higher["min"] for lower, higher in pairwise(buckets))
-        for bucket in buckets:
-            assert bucket["count"] == sum(bucket["min"] <= value <= bucket["max"] for value in values)
+def _first_difference(got, expected):
+    if isinstance(got, dict) and isinstance(expected, dict):
+        pairs = [(key, got.get(key), expected.get(key)) for key in got | expected]
+    elif isinstance(got, list) and isinstance(expected, list):
+        pairs = [(index, *pair) for index, pair in enumerate(zip_longest(got, expected))]
+    else:
+        return f": got {got}, expected {expected}"
+    return next((f"[{key}]{_first_difference(one, other)}" for key, one, other in pairs if one != other), "")
 
 
-async def _listings(board, game, expected, where, query):
-    for text in ("a", "ZOE", "p1", game.pick("100%", "%", "a_", "E", "ع", "😀")):
-        found = await board.get("search", q=text, limit=100, **query)
-        assert timed(found["entries"]) == game.model.search(text, **where)
-        assert found["total"] == len(found["entries"])
+async def check_every_read(board, game, period="all", group=None, public=False, history=True):
+    await Reads(board, game.model, game.dice, period, group, public).check(history)
 
-    lines = (await board.export("jsonl", **query)).split("\n")[:-1]
-    assert timed(map(json.loads, lines)) == expected
 
-    if where["group"] is None:
-        pages = await board.pages("groups", limit=2, **query)
-        assert [group for page in pages for group in page["groups"]] == game.model.groups(where["period"])
+class Reads:
+    """Of one ranking. With `public`, `board` is as a spectator calls it."""
+
+    def __init__(self, board, model, dice, period, group, public):
+        self.board, self.model, self.dice, self.public = board, model, dice, public
+        self.query = {"period": period, "group": group}
+        self.standings = model.standings(period, group, public)
+        self.expected = self.standings.entries
+        self.in_order_of_score = not (model.rules.get("from") and model.rules["order"] == "asc")
+
+    async def get(self, route, **query):
+        return await self.board.get(route, **query, **self.query)
+
+    async def check(self, history=True):
+        exact_top = None if self.query["group"] else self.model.rules.get("exact_top")
+        if exact_top and len(self.expected) > exact_top:
+            await self.estimates(exact_top)
+        else:
+            for check in (self.pages, self.players, self.scores, self.searches):
+                await check()
+        await self.exports()
+        if history and not self.model.rules.get("from"):
+            await self.history()
+        if not self.query["group"]:
+            groups = self.model.groups(self.query["period"], self.public)
+            pages = await self.board.pages("groups", limit=2 + len(groups) // 10, **self.query)
+            assert [group for page in pages for group in page["groups"]] == groups
+
+    async def pages(self):
+        expected, dice = self.expected, self.dice
+        whole = {"period": self.query["period"], "total": len(expected), "entries": expected, "next": None}
+        same(await self.get("top", limit=1000), whole)
+        pages = await self.board.pages("top", limit=dice.pick(7, 13), **self.query)
+        same([entry for page in pages for entry in page["entries"]], expected)
+        for start in (dice.randint(1, len(expected) + 1) for _ in range(2)):
+            same((await self.get("top", start=start, limit=4))["entries"], expected[start - 1 : start + 3])
+
+    async def players(self):
+        total, dice = len(self.expected), self.dice
+        for entry in self.expected[:1] + self.expected[total // 2 :: 9] + self.expected[-1:]:
+            if not entry["player"].startswith("erased-"):
+                percentile = pytest.approx(100 * max(1, total - entry["rank"] + 1) / total, abs=0.01)
+                extras = {"total": total, "period": self.query["period"], "percentile": percentile}
+                same(await self.get("rank", player=entry["player"]), entry | extras)
+        ranked = [entry["player"] for entry in self.expected if not entry["player"].startswith("erased-")]
+        for player in [dice.choice(PLAYERS), *dice.some(ranked, 2), *ranked[-1:]]:
+            radius = dice.pick(0, 1, 3, 30)
+            around = await self.get("around", player=player, radius=radius)
+            same(around["entries"], self.standings.around(player, radius))
+        friends = [*dice.some(PLAYERS, 8), *dice.some(ranked, 4), "stranger"]
+        page = await self.board.post("friends", {"players": friends}, **self.query)
+        same(page["entries"], self.standings.friends(friends))
+
+    async def scores(self):
+        if not self.in_order_of_score:
+            with refused(422, "invalid"):
+                await self.get("histogram")
+            return
+        low, high = sorted(self.dice.randint(-3, 6) for _ in range(2))
+        pages = await self.board.pages("top", limit=9, min_score=low, max_score=high, **self.query)
+        within = [entry for entry in self.expected if low <= entry["score"] <= high]
+        same([entry for page in pages for entry in page["entries"]], within)
+
+        for bounds in ({}, {"min_score": -2, "max_score": 3}):
+            buckets = (await self.get("histogram", buckets=self.dice.pick(1, 4, 20), **bounds))["buckets"]
+            values = [entry["score"] for entry in self.expected if not bounds or -2 <= entry["score"] <= 3]
+            assert sum(bucket["count"] for bucket in buckets) == len(values)
+            assert all(lower["max"] < higher["min"] for lower, higher in pairwise(buckets))
+            for bucket in buckets:
+                assert bucket["count"] == sum(bucket["min"] <= value <= bucket["max"] for value in values)
+
+        # With points, a new player's place would also depend on the places that they had taken.
+        tried = [] if self.model.rules.get("from", {}).get("points") else [{"score": self.dice.number(0)}]
+        for entry in tried and tried + self.expected[3::11]:
+            score, subscores, scoring = entry["score"], entry.get("subscores"), self.model.scoring
+            spelled = subscores and ",".join("" if n is None else str(n) for n in subscores)
+            answer = await self.get("rank", score=score, subscores=spelled)
+            assert answer["rank"] == self.standings.rank_of(
+                scoring.badness(scoring.rounded(score, subscores))
+            )
+
+    async def searches(self):
+        for text in self.dice.sample(["a", "ZOE", "p1", "100%", "%", "a_", "E", "ع", "😀", "love"], 3):
+            found = await self.get("search", q=text, limit=100)
+            same(found["entries"], self.standings.search(text))
+            assert found["total"] == len(found["entries"])
+
+    async def exports(self):
+        lines = (await self.board.export("jsonl", **self.query)).split("\n")[:-1]
+        same([*map(json.loads, lines)], self.expected)
+        text = (await self.board.export("csv", **self.query)).removeprefix("\ufeff")
+        rows = [(int(row["rank"]), float(row["score"])) for row in csv.DictReader(io.StringIO(text))]
+        assert rows == [(entry["rank"], entry["score"]) for entry in self.expected]
+
+    async def history(self):
+        ranked = [entry["player"] for entry in self.expected if not entry["player"].startswith("erased-")]
+        for player in [self.dice.choice(PLAYERS), *self.dice.some(ranked, 2)]:
+            changes = (await self.get("history", player=player, limit=1000))["changes"]
+            told = [
+                {field: change[field] for field in change if field != "recorded_at"} for change in changes
+            ]
+            same(told, self.model.history(player, **self.query, public=self.public))
+
+    async def estimates(self, exact_top):
+        """The top is exact. Below it a range holds the rank, unless the period is archived and so exact."""
+        page = await self.get("top", limit=exact_top)
+        same((page["total"], page["entries"]), (len(self.expected), self.expected[:exact_top]))
+        named = [entry for entry in self.expected if entry["player"] in PLAYERS]
+        others = [entry for entry in self.expected[exact_top - 1 :: 1700] if entry["player"][:7] != "erased-"]
+        for entry in [*self.dice.some(named, 4), *others]:
+
+            async def read(entry=entry):
+                found = await self.get("rank", player=entry["player"])
+                low, high = found.get("rank_range", [found["rank"]] * 2)
+                tied = sum(other["score"] == entry["score"] for other in self.expected)
+                is_close = abs(found["rank"] - entry["rank"]) <= max(50, entry["rank"] / 100, tied / 2 + 1)
+                assert found["rank"] <= found["total"]
+                assert entry["rank"] > exact_top or "estimated" not in found
+                return found["score"], found["total"], low <= entry["rank"] <= high and is_close
+
+            await eventually(read, (entry["score"], len(self.expected), True))
+
+
+def any_view(dice, players=PLAYERS):
+    """The fields of a subscription, and what it shows of some standings with so many exact places."""
+    start, limit = dice.pick(1, 1, 2, 9, 30), dice.pick(1, 3, 10, 60)
+    player, radius, friends = dice.choice(players), dice.pick(0, 1, 2, 5), dice.some(players, 6)
+    top = {"view": "top", "start": start, "limit": limit}, lambda s, _: s.entries[start - 1 :][:limit]
+    near = {"view": "around", "player": player, "radius": radius}, lambda s, n: s.around(player, radius, n)
+    among = {"view": "friends", "players": friends}, lambda s, _: s.among(friends)
+    return dice.pick(top, near, near, among)
 
 
 class Audience:
-    """Views of every kind on one board, each with the entries that the model says it should hold."""
+    """Views of every kind on a game's board, each with the entries that the reference says it should hold."""
 
-    def __init__(self, board, game):
-        self.board, self.game, self.views = board, game, []
+    def __init__(self, board, game, public=False):
+        self.board, self.game, self.public, self.views = board, game, public, []
 
     async def join(self, socket, count):
+        dice = self.game.dice
         for _ in range(count):
-            fields, expected = self._any_view()
-            view = await socket.subscribe(board=self.board.name, **fields)
+            where = {
+                "period": dice.pick("all", "all", *self.game.days),
+                "group": dice.pick(None, None, *GROUPS[:2]),
+            }
+            fields, shows = any_view(dice)
+            view = await socket.subscribe(board=self.board.name, **fields, **where, diffs=dice.chance(0.75))
             assert view.error is None
-            self.views.append((view, expected))
+            self.views.append((view, where, shows))
 
     async def check(self):
-        for view, expected in self.views:
-            await eventually(lambda view=view: timed(view.entries), expected())
-
-    def _any_view(self):
-        pick, model = self.game.pick, self.game.model
-        where = {"period": pick("all", "all", *self.game.days), "group": pick(None, None, *GROUPS[:2])}
-        start, limit = pick(1, 1, 2, 9, 30), pick(1, 3, 10, 100)
-        player, radius = pick(*PLAYERS), pick(0, 1, 2, 5)
-        friends = self.game.random.sample(PLAYERS, 6)
-
-        top = (
-            {"view": "top", "start": start, "limit": limit},
-            lambda: model.entries(**where)[start - 1 :][:limit],
-        )
-        near = (
-            {"view": "around", "player": player, "radius": radius},
-            lambda: model.around(player, radius, **where),
-        )
-        among = {"view": "friends", "players": friends}, lambda: model.entries(among=friends, **where)
-        fields, expected = pick(top, near, near, among)
-        return fields | where | {"diffs": pick(True, True, True, False)}, expected
+        for view, where, shows in self.views:
+            expected = shows(self.game.model.standings(**where, public=self.public), None)
+            await eventually(lambda view=view: plain(view.entries), plain(expected))

@@ -3,12 +3,19 @@ import pytest
 
 from tests.api.caller import Caller
 from tests.api.stage import Stage
+from tests.api.ways import Direct, ThroughAsgi
 from tests.support.server import Server
 from tests.support.services import Cluster, Redis
 
 
+def pytest_generate_tests(metafunc):
+    """Tests of a server with default settings run both ways. The model test has a plain ASGI server too."""
+    if "admin" in metafunc.definition._fixtureinfo.argnames and "stage" not in metafunc.fixturenames:
+        metafunc.parametrize("call", [Direct, ThroughAsgi], ids=["direct", "asgi"], indirect=True)
+
+
 @pytest.fixture
-async def call():
+async def call(request):
     """Makes a caller who holds a server's admin key. A failed test shows what that server logged."""
     logged = {}
 
@@ -16,7 +23,9 @@ async def call():
         logged.setdefault(server, len(server.log))
         return Caller(http, server.url, server.key, shards)
 
-    async with httpx.AsyncClient(timeout=60, verify=False, trust_env=False) as http:
+    async with httpx.AsyncClient(
+        timeout=60, transport=getattr(request, "param", Direct)(), trust_env=False
+    ) as http:
         yield call
     for server, start in logged.items():
         print(server.log[start:][-8000:])

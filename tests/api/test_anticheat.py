@@ -176,3 +176,10 @@ async def test_past_the_most_held_a_cheat_is_refused_and_an_honest_score_counts(
     assert (await board.submit("A", 10))["status"] == "applied"
     assert (await board.get("status"))["held"] == 100_000
     await board.delete()
+
+
+async def test_the_held_scores_of_one_player_are_listed_alone(admin):
+    board = await admin.create(limits={"max": 5})
+    await board.fill({"ada": 9, "zz": 8})
+    page = await board.get("held", player="zz")
+    assert (scores(page["held"]), page["total"]) == ([("zz", 8)], 1)

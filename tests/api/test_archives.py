@@ -1,12 +1,10 @@
 """Final periods out of Redis and in files, and a player's right to a copy and to be forgotten."""
 
 import json
-import sqlite3
 import sys
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import httpx
-import psycopg
 import pytest
 from obstore.store import LocalStore, S3Store
 
@@ -14,6 +12,7 @@ from tests.api.agreement import check_every_read
 from tests.api.caller import Refused, eventually, ranks, shows, unique
 from tests.api.games import GROUPS, Game
 from tests.api.stage import Stage
+from tests.api.traces import keys_with, tables_with
 from tests.support.process import Process, free_port
 from tests.support.services import Cluster
 from tests.support.waiting import until
@@ -70,30 +69,6 @@ def filed(stage, board, period):
         return [json.loads(line) for line in lines]
 
 
-def in_redis(stage, text):
-    """Whether any ranking or hash holds the text."""
-    commands = {b"zset": "ZSCAN", b"hash": "HSCAN"}
-    for node in stage.nodes:
-        for kind, command in commands.items():
-            for key in node.call("SCAN", 0, "COUNT", 10**6, "TYPE", kind)[1]:
-                if node.call(command, key, 0, "MATCH", f"*{text}*", "COUNT", 10**6)[1]:
-                    return True
-    return False
-
-
-def tables_with(stage, text):
-    url = stage.env["DATABASE_URL"]
-    if url.startswith("sqlite"):
-        connection = sqlite3.connect(url.removeprefix("sqlite:///"))
-        tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
-    else:
-        connection = psycopg.connect(url)
-        tables = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
-    with closing(connection):
-        names = [name for (name,) in connection.execute(tables).fetchall()]
-        return [name for name in names if text in str(connection.execute(f"SELECT * FROM {name}").fetchall())]
-
-
 @pytest.mark.parametrize("seed", [0, 11])
 async def test_a_period_that_left_redis_reads_as_before(admin, stage, seed):
     game = Game(seed, now=stage.clock.time)
@@ -102,23 +77,22 @@ async def test_a_period_that_left_redis_reads_as_before(admin, stage, seed):
     items = [game.submission() for _ in range(200)]
     items.append({"player": marker, "score": 1, "at": game.midnight.isoformat()})
     await board.post("scores", items)
-    for item in items:
-        game.model.submit(item)
-    assert in_redis(stage, marker)
+    game.take(items)
+    assert keys_with(stage, marker)
     history = await board.get("history", player=marker, period=day)
     stage.clock.advance(days=29)
     await eventually(lambda: filed(stage, board, day), await board.entries(period=day))
     assert await board.get("history", player=marker, period=day) == history
     async with board.watch(period=day) as view:
         stage.clock.advance(days=9)
-        await until(lambda: not in_redis(stage, marker))
+        await until(lambda: not keys_with(stage, marker))
         for group in (None, GROUPS[seed % len(GROUPS)]):
-            await check_every_read(board, game, day, group)
+            await check_every_read(board, game, day, group, history=False)  # It is kept for 30 days.
         assert (await board.periods("daily"))[day]["state"] == "final"
 
         await board.delete("players", player=marker)
         game.model.remove(marker)
-        await check_every_read(board, game, day)
+        await check_every_read(board, game, day, history=False)
         await eventually(lambda: view.entries, await board.entries(period=day))
         await eventually(lambda: filed(stage, board, day), view.entries)
 
@@ -130,13 +104,13 @@ async def test_an_archived_period_outlives_resharding_and_a_freeze(admin, stage)
     await board.post("players", [{"player": "B", "name": "Bea"}])
     entries = await board.entries()
     stage.clock.advance(days=9)
-    await until(lambda: not in_redis(stage, marker))
+    await until(lambda: not keys_with(stage, marker))
     await board.reshard(1)
     await board.post("freeze")
     await board.submit("B", 5, name="Secret")
     assert await board.anonymous.entries(period=day) == entries
     assert (await board.anonymous.get("search", q="bea", period=day))["entries"] == entries[1:]
-    assert not in_redis(stage, marker)
+    assert not keys_with(stage, marker)
     await board.delete("players", player=marker)
     await eventually(lambda: ranks(filed(stage, board, day)), [(1, "B")])
     assert filed(stage, board, f"{day}.groups") is None
@@ -206,7 +180,7 @@ async def test_an_erased_player_is_gone_from_everywhere_and_a_rebuild_does_not_b
         await shows(view, [("other", 1)])
         await shows(public, [])
     assert tables_with(stage, player) == tables_with(stage, name) == []
-    assert not in_redis(stage, player)
+    await until(lambda: not keys_with(stage, player))
     for day in days[:2]:
         anonymous, other = filed(stage, board, day)
         assert anonymous.keys() == {"player", "score", "at", "rank"} and anonymous["player"].startswith(
@@ -226,4 +200,4 @@ async def test_an_erased_player_is_gone_from_everywhere_and_a_rebuild_does_not_b
             return [await board.scores(period=period) for period in ("all", *days)], await frozen.scores()
 
     await eventually(rebuilt, (left, []))
-    assert not in_redis(stage, player)
+    await until(lambda: not keys_with(stage, player))

@@ -1,14 +1,15 @@
 """Boards with exact_top, against a plain sort."""
 
+import asyncio
 import json
 import random
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 
 import pytest
 
-from tests.api.agreement import Audience, check_every_read
+from live.ranking.times import NEVER
 from tests.api.caller import Refused, eventually, refused, scores
-from tests.api.games import Game
 from tests.faults.probes import verify
 from tests.support.waiting import until
 
@@ -76,18 +77,6 @@ async def crowd(anywhere):
     await crowd.board.delete()
 
 
-@pytest.mark.parametrize("seed", [0, 7, 10])
-async def test_a_small_banded_board_reads_as_a_sorted_list(anywhere, seed):
-    game = Game(seed)
-    board = await anywhere.create(**game.fields, exact_top=100)
-    async with anywhere.socket() as socket:
-        audience = Audience(board, game)
-        await audience.join(socket, 8)
-        await game.play(board, 10)
-        await audience.check()
-    await check_every_read(board, game)
-
-
 async def test_the_top_is_exact_and_the_tail_estimated_while_leaders_fall(crowd):
     board, (last, last_score) = crowd.board, crowd.ranking[-1]
     await crowd.check()
@@ -135,6 +124,8 @@ async def test_a_banded_board_is_frozen_rebuilt_and_changed_like_any_other(stage
     await board.post("bans", {"player": (banned := crowd.ranking[0])[0]})
     del crowd.scores[banned[0]]
     await board.post("freeze")
+    in_order = [stage.redis.call("ZCARD", key) for key in stage.redis.call("KEYS", "*~all:order")]
+    assert 100 <= sum(in_order) < PLAYERS / 2  # The public copy has a cut from the start.
     shown = crowd.ranking
     await crowd.score({shown[-1][0]: 10**7})
     await crowd.check(board.anonymous, shown)
@@ -153,3 +144,37 @@ async def test_a_banded_board_is_frozen_rebuilt_and_changed_like_any_other(stage
     await board.reshard(2)
     assert await board.scores(start=13_001) == crowd.ranking[13_000:]
     await until(lambda: stage.redis.call("DBSIZE") < 40)
+
+
+@pytest.mark.parametrize("exact_top", [None, 100])
+async def test_a_rank_stays_within_the_total_while_its_player_climbs(admin, exact_top):
+    board = await admin.create(keep="latest", shards=4, exact_top=exact_top)
+    await board.fill({f"p{n}": n for n in range(1, 24)} | {"climber": 0})
+
+    async def climb_and_fall():
+        for score in (100, 0) * 60:
+            await board.submit("climber", score)
+
+    async def read():
+        while not writing.done():
+            entry = await board.get("rank", player="climber")
+            assert (entry["rank"], entry["total"]) == (1 if entry["score"] else 24, 24)
+
+    writing = asyncio.create_task(climb_and_fall())
+    await asyncio.gather(writing, *(read() for _ in range(4)))
+
+
+async def test_an_idle_banded_board_is_left_alone_until_it_gets_scores(staged, stage):
+    crowd = Crowd(await staged.create(keep="latest", exact_top=100))
+
+    def is_due():
+        with closing(sqlite3.connect(stage.env["DATABASE_URL"].removeprefix("sqlite:///"))) as record:
+            sql = "SELECT due < ? FROM boards WHERE name = ?"
+            return record.execute(sql, (NEVER // 2, crowd.board.name)).fetchone()[0]
+
+    await crowd.board.submit("first", -1)
+    await verify(stage)
+    await until(lambda: not is_due())
+    await crowd.fill()
+    await crowd.has_a_tail()
+    await until(lambda: not is_due())

@@ -1,12 +1,13 @@
 """Boards made from other boards, as their hosts and spectators meet them."""
 
 import asyncio
+import itertools
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from tests.api.caller import Board, eventually, ladder, ranks, refused, shows, unique
+from tests.api.caller import Board, eventually, from_now, ladder, ranks, refused, shows, unique
 from tests.support.waiting import until
 
 
@@ -99,7 +100,11 @@ async def test_a_large_source_is_taken_in_and_a_new_leader_moves_every_place(adm
     await race.submit("new", 5000)
     await eventually(edge, [(999, "p998"), (1000, "p999"), (1001, "p1000")])
     await eventually(lambda: cup.scores(limit=3), [("new", 10), ("p1", 5), ("p2", 0)])
-    assert (await cup.get("rank", player="p1001"))["rank"] == 1001
+
+    async def unplaced():
+        return (await cup.get("rank", player="p1001"))["rank"]
+
+    await eventually(unplaced, 1001)
 
 
 async def test_a_derived_board_gains_a_window_and_shards_and_leaves_no_rows_behind(staged, stage, event):
@@ -294,3 +299,95 @@ async def test_a_chain_that_is_refused_names_no_private_board_beyond_the_token(a
     host = await admin.grant("host", c, d, event)
     with refused(422, "invalid", f"{a} from a private board from {c} from {d}"):
         await host.create(d, **{"from": {"boards": [event]}})
+
+
+async def test_a_ban_shows_at_once_on_a_frozen_event_and_no_later_score_does(admin, event):
+    first, second, third = await rounds(admin, event, 3)
+    cup = await derive(admin, event, {"public": True})
+    teams = await admin.create(public=True, **{"from": {"boards": [f"{event}-*"], "by": "group"}})
+    await first.fill({"cheat": 9, "ada": 2}, groups=["red"])
+    await second.fill({"cheat": 8, "ada": 1}, groups=["red"])
+    for board in (cup, teams):
+        await board.post("freeze")
+    await third.fill({"cheat": 700, "ada": 500}, groups=["red"])
+    await second.fill({"cheat": 80}, groups=["red"])
+
+    async with cup.anonymous.watch() as stream:
+        await first.post("bans", {"player": "cheat"})
+        await shows(stream, [("cheat", 8), ("ada", 3)])
+        await first.delete("bans", player="cheat")
+        await shows(stream, [("cheat", 17), ("ada", 3)])
+        await first.delete("players", player="cheat")
+        for board in (second, third):
+            await board.post("bans", {"player": "cheat"})
+        revealed = (await cup.post("reveal", {"steps": 10}))["revealed"]
+        assert [step["player"] for step in revealed] == ["ada"]
+        await shows(stream, [("ada", 503)])
+    await eventually(teams.anonymous.scores, [("red", 3)])
+
+
+async def test_a_total_past_the_exact_range_is_marked_and_stays_in_order(admin, event):
+    big = 9 * 10**15
+    for index, level in enumerate(await rounds(admin, event, 4)):
+        await level.fill({"beyond": big, **({"far": big, "near": 5 * 10**15} if index < 2 else {"fine": 1})})
+    total, debts = await derive(admin, event), await admin.create()
+    await debts.fill({"beyond": -big})
+    net = await admin.create(**{"from": {"boards": [total.name, debts.name]}})
+
+    async def marked(board):
+        return [(entry["player"], entry["score"], "overflow" in entry) for entry in await board.entries()]
+
+    expected = [
+        ("beyond", 3 * 10**16, True),
+        ("far", 2 * big, True),
+        ("near", 10**16, True),
+        ("fine", 2, False),
+    ]
+    for board in (total, net):
+        await eventually(lambda board=board: marked(board), expected)
+    assert "18000000000000000 (overflow)" in await total.export("csv")
+
+
+async def test_parts_come_in_the_order_of_the_sources(admin, event):
+    for number in (10, 9):
+        await (await admin.create(f"{event}-{number}")).submit("ada", number)
+    total = await derive(admin, event)
+    await eventually(total.scores, [("ada", 19)])
+    assert [*(await total.get("rank", player="ada"))["parts"].values()] == [9, 10]
+
+
+async def test_a_player_who_is_left_only_in_a_group_has_no_place_to_give_it_points(admin, event):
+    (race,) = await rounds(admin, event, 1, keep="latest")
+    clans = await derive(admin, event, points=[5, 3], by="group")
+    await race.submit("ada", 2)
+    await race.submit("ada", 1, groups=["owls"], at=from_now(minutes=-1))  # Too old for the whole board.
+    await eventually(clans.scores, [("owls", 5)])
+    await race.post("corrections", {"player": "ada", "withdraw": True})
+    await eventually(clans.scores, [("owls", 0)])
+
+
+async def test_a_cup_follows_an_erasure_while_scores_keep_moving_every_place(admin):
+    game, gone = unique("game"), unique("gone")
+    levels = [await admin.create(f"{game}-{n}", keep="latest") for n in range(3)]
+    for level in levels:
+        await level.fill({f"p{n}": n for n in range(600)} | {gone: 1000})
+    cup = await admin.create(**{"from": {"boards": [f"{game}-*"], "points": [3, 2, 1]}})
+
+    async def leaders():
+        return (await cup.scores())[:2]
+
+    async def jump(scores):
+        for score in scores:
+            await admin.post("/v1/scores", [{"board": b.name, "player": "x", "score": score} for b in levels])
+            await asyncio.sleep(0.02)
+
+    await eventually(leaders, [(gone, 9), ("p599", 6)])
+    jumping = asyncio.create_task(jump(itertools.cycle([2000, -1, -1])))
+    try:
+        await asyncio.sleep(0.2)
+        await admin.delete("/v1/players", player=gone)
+        assert gone not in dict(await cup.scores())
+    finally:
+        jumping.cancel()
+    await jump([2000])
+    await eventually(leaders, [("x", 9), ("p599", 6)])

@@ -3,6 +3,7 @@
 import asyncio
 import random
 from collections import defaultdict
+from functools import partial
 
 import pytest
 
@@ -254,3 +255,78 @@ async def test_a_new_board_of_the_same_name_does_not_show_its_host_the_old_ones_
     new = await admin.create(old.name)
     assert await feed(await new.seen_by("host")) == []
     assert await kinds(new) == ["score.held"]
+
+
+def moves(events):
+    return [
+        (data["player"], data["by"], data["rank"]) if "by" in data else data["entry"]["player"]
+        for data in (event["data"] for event in events)
+    ]
+
+
+@pytest.mark.parametrize("rows", [5, 5000])
+async def test_an_array_is_told_by_its_net_effect(either, rows):
+    board = await either.create(notify={"top": 2})
+    await board.submit("ada", 2)
+    await board.submit("bo", 1)
+    await told(board, 1)
+    await board.post("scores", [{"player": f"p{n}", "score": 10 + n} for n in range(rows)])
+    await told(board, 4)
+    expected = ["ada", f"p{rows - 1}", ("ada", "p0", rows + 1), ("bo", "p0", rows + 2)]
+    assert moves(await all_so_far(board)) == expected
+
+
+async def test_an_array_that_ends_where_it_began_tells_nothing(either):
+    board = await either.create(notify={"top": 5}, keep="latest")
+    await board.submit("ada", 5)
+    await board.post("scores", [{"player": "bo", "score": score} for score in (9, 1, 9, 1)])
+    assert moves(await all_so_far(board)) == ["ada"]
+
+
+async def test_one_players_scores_cause_at_most_sixty_events_a_minute(staged, stage):
+    board = await staged.create(notify={"top": 5}, keep="latest", shards=1)
+    await board.submit("ada", 5)
+    for score in [9, 1] * 30 + [9]:
+        await board.submit("bo", score)
+    await board.submit("cy", 7)
+    await board.post("bans", {"player": "bo"})
+    stage.clock.advance(minutes=2)
+    await board.delete("bans", player="bo")
+    first, *of_bo, by_cy, after_ban, back, _, _ = moves(await all_so_far(board))
+    assert (first, by_cy, after_ban, back) == ("ada", ("ada", "cy", 3), "cy", "bo")
+    assert of_bo == (["bo", ("ada", "bo", 2), "ada"] * 17)[:50] + ["ada", "bo"] * 5
+
+
+async def test_a_player_who_is_named_in_thousands_of_events_is_erased_from_all(either):
+    board, player = await either.create(limits={"max": 0}, shards=1), unique("player")
+    await board.post("scores", [{"player": player, "score": 1 + n} for n in range(1200)])
+    await either.delete("/v1/players", player=player)
+    page, named = {"next": ""}, []
+    while len(named) < 1200:
+        page = await either.get("/v1/events", boards=board.name, limit=1000, after=page["next"], wait=5)
+        named += [event["data"]["player"] for event in page["events"]]
+    assert all(name.startswith("erased-") for name in named)
+
+
+async def test_a_thaw_lets_out_thousands_of_events_in_order(either):
+    board = await either.create(limits={"max": 0}, shards=1)
+    await board.post("freeze")
+    await board.post("scores", [{"player": n, "score": 1} for n in range(2500)])
+    await board.post("thaw")
+    page, seen = {"next": ""}, []
+    while len(seen) < 2502:
+        page = await either.get("/v1/events", boards=board.name, limit=1000, after=page["next"], wait=5)
+        seen += [event["data"].get("player", event["type"]) for event in page["events"]]
+    assert seen == ["board.frozen", *map(str, range(2500)), "board.thawed"]
+
+
+async def test_long_polls_leave_room_for_large_reads(admin):
+    board = await admin.create()
+    poll = partial(admin.get, "/v1/events", boards=board.name, limit=1000, wait=30)
+    polls = [asyncio.create_task(poll()) for _ in range(4)]
+    await asyncio.sleep(0.2)
+    assert (await admin.get("/v1/players", player="ada", boards=f"{board.name}*"))["boards"] == {
+        board.name: None
+    }
+    await board.post("freeze")
+    assert [len(page["events"]) for page in await asyncio.gather(*polls)] == [1] * 4

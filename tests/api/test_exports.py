@@ -36,7 +36,7 @@ async def test_all_groups_have_the_tiers_and_the_moves_that_are_made(admin):
 
     await board.submit("p1", 1)  # That closes the cohort, so removing its winner promotes nobody else.
     await board.delete("players", player="p1", period="S1")
-    assert (await groups(board, *fields, period="S1"))[2] == ("league/bronze/1", 1, "p2", "bronze", "stay")
+    assert (await groups(board, *fields, period="S1"))[2] == ("league/bronze/1", 2, "p2", "bronze", "stay")
     heading, first, *_ = await cells(board, groups="all", period="S1")
     assert (heading[-3:], first[-3:]) == (["group", "tier", "move"], ["'=eu", "", ""])
     with refused(422, "invalid", "groups", "one or the other"):

@@ -1,13 +1,11 @@
 """Freeze, reveal and thaw."""
 
 import asyncio
-import copy
 
 import pytest
 
-from tests.api.agreement import Audience, check_every_read
-from tests.api.caller import Refused, eventually, ladder, refused, scores, shows
-from tests.api.games import Game
+from tests.api.caller import Refused, eventually, ladder, refused, scores, shows, unique
+from tests.api.traces import keys_with
 from tests.support.waiting import until
 
 SECRET = 777777
@@ -239,32 +237,6 @@ async def test_a_thaw_shows_everything_and_a_second_freeze_starts_from_there(boa
     assert (await board.anonymous.get("search", q="secret"))["total"] == 2
 
 
-@pytest.mark.parametrize("seed", [1, 6, 8])
-async def test_the_frozen_board_reads_as_the_sorted_list_did_and_the_revealed_one_as_it_does(admin, seed):
-    game, frozen = Game(seed), Game(seed)
-    board = await admin.create(**game.fields)
-    public = await board.seen_by("viewer")
-    await game.play(board, moves=8)
-    await board.post("freeze")
-    frozen.model = copy.deepcopy(game.model)
-    audience = Audience(public, frozen)
-    async with public.caller.socket() as socket:
-        await audience.join(socket, 20)
-        items = [game.submission() for _ in range(100)]
-        await board.post("scores", items)
-        for item in items:
-            game.model.submit(item)
-        await check_every_read(public, frozen)
-        await check_every_read(board, game)
-        await audience.check()
-        assert (await board.post("reveal", {"steps": 100}))["remaining"] == 0
-        assert await public.scores() == await board.scores()
-        await board.post("thaw")
-        vars(frozen.model).update(vars(game.model))
-        await audience.check()
-    await check_every_read(public, game, game.days[0])
-
-
 async def test_a_board_of_fifty_thousand_entries_freezes(admin):
     board = await admin.create(public=True)
     for batch in range(5):
@@ -275,3 +247,53 @@ async def test_a_board_of_fifty_thousand_entries_freezes(admin):
     [step] = (await board.post("reveal"))["revealed"]
     assert (step["from"], step["entry"]["rank"]) == (50_000, 1)
     await board.delete()
+
+
+async def test_an_overflow_does_not_tell_a_submitter_a_frozen_total(admin):
+    board, most = await admin.create(keep="sum", max_attempts=5), 2**53 - 1
+    await board.post("freeze")
+    await board.fill({"high": SECRET, "low": 0})
+    submitter = await board.seen_by("submitter")
+
+    async def probe(player):
+        minus = await submitter.post("scores", {"player": player, "score": -1}, log=True)
+        amount = {"player": player, "score": most - 5, "id": "probe"}
+        answers = [await submitter.post("scores", amount, log=True) for _ in range(2)]
+        answers += [await submitter.post("scores", [{"player": player, "score": n}]) for n in (most, 6, 0)]
+        answers += (await submitter.get("log", player=player))["log"]
+        told = ("status", "held", "accepted", "undone")
+        return minus["status"], [{field: answer.get(field) for field in told} for answer in answers]
+
+    assert await probe("high") == await probe("low")
+    held = (await board.get("held"))["held"]
+    assert [(each["player"], each["reason"]) for each in held] == [("high", "overflow")] * 2 + [
+        ("low", "overflow")
+    ]
+
+
+async def test_nor_does_an_undo(admin):
+    board = await admin.create(keep="sum")
+    await board.post("freeze")
+    await board.submit("ada", 2**53 - 1)
+    submitter = await board.seen_by("submitter")
+    minus, _ = [await submitter.post("scores", {"player": "ada", "score": n}, log=True) for n in (-1, 1)]
+    assert await submitter.post(f"log/{minus['log_id']}/undo") == {"undone": True}
+
+
+@pytest.mark.parametrize("route", ["bans", "players"])
+async def test_the_last_step_goes_with_its_player(board, route):
+    await board.submit("p5", 9)
+    await board.post("reveal")
+    assert (await board.anonymous.get("reveal"))["last"]["player"] == "p5"
+    await (board.post(route, {"player": "p5"}) if route == "bans" else board.delete(route, player="p5"))
+    assert await board.anonymous.get("reveal") == {"last": None}
+
+
+async def test_nothing_is_hidden_in_an_archived_period(staged, stage):
+    board, ada, day = await staged.create(windows=["daily"]), unique("ada"), stage.clock.today
+    await board.submit(ada, 1)
+    stage.clock.advance(days=9)
+    await until(lambda: not keys_with(stage, ada))
+    await board.post("freeze")
+    assert (await board.get("status", period=day))["hidden"] == 0
+    assert await board.post("reveal", period=day) == {"revealed": [], "remaining": 0}

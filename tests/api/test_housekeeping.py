@@ -8,7 +8,8 @@ from obstore.store import LocalStore
 
 from tests.api.caller import Refused, eventually, ladder, refused, unique
 from tests.api.stage import Stage
-from tests.api.test_archives import filed, in_redis, tables_with
+from tests.api.test_archives import filed
+from tests.api.traces import keys_with, tables_with, traces
 from tests.faults.probes import verify
 from tests.support.waiting import until
 
@@ -17,7 +18,7 @@ from tests.support.waiting import until
 def stage(tmp_path_factory):
     dir = tmp_path_factory.mktemp("housekeeping")
     with Stage(dir, {"LIVE_ARCHIVE_URL": dir / "files"}) as stage:
-        stage.files, stage.nodes = LocalStore(dir / "files", mkdir=True), [stage.redis]
+        stage.files = LocalStore(dir / "files", mkdir=True)
         yield stage
 
 
@@ -47,7 +48,7 @@ async def test_a_board_is_deleted_while_redis_is_full(staged, stage):
     await board.seen_by("submitter", name="Scorekeeper")
     with full(stage.redis):
         assert await board.delete() == {"deleted": True}
-        await until(lambda: not in_redis(stage, player))
+        await until(lambda: not keys_with(stage, player))
 
 
 async def test_a_period_is_archived_while_redis_is_full(staged, stage):
@@ -55,7 +56,7 @@ async def test_a_period_is_archived_while_redis_is_full(staged, stage):
     await board.submit(player, 1)
     with full(stage.redis):
         stage.clock.advance(days=9)
-        await until(lambda: not in_redis(stage, player))
+        await until(lambda: not keys_with(stage, player))
         assert await board.scores(period=day) == [(player, 1)]
 
 
@@ -108,7 +109,7 @@ async def test_a_revocation_is_forgotten_once_its_token_must_have_expired(staged
     await staged.delete(f"/v1/tokens/{token['id']}")
     assert tables_with(stage, token["id"])
     stage.clock.advance(days=400)
-    await eventually(lambda: (in_redis(stage, token["id"]), tables_with(stage, token["id"])), (False, []))
+    await eventually(lambda: traces(stage, token["id"]), [])
     with refused(401, "token_expired"):
         await staged.using(token["token"]).get("/v1/session")
 

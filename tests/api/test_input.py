@@ -261,3 +261,19 @@ async def test_messagepack_cannot_store_what_json_could_not_give_back(admin, fie
     error = msgpack.unpackb(answer.content)["error"]
     assert (answer.status_code, error["code"]) == (422, "invalid")
     assert next(iter(fields)) in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("route", "field"),
+    [("top", "min_score"), ("histogram", "max_score"), ("rank", "score"), ("top", "window")],
+)
+async def test_null_in_a_query_is_refused_by_name(admin, route, field):
+    board = await admin.create()
+    with refused(422, "invalid", field):
+        await board.get(route, **{field: "null"})
+
+
+async def test_a_player_or_a_group_may_be_called_null(admin):
+    board = await admin.create()
+    await board.submit("null", 1, groups=["null"])
+    assert (await board.get("rank", player="null", group="null"))["rank"] == 1

@@ -1,62 +1,19 @@
 """Leagues: seats, cohorts, and the moves between tiers."""
 
 import asyncio
-import random
-import subprocess
-import sys
-from collections import Counter, defaultdict
-from contextlib import suppress
+import json
+from collections import Counter
 from datetime import timedelta
-from pathlib import Path
-from zlib import crc32
 
 import pytest
 
 from live.client import Client
-from tests.api.caller import Refused, eventually, instant, ladder, refused, shows, unique
+from tests.api.caller import eventually, ladder, refused, shows, unique
+from tests.api.traces import keys_with
 from tests.support.waiting import until
 
 TIERS = ["bronze", "silver", "top tier/1"]
 LEAGUE = {"size": 4, "tiers": TIERS, "promote": 2, "relegate": 1}
-
-
-class Model:
-    """A league of sums, in which every score is later than the one before it in its period."""
-
-    def __init__(self, shards):
-        self.shards, self.clock = shards, 0
-        self.scores = defaultdict(dict)
-        self.seats = defaultdict(dict)
-        self.cohorts = defaultdict(list)
-
-    def score(self, period, player, amount):
-        self.clock += 1
-        total = self.scores[period].get(player, (0, 0))[0] - amount
-        self.scores[period][player] = total, self.clock
-        seats = self.seats[player]
-        if not any(other >= period for other in seats):
-            tier = self._move(player, seats[max(seats)]) if seats else 0
-            shard = crc32(player.encode()) % self.shards
-            own = self.cohorts[period, tier, shard]
-            if not own or own[-1]["closed"] or len(own[-1]["entries"]) == LEAGUE["size"]:
-                name = f"league/{TIERS[tier]}/{len(own) * self.shards + shard + 1}"
-                own.append({"name": name, "tier": tier, "entries": {}, "closed": False})
-            seats[period] = own[-1]
-        if period in seats and not seats[period]["closed"]:
-            seats[period]["entries"][player] = total, self.clock
-
-    def _move(self, player, cohort):
-        cohort["closed"] = True
-        return cohort["tier"] + {"promote": 1, "stay": 0, "relegate": -1}[self._told(player, cohort)["zone"]]
-
-    def league(self, period, player):
-        cohort = self.seats[player].get(period)
-        return cohort and self._told(player, cohort)
-
-    def _told(self, player, cohort):
-        tier, rank = cohort["tier"], sorted(cohort["entries"], key=cohort["entries"].get).index(player) + 1
-        zone = "promote" if rank <= 2 and tier < 2 else "relegate" if rank == 4 and tier else "stay"
-        return {"tier": TIERS[tier], "cohort": cohort["name"], "rank": rank, "zone": zone}
 
 
 async def league_of(board, player, **query):
@@ -65,72 +22,6 @@ async def league_of(board, player, **query):
 
 async def tiers_after_scoring(board, players):
     return [(await board.submit(player, 1))["league"]["tier"] for player in players]
-
-
-async def play(board, model, dice, players, period, late_at=None):
-    """Single scores and arrays in `period`. With `late_at`, some are for the period before."""
-    for _ in range(12):
-        player, amount = dice.choice(players), dice.randrange(1, 9)
-        if late_at and dice.random() < 0.35:
-            at = (late_at + timedelta(microseconds=model.clock)).isoformat()
-            model.score(period - 1, player, amount)
-            assert (await board.submit(player, amount, at=at)).get("league") == model.league(
-                period - 1, player
-            )
-        elif dice.random() < 0.5:
-            model.score(period, player, amount)
-            assert (await board.submit(player, amount))["league"] == model.league(period, player)
-        else:
-            items = [{"player": dice.choice(players), "score": dice.randrange(1, 9)} for _ in range(9)]
-            await board.post("scores", items)
-            for item in items:
-                model.score(period, item["player"], item["score"])
-
-
-async def check(board, model, players, names):
-    for period, name in names.items():
-        told = await asyncio.gather(*(league_of(board, player, period=name) for player in players))
-        assert told == [model.league(period, player) for player in players]
-        assert dict(await board.scores(period=name)) == {p: -s for p, (s, _) in model.scores[period].items()}
-        for player in players[:3]:
-            entries = model.seats[player].get(period, {}).get("entries", {})
-            expected = [(other, -entries[other][0]) for other in sorted(entries, key=entries.get)]
-            assert await board.scores(period=name, cohort_of=player) == expected
-
-
-async def test_random_seasons_agree_with_a_model(anywhere):
-    board = await anywhere.create(keep="sum", windows=["season"], league=LEAGUE)
-    model, dice, players = Model(anywhere.shards), random.Random(1), [f"p{n}" for n in range(28)]
-    late_at = None
-    for season in range(1, 5):
-        await play(board, model, dice, players, season, late_at)
-        ended = await board.post("seasons", {"end": f"S{season}"})
-        late_at = instant(ended["ends_at"]) - timedelta(microseconds=500)
-    await check(board, model, players, {season: f"S{season}" for season in range(1, 5)})
-    assert {cohort["tier"] for seats in model.seats.values() for cohort in seats.values()} == {0, 1, 2}
-
-
-async def test_tiers_last_through_idle_weeks_the_archive_and_rebuilds(staged, stage):
-    board = await staged.create(keep="sum", windows=["daily", "all"], league=LEAGUE, shards=2)
-    model, dice, players, days = Model(2), random.Random(2), [f"p{n}" for n in range(20)], {}
-
-    async def answers():
-        with suppress(Refused):
-            return await board.get("top")
-
-    for day in range(4):
-        days[day] = stage.clock.today
-        await play(board, model, dice, players, day)
-        stage.redis.call("FLUSHALL")
-        await until(answers)
-        await play(board, model, dice, players, day)
-        stage.clock.advance(days=9 if day % 2 == 0 else 1)
-        if day % 2 == 0:
-            await until(lambda day=day: not stage.redis.call("KEYS", f"*:{days[day]}+:order"))
-    await check(board, model, players, days)
-    live = Path(sys.executable).with_name("live")
-    verified = subprocess.run([live, "verify"], env=stage.env, capture_output=True)
-    assert verified.returncode == 0, verified
 
 
 async def test_cohorts_never_overfill_when_players_come_at_once(anywhere):
@@ -151,6 +42,19 @@ async def test_full_arrays_turn_over_in_cohorts_of_the_largest_size(admin, exact
     await board.fill(scores)
     totals = {row["group"]: row["total"] for row in (await board.get("groups"))["groups"]}
     assert totals == {"league/high/1": 1000, "league/high/2": 500, "league/low/1": 1000, "league/low/2": 500}
+
+
+async def test_scores_that_close_more_cohorts_than_one_flush_may_are_all_answered_in_order(admin):
+    league = {"size": 200, "tiers": ["low", "high"], "promote": 1}
+    board = await admin.create(windows=["season"], league=league, keep="sum", notify={"top": 1}, shards=1)
+    await board.fill(ladder(2000))
+    await board.post("seasons", {"end": "S1"})
+    players = [f"p{200 * cohort + place}" for place in (1, 2, 1) for cohort in range(10)]
+    array = board.post("scores", [{"player": player, "score": 1} for player in players], results="true")
+    answer, *singles = await asyncio.gather(array, *(board.submit(f"p{n}", 1) for n in range(3, 2000, 200)))
+    results = [(each["player"], each["score"], each["league"]["tier"]) for each in answer["results"]]
+    assert results == [*zip(players, [1] * 20 + [2] * 10, ["high"] * 10 + ["low"] * 10 + ["high"] * 10)]
+    assert [(each["score"], each["league"]["tier"]) for each in singles] == [(1, "low")] * 10
 
 
 @pytest.fixture
@@ -286,3 +190,44 @@ async def test_the_python_client_reaches_leagues_and_members(admin, seated):
         assert await client.league(seated.name, "nobody") is None
         assert (await client.top(seated.name, cohort_of="p4")).total == 4
     await eventually(lambda: seated.scores(group="red"), [("p4", 9)])
+
+
+@pytest.mark.parametrize("ties", ["earliest", "shared"])
+async def test_a_cohort_that_has_closed_gives_one_answer_after_a_removal(admin, ties):
+    board = await admin.create(windows=["season"], league=LEAGUE, ties=ties)
+    await board.fill(ladder(4))
+    await board.post("seasons", {"end": "S1"})
+    await board.submit("p4", 1)
+    cohort = {"period": "S1", "cohort_of": "p3"}
+
+    def placed(entries, zone="zone"):
+        return [(entry["rank"], entry[zone]) for entry in entries if entry["player"] == "p3"]
+
+    async def exported(**scope):
+        return [*map(json.loads, (await board.export("jsonl", **scope)).splitlines())]
+
+    async with board.watch("around", player="p3", radius=0, **cohort) as view:
+        await board.delete("players", player="p1")
+        await eventually(lambda: view.total, 3)
+        answers = [
+            placed(view.entries),
+            placed(await board.entries(**cohort)),
+            placed([await board.get("rank", player="p3", **cohort)]),
+            placed([await league_of(board, "p3", period="S1") | {"player": "p3"}]),
+            placed(await exported(**cohort)),
+            placed(await exported(period="S1", groups="all"), "move"),
+        ]
+    assert answers == [[(3, "stay")]] * 6
+
+
+@pytest.mark.parametrize("between", [0, 400], ids=["one flush", "two flushes"])
+async def test_a_score_that_waits_for_an_archived_cohort_is_not_overtaken(staged, stage, between):
+    board, ada = await staged.create(keep="sum", windows=["all", "daily"], league=LEAGUE), unique("ada")
+    day, then = stage.clock.today, stage.clock.time.isoformat()
+    await board.submit(ada, 100)
+    stage.clock.advance(days=9)
+    await until(lambda: not any(day in key for key in keys_with(stage, ada)))
+    first = {"player": ada, "score": 1, "source": "arcade", "sequence": 1}
+    others = [{"player": f"p{n}", "score": 0} for n in range(between)]
+    await board.post("scores", [first, *others, first | {"score": 10, "sequence": 2, "at": then}])
+    assert (await board.get("rank", player=ada))["score"] == 111

@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
+from tests.api.agreement import same
 from tests.api.caller import refused
-from tests.api.games import GROUPS, RULES, Game, timed
+from tests.api.games import GROUPS, RULES, Game
 
 
 async def enter(board, player, score, **fields):
@@ -40,14 +41,13 @@ async def test_undoing_any_entries_leaves_the_board_as_if_they_were_never_sent(a
     board = await admin.create(**game.fields, shards=1 + seed % 3)
     items = [game.submission(["A", "B"]) | {"id": None, "name": None} for _ in range(14)]
     standing = {await enter(board, **item): item for item in items}
-    for id in game.random.sample(list(standing), 7):
+    for id in game.dice.sample(list(standing), 7):
         assert await board.post(f"log/{id}/undo") == {"undone": True}
         del standing[id]
-    for item in standing.values():
-        game.model.submit(item)
+    game.take(standing.values())
     for period in ("all", *game.days):
         for group in (None, *GROUPS):
-            assert timed(await board.entries(period=period, group=group)) == game.model.entries(period, group)
+            same(await board.entries(period=period, group=group), game.model.standings(period, group).entries)
 
 
 async def test_an_undo_gives_the_attempt_back_and_counts_once(anywhere):

@@ -74,6 +74,8 @@ ELSEWHERE = {
     "POST /v1/webhooks/{id}/test": ("host", ""),
     "GET /v1/webhooks/{id}/deliveries": ("host", ""),
     "DELETE /v1/webhooks/{id}": ("host", ""),
+    "GET /v1/kafka-topics/{id}": ("submitter", ""),
+    "PUT /v1/kafka-topics/{id}": ("submitter", {"revision": 1}),
     "GET /metrics": ("admin", ""),
     "GET /v1/players/export": ("admin", "?player=nobody"),
     "DELETE /v1/players": ("admin", "?player=nobody"),
@@ -117,6 +119,7 @@ async def ids_for(board, caller):
         "/held/": (await board.get("held"))["held"][0]["id"],
         "/tokens/": token["id"],
         "/webhooks/": board.name,
+        "/kafka-topics/": "0" * 32,
     }
 
 

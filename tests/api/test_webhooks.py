@@ -89,17 +89,42 @@ async def test_retry_after_is_respected_and_tries_go_on_through_a_restart_and_fo
         assert players(await receiver.got(4)) == ["a", "a", "a", "b"]
 
 
-async def test_410_stops_a_webhook_until_it_is_set_again(admin, hook):
+async def test_discord_is_sent_nothing_while_its_allowance_is_used_up(staged, stage, hook):
+    paced, other = await hook(staged), await hook(staged)
+    used_up = {"X-RateLimit-Remaining": "0", "X-RateLimit-Reset-After": "600"}
+    async with Receiver(web.Response(status=204, headers=used_up)) as discord, Receiver() as backend:
+        await paced.put(discord.url, format="discord")
+        await other.put(backend.url, boards=[paced.board.name])
+        await paced.cause("a", "b")
+        await eventually(paced.statuses, [204])
+        await paced.cause("c")
+        await eventually(other.statuses, [204] * 3)
+        assert (len(discord.requests), await paced.state()) == (1, "active")
+        stage.clock.advance(minutes=10)
+        await eventually(paced.statuses, [204] * 3)
+
+
+async def test_every_event_reaches_discord_through_a_rate_limit_given_in_milliseconds(admin, hook):
     hook = await hook(admin)
-    async with Receiver(410) as receiver:
-        secret = (await hook.put(receiver.url))["secret"]
+    limited = web.json_response({"retry_after": 1800}, status=429, headers={"Retry-After": "1800"})
+    async with Receiver(*[204] * 5, limited) as discord:
+        await hook.put(discord.url, format="discord")
+        await hook.cause(*range(11))
+        await eventually(hook.statuses, [204] * 6 + [429] + [204] * 5)
+
+
+@pytest.mark.parametrize(("format", "status"), [("json", 410), ("discord", 404), ("slack", 404)])
+async def test_a_webhook_that_is_gone_stops_until_it_is_set_again(admin, hook, format, status):
+    hook = await hook(admin)
+    async with Receiver(status) as receiver:
+        secret = (await hook.put(receiver.url, format=format))["secret"]
         await hook.cause("a")
         await eventually(hook.state, "gone")
         await hook.cause("missed")
         await told(hook.board, 2)
         assert (await hook.put(receiver.url))["secret"] == secret
         await hook.cause("b")
-        assert players(await receiver.got(3)) == ["a", "a", "b"]
+        assert players((await receiver.got(3))[1:]) == ["a", "b"]
 
 
 async def test_a_receiver_that_hangs_delays_neither_the_feed_nor_another_webhook(admin, hook):

@@ -25,7 +25,7 @@ def saved(out):
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     out = tmp_path_factory.mktemp("bench")
-    run = bench(out, *COMPARED, "levels")
+    run = bench(out, *COMPARED, "friends", "levels")
     assert run.returncode == 0, run.stderr
     return out, run.stdout
 
@@ -35,7 +35,7 @@ def test_a_run_compares_live_with_the_recipe_in_a_table_a_file_and_a_chart(first
 
     assert printed.split()[:6] == ["|", "Measure", "|", "live", "|", "recipe"]
     results = saved(out)
-    assert list(results) == [*COMPARED, "levels"]
+    assert list(results) == [*COMPARED[:4], "friends", "around", "levels"]
     for name in COMPARED:
         assert {figure["system"] for figure in results[name]["figures"] if figure["value"]} == {
             "live",
@@ -49,12 +49,11 @@ def test_a_run_compares_live_with_the_recipe_in_a_table_a_file_and_a_chart(first
 
 
 def test_many_boards_are_given_as_a_ratio_to_one(first_run):
-    figures = {
-        figure["measure"]["name"]: figure["value"] for figure in saved(first_run[0])["levels"]["figures"]
-    }
+    figures = {figure["measure"]["name"]: figure for figure in saved(first_run[0])["levels"]["figures"]}
 
-    ratio = figures["Single submissions over 10 boards"] / figures["Single submissions on one board"]
-    assert figures["Single submissions over 10 boards, against one"] == pytest.approx(ratio)
+    ratio = figures["Single submissions over 10 boards, against one"]
+    one = figures["Single submissions on one board"]["value"]
+    assert ratio["note"].startswith(f"{ratio['value'] * one:,.0f} against {one:,.0f} a second")
 
 
 def test_a_wrong_answer_fails_its_scenario_and_leaves_earlier_results(first_run, tmp_path):

@@ -1,8 +1,6 @@
 import asyncio
 import functools
 import inspect
-import sys
-from subprocess import PIPE
 
 import pytest
 
@@ -48,26 +46,9 @@ async def proxied(server, proxy):
     await asyncio.wait_for(client.close(), games.TIMEOUT)
 
 
-@pytest.fixture(scope="session")
-def python():
-    return [sys.executable, games.HERE / "game.py"]
-
-
-@pytest.fixture(scope="session")
-def node(tmp_path_factory):
-    project = games.build_typescript(tmp_path_factory.mktemp("typescript"))
-    # Node 20 keeps its WebSocket behind this flag, which later versions accept and do not need.
-    return ["node", "--no-warnings", "--experimental-websocket", project / "in-node.js"]
-
-
-@pytest.fixture(scope="session")
-def mono(tmp_path_factory):
-    return ["mono", games.build_csharp(tmp_path_factory.mktemp("csharp")) / "Game.exe"]
-
-
 @pytest.fixture(params=["python", "node", pytest.param("mono", marks=pytest.mark.outside)])
 def program(request):
-    return request.getfixturevalue(request.param)
+    return getattr(games, request.param)()
 
 
 @pytest.fixture
@@ -76,8 +57,7 @@ async def start_game(program, tmp_path):
     started = []
 
     async def start(url, **options):
-        process = await asyncio.create_subprocess_exec(*program, tmp_path, stdin=PIPE, stdout=PIPE)
-        started.append(game := games.Game(process))
+        started.append(game := await games.Game.start(program, tmp_path))
         await game("connect", url=url, **options)
         return game
 

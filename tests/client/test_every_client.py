@@ -9,7 +9,7 @@ import pytest
 from websockets.asyncio.server import serve
 
 from live.client.codec import encode
-from tests.client.games import ROOT, TIMEOUT, Refused, run
+from tests.client.games import ROOT, TIMEOUT, Refused, mono, run
 from tests.support.process import free_port
 from tests.support.waiting import until
 
@@ -91,7 +91,7 @@ async def test_a_view_outlasts_a_cut_and_its_token(start_game, proxy, client, bo
     old, new, newest = [await player_token(client, board, "Zoë") for _ in range(3)]
     (tmp_path / "token").write_text(old.token)
     game = await start_game(proxy.origin, token_file=True)
-    await game("watch", board=board, around=True)
+    await game("watch", board=board, view="around")
     await game.sees(ranks=[[1, "Zoë"]])
 
     proxy.cut()
@@ -123,7 +123,7 @@ async def test_a_player_joins_a_clan_and_follows_their_cohort(start_game, server
     await game("join", board=board, group="owls")
     await game("submit", board=board, score=9)
     await game("rename", name="Ada")
-    await game.sees(ranks=[[1, player], [2, "c"]], names=["Ada", None])
+    await game.sees(ranks=[[1, player], [2, "c"]], names=["Ada", None], zones=["promote", "stay"])
     assert (await client.rank(board, player, group="owls")).score == 9
     assert await game("read_league", board=board) == {
         "seat": ["low", (await client.league(board, "c")).cohort, 1, "promote"],
@@ -171,13 +171,13 @@ async def test_csharp_keeps_every_digit(start_game, server, client, board):
 async def test_csharp_waits_for_a_board_and_notices_silence(start_game, proxy, client, board):
     game = await start_game(proxy.origin, timeout=2)
     await game("watch", board=board)
-    await until(lambda: "unknown_board" in game.errors, TIMEOUT)
+    await until(lambda: "unknown_board" in game.errors[0], TIMEOUT)
     await client.put_board(board, public=True)
     await game.sees(ranks=[], connected=True)
     proxy.swallow()
     await client.submit(board, "a", 1)
     await game.sees(ranks=[[1, "a"]], connected=True)
-    assert "unavailable" in game.errors
+    assert "unavailable" in game.errors[0]
 
 
 def test_unity_finds_a_meta_file_for_every_file_of_the_package():
@@ -188,8 +188,8 @@ def test_unity_finds_a_meta_file_for_every_file_of_the_package():
 
 
 @pytest.mark.outside
-def test_the_csharp_manuals_example_compiles(mono):
-    folder = mono[-1].parent
+def test_the_csharp_manuals_example_compiles():
+    folder = mono()[-1].parent
     (example,) = re.findall(r"```csharp\n(.*?)```", (ROOT / "docs/csharp-client.md").read_text(), re.DOTALL)
     (folder / "Example.cs").write_text(example)
     run("mcs", "-warnaserror", "-target:library", "-r:Live.dll", "Example.cs", cwd=folder)

@@ -29,7 +29,7 @@ class Site(NamedTuple):
 def shared_site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
     with (
-        Redis(folder / "redis", "--enable-debug-command", "local", "--repl-diskless-sync-delay", 0) as redis,
+        Redis(folder / "redis", "--repl-diskless-sync-delay", 0) as redis,
         Proxy(redis.port) as proxy,
         Server(folder, "--workers", 2, env={"REDIS_URL": proxy.url}) as server,
     ):

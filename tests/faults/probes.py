@@ -88,7 +88,8 @@ async def verify(server):
 
     async def compared():
         with contextlib.suppress(Unavailable):  # Partitions that the load does not touch may still be closed.
-            assert await differences(Settings(redis_url, database_url, server.key)) == []
+            found = await differences(Settings(redis_url, database_url, server.key))
+            assert not found, found
             return True
 
     database_url = server.env.get("DATABASE_URL") or f"sqlite:///{server.data_dir}/record.db"

@@ -32,7 +32,7 @@ def watched_slots(cluster):
     return {
         node.call("CLUSTER", "KEYSLOT", channel): node
         for node in primaries(cluster)
-        for channel in sorted(node.call("PUBSUB", "SHARDCHANNELS", "*:feed"))
+        for channel in sorted(node.call("PUBSUB", "SHARDCHANNELS", "*:news"))
     }
 
 
@@ -92,11 +92,11 @@ async def test_killing_a_primary_whose_replica_is_behind_loses_nothing(server, c
         replica.call("CONFIG", "SET", "masterauth", "wrong", "masteruser", "nobody")
         primary.call("CLIENT", "KILL", "TYPE", "replica")
         await load.progress()
-        rebuilt = (await metrics(load.api))["live_rebuilt_partitions_total"]
+        repaired = (await metrics(load.api))["live_repaired_partitions_total"]
         await asyncio.to_thread(primary.kill)
         replica.call("CONFIG", "SET", "masterauth", "", "masteruser", "")
         await until(lambda: replica in primaries(cluster), PATIENCE)
         await load.progress()
-        assert (await metrics(load.api))["live_rebuilt_partitions_total"] > rebuilt
+        assert (await metrics(load.api))["live_repaired_partitions_total"] > repaired
         await asyncio.to_thread(cluster.start)
         await until(lambda: linked(primary), PATIENCE)

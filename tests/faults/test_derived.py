@@ -3,11 +3,13 @@
 import asyncio
 import itertools
 import uuid
+from datetime import UTC, datetime
 
+from tests.api.agreement import plain
 from tests.faults.probes import PATIENCE, insist, stopped, verify
 from tests.faults.test_kills import kill
 from tests.faults.test_redis import restart
-from tests.support.derived_model import comparable, standings
+from tests.reference.world import World
 from tests.support.process import Process
 from tests.support.server import LIVE, Server
 from tests.support.services import Redis
@@ -23,6 +25,7 @@ class Season:
     def __init__(self, api, rng):
         self.api, self.rng, self.name = api, rng, f"season-{uuid.uuid4().hex[:12]}"
         self.rounds = [f"{self.name}-round{n}" for n in range(3)]
+        self.world = World()
         self.derived = {
             f"{self.name}-total{n}": {"from": {"boards": [f"{self.name}-round*"], **rule}, "shards": n + 1}
             for n, rule in enumerate(FORMULAS)
@@ -34,6 +37,7 @@ class Season:
             *self.derived.items(),
         ]:
             await insist(self.api, "PUT", f"/v1/boards/{board}", rules)
+            self.world.create(board, rules, datetime.now(UTC))
         self._over = False
         self._writer = asyncio.create_task(self._write())
         await self.progress()
@@ -42,11 +46,15 @@ class Season:
     async def _write(self):
         rng = self.rng
         for number in itertools.takewhile(lambda _: not self._over, itertools.count()):
+            board, at = rng.choice(self.rounds), datetime.now(UTC)
             scores = [
                 {"player": f"p{n}", "score": rng.randint(1, 99), "groups": [GROUPS[n % 2]], "id": number}
+                | {"at": at.isoformat()}
                 for n in rng.sample(range(12), 4)
             ]
-            await insist(self.api, "POST", f"/v1/boards/{rng.choice(self.rounds)}/scores", scores)
+            await insist(self.api, "POST", f"/v1/boards/{board}/scores", scores)
+            for item in scores:
+                self.world.boards[board].submit(item, at)
 
     async def entries(self, board, **query):
         return (await insist(self.api, "GET", f"/v1/boards/{board}/top", **query))["entries"]
@@ -71,14 +79,11 @@ class Season:
             await self.is_exact()
 
     async def is_exact(self):
-        sources = {
-            name: {None: await self.entries(name)} | {g: await self.entries(name, group=g) for g in GROUPS}
-            for name in self.rounds
-        }
-        for board, rules in self.derived.items():
+        self.world.settle(datetime.now(UTC))
+        for board in self.world.boards.values():
 
-            async def equals_the_model(board=board, expected=standings(rules, sources)):  # noqa: B008
-                return comparable(await self.entries(board)) == expected
+            async def equals_the_model(board=board):
+                return plain(await self.entries(board.name)) == plain(board.standings().entries)
 
             await until(equals_the_model, PATIENCE)
 

@@ -18,8 +18,7 @@ async def wipe(site, api, path, reads):
     """Wipes Redis, and checks that each of `reads` answers as it did before."""
 
     async def answers():
-        """Which step of a reveal was the last is not recorded."""
-        return {route: await insist(api, "GET", path + route) | {"last": None} for route in reads}
+        return {route: await insist(api, "GET", path + route) for route in reads}
 
     before = await answers()
     site.redis.call("FLUSHALL")
@@ -99,7 +98,7 @@ async def test_a_freeze_and_half_its_reveal_survive_a_rebuild(site, api, board):
     await submit(ada=31, bob=50, cy=40)
     await insist(api, "POST", f"{path}/reveal", {})
 
-    await wipe(site, api, path, ["", "/top", "/top?audience=public", "/status"])
+    await wipe(site, api, path, ["", "/top", "/top?audience=public", "/status", "/reveal"])
 
     assert await public() == {"cy": 40, "ada": 30, "bob": 20}
     step = await insist(api, "POST", f"{path}/reveal", {})

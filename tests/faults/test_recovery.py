@@ -142,3 +142,20 @@ async def test_a_worker_does_not_read_under_a_revision_that_was_rolled_back(site
                 assert not answer_of(await changing)
             assert (await insist(api, "GET", path))["title"] == "Kept"
     await verify(site.server)
+
+
+async def test_verify_waits_for_a_write_that_no_recorder_has_taken_yet(site, api, board):
+    path = f"/v1/boards/{board}"
+    await insist(api, "PUT", path, {})
+    await insist(api, "POST", f"{path}/scores", {"player": "ada", "score": 5})
+    await verify(site.server)
+    with stopped(*site.server.children()["recorder"]):
+        writing = asyncio.create_task(insist(api, "POST", f"{path}/scores", {"player": "ada", "score": 6}))
+
+        async def is_in_redis():
+            return (await insist(api, "GET", f"{path}/top"))["entries"][0]["score"] == 6
+
+        await until(is_in_redis, PATIENCE)
+        verifying = asyncio.create_task(verify(site.server))
+        await asyncio.wait([verifying], timeout=2.5)  # Longer than the pause between its two comparisons.
+    await asyncio.gather(writing, verifying)

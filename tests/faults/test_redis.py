@@ -40,7 +40,7 @@ async def test_a_wiped_redis_is_rebuilt_even_if_wiped_again_meanwhile(site, rng)
         site.redis.call("FLUSHALL")
 
 
-async def test_a_redis_rolled_back_to_an_old_snapshot_is_rebuilt(site, rng):
+async def test_a_redis_rolled_back_to_an_old_snapshot_is_repaired(site, rng):
     async with under_load(site.server, rng, shards=3) as load:
         site.redis.call("SAVE")
         await load.progress()
@@ -94,7 +94,7 @@ async def test_a_rollback_to_before_a_board_was_made_never_says_that_it_is_unkno
         await restart(site.redis)
 
 
-async def test_a_stale_replica_is_rebuilt_when_it_is_promoted(site, rng, tmp_path):
+async def test_a_stale_replica_is_repaired_when_it_is_promoted(site, rng, tmp_path):
     with Redis(
         tmp_path, "--replicaof", "127.0.0.1", site.redis.port, "--repl-diskless-sync-delay", 0
     ) as replica:

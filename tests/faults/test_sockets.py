@@ -66,7 +66,7 @@ async def submit(api, board, scores):
 
 
 def feeds(redis):
-    return set(redis.call("PUBSUB", "SHARDCHANNELS", "*:feed"))
+    return set(redis.call("PUBSUB", "SHARDCHANNELS", "*:news"))
 
 
 async def test_a_write_arrives_after_the_only_watcher_left_and_another_joined(server, api, board, top):
@@ -199,5 +199,6 @@ async def test_a_crowd_that_joins_at_once_and_leaves_holds_on_to_nothing(server,
 async def test_a_write_reaches_a_watcher_who_has_idled_until_the_server_checked_on_it(api, idler):
     await until(lambda: idler.pinged, PATIENCE)
     await submit(api, "idle", {"player": "ada", "score": 1})
-    message = json.loads(await asyncio.to_thread(idler.recv, PATIENCE))
+    while "stale" in (message := json.loads(await asyncio.to_thread(idler.recv, PATIENCE))):
+        pass  # Earlier tests have stalled Redis.
     assert (message["type"], message["put"][0]["player"]) == ("diff", "ada")

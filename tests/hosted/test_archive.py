@@ -7,7 +7,7 @@ import pytest
 from prometheus_client import REGISTRY
 
 from live.errors import Misconfigured, Unavailable
-from live.record.files import Files
+from live.record.rankings.files import Files
 from tests.api.test_archives import Bucket
 from tests.support.process import free_port
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
-from live.record.database import Record
+from live.record.sql.database import Record
 from tests.hosted.test_record import ENDLESS, abandon
 from tests.ops.helpers import call, live, submit, top
 from tests.support.process import Process, free_port
@@ -83,6 +83,13 @@ def test_a_server_records_exports_and_rebuilds_and_leaves_nothing_in_the_session
         (SELECT count(*) FROM pg_class WHERE relpersistence = 't')"""
     with psycopg.connect(url.partition("?")[0], autocommit=True, prepare_threshold=None) as other_app:
         assert {other_app.execute(left).fetchone() for _ in range(6)} == {('"$user", public', "off", 0, 0)}
+
+
+def test_a_schema_that_the_url_names_holds_the_record(tmp_path, url, direct):
+    with Server(tmp_path, env={"DATABASE_URL": f"{url}&options=-csearch_path%3Dscores"}) as server:
+        submit(server, ada=7)
+        call(server, "GET", "/v1/boards/arena/export")  # It waits until the tables have the score.
+    assert direct.execute("SELECT player, score FROM scores.standings").fetchall() == [("ada", 7)]
 
 
 async def test_every_write_is_synchronous_in_whichever_session_it_gets(url):

@@ -3,6 +3,7 @@
 import uuid
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 import psycopg
 import pytest
@@ -12,8 +13,8 @@ from alembic.config import Config
 
 import live.record
 from live.errors import Misconfigured
-from live.record.database import Record
 from live.record.migrate import migrate
+from live.record.sql.database import Record
 from tests.support.services import Postgres, free_port
 
 
@@ -99,6 +100,26 @@ def test_a_schema_that_the_url_names_is_kept(owner):
     start_first_version(url)
     assert migrated(url) == owner.execute("SELECT secret FROM scores.identity").fetchall()
     assert in_schema(owner, "live") == set()
+
+
+def test_a_named_schema_leaves_another_servers_record_in_public_alone(owner):
+    start_first_version(owner.app)
+    theirs = owner.execute("SELECT secret FROM public.identity").fetchall()
+    assert migrated(owner.app + "?options=-csearch_path%3Dscores") != theirs
+    assert owner.execute("SELECT secret FROM public.identity").fetchall() == theirs
+
+
+@pytest.mark.parametrize(
+    ("options", "schema"),
+    [
+        ("-c search_path=Scores,public -c work_mem=5MB", "scores"),
+        ("-cwork_mem=5MB --search_path=scores", "scores"),
+        (r'-csearch_path="High\ Scores" -cwork_mem=5MB', "High Scores"),
+    ],
+)
+def test_options_beside_the_schema_still_apply(owner, options, schema):
+    sql = "SELECT current_schema(), current_setting('work_mem')"
+    assert migrated(f"{owner.app}?options={quote(options)}", sql) == [(schema, "5MB")]
 
 
 @pytest.mark.parametrize("already", ["", "CREATE SCHEMA live"])

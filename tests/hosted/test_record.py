@@ -9,8 +9,8 @@ import psycopg
 import pytest
 
 from live.errors import Unavailable
-from live.record import database
-from live.record.database import Bulk, Record
+from live.record.sql import database
+from live.record.sql.database import Bulk, Record
 from tests.faults.probes import stopped
 from tests.support.waiting import until
 

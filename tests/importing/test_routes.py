@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from live.web.importing import MAX_ROWS
+from live.importing.operations import MAX_ROWS
 
 RACE = "Pos,Runner,Club,Time,Chip\n1,Ann,Red,18:40,18:01\n2,Ben,Blue,18:02,18:02\n,Cat,Red,DNF,\n"
 
@@ -64,3 +64,21 @@ async def test_a_name_that_a_host_gave_outlasts_an_import(api, url):
     assert await ranking(api, url) == [("Rude", "Ann", 61)]
     await api.post(f"{url}/results", json=[{"player": "Rude", "name": "Anne", "score": 61}])
     assert await ranking(api, url) == [("Rude", "Anne", 61)]
+
+
+@pytest.mark.parametrize("preview", [True, False])
+async def test_a_final_period_takes_a_roster_but_no_results(api, url, preview):
+    (await api.put(url, json={"windows": ["all", "daily"]})).raise_for_status()
+    query = {"period": "2024-01-02", "preview": preview}
+    refusal = await api.post(f"{url}/import", params=query, content="Name,Time\nAnn,1:00")
+    assert refusal.json()["error"]["code"] == "period_final"
+    assert (await api.post(f"{url}/import", params=query | {"roster": True}, content="Ann")).json()["ready"]
+
+
+async def test_a_preview_is_refused_where_the_import_would_be(api, board, url):
+    (await api.put(url, json={"windows": ["all", "daily"]})).raise_for_status()
+    (await api.put(f"{url}-cup", json={"from": {"boards": [board], "points": [3, 1]}})).raise_for_status()
+    content = "Name,Score\nAnn,60"
+    early = await api.post(f"{url}/import?preview=true&period=2099-01-02", content=content)
+    derived = await api.post(f"{url}-cup/import?preview=true", content=content)
+    assert "not begun" in early.text and "made from other boards" in derived.text

@@ -2,7 +2,7 @@
 
 import ctypes
 import json
-from ctypes import c_char_p, c_int, c_size_t, c_void_p
+from ctypes import c_char_p, c_int, c_int16, c_int32, c_int64, c_size_t, c_void_p
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition, cimpl
 
@@ -12,6 +12,10 @@ from tests.support.waiting import wait_until
 
 # confluent-kafka does not wrap the mock's functions, but the library that it is linked to has them.
 _library = ctypes.CDLL(cimpl.__file__)
+
+
+PRODUCE, METADATA, OFFSET_COMMIT = 0, 3, 8
+"""The numbers of these requests in Kafka's protocol."""
 
 
 def _call(name, result, *arguments):
@@ -43,6 +47,23 @@ class MockCluster:
     def delete(self, topic):
         assert _call("mock_topic_delete", c_int, self._mock, topic.encode()) == 0
 
+    def give_topic_ids(self, given):
+        """They came with version 10 of the request for metadata. Only new connections notice a change."""
+        versions = c_int16(0), c_int16(12 if given else 9)
+        assert _call("mock_set_apiversion", c_int, self._mock, c_int16(METADATA), *versions) == 0
+
+    def expire(self, topic, before):
+        """Drops the oldest messages of the first partition, as retention does."""
+        where = topic.encode(), c_int32(0), c_int64(before)
+        assert _call("mock_partition_delete_records", c_int, self._mock, *where) == 0
+
+    def refuse(self, request, error, times=10_000):
+        errors = (c_int * times)(*[error] * times)
+        _call("mock_push_request_errors_array", None, self._mock, c_int16(request), c_size_t(times), errors)
+
+    def stop_refusing(self, request):
+        _call("mock_clear_request_errors", None, self._mock, c_int16(request))
+
     def produce(self, topic, values, partitions=1, **fields):
         """The values go to the partitions in turn, as JSON unless they are bytes or None."""
         producer = Producer({"bootstrap.servers": self.brokers, "queue.buffering.max.messages": 0})
@@ -68,9 +89,9 @@ class MockCluster:
 
 
 class Consume(Process):
-    def __init__(self, log_file, cluster, url, key, *arguments):
+    def __init__(self, log_file, cluster, url, key, *arguments, env=None):
         command = [LIVE, "consume", "--brokers", cluster.brokers, "--url", url, *arguments]
-        super().__init__(log_file, command, env=environment({"LIVE_API_KEY": key}))
+        super().__init__(log_file, command, env=environment({"LIVE_API_KEY": key, **(env or {})}))
 
     def logged(self, message):
         lines = (json.loads(line) for line in self.log.split("\n")[:-1] if line.startswith("{"))

@@ -1,63 +1,24 @@
 import json
-import re
 import subprocess
 import sys
+from codecs import BOM_UTF8
 from collections import Counter
 from contextlib import ExitStack
-from itertools import count
 
-import httpx
 import msgspec
-import pytest
-from confluent_kafka import Message
+from confluent_kafka import KafkaError, Message, Producer
 
-from live.events import kafka_messages
+from live.kafka.messages import read
 from live.wire import MAX_UNITS
-from tests.kafka.cluster import Consume, MockCluster
+from tests.kafka.cluster import OFFSET_COMMIT, PRODUCE
+from tests.kafka.results import entries, metric, scores
+from tests.support.kubernetes import service_variables
 from tests.support.process import free_port
 from tests.support.proxy import Proxy
 from tests.support.waiting import wait_until
 
-QUICK = ["-X", "session.timeout.ms=2000", "-X", "heartbeat.interval.ms=200", "-X", "fetch.wait.max.ms=20"]
 NEW_YEAR = 1_704_067_200_000
-
-
-@pytest.fixture(scope="module")
-def cluster():
-    with MockCluster() as cluster:
-        yield cluster
-
-
-@pytest.fixture
-def http(server):
-    with server.client(httpx.Client) as client:
-        yield client
-
-
-@pytest.fixture
-def consume(cluster, server, board, tmp_path):
-    """Makes a consumer of the topic that is named like the test's board."""
-    numbers = count()
-
-    def consume(*arguments, url=server.url, key=server.key):
-        return Consume(tmp_path / f"{next(numbers)}.log", cluster, url, key, board, *QUICK, *arguments)
-
-    return consume
-
-
-def entries(http, board):
-    return {e["player"]: e for e in http.get(f"/v1/boards/{board}/top?limit=1000").json()["entries"]}
-
-
-def scores(http, board):
-    return {player: entry["score"] for player, entry in entries(http, board).items()}
-
-
-def metric(port, name):
-    text = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False, verify=False, timeout=60).text
-    values = re.findall(rf"^{name}\S* (\S+)$", text, re.MULTILINE)
-    assert values, text
-    return sum(map(float, values))
+SCHEMA = b"\0\0\0\0\7"
 
 
 def test_a_sum_counts_each_message_once_through_a_kill_a_rebalance_and_a_replay(
@@ -189,10 +150,106 @@ def test_a_best_board_is_filled_with_settings_from_a_file_and_without_timestamps
     assert entry["score"] == 3 and entry["at"] > "2025"
 
 
+def test_nothing_is_committed_until_its_dead_letter_is_delivered(cluster, http, board, consume):
+    http.put(f"/v1/boards/{board}", json={"keep": "sum"}).raise_for_status()
+    cluster.create(board)
+    cluster.create("dead")
+    cluster.produce(board, [b"{first", {"player": "a", "score": 1}, b"{second"])
+    cluster.refuse(PRODUCE, KafkaError.TOPIC_AUTHORIZATION_FAILED)
+    arguments = "--board", board, "--group", "g", "--dead-letters", "dead"
+    with consume(*arguments) as stopped:
+        wait_until(lambda: len(stopped.logged("trying again")) >= 2, 60)
+    reason = stopped.logged("trying again")[0]["reason"]
+    assert "offset 0 of partition 0" in reason and "authorization" in reason
+    cluster.wait_committed("g", board, 0)
+
+    with consume(*arguments) as consumer:
+        wait_until(lambda: consumer.logged("trying again"), 60)
+        cluster.stop_refusing(PRODUCE)
+        cluster.wait_committed("g", board, 3)
+    assert [letter.value() for letter in cluster.read("dead", 2)] == [b"{first", b"{second"]
+    assert scores(http, board) == {"a": 1}
+
+
+def test_a_message_of_the_greatest_size_fits_in_a_dead_letter(cluster, http, board, consume):
+    cluster.create(board)
+    cluster.create("dead")
+    cluster.produce(board, [b"x" * 999_950])
+    with consume("--group", "g", "--dead-letters", "dead"):
+        cluster.wait_committed("g", board, 1)
+    assert [len(letter.value()) for letter in cluster.read("dead", 1)] == [999_950]
+
+
+def test_json_counts_behind_schema_registrys_prefix_or_a_byte_order_mark(cluster, http, board, consume):
+    one, refused = b'{"player": "a", "score": 1}', b'{"player": "a", "score": "lots"}'
+    http.put(f"/v1/boards/{board}", json={"keep": "sum"}).raise_for_status()
+    cluster.create(board)
+    cluster.create("dead")
+    values = [SCHEMA + one, b"\1" + bytes(16) + one, BOM_UTF8 + one, SCHEMA + b"[%b,%b]" % (one, refused)]
+    cluster.produce(board, values)
+    with consume("--board", board, "--group", "g", "--dead-letters", "dead"):
+        cluster.wait_committed("g", board, 4)
+    assert scores(http, board) == {"a": 4}
+    assert [letter.value() for letter in cluster.read("dead", 1)] == [refused]
+
+
+def test_a_topic_of_avro_ends_it_but_one_such_message_among_others_does_not(cluster, http, board, consume):
+    http.put(f"/v1/boards/{board}", json={"keep": "sum"}).raise_for_status()
+    cluster.create(board)
+    cluster.produce(board, [SCHEMA + b"\x06ada\x02"])
+    with consume("--board", board, "--group", "g") as ended:
+        assert ended.process.wait(60) == 1
+    assert "Avro" in ended.log.splitlines()[-1]
+    cluster.wait_committed("g", board, 0)
+
+    cluster.produce(board, [{"player": "a", "score": 1}])
+    with consume("--board", board, "--group", "g") as consumer:
+        cluster.wait_committed("g", board, 2)
+    assert (scores(http, board), len(consumer.logged("bad message"))) == ({"a": 1}, 1)
+
+
+def test_lag_falls_to_zero_behind_a_transactions_marker(cluster, http, board, consume):
+    http.put(f"/v1/boards/{board}", json={"keep": "sum"}).raise_for_status()
+    cluster.create(board)
+    producer = Producer({"bootstrap.servers": cluster.brokers, "transactional.id": board})
+    producer.init_transactions(30)
+    producer.begin_transaction()
+    producer.produce(board, b'{"player": "a", "score": 1}')
+    producer.commit_transaction(30)
+    port = free_port()
+    with consume("--board", board, "--group", "g", "--metrics-port", port):
+        cluster.wait_committed("g", board, 2)
+        assert (metric(port, "live_kafka_lag"), scores(http, board)) == (0, {"a": 1})
+
+
+def test_refused_commits_are_one_warning_and_are_made_up_for(cluster, http, board, consume):
+    http.put(f"/v1/boards/{board}", json={}).raise_for_status()
+    cluster.create(board)
+    cluster.produce(board, [{"player": "a", "score": 1}])
+    cluster.refuse(OFFSET_COMMIT, KafkaError.GROUP_AUTHORIZATION_FAILED, times=5)
+    with consume("--board", board, "--group", "g") as consumer:
+        cluster.wait_committed("g", board, 1)
+        wait_until(lambda: consumer.logged("Kafka commits offsets again"))
+    (line,) = consumer.logged("Kafka refuses to commit offsets")
+    assert line["level"] == "warning" and "authorization" in line["reason"]
+
+
+def test_the_variables_of_kubernetes_services_are_not_taken_for_settings(cluster, http, board, consume):
+    env = {"LIVE_KAFKA_GROUP_ID": "from-env"}
+    for service in "LIVE", "LIVE_KAFKA", "LIVE_KAFKA_BOOTSTRAP":
+        env |= service_variables(service)
+    http.put(f"/v1/boards/{board}", json={}).raise_for_status()
+    cluster.create(board)
+    cluster.produce(board, [{"player": "a", "score": 1}])
+    with consume("--board", board, env=env):
+        cluster.wait_committed("from-env", board, 1)
+    assert scores(http, board) == {"a": 1}
+
+
 def test_sequences_stay_exact_at_any_offset():
     two = json.dumps([{"player": "a", "score": 1}] * 2).encode()
     messages = [Message("scores", 0, offset, value=two) for offset in (0, 2**39 - 1, 2**39, 2**62)]
-    (lane,) = kafka_messages.read(messages, "topic", timestamps=False, lanes=1).lanes
+    (lane,) = read(messages, "topic", timestamps=False, lanes=1).lanes
     numbers = [(submission.source, submission.sequence) for submission in lane.submissions]
     assert numbers == sorted(set(numbers)) and len(numbers) == 8
     assert max(sequence for _, sequence in numbers) <= MAX_UNITS

@@ -3,9 +3,9 @@ from itertools import pairwise
 
 import pytest
 
-from live.auth import limiters
-from live.auth.limiters import Capacity, Pacer, Rate
+from live import limiters
 from live.errors import Refusal
+from live.limiters import Capacity, Pacer, Rate
 from live.web.headers import Headers
 
 
@@ -80,7 +80,7 @@ async def test_a_pacer_lets_only_a_few_of_many_backlogs_go_on_in_one_turn_of_the
 
 def test_an_address_is_the_same_whatever_its_port_or_its_place_in_a_64():
     def address(forwarded):
-        return Headers({"headers": [(b"x-forwarded-for", f"10.0.0.1, {forwarded}".encode())]}, 1).address
+        return Headers([(b"x-forwarded-for", f"10.0.0.1, {forwarded}".encode())], "", 1).address
 
     kinds = [
         ["192.0.2.1", "192.0.2.1:80", "::ffff:192.0.2.1", "[::ffff:192.0.2.1]:81"],

@@ -5,6 +5,7 @@ import contextlib
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 import yaml
@@ -62,6 +63,11 @@ def site(tmp_path_factory, tls, postgres):
         servers = [Server(folder / name, env=variables) for name in ("app-1", "app-2")]
         for server in servers:  # Together, so that both meet an empty database and an empty Redis.
             stack.push(server.start(wait=False))
+        for server in servers:
+            server.wait_ready()
+        time.sleep(
+            3
+        )  # Until the recorders have shared out the partitions, each may redo the other's first fill.
         for server in servers:
             server.wait_ready()
         yield stack.enter_context(Nginx(folder, tls, servers))

@@ -6,7 +6,7 @@ import pytest
 from live.cli import config
 from live.cli.datadir import DataDir
 from live.errors import Misconfigured
-from live.record.database import Record
+from live.record.sql.database import Record
 from live.settings import Settings
 from tests.ops.helpers import ROOT, refusal_to_serve
 from tests.support.server import environment
@@ -22,7 +22,7 @@ def settings_from(monkeypatch):
 
 
 def test_every_setting_has_a_variable_that_the_manual_names():
-    worked_out = {"partitions"}
+    worked_out = {"partitions", "snapshot"}
     assert config.VARIABLES.keys() | worked_out == {field.name for field in dataclasses.fields(Settings)}
     manual = (ROOT / "docs/operations.md").read_text()
     variables = [*config.VARIABLES.values(), config.LOG_LEVEL, config.REDIS_TLS_VERIFY, config.DATABASE_POOL]

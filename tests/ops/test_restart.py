@@ -1,13 +1,15 @@
-"""The private Redis' snapshot: a clean restart loads it, and nothing that befalls it does harm."""
+"""The private Redis' snapshot: every start loads it, and nothing that befalls it does harm."""
 
+import os
 import shutil
+import signal
 
+import httpx
 import pytest
 
-from live.cli.datadir import DataDir
-from live.cli.snapshot import Snapshot
 from tests.ops.helpers import live, metrics, submit, top
 from tests.support.server import Server
+from tests.support.waiting import wait_until
 
 
 @pytest.fixture(scope="module")
@@ -31,33 +33,49 @@ def restore(server, backup):
     shutil.copy2(backup, server.data_dir / "record.db")
 
 
-def test_a_clean_restart_rebuilds_nothing_and_a_crash_after_it_loads_nothing(server, board):
+def test_neither_a_clean_restart_nor_a_crash_after_it_rebuilds_anything(server, board):
     submit(server, board, ada=2)
     assert server.stop() == 0
     assert {file.stat().st_mode & 0o777 for file in saved_files(server)} == {0o600}
     server.start()
-    assert (top(server, board), rebuilt(server), saved_files(server)) == ([("ada", 2)], False, [])
+    assert (top(server, board), rebuilt(server)) == ([("ada", 2)], False)
     submit(server, board, bo=1)
-    assert live("verify", "--data-dir", server.data_dir).returncode == 0
     server.kill()
-    assert saved_files(server) == []
     server.start()
-    assert (top(server, board), rebuilt(server)) == ([("ada", 2), ("bo", 1)], True)
+    assert (top(server, board), rebuilt(server)) == ([("ada", 2), ("bo", 1)], False)
+    submit(server, board, cy=3)
+    os.kill(server.children()["redis"][0], signal.SIGKILL)
+    wait_until(lambda: metrics(server)["live_repaired_partitions_total"] == 2 and server.ready())
+    assert (top(server, board), rebuilt(server)) == ([("cy", 3), ("ada", 2), ("bo", 1)], False)
+    assert live("verify", "--data-dir", server.data_dir).returncode == 0
+
+
+@pytest.mark.parametrize("crash", [False, True])
+def test_an_erased_player_leaves_a_snapshot_that_is_five_minutes_old(server, board, crash):
+    submit(server, board, hopper=2)
+    server.stop()
+    server.start()
+    [dump] = saved_files(server)
+    assert b"hopper" in dump.read_bytes()
+    with server.client(httpx.Client) as api:
+        api.delete("/v1/players", params={"player": "hopper"}).raise_for_status()
+    if crash:
+        server.kill()
+    os.utime(dump, (0, dump.stat().st_mtime - 301))
+    if crash:
+        server.start()
+    wait_until(lambda: b"hopper" not in dump.read_bytes())
 
 
 @pytest.mark.parametrize("damage", ["half-written", "rotten"])
 def test_a_damaged_snapshot_is_dropped(server, board, damage):
     submit(server, board, lovelace=2)
     server.stop()
-    dump, seal = saved_files(server)
+    [dump] = saved_files(server)
     whole = dump.read_bytes()
-    if damage == "half-written":
-        dump.write_bytes(whole[:-100])
-    else:  # A disk's own errors change no file's times, so only Redis' checksum tells.
-        dump.write_bytes(whole.replace(b"lovelace", b"imposter"))
-        seal.write_bytes(Snapshot(DataDir(server.data_dir))._state_of_files())
+    dump.write_bytes(whole[:-100] if damage == "half-written" else whole.replace(b"lovelace", b"imposter"))
     server.start()
-    assert (top(server, board), rebuilt(server), saved_files(server)) == ([("lovelace", 2)], True, [])
+    assert (top(server, board), rebuilt(server)) == ([("lovelace", 2)], True)
 
 
 @pytest.mark.parametrize("when", ["stopped", "running"])
@@ -74,19 +92,18 @@ def test_a_restored_record_needs_no_rebuild_command(server, board, tmp_path, whe
 
 def test_a_snapshot_that_cannot_be_written_leaves_a_clean_stop(server, board):
     submit(server, board, ada=2)
-    (server.data_dir / "redis-snapshot").rmdir()  # Redis can create no file there now.
+    shutil.rmtree(server.data_dir / "redis-snapshot")  # Redis can create no file there now.
     assert server.stop() == 0
     assert "the private Redis was not saved" in server.log
     server.start()
     assert (top(server, board), rebuilt(server)) == ([("ada", 2)], True)
 
 
-def test_a_snapshot_is_neither_loaded_nor_made_for_a_record_outside_the_data_dir(server, board, postgres):
+def test_a_snapshot_of_another_record_is_dropped(server, board, postgres):
     submit(server, board, ada=2)
     server.stop()
     with Server(server.data_dir.parent, env={"DATABASE_URL": postgres.new_database()}) as moved:
         submit(moved, board, bo=1)
         assert top(moved, board) == [("bo", 1)]
-    assert saved_files(server) == []
     server.start()
     assert top(server, board) == [("ada", 2)]

@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from tests.ops.helpers import banner, call, live, log_entries, refusal_to_serve, submit, top
+from tests.support.kubernetes import service_variables
 from tests.support.server import Server
 from tests.support.services import Redis
 from tests.support.waiting import wait_until
@@ -33,6 +34,13 @@ def test_the_banner_has_the_page_and_curl_lines_that_work_as_pasted(server):
     paste_curl_lines(server)
     assert top(server, "hello") == [("ada", 120)]
     assert server.key not in server.log
+
+
+def test_it_starts_among_the_variables_of_kubernetes_services(tmp_path):
+    env = service_variables("LIVE") | service_variables("REDIS") | service_variables("LIVE_METRICS")
+    with Server(tmp_path, env=env) as server:
+        submit(server, ada=1)
+        assert top(server) == [("ada", 1)]
 
 
 def test_only_its_owner_can_read_the_data_dir(server):

@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import shutil
 from pathlib import Path
 from urllib.parse import urljoin
 
 import pytest
+from playwright.async_api import async_playwright
 
 from tests.support.waiting import until
 
@@ -16,6 +18,28 @@ MADE_UP_HOST = "venue.test"
 CLOSED_PORT = 0
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
 HOSTILE_NAMES = ["W" * 100, "مرحبا بالعالم שלום", "<img src=x onerror=alert(1)>", "=1+1"]
+
+# Chromium renders its address bar's popups for each new window, which costs as much as the page under test.
+# It reads only one such list, so the other lines repeat what matters of Playwright's own.
+FEATURES_OFF = (
+    "WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,"
+    "MediaRouter,DialMediaRouteProvider,HttpsUpgrades,OptimizationHints,PaintHolding,Translate,"
+    "NetworkTimeServiceQuerying,PreconnectToSearch,AimEnabled"
+)
+
+
+@contextlib.asynccontextmanager
+async def launch_chromium():
+    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])))
+    flags = [
+        f"--host-resolver-rules=MAP {MADE_UP_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+        f"--disable-features={FEATURES_OFF}",
+        "--no-proxy-server",
+    ]
+    async with async_playwright() as playwright:
+        browser = await playwright.chromium.launch(executable_path=program, args=flags)
+        yield browser
+        await browser.close()
 
 
 def screen(width, height):

@@ -272,7 +272,8 @@ async def test_an_undone_lead_leaves_the_feed_and_one_lost_in_play_stays(visit):
                 fell: [a, entry("b", 10, 5)],
             };
             return Object.values(views).map((entries) => {
-                leads.see(entries, { order: "desc", time: 0 });
+                const ranked = entries.map((entry, i) => ({ ...entry, rank: i + 1 }));
+                leads.see(ranked, { order: "desc", time: 0 });
                 return leads.changes.map(({ entry, passed }) => `${entry.player} ${entry.score} ${passed}`);
             });
         }"""

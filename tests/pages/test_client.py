@@ -1,6 +1,7 @@
 """static/client.js, imported by a game's page on another origin."""
 
 import asyncio
+import json
 import random
 import re
 
@@ -17,6 +18,21 @@ START = """async ([origin, options]) => {
     window.client = new live.Client({ token: window.freshToken, ...options });
     Object.assign(window, { views: {}, stops: {}, errors: [], statuses: [] });
     client.addEventListener("status", () => statuses.push(client.status));
+}"""
+
+ASYNCHRONOUS_STORAGE = """async () => {
+    const opening = indexedDB.open("saves");
+    opening.onupgradeneeded = () => opening.result.createObjectStore("texts");
+    await new Promise(resolve => opening.onsuccess = resolve);
+    const ask = question => new Promise(resolve => {
+        const transaction = opening.result.transaction("texts", "readwrite");
+        const request = question(transaction.objectStore("texts"));
+        transaction.oncomplete = () => resolve(request.result);
+    });
+    window.storage = {
+        getItem: key => ask(texts => texts.get(key)),
+        setItem: (key, text) => ask(texts => texts.put(text, key)),
+    };
 }"""
 
 
@@ -216,6 +232,69 @@ async def test_a_guest_plays_where_storage_is_blocked(start_game, arena):
     assert await game.run(script, arena.name) == [3, False, 0]
 
 
+async def test_a_guest_and_their_queue_outlast_a_visit_in_an_asynchronous_storage(start_game, arena):
+    await arena.create(keep="latest", guests=True, player_submit=True)
+    game = await start_game()
+    await game.run(ASYNCHRONOUS_STORAGE)
+    first_visit = """async board => {
+        const guest = new live.Client({ guest: true, storage });
+        const queue = guest.openQueue();
+        const { player } = await queue.add(board, { score: 1 });
+        guest.close();
+        for (const score of [2, 3, 4]) queue.add(board, { score });
+        const length = queue.length;
+        await queue.flush().catch(() => {});
+        return [player, length, queue.saved];
+    }"""
+    player, *queue = await game.run(first_visit, arena.name)
+    assert queue == [3, True]
+    second_visit = """async board => {
+        const settled = [];
+        const onSettled = ({ outcome }) => settled.push([outcome.player, outcome.status, outcome.score]);
+        const queue = new live.Client({ guest: true, storage }).openQueue({ onSettled });
+        await queue.add(board, { score: 5 });
+        return [settled, queue.length];
+    }"""
+    assert await game.run(second_visit, arena.name) == [[[player, "applied", n] for n in (2, 3, 4, 5)], 0]
+
+
+@pytest.mark.parametrize("storage", ["localStorage", "storage"])
+async def test_what_version_0_2_saved_is_sent_unasked(start_game, arena, api, network, storage):
+    await arena.create(guests=True, player_submit=True)
+    secret = "0123456789abcdef" * 2
+    player = (await api.post("/v1/guests", json={"secret": secret})).json()["player"]
+    item = {"board": arena.name, "submission": {"score": 7, "source": "f" * 32, "sequence": 9}}
+    saved = {
+        f"live-guest {network.origin}": secret,
+        f"live-queue {network.origin}": json.dumps({"source": "f" * 32, "sequence": 9, "items": [item]}),
+    }
+    game = await start_game()
+    await game.run(ASYNCHRONOUS_STORAGE)
+    script = """async ([name, saved]) => {
+        const storage = window[name];
+        for (const [key, text] of Object.entries(saved)) await storage.setItem(key, text);
+        const guest = new live.Client({ guest: true, storage });
+        const { outcome } = await new Promise(onSettled => guest.openQueue({ onSettled }));
+        return [outcome.player, outcome.score];
+    }"""
+    assert await game.run(script, [storage, saved]) == [player, 7]
+
+
+@pytest.mark.parametrize("failing", ["getItem", "setItem"])
+async def test_a_storage_that_rejects_is_left_as_it_was_and_the_game_goes_on(start_game, arena, failing):
+    await arena.create(keep="sum", guests=True, player_submit=True)
+    game = await start_game()
+    script = """async ([board, failing]) => {
+        const written = [];
+        const storage = { getItem: async () => null, setItem: async key => written.push(key) };
+        storage[failing] = () => Promise.reject(new Error("The disk is away."));
+        const queue = new live.Client({ guest: true, storage }).openQueue();
+        const outcomes = await Promise.all([1, 2].map(score => queue.add(board, { score })));
+        return [outcomes.map(({ score }) => score), queue.saved, queue.length, written];
+    }"""
+    assert await game.run(script, [arena.name, failing]) == [[1, 3], False, 0, []]
+
+
 async def test_two_tabs_share_a_queue_and_each_hears_of_its_own_scores(start_game, arena):
     await arena.create(keep="sum", guests=True, player_submit=True)
     game = await start_game()
@@ -246,7 +325,7 @@ async def test_the_packed_package_runs_in_a_browser_and_passes_on_unknown_fields
         const { Game } = await import("/game.js");
         const game = new Game(said => window.view = said.view);
         await game.obey({ do: "connect", url: location.origin, guest: true });
-        await game.obey({ do: "watch", board, around: true });
+        await game.obey({ do: "watch", board, view: "around" });
         return game.obey({ do: "submit", board, score: 5 });
     }"""
     assert await page.evaluate(script, arena.name) == {"answer": ["applied", 5, None]}

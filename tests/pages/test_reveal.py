@@ -1,5 +1,6 @@
 """The reveal as its audience sees it: on the spectator board, the big screen and the overlay."""
 
+import pytest
 from playwright.async_api import expect
 
 from tests.pages.browser import ON_ONE_LOOP, becomes, cut, row_of, screen
@@ -14,6 +15,12 @@ COUNT_PAGE_TURNS = """
         send.call(this, text);
     };
 """
+
+# Without the timer that ends a banner, one that goes must have gone for another reason.
+LASTING_BANNERS = """{
+    const later = setTimeout;
+    window.setTimeout = (action, delay) => delay === 12000 ? undefined : later(action, delay);
+}"""
 
 
 async def spotlights(page, player):
@@ -61,15 +68,44 @@ async def test_the_pages_stop_turning_until_the_banner_goes(visit, arena):
     await expect(row_of(page, "p6")).to_have_count(0)
 
 
-async def test_a_player_whose_only_score_was_undone_is_announced_by_name(visit, arena):
+@pytest.mark.parametrize("departure", ["ban", "removal"])
+async def test_a_banner_follows_a_new_name_and_goes_with_its_player(visit, arena, departure):
+    await arena.create()
+    await arena.fill(3)
+    await arena.call("POST", "/freeze")
+    await arena.submit({"player": "rude", "name": "Rude", "score": 1})
+    # The overlay's two rows do not hold the player.
+    addresses = ["/b/{}", "/b/{}?kiosk=1", "/overlay/{}?rows=2"]
+    pages = [await visit(address.format(arena.name), before=LASTING_BANNERS) for address in addresses]
+    host = await visit(await arena.console(tab="finale"))
+    banners = [*(page.locator("#spotlight") for page in pages), host.locator("p.step")]
+    await arena.call("POST", "/reveal", {})
+    for banner in banners:
+        await expect(banner).to_contain_text("Rude enters at #4 with 1")
+    await arena.call("POST", "/players", [{"player": "rude", "name": "<b>Polite"}])
+    for banner in banners:
+        await expect(banner).to_contain_text("<b>Polite enters at #4 with 1")
+    if departure == "ban":
+        await arena.call("POST", "/bans", {"player": "rude"})
+    else:
+        await arena.call("DELETE", "/players", player="rude")
+    for banner in banners:
+        await expect(banner).to_be_empty()
+
+
+async def test_a_player_whose_only_score_was_undone_is_announced_while_the_server_names_them(visit, arena):
     await arena.create()
     logged = await arena.call("POST", "/scores", {"player": "id-17", "name": "Ada", "score": 5}, log=True)
     await arena.call("POST", "/freeze")
     await arena.call("POST", f"/log/{logged['log_id']}/undo")
-    page = await visit(f"/b/{arena.name}?kiosk=1")
+    page = await visit(f"/b/{arena.name}?kiosk=1", before=LASTING_BANNERS)
     await expect(page.locator("#frozen")).to_be_visible()
     await arena.call("POST", "/reveal", {})
     await expect(page.locator("#spotlight")).to_have_text("Ada leaves the standings")
+    await arena.call("POST", "/players", [{"player": "id-17", "name": "Grace"}])
+    await expect(page.locator("#spotlight")).to_have_text("Grace leaves the standings")
+    await page.route("**/reveal?*", lambda route: route.fulfill(json={"last": None}))
+    await expect(page.locator("#spotlight")).to_be_empty()
 
 
 async def test_a_name_of_17_letters_is_whole_on_a_full_hd_screen(visit, arena):

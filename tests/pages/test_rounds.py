@@ -73,6 +73,34 @@ async def titles_of_rounds(arena):
     return [source["title"] for source in (await arena.call("GET"))["sources"]]
 
 
+async def test_equal_points_with_more_wins_come_first_on_every_screen(visit, new_event, arena, api):
+    host = await new_event("Several, with points for places")
+    await host.get_by_label("Points for places").fill("12, 11, 10")
+    await press(host, "Create board")
+    await expect(host.locator("h1")).to_contain_text("Round 1")
+    await arena.call("POST", "/rounds", {"after": f"{arena.name}.round-1"})
+    await Arena(api, f"{arena.name}.round-1").score(ada=3, bo=2)
+    await Arena(api, f"{arena.name}.round-2").score(cy=3, bo=2, ada=1)
+
+    async def has_one_winner(page, table="#standings"):
+        await shows(page, ["1 ada 22", "2 bo 22", "3 cy 12"], table)
+        await expect(page.locator(f'{table} [data-medal="gold"]')).to_have_count(1)
+
+    await has_one_winner(host, OVERALL)
+    page = await visit(f"/b/{arena.name}")
+    for address in (page.url, f"{page.url}?kiosk=1"):
+        await page.goto(address)
+        await has_one_winner(page)
+        await expect(page.locator("#leader-name")).to_have_text("ada")
+        await expect(page.locator("#leader-margin")).to_have_text("Leader")
+    overlay = page.url.split("?")[0].replace("/b/", "/overlay/")
+    for layout in ("tower", "ticker"):
+        await page.goto(f"{overlay}?layout={layout}")
+        await has_one_winner(page)
+    await page.goto(f"{overlay}?layout=player&player=bo")
+    await shows(page, ["2 bo 22"])
+
+
 async def test_a_host_runs_three_rounds_with_teams_on_the_links_of_the_first(visit, new_event, board, server):
     host = await new_event("Several, with points for places")
     await host.get_by_label("Points for places").fill("10, 6, 3, 1")

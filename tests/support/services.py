@@ -34,13 +34,20 @@ class Redis(Process):
         # Debian's redis-tools has the server under this other name; argv[0] picks the behaviour.
         program = shutil.which("redis-server") or shutil.which("redis-check-rdb")
         assert program, "Redis is not installed: run scripts/test"
-        options = ["--bind", "127.0.0.1", "--port", self.port, "--dir", self.dir, "--save", "", *args]
+        options = ["--bind", "127.0.0.1", "--port", self.port, "--dir", self.dir, "--save", ""]
+        options += ["--enable-debug-command", "local", *args]
         super().__init__(self.dir / "redis.log", ["redis-server", *options], executable=program)
 
     def call(self, *command):
         """Runs one command on a new connection."""
         with redis.Redis("127.0.0.1", self.port, retry=Retry(NoBackoff(), 0), socket_timeout=20) as client:
             return client.execute_command(*command)
+
+    def roll_back(self):
+        """To what SAVE last wrote, as if a replica that had got only so far had taken over."""
+        with redis.Redis("127.0.0.1", self.port, socket_timeout=300) as client:
+            both = client.pipeline(transaction=False).execute_command("DEBUG", "CHANGE-REPL-ID")
+            both.execute_command("DEBUG", "RELOAD", "NOSAVE").execute()
 
     def ready(self):
         with contextlib.suppress(redis.ConnectionError):

@@ -13,24 +13,19 @@ class View:
     """What a client knows of one view. `error` is the message that refused or ended it."""
 
     def __init__(self):
-        self.id = self.first = self.first_rank = self.total = self.period = self.error = None
-        self.frozen = False
+        self.id = self.first = self.ranks = self.zones = self.total = self.period = self.error = None
+        self.frozen = self.stale = False
         self.rows = []
         self.messages = []
 
     @property
     def entries(self):
         """The rows with their ranks, as the matching HTTP read has them."""
-        entries = []
-        for index, row in enumerate(self.rows):
-            rank = self.first + index
-            if self.first_rank is not None:
-                if index == 0:
-                    rank = self.first_rank
-                elif all(row.get(key) == entries[-1].get(key) for key in ("score", "subscores")):
-                    rank = entries[-1]["rank"]
-            entries.append({"rank": rank, **row})
-        return entries
+        ranks = range(self.first, self.first + len(self.rows)) if self.ranks is None else self.ranks
+        entries = [{"rank": rank, **row} for rank, row in zip(ranks, self.rows, strict=True)]
+        if self.zones is None:
+            return entries
+        return [entry | {"zone": zone} for entry, zone in zip(entries, self.zones, strict=True)]
 
     def apply(self, message):
         self.messages.append(message)
@@ -40,7 +35,7 @@ class View:
                 self.rows = list(message["rows"])
                 self.period = message["period"]
                 self.frozen = message.get("frozen", False)
-                self.first_rank = None
+                self.ranks, self.zones, self.stale = None, None, False
             case "diff":
                 put = message.get("put", [])
                 gone = {*message.get("remove", []), *(row["player"] for row in put)}
@@ -50,7 +45,7 @@ class View:
                     self.rows.insert(row["index"], {key: row[key] for key in row if key != "index"})
             case "error":
                 self.error = message
-        for field in ("first", "first_rank", "total"):
+        for field in ("first", "ranks", "zones", "total", "stale"):
             setattr(self, field, message.get(field, getattr(self, field)))
 
 

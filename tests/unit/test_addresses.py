@@ -8,15 +8,15 @@ from live.ranking.addresses import Address, by_shard, is_grouped, is_public, sha
 @pytest.mark.parametrize("public", [False, True])
 @pytest.mark.parametrize("group", ["", "eu", "~a+", "é"])
 @pytest.mark.parametrize("period", ["all", "2027-W01", "S3"])
-def test_a_table_and_a_prefix_give_the_address_back(period, group, public):
+def test_a_ladder_and_a_prefix_give_the_address_back(period, group, public):
     address = Address(period, group, public)
-    assert Address.parse(address.table, address.prefix) == address
-    assert is_grouped(address.table) == bool(group)
+    assert Address.parse(address.ladder, address.prefix) == address
+    assert is_grouped(address.ladder) == bool(group)
 
 
-def test_groups_share_a_table_in_which_none_lies_inside_another():
+def test_groups_share_a_ladder_in_which_none_lies_inside_another():
     short, long = Address("all", "a"), Address("all", "ab")
-    assert short.table == long.table != Address("all").table
+    assert short.ladder == long.ladder != Address("all").ladder
     assert short.prefix + b"\xff" < long.prefix
 
 

@@ -6,11 +6,11 @@ import pytest
 
 from live.ranking.addresses import Address
 from live.ranking.effects import Amended, Origin
-from live.ranking.members import LAST
-from live.ranking.pages import Count, Find, Groups, Near, Part
-from live.record import archive
-from live.record.database import Bulk, Record
+from live.ranking.pages import Count, Find, Groups, Near, ShardPage
+from live.ranking.rungs import LAST
 from live.record.migrate import migrate
+from live.record.rankings import archive
+from live.record.sql.database import Bulk, Record
 from tests.unit.boards import NOON, YESTERDAY, board_with
 
 BOARD = board_with(windows=["daily"], ties="shared")
@@ -26,44 +26,44 @@ def db(tmp_path):
             yield db
 
 
-def new_member(rng, player):
-    return LAYOUT.member(player.encode(), LAYOUT.build([rng.randrange(40)], NOON + rng.randrange(3)))
+def new_rung(rng, player):
+    return LAYOUT.rung(player.encode(), LAYOUT.build([rng.randrange(40)], NOON + rng.randrange(3)))
 
 
 def fill(db, rng, sizes):
-    """Returns each group's members, sorted."""
-    groups = {group: sorted(new_member(rng, f"p{n}") for n in range(size)) for group, size in sizes.items()}
-    for group, members in groups.items():
-        rows = [(BOARD.id, YESTERDAY, LAYOUT.player(m).decode(), group, 0, 0, m, 1) for m in members]
+    """Returns each group's rungs, sorted."""
+    groups = {group: sorted(new_rung(rng, f"p{n}") for n in range(size)) for group, size in sizes.items()}
+    for group, rungs in groups.items():
+        rows = [(BOARD.id, YESTERDAY, LAYOUT.player(m).decode(), group, 0, 0, m, 1) for m in rungs]
         db.put(ENTRIES, rows)
     return groups
 
 
-def check(db, rng, group, members):
+def check(db, rng, group, rungs):
     def ask(question):
         return archive.answer(db, BOARD, Address(YESTERDAY, group), question)
 
-    def tie_of(member):
-        return bisect_left(members, member[: LAYOUT.result])
+    def tie_of(rung):
+        return bisect_left(rungs, rung[: LAYOUT.result])
 
-    total = len(members)
-    keys = (b"", LAST, *members, *(new_member(rng, "stranger") for _ in range(20)))
-    assert ask(Count(keys)) == (total, [bisect_left(members, key) for key in keys])
+    total = len(rungs)
+    keys = (b"", LAST, *rungs, *(new_rung(rng, "stranger") for _ in range(20)))
+    assert ask(Count(keys)) == (total, [bisect_left(rungs, key) for key in keys])
     for place in {0, 255, 256, 257, 512, total - 1, *rng.sample(range(total), 3)} & {*range(total)}:
-        member, player = members[place], LAYOUT.player(members[place])
-        assert ask(Find((player, b"stranger"), True)) == (total, [member, b""], (), [tie_of(member), 0])
-        above = members[place - 1][: LAYOUT.result] if place else b""
-        page = total, place, place, members[place : place + 5], (), above, tie_of(above)
-        assert ask(Near("place", place, 0, 5)) == ask(Near("key", member, 0, 5)) == page
+        rung, player = rungs[place], LAYOUT.player(rungs[place])
+        assert ask(Find((player, b"stranger"), True)) == (total, [rung, b""], (), [tie_of(rung), 0])
+        above = rungs[place - 1][: LAYOUT.result] if place else b""
+        page = total, place, place, rungs[place : place + 5], (), above, tie_of(above)
+        assert ask(Near("place", place, 0, 5)) == ask(Near("key", rung, 0, 5)) == page
         start = max(0, min(place - 2, total - 5))
         assert ask(Near("player", player, 2, 3, True))[:4] == (
             total,
             place,
             start,
-            members[start : start + 5],
+            rungs[start : start + 5],
         )
-    assert Part(*ask(Near("place", total + 9, 0, 5))).members == []
-    assert Part(*ask(Near("player", b"stranger", 2, 3))).anchor == -1
+    assert ShardPage(*ask(Near("place", total + 9, 0, 5))).rungs == []
+    assert ShardPage(*ask(Near("player", b"stranger", 2, 3))).anchor == -1
 
 
 @pytest.mark.parametrize("signposted", [False, True])
@@ -73,8 +73,8 @@ def test_an_archived_ranking_reads_as_the_sorted_list_does(db, signposted):
     if signposted:
         archive.put_signposts(db, BOARD.id, YESTERDAY)
         assert db.value("SELECT count(*) FROM signposts") == 3
-    for group, members in groups.items():
-        check(db, rng, group, members)
+    for group, rungs in groups.items():
+        check(db, rng, group, rungs)
     listed = archive.answer(db, BOARD, Address(YESTERDAY), Groups(b"", 5))
     assert listed == [(b"eu", 257), (b"us", 3)]
 
@@ -84,16 +84,16 @@ def test_signposts_follow_amendments_however_often_a_job_repeats_them(db, times)
     rng, origin = random.Random(times), Origin(BOARD.id, LAYOUT.columns, 0, True)
     groups = fill(db, rng, {"": 700, "eu": 300})
     archive.put_signposts(db, BOARD.id, YESTERDAY)
-    members = groups[""]
-    for number, old in enumerate(sorted({members[256], members[512], *rng.sample(members, 100)})):
-        members.remove(old)
+    rungs = groups[""]
+    for number, old in enumerate(sorted({rungs[256], rungs[512], *rng.sample(rungs, 100)})):
+        rungs.remove(old)
         player = LAYOUT.player(old).decode()
         amendments = [Amended(player, YESTERDAY, "", old, b"")]
         if number % 2:
-            new = old if number % 4 == 1 else new_member(rng, player)
-            insort(members, new)
+            new = old if number % 4 == 1 else new_rung(rng, player)
+            insort(rungs, new)
             amendments.append(Amended(player, YESTERDAY, "", b"", new))
         for amended in amendments * times:
-            archive.amend(db, origin, amended, number)
+            archive.amend(db, origin, amended)
     for group, own in groups.items():
         check(db, rng, group, own)

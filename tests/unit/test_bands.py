@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from live.ranking.bands import EdgeFinder, Spread
-from live.ranking.members import pack
+from live.ranking.rungs import pack
 
 SHAPES = {
     "uniform": lambda rng: rng.randrange(10**9),

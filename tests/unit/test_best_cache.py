@@ -18,10 +18,9 @@ def test_scores_gather_under_one_version_and_go_with_it(cache):
     assert cache.get("arena") == Bests(b"2", {"cy": 7})
 
 
-def test_nothing_is_assumed_of_other_or_forgotten_rankings(cache):
+def test_nothing_is_assumed_of_other_rankings(cache):
     cache.learn("arena", b"1", {"ada": 5})
-    cache.forget("arena")
-    assert cache.get("arena") == cache.get("other") == Bests(b"", {})
+    assert cache.get("other") == Bests(b"", {})
 
 
 def test_the_rankings_that_were_written_longest_ago_go_first(cache):

@@ -3,8 +3,8 @@ from contextlib import closing
 
 import pytest
 
-from live.record import database
-from live.record.database import Record, has_wal_reset_bug
+from live.record.sql import database
+from live.record.sql.database import Record, has_wal_reset_bug
 
 
 @pytest.fixture

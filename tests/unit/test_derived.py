@@ -1,9 +1,10 @@
 import random
 from collections import Counter
 
-from live.ranking import derived_rules, updates
-from live.ranking.derived import UNPLACED, Formula, Part, countback
-from live.ranking.members import pack
+from live.derived import source_rules
+from live.derived.arithmetic import UNPLACED, Formula, Part, countback
+from live.ranking import updates
+from live.ranking.rungs import pack
 from live.wire import MAX_UNITS, Rules, Sources
 
 
@@ -28,15 +29,16 @@ def test_countback_sorts_as_counting_each_place_in_turn_does():
     assert sorted(seasons, key=lambda places: pack(countback(places))) == sorted(seasons, key=plainly)
 
 
-def test_a_total_stops_at_the_largest_score():
+def test_a_total_past_the_largest_exact_score_says_so():
     board = made_from()
     formula = Formula(board, {1: "round-1", 2: "round-2"})
     result = formula.result(formula.tally(Part(-MAX_UNITS, 0, source, "ada", 0) for source in (1, 2)))
-    assert board.layout.entry(board.layout.member(b"ada", result)).score == MAX_UNITS
+    entry = board.layout.entry(board.layout.rung(b"ada", result))
+    assert (entry.score, entry.overflow) == (2 * MAX_UNITS, True)
 
 
 def test_sources_go_as_listed_and_numbers_in_names_count_up():
     names = ["warm-up", "round-1", "round-2", "round-10", "final"]
     boards = [updates.created(name, Rules(), 0) for name in sorted(names)]
-    ordered = derived_rules.in_order(Sources(("warm-up", "round-*", "final", "round-2")), boards)
+    ordered = source_rules.in_order(Sources(("warm-up", "round-*", "final", "round-2")), boards)
     assert [board.name for board in ordered] == names

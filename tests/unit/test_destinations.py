@@ -3,7 +3,7 @@
 import pytest
 
 from live.errors import Invalid
-from live.events.destinations import check, is_public
+from live.events.webhooks.destinations import check, is_public
 
 PRIVATE = """0.0.0.0 10.0.0.1 100.64.0.1 127.0.0.1 169.254.0.1 172.16.0.1 192.0.0.9 192.168.1.1 198.18.0.1
     224.0.0.1 255.255.255.255 :: ::1 fc00::1 fe80::1 fec0::1 ff0e::1 ::ffff:10.0.0.1 ::10.0.0.1

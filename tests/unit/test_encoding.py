@@ -1,7 +1,7 @@
 from live.ranking import commands, effects
-from live.ranking.commands import Hold, Line, Placing, Refused, Result, Trace
+from live.ranking.commands import HeldSubmission, Line, Trace
 from live.ranking.effects import Origin
-from live.ranking.encoding import encode, pack, read_entry, read_result, unpack, write_entry
+from live.ranking.encoding import encode, encode_commands, pack, read_entry, unpack, write_entry
 
 NOT_TEXT = b"\x00\xff\x80"
 LINE = Line("1", "undo", "key", "Zoë", "{}", NOT_TEXT, ("0",))
@@ -13,7 +13,7 @@ EVERY_EFFECT = [
     effects.Pinned("zoë", True),
     effects.Attempted(False, "zoë", 3),
     effects.Banned(True, "zoë", False),
-    effects.Held("zoë", "max", Hold("1", "{}", "all S1"), NOT_TEXT),
+    effects.Held("zoë", "max", HeldSubmission("1", "{}", "all S1"), NOT_TEXT),
     effects.Decided("1"),
     effects.Noted("zoë", LINE, (Trace("all+", b"eu\0", b"", NOT_TEXT),), False),
     effects.Overtaken("zoë"),
@@ -48,19 +48,19 @@ def test_an_entry_that_a_journal_holds_today_stays_readable():
     assert [*read_entry(entry)] == [(7, Origin(1, ((-1, 0),), 0, True), [effects.Banned(False, "ada", True)])]
 
 
-def test_a_command_names_itself_and_leaves_out_defaults_but_not_a_score_of_zero():
-    sent = unpack(encode(commands.Submit("ada", 5, 0, id=NOT_TEXT)))
-    assert sent == {b"command": b"Submit", b"player": b"ada", b"at": 5, b"score": 0, b"id": NOT_TEXT}
+def test_a_command_names_itself_and_leaves_out_defaults():
+    sent = unpack(encode(commands.Rename("ada", "")))
+    assert sent == {b"command": b"Rename", b"player": b"ada", b"name": b""}
+
+
+def test_scores_go_side_by_side_with_false_for_what_they_lack():
+    command = commands.Scores(commands.Manner(("all",)))
+    command.add(commands.Score("ada", 0, 5))
+    command.add(commands.Score("bo", 1, 6, "Bo", NOT_TEXT, commands.Extras(groups=["eu"])))
+    count, manner, rows = unpack(b"\x93" + encode_commands([command]))
+    assert (count, unpack(manner), command.size, command.cost) == (2, {b"periods": (b"all",)}, 2, 3)
+    assert rows == (b"ada", 0, 5, False, False, False, b"bo", 1, 6, b"Bo", NOT_TEXT, {b"groups": (b"eu",)})
 
 
 def test_bytes_are_written_as_the_text_that_lua_reads():
     assert pack(b"\xff") == b"\xa1\xff"
-
-
-def test_a_result_may_be_short_and_has_false_for_no_placing():
-    placing = (NOT_TEXT, b"Ada", 2, NOT_TEXT, b"", 3)
-    assert read_result((b"held",)) == Result("held")
-    assert read_result((b"applied", placing)) == Result("applied", Placing(*placing))
-    assert read_result((b"applied", False, b"v", ((1, b"banned"),))) == Result(
-        "applied", None, b"v", (Refused(1, "banned"),)
-    )

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from live.events import messages
+from live.events.webhooks import messages
 from live.wire import FeedEvent, Rules
 
 ADA, BO = {"player": "ada", "name": "Ada", "score": 81.5, "rank": 1}, {"player": "erased-1f", "score": 90}

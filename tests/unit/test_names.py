@@ -27,11 +27,11 @@ def test_a_names_length_is_counted_in_bytes():
 
 @pytest.mark.parametrize("name", ["rude", "so RÜDE", "r.u_d e", "\uff52ude", "eleven long"])
 def test_a_denied_word_is_found_in_disguise_and_a_long_name_is_refused(name):
-    assert not names.is_allowed(name, Names(10, ("Rude",)))
+    assert not names.NameRule(Names(10, ("Rude",))).allows(name)
 
 
 def test_a_denied_word_without_letters_denies_nobody():
-    assert names.is_allowed("éééééééééé", Names(10, ("!!", "rude")))
+    assert names.NameRule(Names(10, ("!!", "rude"))).allows("éééééééééé")
 
 
 def test_a_spelling_has_no_case_accents_or_ligatures():

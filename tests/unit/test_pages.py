@@ -3,16 +3,16 @@ from bisect import bisect_left
 
 import pytest
 
-from live.ranking.pages import Part, Slice, combine
+from live.ranking.pages import ShardPage, Slice, combine
 
 
 def near(shard, key, before, after, named):
-    """A shard's answer, from its sorted members. A member's first byte is its result."""
+    """A shard's answer, from its sorted rungs. A rung's first byte is its result."""
     anchor = bisect_left(shard, key)
     start = max(0, anchor - before)
-    members, above = shard[start : anchor + after], shard[start - 1][:1] if start else b""
-    names = [b"name of " + member for member in members if named]
-    return Part(len(shard), anchor, start, members, names, above, bisect_left(shard, above))
+    rungs, above = shard[start : anchor + after], shard[start - 1][:1] if start else b""
+    names = [b"name of " + rung for rung in rungs if named]
+    return ShardPage(len(shard), anchor, start, rungs, names, above, bisect_left(shard, above))
 
 
 @pytest.mark.parametrize("count", [1, 2, 5])
@@ -20,13 +20,13 @@ def test_the_shards_answers_make_the_page_of_the_sorted_list(count):
     rng = random.Random(count)
     for _ in range(300):
         whole = sorted(bytes([rng.randrange(6), player]) for player in range(rng.randint(1, 40)))
-        shards = [[member for member in whole if member[1] % count == own] for own in range(count)]
+        shards = [[rung for rung in whole if rung[1] % count == own] for own in range(count)]
         place, before, after = rng.randrange(len(whole)), rng.randrange(6), rng.randint(1, 6)
         parts = [near(shard, whole[place], before, after, own == 0) for own, shard in enumerate(shards)]
         start = max(0, place - before)
-        members = whole[start : place + after]
-        rows = [(member, b"name of " + member if member in shards[0] else b"") for member in members]
-        shared_rank = 1 + bisect_left(whole, members[0][:1])
+        rungs = whole[start : place + after]
+        rows = [(rung, b"name of " + rung if rung in shards[0] else b"") for rung in rungs]
+        shared_rank = 1 + bisect_left(whole, rungs[0][:1])
         for tie, rank in (0, None), (1, shared_rank):
             page = combine(parts, (7,), start, place + after - start, tie)
             assert page == Slice(len(whole), start + 1, rank, rows, (7,))

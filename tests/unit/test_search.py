@@ -1,9 +1,9 @@
 from contextlib import closing
 
 from live.ranking.addresses import Address
-from live.record import search
-from live.record.database import Bulk, Record
 from live.record.migrate import migrate
+from live.record.rankings import search
+from live.record.sql.database import Bulk, Record
 
 
 def test_a_search_does_not_walk_the_names_that_come_before_its_own(tmp_path):

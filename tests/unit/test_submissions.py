@@ -3,8 +3,7 @@ import random
 import pytest
 
 from live.errors import Invalid
-from live.ranking.addresses import Address
-from live.ranking.members import MISSING
+from live.ranking.rungs import MISSING
 from live.ranking.submissions import REFUSALS, Intake, unbeaten
 from live.ranking.times import DAY, moment
 from live.wire import Bare, Submission
@@ -15,7 +14,7 @@ MIDNIGHT = NOON - DAY // 2
 
 
 def submitted(board, player="ada", score=5, **given):
-    return Intake(board).submit(Submission(player, score, **given), NOON, NOON)
+    return Intake(board).submit(Submission(player, score, **given), NOON, NOON)[0]
 
 
 def test_a_score_is_signed_so_that_lower_is_better():
@@ -52,7 +51,7 @@ def test_a_remembered_target_is_the_one_that_would_be_worked_out():
     ],
 )
 def test_a_score_at_the_wrong_time_is_refused_for_the_right_cause(rules, at, code):
-    assert submitted(board_with(**rules), at=moment(at)).refuse == code
+    assert submitted(board_with(**rules), at=moment(at)).extras.refuse == code
     assert code in REFUSALS
 
 
@@ -68,7 +67,11 @@ def test_an_id_belongs_to_its_player():
 @pytest.mark.parametrize(("keep", "lowest_first"), [("best", MISSING), ("latest", MISSING), ("sum", 0)])
 def test_a_subscore_that_is_left_out_does_not_win(keep, lowest_first):
     board = board_with(keep=keep, subscores=[{"name": "time", "order": "asc"}])
-    assert submitted(board).subscores == submitted(board, subscores=[None]).subscores == [lowest_first]
+    assert (
+        submitted(board).extras.subscores
+        == submitted(board, subscores=[None]).extras.subscores
+        == [lowest_first]
+    )
 
 
 @pytest.mark.parametrize("given", [{"source": "phone"}, {"sequence": 1}, {"source": "phone", "sequence": -1}])
@@ -80,12 +83,12 @@ def test_a_source_and_a_sequence_come_together(given):
 @pytest.mark.parametrize(("score", "breaks"), [(1, "min"), (2, ""), (9, ""), (10, "max")])
 def test_a_limit_between_two_scores_lets_through_only_those_within_it(score, breaks):
     board = board_with(limits={"min": 1.5, "max": 9.5})
-    command = submitted(board, score=score)
-    Intake(board).apply_limits(command, "id", Address("all", public=True))
-    assert (command.breaks, command.gain_over, command.hold.periods) == (breaks, "~all", "all")
+    planned = submitted(board, score=score)
+    Intake(board).apply_limits(planned, ["all"], "id")
+    assert (planned.extras.breaks, planned.extras.hold.periods) == (breaks, "all")
 
 
-def test_a_described_command_makes_the_same_command_again():
+def test_a_described_planned_makes_the_same_planned_again():
     board = board_with(decimals=3, subscores=[{"name": "time", "order": "asc"}, {"name": "hits"}])
     given = {
         "name": "Ada",
@@ -94,8 +97,8 @@ def test_a_described_command_makes_the_same_command_again():
         "meta": {"a": 1},
         "at": moment(NOON - 7),
     }
-    command, intake = submitted(board, score=0.125, **given), Intake(board)
-    assert intake.submit(intake.describe(command), NOON, NOON) == command
+    planned, intake = submitted(board, score=0.125, **given), Intake(board)
+    assert intake.submit(intake.describe(planned), NOON, NOON)[0] == planned
 
 
 @pytest.mark.parametrize("sign", [-1, 1])

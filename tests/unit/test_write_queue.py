@@ -1,31 +1,32 @@
+import asyncio
 import random
 from collections import defaultdict
 
 from live.errors import Unavailable
-from live.ranking.commands import Submit
+from live.ranking.commands import Rename
 from live.store.keys import Keyspace
-from live.store.terms import Terms
-from live.store.write_queue import FLUSH_COST, SMALL_WRITE, Part, Write, WriteQueue
+from live.store.shard_rules import ShardRules
+from live.store.write_queue import FLUSH_COST, SMALL_WRITE, Piece, ShardWrite, Write, WriteQueue
 from tests.unit.boards import board_with
 
 
 def shard_of_new_board():
-    return terms_of(board_with())
+    return rules_of(board_with())
 
 
-def terms_of(board):
-    return Terms(board, Keyspace(1).shards(board.name, board.generation)[0])
+def rules_of(board):
+    return ShardRules(board, Keyspace(1).shards(board.name, board.generation)[0])
 
 
-def add(queue, terms, size):
-    part = Part(terms, [Submit("ada", 0, score) for score in range(size)])
-    part.write = Write(1)
-    queue.add(part, size <= SMALL_WRITE)
-    return part
+def add(queue, shard_rules, size):
+    write = Write(asyncio.Future(), 1)
+    own = ShardWrite(shard_rules, [Rename("ada", str(number)) for number in range(size)])
+    queue.add(write, own, size <= SMALL_WRITE)
+    return Piece(write, own, 0, size)
 
 
 def flush(queue, only_small=False):
-    return [taken.terms for taken in queue.take(only_small)]
+    return [*queue.take(only_small).commands]
 
 
 async def test_a_small_write_goes_before_floods_which_take_turns():
@@ -44,7 +45,7 @@ async def test_small_writes_do_not_shut_a_large_one_out():
         add(queue, shard_of_new_board(), SMALL_WRITE)
     flush(queue)
     assert queue.has_small_writes
-    assert large.sent > 0
+    assert large.shard_write.sent > 0
 
 
 async def test_large_writes_can_be_left_waiting():
@@ -52,37 +53,39 @@ async def test_large_writes_can_be_left_waiting():
     large = add(queue, shard_of_new_board(), SMALL_WRITE + 1)
     add(queue, quiet, 1)
     assert flush(queue, only_small=True) == [quiet]
-    assert [*queue.parts()] == [large]
+    assert [*queue.writes()] == [large.write]
 
 
 async def test_the_rest_of_a_write_that_has_failed_is_not_sent():
-    queue, terms = WriteQueue(), shard_of_new_board()
-    failed, following = add(queue, terms, 2 * FLUSH_COST), add(queue, terms, 1)
+    queue, shard_rules = WriteQueue(), shard_of_new_board()
+    failed, following = add(queue, shard_rules, 2 * FLUSH_COST), add(queue, shard_rules, 1)
     flush(queue)
     failed.write.count_down(Unavailable("Redis is gone"))
-    assert [taken.sources for taken in queue.take(False)] == [[(following, 0)]]
+    assert queue.take(False).pieces == [following]
     assert not queue
 
 
-async def test_each_shards_commands_leave_once_in_order_and_under_their_own_terms():
+async def test_each_shards_commands_leave_once_in_order_and_under_their_own_rules():
     rng, queue = random.Random(1), WriteQueue()
     boards = [board_with() for _ in range(5)]
-    two_revisions = [terms_of(board) for board in boards * 2]
+    two_revisions = [rules_of(board) for board in boards * 2]
     added, sent = defaultdict(list), defaultdict(list)
 
     def take(only_small):
-        slices = queue.take(only_small)
-        assert sum(len(taken.commands) for taken in slices) <= FLUSH_COST * 5 // 4
-        assert len({taken.terms.shard.prefix for taken in slices}) == len(slices)
-        for taken in slices:
-            assert all(part.terms is taken.terms for part in taken.parts)
-            assert taken.commands == [part.commands[index] for part, index in taken.sources]
-            sent[taken.terms.shard.prefix] += taken.sources
+        taken, commands = queue.take(only_small), defaultdict(list)
+        assert sum(piece.size for piece in taken.pieces) <= FLUSH_COST * 5 // 4
+        assert len({rules.shard.prefix for rules in taken.commands}) == len(taken.commands)
+        for piece in taken.pieces:
+            own = piece.shard_write.commands[piece.first :][: piece.size]
+            commands[piece.shard_write.shard_rules] += own
+            sent[piece.shard_write.shard_rules.shard.prefix] += map(id, own)
+        assert taken.commands == commands
 
+    kept = []
     for _ in range(200):
-        terms, size = rng.choice(two_revisions), rng.choice([1, 1, SMALL_WRITE, FLUSH_COST, 700])
-        part = add(queue, terms, size)
-        added[terms.shard.prefix] += [(part, index) for index in range(size)]
+        shard_rules, size = rng.choice(two_revisions), rng.choice([1, 1, SMALL_WRITE, FLUSH_COST, 700])
+        kept.append(add(queue, shard_rules, size))
+        added[shard_rules.shard.prefix] += map(id, kept[-1].shard_write.commands)
         if rng.random() < 0.8:
             take(only_small=rng.random() < 0.2)
     while queue:
@@ -91,7 +94,7 @@ async def test_each_shards_commands_leave_once_in_order_and_under_their_own_term
 
 
 async def test_a_write_is_answered_only_when_every_part_is():
-    write = Write(2)
+    write = Write(asyncio.Future(), 2)
     write.count_down()
     assert not write.future.done()
     write.count_down()

@@ -47,6 +47,9 @@ namespace Live
         /// <summary>Among friends, the rank on the whole board.</summary>
         public long? GlobalRank => (long?)Json["global_rank"];
 
+        /// <summary>In a league's cohort, "promote", "stay" or "relegate". Elsewhere null.</summary>
+        public string Zone => (string)Json["zone"];
+
         /// <summary>The number of players, in the answer to a question about one rank.</summary>
         public long? Total => (long?)Json["total"];
 
@@ -63,6 +66,9 @@ namespace Live
 
         /// <summary>On a derived board, the sources that did not count.</summary>
         public IReadOnlyList<string> Dropped => List("dropped", value => (string)value);
+
+        /// <summary>True if the score is a derived total that is too large to be exact.</summary>
+        public bool Overflow => Flag("overflow");
 
         /// <summary>"1,234" for an exact rank, and "≈4,100,000 (top 4%)" for an estimated one.</summary>
         public string FormatRank(IFormatProvider culture = null)
@@ -150,6 +156,9 @@ namespace Live
 
         /// <summary>False while the client is reconnecting; the entries are then the last it knew.</summary>
         public bool Connected { get; }
+
+        /// <summary>True while the server cannot bring the view up to date; the entries are then the last it knew.</summary>
+        public bool Stale => Flag("stale");
 
         /// <summary>The place of the first entry.</summary>
         public long First => (long)Json["first"];

@@ -69,12 +69,16 @@ namespace Live
         /// <summary>On a board with leagues, the cohort that this player is in.</summary>
         public string CohortOf { get; set; }
 
+        /// <summary>"public" shows a host a frozen board as its audience sees it.</summary>
+        public string Audience { get; set; }
+
         internal static JObject AddTo(JObject query, Scope scope)
         {
             query["window"] = scope?.Window;
             query["period"] = scope?.Period;
             query["group"] = scope?.Group;
             query["cohort_of"] = scope?.CohortOf;
+            query["audience"] = scope?.Audience;
             return query.WithoutNulls();
         }
     }

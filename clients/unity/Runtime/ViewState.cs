@@ -4,7 +4,7 @@ using Newtonsoft.Json.Linq;
 
 namespace Live
 {
-    /// <summary>Applies one view's snapshots and diffs, and ranks its rows. It does no I/O.</summary>
+    /// <summary>Applies one view's snapshots and diffs. It does no I/O.</summary>
     internal sealed class ViewState
     {
         private static readonly string[] NotOfTheView = { "type", "ref", "view", "rows", "remove", "put" };
@@ -44,15 +44,15 @@ namespace Live
         public View ToView(bool connected)
         {
             var first = (long)fields["first"];
-            var sharedRank = (long?)fields["first_rank"];
-            var rank = sharedRank ?? first;
+            var ranks = fields["ranks"] as JArray;
+            var zones = fields["zones"] as JArray;
             var entries = new JArray();
             for (var i = 0; i < rows.Count; i++)
             {
-                if (i > 0 && !(sharedRank != null && Result(rows[i]).SequenceEqual(Result(rows[i - 1])))) rank = first + i;
                 var entry = (JObject)rows[i].DeepClone();
                 entry.Remove("index");
-                entry["rank"] = rank;
+                entry["rank"] = ranks == null ? first + i : (long)ranks[i];
+                if (zones != null) entry["zone"] = (string)zones[i];
                 if ((bool?)fields["estimated"] == true)
                 {
                     foreach (var field in Estimate) entry[field] = fields[field];
@@ -63,8 +63,5 @@ namespace Live
             view["entries"] = entries;
             return new View(view, connected);
         }
-
-        private static IEnumerable<decimal?> Result(JObject row) =>
-            new[] { row["score"] }.Concat(row["subscores"] ?? new JArray()).Select(value => (decimal?)value);
     }
 }

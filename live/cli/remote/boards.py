@@ -1,12 +1,15 @@
 """`live board`: create, change, inspect and delete boards."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from live.cli.remote import rules
-from live.cli.remote.options import DATA_DIR, URL, Board, DataDir, Json, Url
+from live.cli.remote.options import DATA_DIR, URL, Board, DataDir, Json, Url, with_client
+
+if TYPE_CHECKING:
+    from live.client import Client
 
 app = typer.Typer(help="Create, change, inspect and delete boards.", no_args_is_help=True)
 
@@ -15,23 +18,21 @@ app.command("set")(rules.set_)
 
 
 @app.command()
-def show(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+@with_client
+async def show(client: "Client", board: Board, json: Json = False) -> None:
     """Show a board's fields."""
-    from live.cli.remote.connection import run
     from live.cli.remote.text import print_json
 
-    (print_json if json else rules.describe)(
-        run(url, data_dir, lambda client: rules.fields_of(client, board))
-    )
+    (print_json if json else rules.describe)(await rules.fields_of(client, board))
 
 
 @app.command("list")
-def list_(json: Json = False, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+@with_client
+async def list_(client: "Client", json: Json = False) -> None:
     """List the boards."""
     from live.cli.remote import display, text
-    from live.cli.remote.connection import run
 
-    boards = run(url, data_dir, lambda client: client.boards())
+    boards = await client.boards()
     if json:
         return text.print_json(boards)
     rows = [
@@ -59,26 +60,24 @@ def delete(
 
 
 @app.command()
-def periods(board: Board, json: Json = False, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+@with_client
+async def periods(client: "Client", board: Board, json: Json = False) -> None:
     """List a board's periods and their states."""
     from live.cli.remote import display, text
-    from live.cli.remote.connection import run
 
-    found = run(url, data_dir, lambda client: client.periods(board)).periods
+    found = (await client.periods(board)).periods
     if json:
         return text.print_json(found)
-    display.console().print(display.periods(run(url, data_dir, lambda client: client.board(board)), found))
+    display.console().print(display.periods(await client.board(board), found))
 
 
 @app.command()
-def end_season(
+@with_client
+async def end_season(
+    client: "Client",
     board: Board,
     season: Annotated[str, Argument(help="Such as S3. Ending it twice changes nothing.")],
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """End a season now."""
-    from live.cli.remote.connection import run
-
-    ended = run(url, data_dir, lambda client: client.end_season(board, season))
+    ended = await client.end_season(board, season)
     print(f"{ended.period} is {ended.state}.")

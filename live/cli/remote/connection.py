@@ -33,23 +33,26 @@ def _is_loopback(host: str) -> bool:
 
 
 def run(url: str, data_dir: Path, work: Callable[[Client], Awaitable[T]], retry_for: float = 3) -> T:
-    async def connected(client: Client) -> T:
-        async with client:
-            try:
-                return await work(client)
-            except LiveError as error:
-                if not client.token and error.code in ("unauthorized", "unknown_board"):
-                    error.message += (
-                        "\nNo key was sent: set LIVE_API_KEY, or --data-dir for a server on this machine."
-                    )
-                raise
-
     with explained():
+        return asyncio.run(connected(url, data_dir, work, retry_for))
+
+
+async def connected(
+    url: str, data_dir: Path, work: Callable[[Client], Awaitable[T]], retry_for: float = 3
+) -> T:
+    try:
+        client = Client(url, find_key(url, data_dir), retry_for=retry_for)
+    except ValueError as error:
+        raise Invalid(str(error)) from None
+    async with client:
         try:
-            client = Client(url, find_key(url, data_dir), retry_for=retry_for)
-        except ValueError as error:
-            raise Invalid(str(error)) from None
-        return asyncio.run(connected(client))
+            return await work(client)
+        except LiveError as error:
+            if not client.token and error.code in ("unauthorized", "unknown_board"):
+                error.message += (
+                    "\nNo key was sent: set LIVE_API_KEY, or --data-dir for a server on this machine."
+                )
+            raise
 
 
 @contextmanager

@@ -57,8 +57,8 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], total: int, marked: str 
             rank(entry.rank or 0, entry.estimated, total),
             entry.player,
             *[entry.name or ""] * named,
-            score(entry.score, board),
-            *("" if n is None else score(n, c) for n, c in zip(entry.subscores or (), board.subscores)),
+            "≈" * entry.overflow + score(entry.score, board),
+            *("–" if n is None else score(n, c) for n, c in zip(entry.subscores or (), board.subscores)),
             *(part((entry.parts or {}).get(name), name in (entry.dropped or ()), board) for name in parts),
             _local(entry.at, zone),
         ]

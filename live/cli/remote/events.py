@@ -1,11 +1,11 @@
 """`live events` and `live webhook`."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import quote
 
 from typer import Argument, Exit, Option, Typer
 
-from live.cli.remote.options import DATA_DIR, URL, DataDir, Url
+from live.cli.remote.options import DATA_DIR, URL, DataDir, Url, with_client
 
 if TYPE_CHECKING:
     from live.client import Client
@@ -48,53 +48,50 @@ def events(
     run(url, data_dir, work, retry_for=60 if follow else 3)
 
 
-def _call(url: Url, data_dir: DataDir, method: str, path: str = "", body: object = None) -> Any:
-    from live.cli.remote.connection import run
-
-    return run(url, data_dir, lambda client: client.request(method, f"/v1/webhooks{path}", body))
-
-
 def _path(name: str) -> str:
-    return "/" + quote(name, safe="")
+    return f"/v1/webhooks/{quote(name, safe='')}"
 
 
 @webhook.command("set")
-def set_(
+@with_client
+async def set_(
+    client: "Client",
     name: Name,
     to: Annotated[str, Argument(metavar="URL", help="Where the events go.")],
     boards: Boards = "",
     types: Types = "",
     format: Annotated[Literal["json", "discord", "slack"], Option(help="What the receiver takes.")] = "json",
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Make or replace a webhook, and print the secret that signs its events."""
     body = {"url": to, "boards": _items(boards), "types": _items(types), "format": format}
-    print(_call(url, data_dir, "PUT", _path(name), body)["secret"])
+    print((await client.request("PUT", _path(name), body))["secret"])
 
 
 @webhook.command("list")
-def list_(url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+@with_client
+async def list_(client: "Client") -> None:
     """Show each webhook's state, and how many events wait for it."""
     from live.cli.remote import display
 
     rows = [
         [one["name"], ", ".join(one["boards"]), one["format"], one["state"], f"{one['waiting']:,}"]
-        for one in _call(url, data_dir, "GET")["webhooks"]
+        for one in (await client.request("GET", "/v1/webhooks"))["webhooks"]
     ]
     display.console().print(display.table(["Webhook", "Boards", "Format", "State", "Waiting"], rows, [4]))
 
 
 @webhook.command()
-def test(name: Name, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+@with_client
+async def test(client: "Client", name: Name) -> None:
     """Send a test event, and say how it went."""
-    delivery = _call(url, data_dir, "POST", f"{_path(name)}/test")
+    delivery = await client.request("POST", f"{_path(name)}/test")
     print(f"{delivery['error'] or 'It arrived'}.")
     raise Exit(0 if delivery["ok"] else 1)
 
 
 @webhook.command()
-def delete(name: Name, url: Url = URL, data_dir: DataDir = DATA_DIR) -> None:
+@with_client
+async def delete(client: "Client", name: Name) -> None:
     """Delete a webhook, and what it had yet to be sent."""
-    _call(url, data_dir, "DELETE", _path(name))
+    await client.request("DELETE", _path(name))
     print(f"Deleted {name}.")

@@ -1,7 +1,7 @@
 """`live import` and `live export`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from msgspec import convert
 from typer import Argument, BadParameter, Context, Option
@@ -18,7 +18,11 @@ from live.cli.remote.options import (
     Url,
     Window,
     format_of,
+    with_client,
 )
+
+if TYPE_CHECKING:
+    from live.client import Client
 
 _READING = "Reading the file"
 
@@ -67,18 +71,19 @@ def import_(
 ) -> None:
     """Set results from a file. Checks all of it first, and is safe to run again."""
     from live.cli.remote.importing import import_file
-    from live.client.reads import Scope
-    from live.importing.choices import Choices
+    from live.importing.driver import Options
 
     if not all("=" in choice for choice in column or ()):
         raise BadParameter("expected FIELD=HEADING, such as score=Kills", param_hint="--column")
     chosen = dict(choice.split("=", 1) for choice in column or ())
-    choices = convert(context.params, Choices)  # Each of its fields is the option of that name.
-    scope = Scope(window=window, period=period, group=group)
-    import_file(url, data_dir, board, scope, file, choices, chosen, write=not check, skip_bad=skip_bad)
+    # Each field of Options is the command's option of that name.
+    options = convert(context.params | {"preview": check}, Options)
+    import_file(url, data_dir, board, file, chosen, options)
 
 
-def export(
+@with_client
+async def export(
+    client: "Client",
     board: Board,
     file: Annotated[Path, Argument(help="The file to write; - for standard output.", allow_dash=True)] = Path(
         "-"
@@ -91,14 +96,11 @@ def export(
         Literal["all"] | None, Option(help="Every group and cohort, one after another.")
     ] = None,
     format: Format = None,
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Write one snapshot of a ranking as CSV or JSON Lines."""
-    from live.cli.remote.connection import run
     from live.cli.remote.exporting import export_file
     from live.client.reads import Scope
 
     scope = Scope(window=window, period=period, group=group, cohort_of=cohort_of)
     format = format or format_of(file)
-    run(url, data_dir, lambda client: export_file(client, board, scope, groups, file, format))
+    await export_file(client, board, scope, groups, file, format)

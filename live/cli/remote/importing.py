@@ -1,4 +1,4 @@
-"""The steps of an import: ask the server, check the file, send it."""
+"""`live import`: how it reaches the server, and what it prints."""
 
 import asyncio
 import os
@@ -7,75 +7,112 @@ import shutil
 import sqlite3
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec import Raw
 
 from live.cli.remote import display
-from live.cli.remote.connection import explained, run
+from live.cli.remote.connection import connected, explained
 from live.cli.remote.text import printable, say
 from live.client import Client, LiveError
 from live.client.reads import Scope
 from live.client.writer import ARRAY
 from live.errors import Invalid
-from live.importing.check import Check
-from live.importing.choices import Choices, Question, Some, count
-from live.importing.results import Destination
-from live.importing.spool import Spool
+from live.importing.choices import Question, count
+from live.importing.driver import ImportReport, Options, Server, Target, Upload, run_import
 from live.ranking.periods import window_of
-from live.wire import MAX_PAGE, PeriodInfo, Rules
+from live.wire import MAX_PAGE, PeriodInfo, Receipt
 
-IN_FLIGHT = 3
-"""Arrays under way at once, so that the worker, Redis and the recorder all have work."""
 PATIENCE = 120
 """Seconds to keep trying an array while the server is away or busy."""
 
 
 def import_file(
-    url: str,
-    data_dir: Path,
-    board: str,
-    scope: Scope,
-    file: Path,
-    choices: Choices,
-    chosen: dict[str, str],
-    write: bool,
-    skip_bad: bool,
+    url: str, data_dir: Path, board: str, file: Path, columns: dict[str, str], options: Options
 ) -> None:
-    def names(banned: bool = False) -> dict[str, str]:
-        return run(url, data_dir, lambda client: _names(client, board, banned))
+    checking, importing = display.progress(), display.progress()
+    imported = importing.add_task("Importing", start=False)
+
+    def on_checked(report: ImportReport) -> None:
+        checking.stop()
+        _show_check(report, options.skip_bad)
+        if not options.preview:
+            importing.reset(imported, total=report.count)
+            stack.enter_context(importing)
+
+    async def work(client: Client) -> ImportReport:
+        async with Client(url, client.token, retry_for=PATIENCE) as patient:
+            server = _RemoteServer(client, patient, board, options, partial(importing.advance, imported))
+            return await run_import(server, upload, options, on_checked)
 
     with explained(), _room_on_disk(), ExitStack() as stack:
-        rules, period, now = run(url, data_dir, lambda client: _look(client, board, scope))
         data = _opened(file, stack)
         status = os.fstat(data.fileno())
-        check = Check(Destination(rules, now, names(banned=True).keys(), names), choices, chosen)
-        spool = stack.enter_context(closing(check.spool))
-        with display.progress() as bars:
-            watched = bars.wrap_file(data, status.st_size, description="Checking ")
-            check.results(watched, saved=status.st_mtime_ns // 1000)
-        if used := [f"{label} → {field}" for field, label in check.fields.items() if label]:
-            _warn(f"Columns: {', '.join(used)}.")
-        _warn(*check.notes)
-        obstacles = [f"{question.message}\n{_advice(question)}" for question in check.questions]
-        if check.bad.total and not skip_bad:
-            obstacles += [*check.bad.lines(), f"Fix {count(check.bad.total, 'bad row')}, or add --skip-bad."]
-        if obstacles:
-            raise Invalid("\n".join(["nothing was imported.", *obstacles]))
-        if check.bad.total:
-            _warn(f"Skipped {count(check.bad.total, 'bad row')}:", *check.bad.lines())
-        if write:
-            pinned = scope | Scope(period=period)  # An import that runs past midnight fills one period.
-            run(url, data_dir, lambda client: _send(client, board, pinned, spool), PATIENCE)
-        place = ", ".join(filter(None, [period, scope.get("group")]))
-        done = "Imported" if write else "Would import"
-        say(f"{done} {count(len(spool), 'result')} into {board} ({place}).")
-        if check.unranked:
-            say(f"Not ranked: {', '.join(f'{number:,} {why}' for why, number in check.unranked.items())}.")
+        watched = checking.wrap_file(data, status.st_size, description="Checking ")
+        upload = Upload(watched, columns, saved=status.st_mtime_ns // 1000)
+        stack.enter_context(checking)
+        report = asyncio.run(connected(url, data_dir, work))
+    place = ", ".join(filter(None, [report.period, options.group]))
+    done = "Imported" if report.written else "Would import"
+    say(f"{done} {count(report.count, 'result')} into {board} ({place}).")
+    if report.unranked:
+        say(f"Not ranked: {', '.join(f'{number:,} {why}' for why, number in report.unranked.items())}.")
+
+
+@dataclass
+class _RemoteServer(Server):
+    client: Client
+    patient: Client
+    """Sends the file's arrays. The other client gives up soon, so that a wrong URL is reported at once."""
+    board: str
+    options: Options
+    on_sent: Callable[[int], None]
+    array_size = ARRAY
+    arrays_in_flight = 3  # The worker, Redis and the recorder then all have work.
+
+    async def target(self) -> Target:
+        scope = Scope(window=self.options.window, period=self.options.period, group=self.options.group)
+        rules = await self.client.board(self.board)
+        period = (await self.client.top(self.board, 1, **scope)).period
+        listed = await self.client.periods(self.board, window_of(period), MAX_PAGE)
+        return Target(rules, period, _is_final(period, listed.periods), listed.now)
+
+    async def players(self, banned: bool, after: str) -> Any:
+        path = f"/v1/boards/{self.board}/players"
+        return await self.client.request("GET", path, banned=banned, after=after or None)
+
+    async def set_results(self, period: str, results: list[bytes]) -> Receipt:
+        scope = Scope(period=period, group=self.options.group)
+        if not results:
+            return await self.client.set_results(self.board, [], **scope)
+        try:
+            receipt = await self.patient.set_results(self.board, map(Raw, results), keep_names=True, **scope)
+        except LiveError as error:
+            raise Invalid(
+                f"{error}\nPart of the file may be imported. It is safe to run this again."
+            ) from None
+        self.on_sent(len(results))
+        return receipt
+
+
+def _show_check(report: ImportReport, skip_bad: bool) -> None:
+    """Says how the file was read, and raises with all that stands in the way unless it is ready."""
+    if used := [f"{label} → {field}" for field, label in report.fields.items() if label]:
+        _warn(f"Columns: {', '.join(used)}.")
+    _warn(*report.notes)
+    bad_rows = count(report.bad_rows, "bad row")
+    if not report.ready:
+        obstacles = [f"{question.message}\n{_advice(question)}" for question in report.questions]
+        if report.bad_rows and not skip_bad:
+            obstacles += [*report.problems, f"Fix {bad_rows}, or add --skip-bad."]
+        raise Invalid("\n".join(["nothing was imported.", *obstacles]))
+    if report.bad_rows:
+        _warn(f"Skipped {bad_rows}:", *report.problems)
 
 
 def _advice(question: Question) -> str:
@@ -91,10 +128,8 @@ def _advice(question: Question) -> str:
 def _room_on_disk() -> Iterator[None]:
     try:
         yield
-    except* sqlite3.OperationalError as failures:
-        raise Invalid(
-            f"the temporary file failed ({failures.exceptions[0]}): set TMPDIR to a folder with room"
-        ) from None
+    except sqlite3.OperationalError as error:
+        raise Invalid(f"the temporary file failed ({error}): set TMPDIR to a folder with room") from None
 
 
 def _warn(*lines: str) -> None:
@@ -102,30 +137,10 @@ def _warn(*lines: str) -> None:
         print(printable(line), file=sys.stderr)
 
 
-async def _look(client: Client, board: str, scope: Scope) -> tuple[Rules, str, datetime]:
-    """The board's rules, the period to fill and the server's time."""
-    rules = await client.board(board)
-    period = (await client.top(board, 1, **scope)).period
-    await client.set_results(board, [], **scope)  # May this key import?
-    periods = await client.periods(board, window_of(period), MAX_PAGE)
-    if _is_final(period, periods.periods):
-        raise Invalid(f"the period {period} is final, so its results cannot change")
-    return rules, period, periods.now
-
-
-async def _names(client: Client, board: str, banned: bool) -> dict[str, str]:
-    names: dict[str, str] = {}
-    after = None
-    while True:
-        page = await client.request("GET", f"/v1/boards/{board}/players", banned=banned, after=after)
-        names |= {line["player"]: line["name"] or line["player"] for line in page["players"]}
-        if not (after := page["next"]):
-            return names
-
-
 def _is_final(period: str, listed: list[PeriodInfo]) -> bool:
     """An old period with no scores is not listed, but is final if a later one is."""
     final = (known.period for known in listed if known.state == "final")
+    # The names of one window sort by time, provided that S9 comes before the longer S10.
     return any((len(period), period) <= (len(later), later) for later in final)
 
 
@@ -137,31 +152,3 @@ def _opened(file: Path, stack: ExitStack) -> BinaryIO:
         shutil.copyfileobj(pipe, data)
         data.seek(0)
     return data
-
-
-async def _send(client: Client, board: str, scope: Scope, spool: Spool) -> None:
-    arrays = spool.arrays(ARRAY)
-    refused = Some()
-
-    async def sender() -> None:
-        for rows in arrays:
-            results = [Raw(row.result) for row in rows]
-            receipt = await client.set_results(board, results, keep_names=True, **scope)
-            for rejection in receipt.rejected:
-                refused.add(f"line {rows[rejection.index].line}: {rejection.message}")
-            bars.advance(bar, len(rows))
-
-    with display.progress() as bars:
-        bar = bars.add_task("Importing", total=len(spool))
-        try:
-            async with asyncio.TaskGroup() as senders:
-                for _ in range(IN_FLIGHT):
-                    senders.create_task(sender())
-        except* LiveError as failures:
-            reason = failures.exceptions[0]
-            raise Invalid(
-                f"{reason}\nPart of the file may be imported. It is safe to run this again."
-            ) from None
-    if refused.total:
-        summary = f"the server refused {count(refused.total, 'row')} and took {len(spool) - refused.total:,}."
-        raise Invalid("\n".join([summary, *refused.lines()]))

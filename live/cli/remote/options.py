@@ -1,6 +1,8 @@
 """The arguments and options that several commands share."""
 
+import inspect
 import json
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -33,6 +35,22 @@ Group = Annotated[str | None, Option(help="One group instead of the whole board.
 CohortOf = Annotated[str | None, Option(help="This player's cohort of a league instead.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Format = Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the file's name, or else csv")]
+
+
+def with_client(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
+    """Makes a command of an async function whose first parameter is a client. Adds --url and --data-dir."""
+
+    def connecting(*, url: Url = URL, data_dir: DataDir = DATA_DIR, **options: Any) -> None:
+        from live.cli.remote.connection import run
+
+        run(url, data_dir, lambda client: command(client, **options))
+
+    # Typer makes the command's options from its signature.
+    _, *own = inspect.signature(command).parameters.values()
+    *added, _ = inspect.signature(connecting).parameters.values()
+    connecting.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    connecting.__name__, connecting.__doc__ = command.__name__, command.__doc__
+    return connecting
 
 
 def format_of(file: Path) -> Literal["csv", "jsonl"]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from live.cli.remote.options import DATA_DIR, URL, DataDir, Url, json_object
+from live.cli.remote.options import json_object, with_client
 
 if TYPE_CHECKING:
     from live.client import Client
@@ -29,7 +29,9 @@ def _in(panel: str, help: str, *names: str) -> Any:
 _SIZE, _DERIVED, _LEAGUE, _PLAYERS = "Large boards", "Made from other boards", "Leagues", "Players"
 
 
-def set_(
+@with_client
+async def set_(
+    client: "Client",
     board: Annotated[str, Argument(help="The board's name, or a family such as 'level-*'.")],
     title: Annotated[str | None, Option(help="The name to show.")] = None,
     logo: Annotated[Path | None, Option(exists=True, dir_okay=False, help="PNG, JPEG, WebP or SVG.")] = None,
@@ -63,12 +65,8 @@ def set_(
     name_deny: Annotated[str | None, _in(_PLAYERS, "Words that it may not hold, with commas.")] = None,
     unset: Annotated[list[str] | None, Option(help="A field to reset, such as exact_top.")] = None,
     rules: Annotated[str, Option(help="Any of the board's fields, as a JSON object.")] = "{}",
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Create a board, or change the given fields of one."""
-    from live.cli.remote.connection import run
-
     if most is not None and not board.endswith("*"):
         raise BadParameter("it needs the name of a family, such as 'level-*'", param_hint="--most")
     plain = _given(
@@ -98,18 +96,15 @@ def set_(
     }
     fields: dict[str, Any] = json_object(rules, "--rules") | _defaults(unset or []) | plain
 
-    async def work(client: "Client") -> dict[str, Any]:
-        # The server replaces an object whole, so what the options leave out is filled in here.
-        if changed := {name: given for name, given in nested.items() if given}:
-            before: dict[str, Any] = await _fields_if_any(client, board) | fields
-            fields.update({name: (before.get(name) or {}) | given for name, given in changed.items()})
-        for name, part, option in _REQUIRED_PARTS:
-            if name in changed and part not in fields[name]:
-                raise BadParameter(f"this board has no `{name}` yet, so {option} is needed too")
-        await client.put_board(board, **fields)
-        return await fields_of(client, board)
-
-    describe(run(url, data_dir, work))
+    # The server replaces an object whole, so what the options leave out is filled in here.
+    if changed := {name: given for name, given in nested.items() if given}:
+        before: dict[str, Any] = await _fields_if_any(client, board) | fields
+        fields.update({name: (before.get(name) or {}) | given for name, given in changed.items()})
+    for name, part, option in _REQUIRED_PARTS:
+        if name in changed and part not in fields[name]:
+            raise BadParameter(f"this board has no `{name}` yet, so {option} is needed too")
+    await client.put_board(board, **fields)
+    describe(await fields_of(client, board))
 
 
 async def fields_of(client: "Client", board: str) -> dict[str, Any]:
@@ -120,14 +115,11 @@ async def fields_of(client: "Client", board: str) -> dict[str, Any]:
 
 
 async def _fields_if_any(client: "Client", board: str) -> dict[str, Any]:
-    from live.client import LiveError
+    from live.client.errors import ignoring
 
-    try:
+    with ignoring("unknown_board"):
         return await fields_of(client, board)
-    except LiveError as error:
-        if error.code == "unknown_board":
-            return {}
-        raise
+    return {}
 
 
 def _defaults(names: list[str]) -> dict[str, object]:

@@ -6,18 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from live.cli.remote.options import (
-    DATA_DIR,
-    URL,
     Board,
     CohortOf,
-    DataDir,
     Group,
     Json,
     Period,
     Player,
-    Url,
     Window,
     json_object,
+    with_client,
 )
 
 if TYPE_CHECKING:
@@ -25,7 +22,9 @@ if TYPE_CHECKING:
     from live.wire import Rules
 
 
-def submit(
+@with_client
+async def submit(
+    client: "Client",
     board: Board,
     player: Player,
     score: Annotated[str, Argument(help="A number such as 120 or -2.5, or a time such as 1:23.456.")],
@@ -36,65 +35,60 @@ def submit(
     at: Annotated[str | None, Option(help="An RFC 3339 time.", show_default="now")] = None,
     id: Annotated[str | None, Option(help="Makes the command safe to repeat.")] = None,
     json: Json = False,
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Submit one score."""
     from live.cli.remote import text
-    from live.cli.remote.connection import run
     from live.errors import Invalid
     from live.importing.choices import count
     from live.importing.numerals import typed
 
     extra = json_object(meta, "--meta") if meta else None
 
-    async def work(client: "Client") -> None:
-        rules = await _rules_for(client, board)
-        if subscore and len(subscore) != len(rules.subscores):
-            expected = count(len(rules.subscores), "subscore")
-            raise Invalid(f"{board} has {expected}, got {len(subscore)}")
-        subscores = [
-            typed(spelt, column, column.name) for spelt, column in zip(subscore or (), rules.subscores)
-        ]
-        outcome = await client.submit(
-            board,
-            player,
-            typed(score, rules, "score"),
-            name=name,
-            subscores=subscores or None,
-            groups=group,
-            meta=extra,
-            at=at,
-            id=id,
-        )
-        if json:
-            return text.print_json(outcome)
-        if outcome.status == "held":
-            return text.say("held: the score breaks one of the board's limits and waits for a host")
-        line = f"{outcome.status}: {outcome.name or outcome.player}"
-        if outcome.score is not None:
-            line += f" has {text.score(outcome.score, rules)}"
-        if outcome.rank:
-            line += f", rank {text.rank(outcome.rank, outcome.estimated)}"
-        text.say(f"{line}; {text.seat(outcome.league)}" if outcome.league else line)
-
-    run(url, data_dir, work)
+    rules = await _rules_for(client, board)
+    if subscore and len(subscore) != len(rules.subscores):
+        expected = count(len(rules.subscores), "subscore")
+        raise Invalid(f"{board} has {expected}, got {len(subscore)}")
+    subscores = [typed(spelt, column, column.name) for spelt, column in zip(subscore or (), rules.subscores)]
+    outcome = await client.submit(
+        board,
+        player,
+        typed(score, rules, "score"),
+        name=name,
+        subscores=subscores or None,
+        groups=group,
+        meta=extra,
+        at=at,
+        id=id,
+    )
+    if json:
+        return text.print_json(outcome)
+    if outcome.status == "held":
+        return text.say("held: the score breaks one of the board's limits and waits for a host")
+    line = f"{outcome.status}: {outcome.name or outcome.player}"
+    if outcome.score is not None:
+        line += f" has {text.score(outcome.score, rules)}"
+    if outcome.rank:
+        line += f", rank {text.rank(outcome.rank, outcome.estimated)}"
+    text.say(f"{line}; {text.seat(outcome.league)}" if outcome.league else line)
 
 
 async def _rules_for(client: "Client", board: str) -> "Rules":
     """The board's, or those of the family with the longest prefix, which will make it."""
     from live.client import LiveError
+    from live.ranking.patterns import prefixes_of
 
     try:
         return await client.board(board)
     except LiveError as error:
-        for length in range(len(board), 0, -1) if error.code == "unknown_board" else ():
+        for family in prefixes_of(board) if error.code == "unknown_board" else ():
             with suppress(LiveError):
-                return await client.board(f"{board[:length]}*")
+                return await client.board(family)
         raise
 
 
-def top(
+@with_client
+async def top(
+    client: "Client",
     board: Board,
     limit: Annotated[int, Option("--limit", "-n", min=1, max=1000, help="How many rows.")] = 10,
     start: Annotated[int, Option(min=1, help="The first place to show.")] = 1,
@@ -105,15 +99,12 @@ def top(
     group: Group = None,
     cohort_of: CohortOf = None,
     json: Json = False,
-    url: Url = URL,
-    data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Show a board's ranking, once or live."""
     from rich.console import Group
     from rich.live import Live
 
     from live.cli.remote import display, text
-    from live.cli.remote.connection import run
     from live.client import View
     from live.client.reads import Scope
     from live.wire import MAX_RADIUS, BoardInfo, Page
@@ -129,7 +120,7 @@ def top(
         heading = display.heading(rules, page.period, page.total, within, *notes)
         return Group(heading, display.ranking(rules, page.entries, page.total, around))
 
-    async def once(client: "Client") -> None:
+    async def once() -> None:
         if around is None:
             page = await client.top(board, limit, start=start, **scope)
         else:
@@ -138,14 +129,15 @@ def top(
             return text.print_json(page)
         screen.print(draw(await client.board(board), page))
 
-    async def follow(client: "Client") -> None:
+    async def follow() -> None:
         rules = await client.board(board)
         live = Live(console=screen, auto_refresh=False)
         try:
             async for view in client.watch(
                 board, limit=limit, start=start, around=around, radius=radius, **scope
             ):
-                notes = "live" if view.connected else "reconnecting", "frozen" * view.frozen
+                state = "reconnecting" if not view.connected else "delayed" if view.stale else "live"
+                notes = state, "frozen" * view.frozen
                 if json:
                     text.print_json(view)
                 elif screen.is_terminal:
@@ -156,4 +148,4 @@ def top(
         finally:
             live.stop()
 
-    run(url, data_dir, follow if watch else once)
+    await (follow() if watch else once())

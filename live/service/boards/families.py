@@ -10,7 +10,6 @@ import secrets
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable
-from contextlib import suppress
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, json, structs
@@ -22,12 +21,10 @@ from live.ranking import fields, updates
 from live.ranking.board import Board
 from live.ranking.times import NEVER
 from live.record import boards
-from live.service import derived
-from live.service.access import Call
 from live.service.backend import Backend
 from live.service.boards.settings import Deleted
-from live.service.catalog import PATIENCE
-from live.store.connection import Stale
+from live.service.current.access import Call
+from live.service.current.revision import PATIENCE
 from live.wire import BoardInfo, Rules
 
 _CLAIM_LIFE = 300 * SECOND
@@ -75,7 +72,8 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> FamilyInfo:
             family.most = codec.convert({"most": body["most"]}, _Size).most
         if not family.most:
             raise Invalid(f"most is missing: expected how many boards the family {quoted(board)} may have")
-        await derived.check_family(call.backend, call.caller, board, family.rules)
+        for feature in call.backend.features:
+            await feature.check_family(call.backend, call.caller, board, family.rules)
         return family
 
     family = await _change(call.backend, board, patched)
@@ -96,8 +94,7 @@ async def get(call: Call, board: str) -> FamilyInfo:
 async def delete(call: Call, board: str) -> Deleted:
     """Make no more boards of a family. Those that it has made stay."""
     await get(call, board)
-    await call.backend.documents.put("families", board, b"", 0)
-    await call.backend.tables.wait_for_all()
+    await call.backend.put_document("families", board, b"")
     return Deleted(True)
 
 
@@ -112,8 +109,7 @@ async def _change(
             if not (family := await change(_decode(old) if old else None)):
                 return None
             family.version = secrets.token_hex(8)
-            with suppress(Stale):
-                await backend.documents.put("families", pattern, json.encode(family), NEVER, expected=old)
+            if await backend.documents.put("families", pattern, json.encode(family), NEVER, expected=old):
                 return family
     raise Unavailable("The family keeps changing")
 
@@ -127,7 +123,7 @@ async def create_boards(call: Call, names: Iterable[str], check: Callable[[Board
         if not document:
             raise unknown_board(name)
         check(board := updates.created(name, _decode(document).rules, now))
-        wanted[document].append(await derived.fitted(backend, call.caller, None, board, afresh=True))
+        wanted[document].append(await backend.features.fit(backend, call.caller, None, board, afresh=True))
     for document, own in wanted.items():
         await _create(backend, _decode(document).pattern, own)
 
@@ -141,7 +137,7 @@ async def _create(backend: Backend, pattern: str, new: Collection[Board]) -> Non
         now = backend.clock.now()
         family.claims = {key: claim for key, claim in family.claims.items() if claim.expires > now}
         taken = {name for claim in family.claims.values() for name in claim.names}
-        taken.update(await backend.record.read(boards.starting_with, pattern[:-1], family.most))
+        taken.update(await backend.record.read(boards.matching, pattern, family.most))
         more = [name for name in names if name not in taken]
         if more and len(taken) + len(more) > family.most:
             raise Refusal(
@@ -154,11 +150,7 @@ async def _create(backend: Backend, pattern: str, new: Collection[Board]) -> Non
     async def released(family: _Family | None) -> _Family | None:
         return family if family and family.claims.pop(claim_id, None) else None
 
-    async def create(board: Board) -> None:
-        with suppress(Stale):  # Someone else has just made it, and their rules stand.
-            await backend.catalog.put(None, board, board.next_chore(archive_after))
-
-    archive_after = int(backend.settings.archive_after * SECOND)
     await _change(backend, pattern, claimed)
-    await asyncio.gather(*map(create, new))
+    # If someone else has just made one, theirs stands.
+    await asyncio.gather(*map(backend.catalog.create, new))
     await _change(backend, pattern, released)

@@ -10,10 +10,10 @@ from live.ranking.addresses import stored_id
 from live.ranking.board import Board
 from live.ranking.periods import Period
 from live.ranking.times import bound, moment
-from live.record import boards, held
-from live.service.access import Access
-from live.service.boards import lifecycle
-from live.store.connection import Stale
+from live.record import boards
+from live.record.by_player import held
+from live.service.boards.sealing import seal
+from live.service.current.access import Access
 from live.wire import Limit, PeriodInfo, Scope, Window
 
 
@@ -25,23 +25,22 @@ class PeriodsQuery(Struct, frozen=True):
 
 async def listed(access: Access, query: PeriodsQuery) -> wire.PeriodList:
     """Each window's periods and their states, newest first."""
-    backend, hidden = access.backend, access.sees_copy(query.audience)
-    if backend.clock.now() < access.board.earliest_now and not access.board.resharding:
-        await lifecycle.wait_until_writable(backend, access.known)
-    if await lifecycle.seal(backend, access.known) is not access.known:
-        raise Stale
-    board, now = access.board, backend.clock.now()
-    await backend.catalog.settle(access.known)  # Only then is `final` sure to stay so.
-    async with access.reading_record():
-        stored = await backend.record.read(boards.periods, board.id)
-        copied = await backend.record.read(boards.periods, stored_id(board.id, True)) if hidden else []
-        undecided = set() if hidden else await backend.record.read(held.undecided, board.id)
+    if access.backend.clock.now() < access.board.earliest_now and not access.board.resharding:
+        access.revision.check_writable()  # The clock was set back, so some periods open again first.
+    revision = await seal(access.revision)
+    await revision.settle()  # Only then is `final` sure to stay so.
+    board, now, hidden = revision.board, access.backend.clock.now(), access.sees_copy(query.audience)
+    async with revision.reading_record():
+        read = access.backend.record.read
+        stored = await read(boards.periods, board.id)
+        copied = await read(boards.periods, stored_id(board.id, True)) if hidden else []
+        undecided = set() if hidden else await read(held.undecided, board.id)
     names = {period.name for period in stored if period.archived or not hidden} | {p.name for p in copied}
-    known = {board.calendar.named(name) for name in names | undecided}
+    scored = {board.calendar.named(name) for name in names | undecided}
     listing = []
     for window in [query.window] if query.window else board.rules.windows:
         current = board.period(Scope(window=window), now)
-        own = {current, *(period for period in known if period.window == window)}
+        own = {current, *(period for period in scored if period.window == window)}
         if 0 < current.start <= now:
             own.add(board.calendar.at(window, current.start - 1))
         newest = sorted(own, key=lambda period: period.start, reverse=True)[: query.limit]
@@ -63,13 +62,12 @@ class SeasonEnd(wire.Request):
 
 async def end_season(access: Access, body: SeasonEnd) -> PeriodInfo:
     """End a season now. Repeating this changes nothing."""
-    backend, known, now = access.backend, access.known, access.backend.clock.now()
+    revision, now = access.revision, access.backend.clock.now()
     season = access.board.period(Scope(window="season", period=body.end), now)
     ended = updates.with_season_ended(access.board, season, now)
     if ended is not access.board:
-        known = await backend.catalog.put(known, ended)
-    known = await lifecycle.seal(backend, known)
-    await backend.catalog.settle(known)
-    await backend.tables.wait_for_board(known.tables())
-    undecided = season.name in await backend.record.read(held.undecided, known.board.id)
-    return _info(known.board, known.board.calendar.named(season.name), now, undecided)
+        revision = await revision.revise(ended)
+    revision = await seal(revision)
+    await revision.settle()
+    undecided = season.name in await revision.recorded(held.undecided, revision.board.id)
+    return _info(revision.board, revision.board.calendar.named(season.name), now, undecided)

@@ -14,8 +14,8 @@ from live.ranking.addresses import stored_id
 from live.ranking.commands import Line, Score
 from live.ranking.encoding import pack
 from live.ranking.times import moment
-from live.record import audit
-from live.service.access import Access
+from live.record.by_player import audit, held
+from live.service.current.access import Access
 from live.wire import Limit, Number
 
 ACTIONS = (
@@ -38,27 +38,19 @@ def line(access: Access, action: str, undoes: Sequence[str] = (), **details: Any
     return _line(access.caller, line_id, action, details, b"", undoes)
 
 
-def scored(access: Access, line_id: str, action: str, command: Score, **details: Any) -> Line:
-    score, *subscores = access.board.layout.numbers((command.score, *command.subscores))
-    details |= {"score": score, "subscores": subscores or None, "name": command.name or None}
-    rest = {
-        field: value for field, value in (("subscores", command.subscores), ("meta", command.meta)) if value
-    }
-    return _line(access.caller, line_id, action, details, pack((command.at, command.score, rest)), ())
+def scored(access: Access, line_id: str, action: str, score: Score, **details: Any) -> Line:
+    extras = score.extras
+    number, *subscores = access.board.layout.numbers((score.score, *extras.subscores))
+    details |= {"score": number, "subscores": subscores or None, "name": score.name or None}
+    rest = {field: value for field in ("subscores", "meta") if (value := getattr(extras, field))}
+    return _line(access.caller, line_id, action, details, pack((score.at, score.score, rest)), ())
 
 
 def _line(
     caller: Caller, line_id: str, action: str, details: Any, replay: bytes, undoes: Sequence[str]
 ) -> Line:
-    return Line(
-        line_id,
-        action,
-        caller.id,
-        caller.name or caller.role,
-        codec.to_json(details).decode(),
-        replay,
-        undoes,
-    )
+    actor, detail = caller.name or caller.role, codec.to_json(details).decode()
+    return Line(line_id, action, caller.id, actor, detail, replay, undoes)
 
 
 class LogLine(Struct, omit_defaults=True):
@@ -75,7 +67,7 @@ class LogLine(Struct, omit_defaults=True):
     name: str | None = None
 
     @classmethod
-    def of(cls, logged: audit.Logged, reader: Caller) -> "LogLine":
+    def of(cls, logged: audit.Logged, reader: Access) -> "LogLine":
         given = logged.details
         return cls(
             logged.id,
@@ -83,9 +75,9 @@ class LogLine(Struct, omit_defaults=True):
             logged.player,
             logged.actor,
             moment(Ids.time_of(logged.id)),
-            logged.credential == reader.id,
+            logged.credential == reader.caller.id,
             bool(logged.undone),
-            bool(logged.undecided),
+            bool(logged.held_for) and not (logged.held_for == held.OVERFLOW and reader.sees_copy()),
             given.get("score"),
             given.get("subscores"),
             given.get("name") if logged.action == "rename" else logged.name or given.get("name"),
@@ -101,6 +93,7 @@ class LogQuery(Struct):
     limit: Limit = 100
     after: str = "~"
     actions: str = ""
+    player: str | None = None
 
 
 async def read(access: Access, query: LogQuery) -> Log:
@@ -110,8 +103,16 @@ async def read(access: Access, query: LogQuery) -> Log:
         raise Invalid(f"actions is {quoted(query.actions)}: expected some of {','.join(ACTIONS)}")
     board, hidden = access.board, access.sees_copy()
     names, hide = stored_id(board.id, hidden), board.frozen_since if hidden else -1
-    lines = await access.recorded(
-        audit.page, board.id, names, query.after, query.limit + 1, [*actions], hide, access.caller.id
+    lines = await access.revision.recorded(
+        audit.page,
+        board.id,
+        names,
+        query.after,
+        query.limit + 1,
+        [*actions],
+        hide,
+        access.caller.id,
+        query.player,
     )
-    page = [LogLine.of(logged, access.caller) for logged in lines[: query.limit]]
+    page = [LogLine.of(logged, access) for logged in lines[: query.limit]]
     return Log(page, page[-1].id if len(lines) > query.limit else None)

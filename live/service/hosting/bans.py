@@ -8,12 +8,12 @@ from live.ranking import commands, fields, leagues
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Note, Step
-from live.record import audit as recorded_audit
-from live.record import players
-from live.record.audit import Logged
-from live.service.access import Access
+from live.record.by_player import audit as recorded_audit
+from live.record.by_player import players
+from live.record.by_player.audit import Logged
+from live.service.current.access import Access
+from live.service.current.locking import locked
 from live.service.hosting import audit
-from live.service.hosting.actions import locked
 from live.wire import Id, Request, Scope
 
 
@@ -46,7 +46,7 @@ async def unban(access: Access, query: PlayerQuery) -> Ban:
     access.check_not_derived("lift the ban on those")
     player = fields.identifier(query.player)
     async with locked(access, player) as action:
-        lines = await access.recorded(recorded_audit.of_player, access.board.id, player)
+        lines = await access.revision.recorded(recorded_audit.of_player, access.board.id, player)
         bans = [line.id for line in lines if line.action == "ban" and not line.undone]
         note = Note(player, audit.line(access, "unban", bans))
         await action.commit(action.puts(_taken_by_bans(access.board, lines)), [commands.Unban(player), note])
@@ -103,7 +103,7 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
         }
         last: list[Step] = [commands.Unlist(player)] if query.roster else []
         # The line also keeps an unban from bringing the entries back.
-        if changes or last or (await access.recorded(players.facts, board.id, player)).banned:
+        if changes or last or (await access.revision.recorded(players.facts, board.id, player)).banned:
             last.append(Note(player, audit.line(access, "remove", group=query.group, period=period)))
         if board.rules.league and not (query.group or period):
             last.append(commands.Unseat(player))

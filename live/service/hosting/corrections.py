@@ -7,15 +7,16 @@ from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import corrections, fields, leagues
 from live.ranking.addresses import Address
-from live.ranking.commands import Line, Note, Set, Step, TakeSeat
+from live.ranking.commands import Line, Manner, Note, Score, Step, TakeSeat
 from live.ranking.scores import to_units
 from live.ranking.submissions import check_begun
-from live.record import players, trail
-from live.service import seating
-from live.service.access import Access
+from live.record.by_player import players
+from live.record.rankings import trail
+from live.service.current.access import Access
+from live.service.current.locking import Action, locked
 from live.service.hosting import audit
-from live.service.hosting.actions import Action, locked
-from live.service.scores.outcomes import outcomes, refusal
+from live.service.leagues import seating
+from live.service.scores.outcomes import Answered, outcomes, refusal
 from live.wire import Id, Outcome, Request, Scope, Submission
 
 
@@ -50,12 +51,11 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
     address = ranking.address._replace(public=False)
     if board.rules.league:
         leagues.check_groups([address.group], "group")
-        await seating.close_archived(access.backend, access.known, [player])
+        await seating.close_archived(access.revision, [player])
     async with locked(access, player) as action:
-        facts = await access.recorded(players.facts, board.id, player)
-        if error := refusal(
-            player, "banned" if facts.banned else "" if board.can_change(address) else "period_final"
-        ):
+        facts = await access.revision.recorded(players.facts, board.id, player)
+        status = "" if board.can_change(address) else "period_final"
+        if error := refusal(player, "banned" if facts.banned else status):
             raise error
         results = {a: result for a, result in action.results.items() if not a.public and board.can_change(a)}
         standing = results.get(address)
@@ -65,14 +65,13 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
         plan = _withdrawal if body.withdraw else _correction
         changes, line = await plan(access, action, results, address, body)
         for group in () if standing or address.group else facts.groups:  # A first result, as if submitted.
-            changes = (
-                corrections.corrected(board, results, address._replace(group=group), changes[address])
-                | changes
-            )
+            in_group = address._replace(group=group)
+            changes = corrections.corrected(board, results, in_group, changes[address]) | changes
         note = Note(player, line, action.traces(changes))
         steps = [*action.puts(changes), *_seating(access, player, changes)]
-        answered = await action.commit(steps, [note], shown=address)
-    (outcome,) = await outcomes(access, [answered])
+        result = await action.commit(steps, [note], shown=address)
+    manner = Manner((), shown=address.period, sets=True, group=address.group)
+    (outcome,) = await outcomes(access, [Answered(manner, Score(player, 0, 0), result)])
     outcome.log_id = line.id
     return outcome
 
@@ -80,8 +79,9 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
 def _seating(access: Access, player: str, changes: corrections.Results) -> list[Step]:
     """A cohort follows the whole board, even where the player had no seat yet."""
     periods = [access.board.calendar.named(address.period) for address in changes if not address.group]
-    rounds = (access.known.intake.round_among([period]) for period in sorted(periods, key=lambda p: p.start))
-    return [TakeSeat(player, each) for each in rounds if each]
+    periods.sort(key=lambda period: period.start)
+    league_periods = (access.revision.intake.league_period_among([period]) for period in periods)
+    return [TakeSeat(player, each) for each in league_periods if each]
 
 
 async def _correction(
@@ -91,12 +91,13 @@ async def _correction(
     layout, stamp, standing = access.board.layout, access.backend.clock.stamp(), results.get(address)
     meta: Any = body.meta or None if isinstance(body.meta, dict) else body.meta
     submission = Submission(action.player, body.score, subscores=body.subscores, at=body.at, meta=meta)
-    new = access.known.intake.score(Set, submission, stamp, stamp)
+    new = access.revision.intake.score(submission, stamp, stamp)
+    extras = new.own_extras()
     if standing:
-        new.at = new.at if new.timed else layout.time(standing)
-        new.subscores = layout.values(standing)[1:] if fields.unset(body.subscores) else new.subscores
-        new.meta = layout.meta(standing) if fields.unset(body.meta) else new.meta
-    result = layout.build((new.score, *new.subscores), new.at, new.meta)
+        new.at = new.at if extras.timed else layout.time(standing)
+        extras.subscores = layout.values(standing)[1:] if fields.unset(body.subscores) else extras.subscores
+        extras.meta = layout.meta(standing) if fields.unset(body.meta) else extras.meta
+    result = layout.build((new.score, *extras.subscores), new.at, extras.meta)
     line = audit.scored(access, access.backend.ids.new(stamp), "correct", new)
     return corrections.corrected(access.board, results, address, result), line
 
@@ -107,7 +108,7 @@ async def _withdrawal(
     board, backend = access.board, access.backend
     if address not in results:
         raise Refusal("unranked", f"player is {quoted(action.player)}: they have no score here")
-    past = await access.recorded(trail.of_player, board.id, action.player)
+    past = await access.revision.recorded(trail.of_player, board.id, action.player)
     whole = backend.clock.now() - board.created < backend.settings.trail_for * SECOND
     score, *subscores = board.layout.numbers(board.layout.values(results[address]))
     line = audit.line(access, "withdraw", score=score, subscores=subscores or None)

@@ -9,11 +9,9 @@ from live.auth.callers import SUBMITTER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, leagues
 from live.ranking.commands import Enrol
-from live.service.access import Access
-from live.service.boards import lifecycle
+from live.service.current.access import Access
 from live.service.hosting.roster import Accepted
 from live.service.scores.outcomes import refusal
-from live.service.sending import to_players
 
 
 class Membership(wire.Request):
@@ -31,12 +29,11 @@ async def put(access: Access, body: Annotated[list[Membership], Meta(max_length=
         try:
             command = _enrolment(access, membership.player, membership.groups)
         except Invalid as error:
-            raise Invalid(f"[{index}].{error.message}") from None
+            raise error.at(index) from None
         commands[command.player] = command
         if not (index + 1) % 500:
             await access.backend.take_turn()
-    await lifecycle.check_writable(access.backend, access.known)
-    results = await to_players(access.backend, access.known, [*commands.values()])
+    results = await access.revision.send([*commands.values()])
     for player, result in zip(commands, results):
         if result.status == "too_many_groups":
             raise Invalid(
@@ -51,7 +48,7 @@ def _enrolment(access: Access, player: Any, groups: Any) -> Enrol:
     command = Enrol(fields.identifier(player), fields.groups(groups))
     leagues.check_groups(command.groups)
     if access.level < SUBMITTER:
-        access.check_own(command.player, command.groups)
+        access.caller.check_own(access.board, command.player, command.groups)
         command.among = [*access.caller.groups, *access.board.rules.open_groups]
         command.guest = access.caller.guest
     return command

@@ -9,11 +9,9 @@ from live.errors import Invalid
 from live.ranking import fields, names
 from live.ranking.addresses import stored_id
 from live.ranking.commands import Rename
-from live.record import players
-from live.service.access import Access
-from live.service.boards import lifecycle
+from live.record.by_player import players
+from live.service.current.access import Access
 from live.service.hosting import audit
-from live.service.sending import to_players
 from live.wire import Id, Request
 
 
@@ -33,19 +31,19 @@ async def rename(access: Access, body: Annotated[list[Naming], Meta(max_length=w
         try:
             player, name = fields.identifier(naming.player), names.cleaned(naming.name)
         except Invalid as error:
-            raise Invalid(f"[{index}].{error.message}") from None
+            raise error.at(index) from None
         line = audit.line(access, "rename", name=name or player)
         commands.append(Rename(player, name or player, pin=bool(name), line=line))
         if not len(commands) % 500:
             await access.backend.take_turn()
-    await lifecycle.check_writable(access.backend, access.known)
-    await to_players(access.backend, access.known, commands)
+    await access.revision.send(commands)
     return Accepted(len(commands))
 
 
 class RosterQuery(Struct):
     limit: wire.Limit = 1000
     after: str = ""
+    player: str | None = None
     banned: bool = False
     unnamed: bool = False
     """Also list those who only have an entry."""
@@ -67,8 +65,8 @@ class Roster(Struct):
 async def listed(access: Access, query: RosterQuery) -> Roster:
     """The players who have a name, a ban, counted attempts or lasting groups."""
     board = stored_id(access.board.id, access.sees_copy())
-    found = await access.recorded(
-        players.roster, board, query.after, query.limit + 1, query.banned, query.unnamed
+    found = await access.revision.recorded(
+        players.roster, board, query.after, query.limit + 1, query.banned, query.unnamed, query.player
     )
     page = [
         Rostered(f.player, f.name or None, bool(f.banned), f.attempts, f.groups) for f in found[: query.limit]

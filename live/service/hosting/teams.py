@@ -11,11 +11,11 @@ from live.ranking import fields
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Note
-from live.record import players
-from live.record.database import Transaction
-from live.service.access import Access
+from live.record.by_player import players
+from live.record.sql.database import Transaction
+from live.service.current.access import Access
+from live.service.current.locking import locked
 from live.service.hosting import audit, members
-from live.service.hosting.actions import locked
 from live.service.hosting.roster import Accepted
 
 
@@ -34,9 +34,9 @@ async def put(access: Access, body: Annotated[list[Signing], Meta(max_length=wir
             team = fields.identifier(signing.team, "team") if signing.team else ""
             teams[fields.identifier(signing.player)] = team
         except Invalid as error:
-            raise Invalid(f"[{index}].{error.message}") from None
+            raise error.at(index) from None
     await members.put(access, [members.Membership(p, [team] if team else []) for p, team in teams.items()])
-    for player in await access.recorded(_out_of_place, board, teams):
+    for player in await access.revision.recorded(_out_of_place, board, teams):
         async with locked(access, player) as action:
             moves = _moves(board, action.results, teams[player])
             # The line names every ranking, so that an undo cannot reach past it and miss the new team.

@@ -8,12 +8,12 @@ from live.auth.callers import HOST
 from live.errors import Refusal, quoted
 from live.ranking.addresses import Address
 from live.ranking.commands import Refold, Step, Undo
-from live.record import audit as recorded_audit
-from live.record import held
-from live.record.audit import Logged
-from live.service.access import Access
+from live.record.by_player import audit as recorded_audit
+from live.record.by_player import held
+from live.record.by_player.audit import Logged
+from live.service.current.access import Access
+from live.service.current.locking import Action, locked
 from live.service.hosting import audit
-from live.service.hosting.actions import Action, locked
 from live.service.hosting.held import rejection
 
 _SCORES = ("score", "approve")
@@ -26,7 +26,7 @@ class Undone(Struct):
 async def undo(access: Access, id: str) -> Undone:
     """Leave the player as if a logged score had never been sent."""
     access.check_not_derived("undo the score on those")
-    line = await access.recorded(recorded_audit.line, access.board.id, id)
+    line = await access.revision.recorded(recorded_audit.line, access.board.id, id)
     if not line:
         raise Refusal("not_found", f"id is {quoted(id)}: the log has no such line")
     if access.level < HOST and line.credential != access.caller.id:
@@ -37,7 +37,7 @@ async def undo(access: Access, id: str) -> Undone:
         )
     if not line.undone:
         async with locked(access, line.player) as action:
-            lines = await access.recorded(recorded_audit.of_player, access.board.id, line.player)
+            lines = await access.revision.recorded(recorded_audit.of_player, access.board.id, line.player)
             if mistake := next((each for each in lines if each.id == id and not each.undone), None):
                 await action.commit([], [await _undoing(access, action, mistake, lines)])
     return Undone(True)
@@ -47,7 +47,7 @@ async def _undoing(access: Access, action: Action, mistake: Logged, lines: Seque
     """A score that was held and then approved has two lines, and undoing either undoes both."""
     undone = [mistake.id]
     if mistake.held:
-        if waiting := await access.recorded(held.one, access.board.id, mistake.id):
+        if waiting := await access.revision.recorded(held.one, access.board.id, mistake.id):
             return rejection(access, waiting, "undo")
         mistake = next((later for later in lines if later.details.get("held") == mistake.id), mistake)
         undone.append(mistake.id)
@@ -58,7 +58,9 @@ async def _undoing(access: Access, action: Action, mistake: Logged, lines: Seque
         raise Refusal("period_final", f"id is {quoted(mistake.id)}: the periods of that score are final")
     refolds = [_without(mistake, lines, address, action.results.get(address, b"")) for address in changeable]
     shown = {field: mistake.details.get(field) for field in ("score", "subscores")}
-    return Undo(action.player, refolds, audit.line(access, "undo", undone, **shown))
+    return Undo(
+        action.player, refolds, audit.line(access, "undo", undone, **shown), access.must_not_learn_totals
+    )
 
 
 def _without(mistake: Logged, lines: Sequence[Logged], address: Address, standing: bytes) -> Refold:
@@ -76,4 +78,4 @@ def _without(mistake: Logged, lines: Sequence[Logged], address: Address, standin
             "conflict", f"The result of {quoted(mistake.player)} has been changed since: correct it instead"
         )
     kept = [line for line in chain if line.action in _SCORES and not line.undone and line != mistake]
-    return Refold(address.table, address.prefix, start, [line.replay for line in kept])
+    return Refold(address.ladder, address.prefix, start, [line.replay for line in kept])

@@ -1,16 +1,17 @@
 """Reads a ranking with `exact_top`: its leaders as any ranking, and its tail by estimates."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from live.errors import Invalid, Unavailable
 from live.ranking.addresses import Address
 from live.ranking.bands import Estimate, Spread
-from live.ranking.members import LAST, pack
 from live.ranking.pages import Near, Slice, combine
 from live.ranking.periods import Period
-from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.ranking.rungs import LAST, pack
+from live.service.current.revision import Revision
 from live.service.reads.rankings import Found, Ranking
 from live.service.reads.tails import Tail
 
@@ -19,18 +20,12 @@ class EstimatedFound(Found):
     estimate: Estimate
 
 
-def open_ranking(backend: Backend, known: CachedBoard, period: Period, address: Address) -> Ranking:
-    """Groups and archived periods are exact on any board."""
-    is_banded = known.board.generation.exact_top and not address.group and not known.board.is_archived(period)
-    return (BandedRanking if is_banded else Ranking)(backend, known, period, address)
-
-
 class BandedRanking(Ranking):
     """Each shard answers from its leaders, and says where they end and how many entries it has in all."""
 
-    def __init__(self, backend: Backend, known: CachedBoard, period: Period, address: Address) -> None:
-        super().__init__(backend, known, period, address)
-        self.exact_top = known.board.generation.exact_top or 0
+    def __init__(self, revision: Revision, period: Period, address: Address) -> None:
+        super().__init__(revision, period, address)
+        self.exact_top = revision.board.generation.exact_top or 0
         self._cut = LAST
         """What was read is exact ahead of this."""
         self._totals: dict[int, int] = {}
@@ -42,7 +37,7 @@ class BandedRanking(Ranking):
 
     async def tail(self, fresh: bool = False) -> Tail:
         tails = self._backend.tails
-        return await (tails.fresh if fresh else tails.recent)(self._tables)
+        return await (tails.fresh if fresh else tails.recent)(self._ladders)
 
     async def _spread(self) -> Spread:
         spread = (await self.tail()).spread or (await self.tail(fresh=True)).spread
@@ -51,7 +46,7 @@ class BandedRanking(Ranking):
         return spread
 
     async def leader_at(self, place: int) -> bytes:
-        """The member at this place, counted from 0, if the leaders reach that far."""
+        """The rung at this place, counted from 0, if the leaders reach that far."""
         rows = (await super().from_place(place, 1)).rows
         return rows[0][0] if rows and rows[0][0] < self._cut else b""
 
@@ -73,7 +68,7 @@ class BandedRanking(Ranking):
 
     async def from_place(self, start: int, size: int) -> Slice:
         if start >= self.exact_top:
-            await self._parts(Near("place", 0, 0, 0))
+            await self._shard_pages(Near("place", 0, 0, 0))
             return self._exact(Slice(0, start + 1, None, [], ()), size)
         return self._exact(await super().from_place(start, size), size)
 
@@ -92,46 +87,53 @@ class BandedRanking(Ranking):
             ]
         return sum(self._totals.values()), counts
 
-    async def place(
-        self, members: Sequence[bytes], leading: Sequence[bool]
-    ) -> tuple[int, list[Estimate | int]]:
-        """The total, and each member's rank or estimate. Only for those `leading` is every shard asked."""
-        keys = [self.board.rank_key(member) for member, leads in zip(members, leading) if leads]
-        counted = dict(zip(keys, (await super().counts(keys))[1])) if keys else {}
-        total = sum(self._totals.values()) if keys else (await self.tail()).total
-        places: list[Estimate | int] = []
-        for member in members:
-            key = self.board.rank_key(member)
-            if key in counted and key <= self._cut:
-                rank = sum(counted[key]) + 1
-                places.append(rank if rank <= self.exact_top else Estimate(rank, rank, rank))
-            else:
-                places.append(estimate := (await self._spread()).estimate(member, self.board.shared))
-                total = max(total, estimate.high)
-        return total, places
+    async def across_shards(self, rows: Sequence[Found]) -> tuple[int, list[Found]]:
+        """A row in its shard's tail comes with the rank 0. Only for the others is every shard asked."""
+        leading = [row for row in rows if row.rank]
+        ranks = dict(zip(leading, (await super().across_shards(leading))[1])) if leading else {}
+        total = sum(self._totals.values()) if leading else (await self.tail()).total
+        placed = []
+        for row in rows:
+            place = await self._place(row.rung, ranks[row].rank if row.rank else None)
+            total = max(total, place if isinstance(place, int) else place.high)
+            placed.append(_placed(row, place))
+        return total, placed
+
+    async def _place(self, rung: bytes, among_leaders: int | None) -> Estimate | int:
+        if among_leaders is None or self.board.rank_key(rung) > self._cut:
+            return (await self._spread()).estimate(rung, self.board.shared)
+        return among_leaders if among_leaders <= self.exact_top else Estimate(*[among_leaders] * 3)
+
+    async def prospect(self, rung: bytes) -> tuple[int, Found]:
+        _, counted = await Ranking.prospect(self, rung)
+        place = await self._place(rung, counted.rank)
+        if not isinstance(place, int):  # The new player would also be one more in their band.
+            place = place._replace(high=place.high + 1)
+        found = _placed(counted, place)
+        return max(sum(self._totals.values()), found.rank - 1), found
 
     async def find(self, players: Sequence[bytes]) -> tuple[int, list[Found]]:
-        answers = await self._find_each(self._by_shard(players), False)
-        rows = sorted(row for _, _, found in answers for row in found)
-        # Those who are tied with the last leader may share an exact rank.
-        total, places = await self.place(
-            [row.member for row in rows], [self.board.rank_key(row.member) < self._cut for row in rows]
-        )
-        return total, [_placed(row, place) for row, place in zip(rows, places)]
+        answers = await self._find_each(self._by_shard(players), True)
+        return await self.across_shards(sorted(row for _, _, found in answers for row in found))
 
-    async def around(self, player: bytes, radius: int) -> Slice:
+    async def around(self, players: Sequence[bytes], radius: int) -> list[Slice]:
+        """Each gets a ranking of their own, since that notes where the leaders ended in what it has read."""
+        fresh = partial(BandedRanking, self.revision, self.period, self.address)
+        return await asyncio.gather(*(fresh()._around(player, radius) for player in players))
+
+    async def _around(self, player: bytes, radius: int) -> Slice:
         _, found = await self.find([player])
-        key, size = found[0].member if found else b"", 2 * radius + 1
+        key, size = found[0].rung if found else b"", 2 * radius + 1
         if not found or isinstance(found[0], EstimatedFound):
             return await self._alone(found[0] if found else None)
-        parts, positions = await self._parts(Near("key", key, radius, radius + 1, True))
-        place, total = sum(part.anchor for part in parts), min(self.exact_top, sum(self._totals.values()))
+        pages, positions = await self._shard_pages(Near("key", key, radius, radius + 1, True))
+        place, total = sum(page.anchor for page in pages), min(self.exact_top, sum(self._totals.values()))
         if place >= self.exact_top:  # They share the rank of someone in the top, or have just left it.
             return await self._alone(found[0])
         if place + radius >= total:  # The rows slide inward at the end of the exact top.
-            parts, positions = await self._parts(Near("key", key, size, size))
+            pages, positions = await self._shard_pages(Near("key", key, size, size))
         return self._exact(
-            combine(parts, positions, max(0, min(place - radius, total - size)), size, self._tie), size
+            combine(pages, positions, max(0, min(place - radius, total - size)), size, self._tie), size
         )
 
     async def _alone(self, found: Found | None) -> Slice:
@@ -140,9 +142,7 @@ class BandedRanking(Ranking):
             return Slice(total, 1, 1 if self._tie else None, [], ())
         estimate = self.estimate_of(found)
         first_rank = found.rank if self._tie else None
-        return Slice(
-            max(total, found.rank), found.rank, first_rank, [(found.member, found.name)], (), estimate
-        )
+        return Slice(max(total, found.rank), found.rank, first_rank, [(found.rung, found.name)], (), estimate)
 
     def estimate_of(self, found: Found) -> Estimate | None:
         return found.estimate if isinstance(found, EstimatedFound) else None
@@ -151,6 +151,6 @@ class BandedRanking(Ranking):
 def _placed(row: Found, place: Estimate | int) -> Found:
     if isinstance(place, int):
         return row._replace(rank=place)
-    found = EstimatedFound(row.member, row.name, place.rank)
+    found = EstimatedFound(row.rung, row.name, place.rank)
     found.estimate = place
     return found

@@ -6,9 +6,9 @@ from typing import Annotated
 from msgspec import Meta
 
 from live import wire
-from live.ranking.members import pack
+from live.ranking.rungs import pack
 from live.ranking.scores import from_units
-from live.service.access import Access
+from live.service.current.access import Access
 from live.service.reads.pages import Bounded
 
 

@@ -8,8 +8,8 @@ from live import wire
 from live.ranking import fields
 from live.ranking.board import Board
 from live.ranking.times import NEVER, moment
-from live.record import trail
-from live.service.access import Access
+from live.record.rankings import trail
+from live.service.current.access import Access
 from live.wire import Limit, Scope
 
 
@@ -23,7 +23,9 @@ async def history(access: Access, query: HistoryQuery) -> wire.History:
     """How a player's result has changed, newest first."""
     board, address, player = access.board, access.ranking(query).address, fields.identifier(query.player)
     hide = board.frozen_since if address.public else 0
-    rows = await access.recorded(trail.history, board.id, address, player, query.after, query.limit + 1, hide)
+    rows = await access.revision.recorded(
+        trail.history, board.id, address, player, query.after, query.limit + 1, hide
+    )
     following = str(rows[-2].recorded_at) if len(rows) > query.limit else None
     return wire.History(
         address.period, player, [change(board, *row) for row in rows[: query.limit]], following
@@ -34,4 +36,4 @@ def change(board: Board, recorded_at: int, result: bytes) -> wire.Change:
     if not result:
         return wire.Change(None, None, moment(recorded_at))
     entry = board.layout.entry(result)
-    return wire.Change(entry.score, entry.at, moment(recorded_at), entry.subscores)
+    return wire.Change(entry.score, entry.at, moment(recorded_at), entry.subscores, entry.overflow)

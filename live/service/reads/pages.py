@@ -1,6 +1,7 @@
 """Pages of a ranking: from the top, around a player and among friends; and the list of groups."""
 
 from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 
 from msgspec.structs import replace
@@ -9,10 +10,10 @@ from live import wire
 from live.errors import Invalid, quoted
 from live.ranking import fields
 from live.ranking.board import Board
-from live.ranking.members import pack
 from live.ranking.pages import Slice
+from live.ranking.rungs import pack
 from live.ranking.scores import to_units
-from live.service.access import Access
+from live.service.current.access import Access, Asking
 from live.service.reads.rankings import Ranking, estimated
 from live.wire import Limit, Page, Scope
 
@@ -23,6 +24,8 @@ class Bounded(Scope, frozen=True, kw_only=True):
 
     def bounds(self, board: Board) -> tuple[int | None, int | None]:
         """The least and the most, in units."""
+        if self.min_score is self.max_score is None:
+            return None, None
 
         def units(value: Decimal | None, field: str, rounding: str) -> int | None:
             if value is None:
@@ -60,7 +63,7 @@ async def top(access: Access, query: TopQuery) -> Page:
         rows = [row for row in rows if row[0] < end]
         more = len(rows) > query.limit
     rows = rows[: query.limit]
-    page = _page(ranking, found._replace(rows=rows))
+    page = _page(ranking, found if len(rows) == len(found.rows) else found._replace(rows=rows))
     if more and rows:
         page.next = (
             urlsafe_b64encode(page.period.encode() + b"\0" + board.layout.key(rows[-1][0]))
@@ -80,10 +83,7 @@ def _read_cursor(cursor: str) -> tuple[str, bytes]:
 
 
 def _page(ranking: Ranking, found: Slice) -> Page:
-    entries = ranking.board.layout.ranked(found.rows, found.first, found.first_rank)
-    if found.estimate:
-        estimated(entries[0], found.estimate)
-    return Page(ranking.period.name, found.total, entries)
+    return Page(ranking.period.name, found.total, ranking.entries(found))
 
 
 class AroundQuery(Scope, frozen=True, kw_only=True):
@@ -91,10 +91,13 @@ class AroundQuery(Scope, frozen=True, kw_only=True):
     radius: wire.Radius = 5
 
 
-async def around(access: Access, query: AroundQuery) -> Page:
+async def around(access: Access, query: AroundQuery, asking: Sequence[Asking]) -> Sequence[Page]:
     """The rows around a player."""
     ranking = access.ranking(query)
-    return _page(ranking, await ranking.around(fields.identifier(query.player).encode(), query.radius))
+    return [
+        _page(ranking, found)
+        for found in await ranking.around([each.player for each in asking], query.radius)
+    ]
 
 
 class Friends(wire.Request):
@@ -105,10 +108,10 @@ async def friends(access: Access, query: Scope, body: Friends) -> Page:
     """Some players, ranked among themselves."""
     ranking = access.ranking(query)
     _, found = await ranking.find(fields.players(body.players))
-    rows = [(member, name) for member, name, _ in found]
+    rows = [(rung, name) for rung, name, _ in found]
     page = _page(ranking, Slice(len(rows), 1, 1 if access.board.shared else None, rows, ()))
     for entry, friend in zip(page.entries, found):
-        entry.global_rank = friend.rank
+        entry.global_rank, entry.zone = friend.rank, ranking.zone(friend.rank)
         if ranking.exact_top:
             estimated(entry, ranking.estimate_of(friend))
     return page

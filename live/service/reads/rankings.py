@@ -9,14 +9,13 @@ from live.batching import collect
 from live.errors import Unavailable
 from live.ranking.addresses import Address, by_shard, shard_of
 from live.ranking.bands import Estimate
-from live.ranking.members import LAST
-from live.ranking.pages import Count, Find, Groups, Names, Near, Part, Question, Slice, combine
+from live.ranking.pages import Count, Find, Groups, Names, Near, Question, ShardPage, Slice, combine
 from live.ranking.periods import Period
-from live.record import archive
-from live.service.backend import Backend
-from live.service.catalog import CachedBoard
+from live.ranking.rungs import LAST
+from live.record.rankings import archive
+from live.service.current.revision import Revision
 from live.store.reader import Answer
-from live.wire import Entry, Outcome, Previous, Prospect
+from live.wire import Entry, Outcome, Previous, Prospect, Zone
 
 _SLACK = 64
 """Rows that are cheaper to read than to skip by probing."""
@@ -25,7 +24,7 @@ _COUNTS_AT_ONCE = 2000
 
 
 class Found(NamedTuple):
-    member: bytes
+    rung: bytes
     name: bytes
     rank: int
 
@@ -42,28 +41,28 @@ def estimated(ranked: R, estimate: Estimate | None) -> R:
 class Ranking:
     __slots__ = (
         "_backend",
-        "_tables",
+        "_ladders",
         "_tie",
         "address",
         "archived",
         "board",
         "exact_top",
-        "known",
         "period",
         "prefix",
+        "revision",
         "shards",
     )
 
-    def __init__(self, backend: Backend, known: CachedBoard, period: Period, address: Address) -> None:
-        self._backend = backend
-        self.known = known
-        self.board = board = known.board
+    def __init__(self, revision: Revision, period: Period, address: Address) -> None:
+        self._backend = revision.backend
+        self.revision = revision
+        self.board = board = revision.board
         self.period = period
         self.address = address
         self.prefix = address.prefix
         self.archived = board.is_archived(period)
-        self._tables = known.tables(address.table)
-        self.shards = 1 if self.archived else len(self._tables)
+        self._ladders = revision.ladders(address.ladder)
+        self.shards = 1 if self.archived else len(self._ladders)
         self.exact_top = 0
         """Unless 0, ranks below this are estimates."""
         self._tie = board.layout.result if board.shared else 0
@@ -71,7 +70,7 @@ class Ranking:
     def _ask(self, shard: int, question: Question) -> Awaitable[Answer]:
         if self.archived:
             return self._ask_archive(question)
-        return self._backend.reader.ask(self._tables[shard], self.prefix, question)
+        return self._backend.reader.ask(self._ladders[shard], self.prefix, question)
 
     def _opened(self, shard: int, answer: Any) -> Any:
         """A banded ranking's answers come with more."""
@@ -81,23 +80,39 @@ class Ranking:
         return None
 
     def entry(self, found: Found) -> Entry:
-        return estimated(self.board.layout.entry(*found), self.estimate_of(found))
+        entry = estimated(self.board.layout.entry(*found), self.estimate_of(found))
+        entry.zone = self.zone(found.rank)
+        return entry
+
+    def ranks(self, found: Slice) -> Sequence[int]:
+        return found.ranks or self.board.layout.ranks(found.rows, found.first, found.first_rank)
+
+    def entries(self, found: Slice) -> list[Entry]:
+        entry = self.board.layout.entry
+        entries = [entry(rung, name, rank) for (rung, name), rank in zip(found.rows, self.ranks(found))]
+        if found.estimate:
+            estimated(entries[0], found.estimate)
+        return entries
+
+    def zone(self, rank: int) -> Zone | None:
+        """Only a cohort has zones."""
+        return None
 
     async def _ask_archive(self, question: Question) -> Answer:
         """Names come from Redis, as they do for any period. That also checks the board's revision."""
         answer = await self._backend.record.read(archive.answer, self.board, self.address, question)
         if isinstance(question, Near):
-            part = Part(*answer)
-            answer = part._replace(names=await self.names([*map(self.board.layout.player, part.members)]))
+            page = ShardPage(*answer)
+            answer = page._replace(names=await self.names([*map(self.board.layout.player, page.rungs)]))
         elif isinstance(question, Find):
-            total, members, _, aheads = answer
-            answer = total, members, await self.names(question.players), aheads
-        return await self._backend.reader.position(self.board, self.known.shards[0]), answer
+            total, rungs, _, aheads = answer
+            answer = total, rungs, await self.names(question.players), aheads
+        return await self.revision.confirm(), answer
 
     async def names(self, players: Sequence[bytes]) -> list[bytes]:
-        routes, ask = by_shard(players, len(self._tables)), self._backend.reader.ask
+        routes, ask = by_shard(players, len(self._ladders)), self._backend.reader.ask
         answers = await collect(
-            ask(self._tables[shard], b"", Names(tuple(players[i] for i in own)))
+            ask(self._ladders[shard], b"", Names(tuple(players[i] for i in own)))
             for shard, own in routes.items()
         )
         found = {i: name for own, (_, names) in zip(routes.values(), answers) for i, name in zip(own, names)}
@@ -109,12 +124,15 @@ class Ranking:
             self._opened(shard, answer) for shard, (_, answer) in enumerate(answers)
         ]
 
-    async def _parts(self, near: Near) -> tuple[list[Part], tuple[int, ...]]:
+    async def _shard_pages(self, near: Near) -> tuple[list[ShardPage], tuple[int, ...]]:
+        if self.shards == 1:
+            position, answer = await self._ask(0, near)
+            return [ShardPage(*self._opened(0, answer))], (position,)
         positions, answers = await self._ask_each([near] * self.shards)
-        return [Part(*answer) for answer in answers], positions
+        return [ShardPage(*answer) for answer in answers], positions
 
     async def counts(self, keys: Sequence[bytes]) -> tuple[int, list[Sequence[int]]]:
-        """The total, and for each key how many members sort before it on each shard."""
+        """The total, and for each key how many rungs sort before it on each shard."""
         counts: list[Sequence[int]] = []
         size = max(1, _COUNTS_AT_ONCE // self.shards)
         for start in range(0, len(keys) or 1, size):
@@ -123,26 +141,26 @@ class Ranking:
         return sum(total for total, _ in answers), counts
 
     async def from_key(self, key: bytes, size: int) -> Slice:
-        parts, positions = await self._parts(Near("key", key, 0, size))
-        return combine(parts, positions, sum(part.anchor for part in parts), size, self._tie)
+        pages, positions = await self._shard_pages(Near("key", key, 0, size))
+        return combine(pages, positions, sum(page.anchor for page in pages), size, self._tie)
 
     async def last(self) -> bytes:
-        parts, _ = await self._parts(Near("key", LAST, 1, 0))
-        return max((member for part in parts for member in part.members), default=b"")
+        pages, _ = await self._shard_pages(Near("key", LAST, 1, 0))
+        return max((rung for page in pages for rung in page.rungs), default=b"")
 
     async def from_place(self, start: int, size: int) -> Slice:
         """Places count from 0."""
         if self.shards == 1:
-            return combine(*await self._parts(Near("place", start, 0, size)), start, size, self._tie)
+            return combine(*await self._shard_pages(Near("place", start, 0, size)), start, size, self._tie)
         if not start:
             return await Ranking.from_key(self, b"", size)
         for margin in 8, 64, 512, 4096:  # Writes move the key between finding it and reading from it.
             key, place = await self._key_near(start)
             before, after = max(0, place - start) + margin, max(0, start - place) + size + margin
-            parts, positions = await self._parts(Near("key", key, before, 0 if key == LAST else after))
-            place, total = sum(part.anchor for part in parts), sum(part.total for part in parts)
+            pages, positions = await self._shard_pages(Near("key", key, before, 0 if key == LAST else after))
+            place, total = sum(page.anchor for page in pages), sum(page.total for page in pages)
             if place - before <= start and min(start + size, total) <= place + after:
-                return combine(parts, positions, start, size, self._tie)
+                return combine(pages, positions, start, size, self._tie)
         raise Unavailable("That place is moving too fast to read")
 
     async def _key_near(self, start: int) -> tuple[bytes, int]:
@@ -160,10 +178,10 @@ class Ranking:
                 break
             share = (start - sum(low)) / max(1, sum(high) - sum(low)) if probes % 3 else 0.5
             probe = low[shard] + min(max(0, int(share * span)), span - 1)
-            members = Part(
+            rungs = ShardPage(
                 *self._opened(shard, (await self._ask(shard, Near("place", probe, 0, 1)))[1])
-            ).members
-            key = members[0] if members else LAST
+            ).rungs
+            key = rungs[0] if rungs else LAST
             counts = (await Ranking.counts(self, [key]))[1][0]
             place = sum(counts)
             if place <= start:
@@ -174,35 +192,46 @@ class Ranking:
                 high[shard] = probe
         return key, place
 
-    async def around(self, player: bytes, radius: int) -> Slice:
-        own, size = shard_of(player, self.shards), 2 * radius + 1
-        position, answer = await self._ask(own, Near("player", player, radius, radius + 1, True))
-        mine = Part(*answer)
-        parts, positions, place, total = [mine], (position,), mine.anchor, mine.total
+    async def around(self, players: Sequence[bytes], radius: int) -> list[Slice]:
+        """A player's own shard finds them, and the others are then asked for the rows near that rung."""
+        homes = [shard_of(player, self.shards) for player in players]
+        nears = (Near("player", player, radius, radius + 1, True) for player in players)
+        answers = [[answer] for answer in await collect(map(self._ask, homes, nears))]
         if self.shards > 1:
-            key = mine.members[mine.anchor - mine.start] if mine.members else b""
-            near = Near("key", key, radius, radius + 1, True) if key else Near("place", 0, 0, 0)
-            others = await collect(self._ask(shard, near) for shard in range(self.shards) if shard != own)
-            others.insert(own, (position, answer))
-            parts, positions = [Part(*answer) for _, answer in others], tuple(at for at, _ in others)  # type: ignore[assignment]
-            place, total = sum(part.anchor for part in parts), sum(part.total for part in parts)
-        if not mine.members:
-            return Slice(total, 1, 1 if self._tie else None, [], positions)
-        return combine(parts, positions, max(0, min(place - radius, total - size)), size, self._tie)
+            asked = []
+            for home, ((_, answer),) in zip(homes, answers):
+                page = ShardPage(*answer)
+                key = page.rungs[page.anchor - page.start] if page.rungs else b""
+                near = Near("key", key, radius, radius + 1, True) if key else Near("place", 0, 0, 0)
+                asked.append([self._ask(shard, near) for shard in range(self.shards) if shard != home])
+            for home, own, others in zip(homes, answers, asked):
+                rest = await collect(others)
+                own[:] = *rest[:home], own[0], *rest[home:]
+        return [self._centred(own, home, radius) for own, home in zip(answers, homes)]
+
+    def _centred(self, answers: Sequence[Answer], home: int, radius: int) -> Slice:
+        positions, pages, place, total, size = [], [], 0, 0, 2 * radius + 1
+        for position, answer in answers:
+            positions.append(position)
+            pages.append(page := ShardPage(*answer))
+            place, total = place + page.anchor, total + page.total
+        if not pages[home].rungs:
+            return Slice(total, 1, 1 if self._tie else None, [], tuple(positions))
+        return combine(pages, tuple(positions), max(0, min(place - radius, total - size)), size, self._tie)
 
     async def _find_each(
         self, players: Mapping[int, Sequence[bytes]], ranks: bool
     ) -> list[tuple[int, int, list[Found]]]:
-        """For each shard given: the position of its feed, its total, and its ranked players."""
+        """For each shard given: the position of its news, its total, and its ranked players."""
         answers = await collect(self._ask(shard, Find(tuple(own), ranks)) for shard, own in players.items())
         return [
             (position, *self._found(shard, answer)) for shard, (position, answer) in zip(players, answers)
         ]
 
     def _found(self, shard: int, answer: Any) -> tuple[int, list[Found]]:
-        total, members, names, aheads = self._opened(shard, answer)
+        total, rungs, names, aheads = self._opened(shard, answer)
         return total, [
-            Found(member, name, ahead + 1) for member, name, ahead in zip(members, names, aheads) if member
+            Found(rung, name, ahead + 1) for rung, name, ahead in zip(rungs, names, aheads) if rung
         ]
 
     def _by_shard(self, players: Sequence[bytes]) -> dict[int, list[bytes]]:
@@ -213,23 +242,31 @@ class Ranking:
         if self.shards == 1:
             total, found = self._found(0, (await self._ask(0, Find(tuple(players), True)))[1])
             return total, sorted(found)
-        asked = self._by_shard(players)
-        homed = [
-            (shard, row)
-            for shard, answer in zip(asked, await self._find_each(asked, True))
-            for row in answer[2]
-        ]
-        total, counts = await self.counts([self.board.rank_key(row.member) for _, row in homed])
-        return total, sorted(
-            row._replace(rank=row.rank + sum(ahead) - ahead[shard])
-            for (shard, row), ahead in zip(homed, counts)
-        )
+        answers = await self._find_each(self._by_shard(players), True)
+        return await self.across_shards(sorted(row for _, _, found in answers for row in found))
+
+    async def across_shards(self, rows: Sequence[Found]) -> tuple[int, list[Found]]:
+        """The total, and the rows with their whole ranks. Each comes with its rank on its own shard.
+
+        That shard is not counted again, since the player may have moved ahead of the row meanwhile.
+        """
+        total, counts = await Ranking.counts(self, [self.board.rank_key(row.rung) for row in rows])
+        ranked = []
+        for row, ahead in zip(rows, counts):
+            own = shard_of(self.board.layout.player(row.rung), self.shards)
+            ranked.append(row._replace(rank=row.rank + sum(ahead) - ahead[own]))
+        return max([total, *(row.rank for row in ranked)]), ranked
+
+    async def prospect(self, rung: bytes) -> tuple[int, Found]:
+        """The total, and where a rung that is not in the ranking would stand."""
+        total, (ahead,) = await Ranking.counts(self, [self.board.rank_key(rung)])
+        return total, Found(rung, b"", sum(ahead) + 1)
 
     async def among(self, players: Sequence[bytes]) -> Slice:
         """The players as a ranking of their own."""
         asked = self._by_shard(players)
         answers = await self._find_each({shard: asked.get(shard, ()) for shard in range(self.shards)}, False)
-        rows = sorted((member, name) for _, _, found in answers for member, name, _ in found)
+        rows = sorted((rung, name) for _, _, found in answers for rung, name, _ in found)
         return Slice(len(rows), 1, 1 if self._tie else None, rows, tuple(answer[0] for answer in answers))
 
     async def groups(self, after: bytes, limit: int) -> list[tuple[bytes, int]]:

@@ -1,6 +1,6 @@
-"""One player's rank, on one board or on several, and the rank that a score would have."""
+"""One player's rank, and the rank that a score would have."""
 
-import asyncio
+from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
 from msgspec.structs import astuple
@@ -8,14 +8,11 @@ from msgspec.structs import astuple
 from live import wire
 from live.auth.callers import PLAYER
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields
-from live.ranking.bands import Estimate
-from live.ranking.members import LAST, pack
 from live.ranking.pages import percentile
+from live.ranking.rungs import LAST, pack
 from live.ranking.scores import from_units, to_units
-from live.service.access import Access, Call
-from live.service.catalog import CachedBoard
-from live.service.reads.banded import BandedRanking, open_ranking
+from live.service.current.access import Access, Asking
+from live.service.reads.opening import open_ranking
 from live.service.reads.rankings import estimated
 from live.wire import Scope
 
@@ -26,35 +23,45 @@ class RankQuery(Scope, frozen=True, kw_only=True):
     subscores: str | None = None
 
 
-async def rank(access: Access, query: RankQuery) -> wire.Standing | wire.Prospect:
+async def rank(
+    access: Access, query: RankQuery, asking: Sequence[Asking]
+) -> Sequence[wire.Standing | wire.Prospect | Refusal]:
     """A player's entry, or the rank that a score would have."""
     if (query.player is None) == (query.score is None):
         raise Invalid("Expected either player or score in the query")
     if query.player is None:
-        return await _prospect(access, query)
-    found = await standing(access, query, fields.identifier(query.player))
-    if found is None:
-        raise Refusal("unranked", f"player is {quoted(query.player)}: they have no score here")
-    return found
+        return [await _prospect(access, query)] * len(asking)
+    return [
+        found or Refusal("unranked", f"player is {quoted(each.player.decode())}: they have no score here")
+        for each, found in zip(asking, await standings(access, query, asking))
+    ]
 
 
-async def standing(access: Access, scope: Scope, player: str) -> wire.Standing | None:
-    ranking = access.ranking(scope)
-    total, found = await ranking.find((player.encode(),))
-    own = ranking.address.public and access.level == PLAYER and access.caller.player == player
-    if own:
-        truth = open_ranking(
-            access.backend, access.known, ranking.period, ranking.address._replace(public=False)
-        )
-        _, found = await truth.find((player.encode(),))
-    if not found:
-        return None
-    member, name, place = found[0]
-    entry = access.board.layout.entry(member, name) if own else ranking.entry(found[0])
-    share = None if own else percentile(place, total)
-    return wire.Standing(
-        *astuple(entry), period=ranking.period.name, total=total, percentile=share, frozen=own
-    )
+async def standings(access: Access, scope: Scope, asking: Sequence[Asking]) -> list[wire.Standing | None]:
+    ranking, layout = access.ranking(scope), access.board.layout
+    total, found = await ranking.find([each.player for each in asking])
+    rows, period = {layout.player(row.rung): row for row in found}, ranking.period.name
+    standings: list[wire.Standing | None] = []
+    for each in asking:
+        if row := rows.get(each.player):
+            entry, share = ranking.entry(row), percentile(row.rank, total)
+            standings.append(wire.Standing(*astuple(entry), period=period, total=total, percentile=share))
+        else:
+            standings.append(None)
+    if ranking.address.public and access.level == PLAYER:  # Players see their own true results, unranked.
+        own = {
+            index: each.player
+            for index, each in enumerate(asking)
+            if each.player.decode() == each.caller.player
+        }
+        truth = open_ranking(access.revision, ranking.period, ranking.address._replace(public=False))
+        rows = {layout.player(row.rung): row for row in (await truth.find([*own.values()]))[1]} if own else {}
+        for index, player in own.items():
+            standings[index] = None
+            if row := rows.get(player):
+                entry = layout.entry(row.rung, row.name)
+                standings[index] = wire.Standing(*astuple(entry), period=period, total=total, frozen=True)
+    return standings
 
 
 async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
@@ -67,36 +74,9 @@ async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
             f"subscores is {quoted(query.subscores)}: expected numbers with commas between"
         ) from None
     units = to_units(query.score, layout.decimals, "score")
-    result = pack([layout.sign * units, *access.known.intake.subscores(given)])
-    place: Estimate | int
-    if isinstance(ranking, BandedRanking):
-        total, (place,) = await ranking.place([result + LAST], [True])
-    else:
-        total, (ahead,) = await ranking.counts([access.board.rank_key(result + LAST)])
-        place = sum(ahead) + 1
-    # The new player would also be one more in their band.
-    rank, estimate = (
-        (place, None) if isinstance(place, int) else (place.rank, place._replace(high=place.high + 1))
-    )
-    score = from_units(units, layout.decimals)
+    result = pack([layout.sign * units, *access.revision.intake.subscores(given)])
+    total, found = await ranking.prospect(result + LAST)
+    score, share = from_units(units, layout.decimals), percentile(found.rank, total + 1)
     return estimated(
-        wire.Prospect(rank, score, ranking.period.name, total, percentile(rank, total + 1)), estimate
+        wire.Prospect(found.rank, score, ranking.period.name, total, share), ranking.estimate_of(found)
     )
-
-
-class StandingsQuery(Scope, frozen=True, kw_only=True):
-    player: str
-    boards: str
-
-
-async def standings(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
-    """One player's entries on several boards."""
-    player, names = fields.identifier(query.player), [*dict.fromkeys(filter(None, query.boards.split(",")))]
-    if len(names) > 100:
-        raise Invalid(f"boards has {len(names)} names: expected at most 100")
-
-    async def on(known: CachedBoard) -> wire.Standing | None:
-        return await standing(Access(call.backend, call.caller, known), query, player)
-
-    found = await asyncio.gather(*(call.backend.catalog.use(name, on) for name in names))
-    return wire.PlayerStandings(player, dict(zip(names, found)))

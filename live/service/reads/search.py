@@ -6,9 +6,9 @@ from msgspec import Meta
 
 from live import wire
 from live.ranking import names
-from live.record import search as recorded
-from live.record.search import Match
-from live.service.access import Access
+from live.record.rankings import search as recorded
+from live.record.rankings.search import Match
+from live.service.current.access import Access
 from live.service.reads.rankings import Ranking
 from live.wire import Limit, Page, Scope
 
@@ -31,9 +31,11 @@ async def search(access: Access, query: SearchQuery) -> Page:
         matches = await _scan(ranking, wanted)
     else:
         names_id, entries_id = access.board.stored_as(ranking.address)
-        matches = await access.recorded(recorded.matches, entries_id, names_id, ranking.address, wanted)
-    shown = [layout.player(match.member) for match in sorted(matches)[query.start - 1 :][: query.limit]]
-    found = {layout.player(row.member): row for row in (await ranking.find(shown))[1]}
+        matches = await access.revision.recorded(
+            recorded.matches, entries_id, names_id, ranking.address, wanted
+        )
+    shown = [layout.player(match.rung) for match in sorted(matches)[query.start - 1 :][: query.limit]]
+    found = {layout.player(row.rung): row for row in (await ranking.find(shown))[1]}
     return Page(ranking.period.name, len(matches), [ranking.entry(found[p]) for p in shown if p in found])
 
 
@@ -41,10 +43,10 @@ async def _scan(ranking: Ranking, wanted: str) -> list[Match]:
     layout, key, matches = ranking.board.layout, b"", dict[str, Match]()
     while True:
         rows = (await ranking.from_key(key, _READ_WHOLE)).rows
-        for member, raw_name in rows:
-            player, name = layout.player(member).decode(), raw_name.decode()
+        for rung, raw_name in rows:
+            player, name = layout.player(rung).decode(), raw_name.decode()
             if names.matches(wanted, player, name):
-                matches[player] = Match(wanted not in map(names.spelling, (player, name)), member)
+                matches[player] = Match(wanted not in map(names.spelling, (player, name)), rung)
         if len(rows) < _READ_WHOLE:
             return sorted(matches.values())[: recorded.MOST_MATCHES]
         key = layout.key(rows[-1][0]) + b"\1"

@@ -1,37 +1,39 @@
 """What a writer is told about a score once it is recorded."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from msgspec import Struct
+
 from live.auth.callers import SUBMITTER
 from live.errors import Refusal, quoted
-from live.ranking.addresses import Address, shard_of
-from live.ranking.commands import Act, Result, Score, Submit
+from live.ranking import leagues
+from live.ranking.addresses import Address
+from live.ranking.commands import Manner, Result, Score
 from live.ranking.scores import from_units
 from live.ranking.submissions import REFUSALS
-from live.record import held
-from live.service.access import Access
-from live.service.backend import Backend
-from live.service.catalog import CachedBoard
-from live.service.reads.banded import BandedRanking, open_ranking
-from live.service.reads.rankings import estimated
+from live.record.by_player import held
+from live.service.current.access import Access
+from live.service.current.revision import Revision
+from live.service.leagues import seating
+from live.service.reads.opening import open_ranking
+from live.service.reads.rankings import Found, estimated
 from live.wire import Outcome, Previous
 
 
-class Answered(NamedTuple):
-    command: Score | Act
+class Answered(Struct, gc=False):
+    manner: Manner
+    score: Score
     result: Result
 
 
-class _PartRank(NamedTuple):
+class _ShardRank(NamedTuple):
     """A rank that counts only the player's own shard so far."""
 
     holder: Outcome | Previous
-    player: str
-    member: bytes
-    leads: bool
-    """Whether, on a banded board, it is one of those kept in order."""
+    row: Found
 
 
 def refusal(player: str, status: str) -> Refusal | None:
@@ -40,75 +42,101 @@ def refusal(player: str, status: str) -> Refusal | None:
 
 
 async def outcomes(access: Access, answered: Sequence[Answered]) -> list[Outcome]:
-    board, layout, ranked = access.board, access.board.layout, not access.sees_copy()
-    told: list[Outcome] = []
-    partial_ranks: dict[Address, list[_PartRank]] = {}
-    duplicates: dict[bytes, Outcome] = {}
-    for command, result in answered:
-        status: Any = result.status
-        placing, player = result.placing, command.player
-        outcome = Outcome(status, player)
-        if not ranked and access.level == SUBMITTER:  # Only the player may learn of a frozen result.
-            outcome.status = "applied" if status == "unchanged" else status
-        elif placing:
-            entry = layout.entry(placing.member, placing.name)
-            outcome = Outcome(
-                status, player, entry.score, entry.at, None, entry.name, entry.subscores, entry.meta
-            )
-            places: list[tuple[Outcome | Previous, bytes, int]] = [(outcome, placing.member, placing.ahead)]
-            if placing.before and type(command) is Submit and status in ("applied", "unchanged"):
-                outcome.previous = Previous(from_units(layout.units(placing.before), layout.decimals))
-                places.append((outcome.previous, placing.before, placing.ahead_of_before))
-            for holder, member, ahead in places if ranked else ():
-                key = board.rank_key(member)
-                # The player's entry as it stands after the flush may be one of those ahead.
-                holder.rank = ahead + 1 - (b"" < placing.latest < key)
-                if len(access.known.shards) > 1 or board.generation.exact_top:
-                    address = Address(command.shown, getattr(command, "shown_group", ""))
-                    partial_ranks.setdefault(address, []).append(
-                        _PartRank(holder, player, member, ahead >= 0)
-                    )
-        if type(command) is Submit:
-            if status == "duplicate" and command.id and command.hold:
-                duplicates[command.id] = outcome
-            elif status != "duplicate" and command.line:
-                outcome.log_id = command.line.id
-        told.append(outcome)
-    for address, waiting in partial_ranks.items():
-        await access.backend.catalog.use(
-            board.name, partial(_add_other_shards, access.backend, address, waiting)
-        )
+    """Ranks and leagues are left out for those from whom a freeze hides results."""
+    board, ranked = access.board, not access.sees_copy()
+    told = [_outcome(access, each, ranked) for each in answered]
+    use = access.backend.catalog.use
+    if ranked and (board.generation.shards > 1 or board.generation.exact_top):
+        for address, ranks in _shard_ranks(answered, told).items():
+            await use(board.name, partial(_add_other_shards, address, ranks), trust_cache=True)
+    if ranked and board.rules.league:
+        for period, own in _add_cohorts(access, answered, told).items():
+            await use(board.name, partial(_read_cohorts, access, period, own), trust_cache=True)
+    duplicates = {}
+    for each, outcome in zip(answered, told):
+        if outcome.status == "duplicate" and each.score.id and each.score.extras.hold:
+            duplicates[each.score.id] = outcome
     if duplicates:
-        await access.backend.catalog.use(board.name, partial(_mark_held, access, duplicates))
+        await use(board.name, partial(_mark_held, duplicates), trust_cache=True)
     return told
 
 
-async def _add_other_shards(
-    backend: Backend, address: Address, waiting: list[_PartRank], known: CachedBoard
-) -> None:
-    ranking = open_ranking(backend, known, known.board.calendar.named(address.period), address)
-    if isinstance(ranking, BandedRanking):
-        return await _place_in_bands(ranking, waiting)
-    _, counts = await ranking.counts([known.board.rank_key(rank.member) for rank in waiting])
-    for rank, ahead in zip(waiting, counts):
-        rank.holder.rank = (
-            (rank.holder.rank or 0) + sum(ahead) - ahead[shard_of(rank.player.encode(), len(ahead))]
+def _outcome(access: Access, answered: Answered, ranked: bool) -> Outcome:
+    score, result, board = answered.score, answered.result, access.board
+    status: Any = result.status
+    if not ranked and access.level == SUBMITTER:  # Only the player may learn of a frozen result.
+        outcome = Outcome("applied" if status == "unchanged" else status, score.player)
+    elif not result.rung:
+        outcome = Outcome(status, score.player)
+    else:
+        layout = board.layout
+        entry = layout.entry(result.rung, result.name)
+        outcome = Outcome(
+            status, score.player, entry.score, entry.at, None, entry.name, entry.subscores, entry.meta
         )
+        if ranked:
+            outcome.rank = _rank(board.rank_key(result.rung), result.ahead, result.latest)
+        if result.before and not answered.manner.sets and status in ("applied", "unchanged"):
+            outcome.previous = Previous(from_units(layout.units(result.before), layout.decimals))
+            if ranked:
+                outcome.previous.rank = _rank(
+                    board.rank_key(result.before), result.ahead_of_before, result.latest
+                )
+    if score.extras.line and status != "duplicate":
+        outcome.log_id = score.extras.line.id
+    return outcome
 
 
-async def _place_in_bands(ranking: BandedRanking, waiting: list[_PartRank]) -> None:
-    _, places = await ranking.place([rank.member for rank in waiting], [rank.leads for rank in waiting])
-    for rank, place in zip(waiting, places):
-        # This is 1 if the player's own entry is ahead of the score that is being placed.
-        own_entry = 1 - (rank.holder.rank or 0) if rank.leads else 0
-        rank.holder.rank = place - own_entry if isinstance(place, int) else place.rank
-        estimated(rank.holder, None if isinstance(place, int) else place)
+def _rank(key: bytes, ahead: int, latest: bytes) -> int:
+    """The player's latest rung may be one of those ahead. In the tail of a banded shard the rank is 0."""
+    return ahead + 1 - (b"" < latest < key) if ahead >= 0 else 0
 
 
-async def _mark_held(access: Access, duplicates: dict[bytes, Outcome], known: CachedBoard) -> None:
+def _shard_ranks(answered: Sequence[Answered], told: Sequence[Outcome]) -> dict[Address, list[_ShardRank]]:
+    ranks = defaultdict(list)
+    for each, outcome in zip(answered, told):
+        for holder, rung in (outcome, each.result.rung), (outcome.previous, each.result.before):
+            if holder and holder.rank is not None:
+                address = Address(each.manner.shown, each.manner.group)
+                ranks[address].append(_ShardRank(holder, Found(rung, b"", holder.rank)))
+    return ranks
+
+
+async def _add_other_shards(address: Address, waiting: list[_ShardRank], revision: Revision) -> None:
+    ranking = open_ranking(revision, revision.board.calendar.named(address.period), address)
+    _, rows = await ranking.across_shards([rank.row for rank in waiting])
+    for (holder, _), row in zip(waiting, rows):
+        holder.rank = row.rank
+        estimated(holder, ranking.estimate_of(row))
+
+
+def _add_cohorts(
+    access: Access, answered: Sequence[Answered], told: Sequence[Outcome]
+) -> dict[str, list[Outcome]]:
+    """Returns, by period, those whose place in the league the write could not tell."""
+    league, unknown = access.board.rules.league, defaultdict(list)
+    assert league
+    for each, outcome in zip(answered, told):
+        # On several shards a cohort may be spread over them, and the write has counted only its own.
+        if each.result.cohort and access.board.generation.shards == 1:
+            cohort, ahead = each.result.cohort
+            outcome.league = leagues.standing(league, cohort.decode(), ahead + 1)
+        elif each.manner.league_period:
+            unknown[each.manner.league_period.period].append(outcome)
+    return unknown
+
+
+async def _read_cohorts(access: Access, period: str, told: list[Outcome], revision: Revision) -> None:
+    if leagues.window(revision.board.rules) and not Access(access.caller, revision).sees_copy():
+        players = {outcome.player for outcome in told}
+        found = await seating.standings(
+            revision, revision.board.calendar.named(period), players, public=False
+        )
+        for outcome in told:
+            outcome.league = found.get(outcome.player)
+
+
+async def _mark_held(duplicates: dict[bytes, Outcome], revision: Revision) -> None:
     players = {outcome.player for outcome in duplicates.values()}
-    waiting = await Access(access.backend, access.caller, known).recorded(
-        held.digests, known.board.id, players
-    )
-    for digest in waiting & duplicates.keys():
+    for digest in await revision.recorded(held.digests, revision.board.id, players) & duplicates.keys():
         duplicates[digest].held = True

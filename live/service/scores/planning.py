@@ -1,45 +1,27 @@
-"""Turns a request's submissions for one board into commands for its shards."""
+"""Turns a list's submissions for one board into commands for its shards."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-from live.auth.callers import SUBMITTER
+from msgspec import Struct, field
+
+from live.auth.callers import HOST, PLAYER, SUBMITTER, Caller
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields, names
-from live.ranking.addresses import Address, by_shard
+from live.ranking.addresses import Address, by_shard, shard_of
 from live.ranking.board import Board
-from live.ranking.commands import Command, Score, Scores, Submit
+from live.ranking.commands import Manner, Score, Scores
 from live.ranking.submissions import Intake, Target, check_begun, unbeaten
-from live.service.access import Access, Call
-from live.service.boards import lifecycle
-from live.service.catalog import CachedBoard
+from live.ranking.times import moment
+from live.service.current.access import Access, Call
+from live.service.current.revision import Revision
 from live.service.hosting import audit
-from live.store.terms import Terms
-from live.store.write_queue import FLUSH_COST, Part
+from live.service.reads.rankings import Ranking
+from live.store.write_queue import FLUSH_COST, ShardWrite, mark_as_list
 from live.wire import Bare, Scope, Submission
 
 _PER_TURN = 500
 """Submissions that are planned before other requests get a turn."""
-
-
-class Share(Part):
-    """The commands for one shard, and the indexes of the submissions that they stand for."""
-
-    __slots__ = ("access", "cache_key", "indexes")
-
-    def __init__(
-        self,
-        access: Access,
-        terms: Terms,
-        commands: Sequence[Command],
-        indexes: Sequence[int],
-        cache_key: Hashable = None,
-    ) -> None:
-        """`cache_key` is the key into the best-score cache, or None if the submissions were not debounced."""
-        super().__init__(terms, commands)
-        self.access = access
-        self.indexes = indexes
-        self.cache_key = cache_key
+_COMMAND_COST = FLUSH_COST // 3
 
 
 class ResultsQuery(Scope, frozen=True, kw_only=True):
@@ -47,174 +29,215 @@ class ResultsQuery(Scope, frozen=True, kw_only=True):
     keep_names: bool = False
 
 
-class Planner:
-    __slots__ = (
-        "_call",
-        "_detailed",
-        "_log",
-        "_outright",
-        "_single",
-        "_stamp",
-        "_submissions",
-        "_uses_cache",
-    )
+class Options(Struct, frozen=True, gc=False):
+    detailed: bool = False
+    """Whether each submission is answered with its outcome."""
+    log: bool = False
+    in_array: bool = True
+    """Whether an error names the submission's index."""
+    outright: ResultsQuery | None = None
+    """Where the results are set, if they are not submitted."""
 
-    def __init__(
-        self,
-        call: Call,
-        submissions: list[Any],
-        detailed: bool,
-        log: bool,
-        single: bool,
-        outright: ResultsQuery | None,
-    ) -> None:
-        self._call = call
-        self._submissions = submissions
-        self._detailed = detailed
-        self._log = log
-        self._single = single
-        self._outright = outright
-        self._uses_cache = True
-        self._stamp = call.backend.clock.stamp(len(submissions))
-        """The time of the first submission, unless it has its own. Each later one is a microsecond later."""
+    @property
+    def least_role(self) -> int:
+        return HOST if self.outright else SUBMITTER if self.log else PLAYER
 
-    def give_up(self) -> None:
-        self._call.backend.clock.give_back(self._stamp, len(self._submissions))
 
-    def distrust_cache(self) -> None:
-        self._uses_cache = False
+class Share(ShardWrite, kw_only=True):
+    """The commands for one shard. The lists go by the numbers of its results."""
 
-    async def plan(self, indexes: Sequence[int], known: CachedBoard) -> list[Share]:
-        backend, board, intake, submissions = self._call.backend, known.board, known.intake, self._submissions
-        access, now = Access(backend, self._call.caller, known), backend.clock.now()
-        if access.level < SUBMITTER or board.rules.from_:
+    commands: list[Scores]
+    access: Access
+    indexes: list[int] = field(default_factory=list)
+    """Of the submissions that were sent."""
+    scores: list[tuple[Manner, Score]] = field(default_factory=list)
+    """Only where outcomes are wanted."""
+    debounced: Sequence[int] = ()
+    """If only each player's best was sent, the indexes of all."""
+    cache_key: Hashable = None
+
+
+class Planner(Struct):
+    call: Call
+    submissions: list[Any]
+    options: Options
+    stamp: int
+    """The time of the first submission, unless it has its own. Each later one is a microsecond later."""
+    callers: Sequence[Caller] = ()
+    """Who sent each, if they came apart. Those for one board have the same rights on it."""
+    set_apart: Callable[[int], None] | None = None
+    """If given, it takes the index of a submission that is refused, and the others go on without that."""
+    uses_cache: bool = True
+
+    async def plan(self, indexes: Sequence[int], revision: Revision) -> list[Share]:
+        shares = await self._plan(indexes, revision)
+        if revision.board.rules.notify and len(indexes) > 1 and not self.callers:
+            mark_as_list(shares)
+        return shares
+
+    async def _plan(self, indexes: Sequence[int], revision: Revision) -> list[Share]:
+        backend, intake, options = revision.backend, revision.intake, self.options
+        caller = self.callers[indexes[0]] if self.callers else self.call.caller
+        access, now = Access(caller, revision), backend.clock.now()
+        if access.level < SUBMITTER or access.board.rules.from_:
             access.check_submits()
-        if now not in board.writable:
-            await lifecycle.wait_until_writable(backend, known)
-        target = intake.target(self._stamp, now)
+        revision.check_writable()
+        target = intake.target(self.stamp, now)
         if not target.whole:  # A period has closed while the request waited.
-            self._stamp = backend.clock.stamp(len(submissions))
-            target = intake.target(self._stamp, now)
+            self.stamp = backend.clock.stamp(len(self.submissions))
+            target = intake.target(self.stamp, now)
+        ranking = access.ranking(options.outright) if options.outright else None
+        if ranking:
+            check_begun(ranking.period, now)
         if not indexes:
-            self._scope(access, now)
-            await backend.reader.position(board, known.shards[0])
+            await revision.confirm()
             return []
         if (
-            type(submissions[0]) is Bare
+            type(self.submissions[0]) is Bare
+            and not self.callers
             and intake.takes_bare
             and access.level >= SUBMITTER
-            and not (self._detailed or self._log or self._outright)
+            and not (options.detailed or options.log or ranking or access.must_not_learn_totals)
             and target.periods
-            and self._stamp + len(submissions) in target.times
+            and self.stamp + len(self.submissions) in target.times
         ):
             return self._plan_bare(access, target, indexes)
-        commands = await self._commands(access, indexes, now)
-        backend.writer.tally.flushed += len(commands)
-        if len(known.shards) == 1:
-            return [Share(access, known.terms[0], commands, indexes)]
-        return [
-            Share(access, known.terms[shard], [commands[i] for i in own], [indexes[i] for i in own])
-            for shard, own in by_shard([command.player for command in commands], len(known.shards)).items()
-        ]
+        shares: dict[int, Share] = {}
+        for start in range(0, len(indexes), _PER_TURN):
+            if start:
+                await backend.take_turn()
+            self._add(shares, access, ranking, indexes[start : start + _PER_TURN], now)
+        backend.writer.tally.flushed += len(indexes)
+        return [*shares.values()]
 
     def check(self, board: Board, indexes: Sequence[int]) -> None:
         """Raises unless a board that is yet to be made could read these submissions."""
-        intake, now = Intake(board), self._call.backend.clock.now()
-        try:
-            for index in indexes:
-                intake.submit(self._submission(index, board.name), self._stamp + index, now)
-        except Invalid as error:
-            raise self._located(error, index) from None
+        intake, now, refusals = Intake(board), self.call.backend.clock.now(), []
+        for index in indexes:
+            try:
+                intake.submit(self._submission(index, board.name), self.stamp + index, now)
+            except Invalid as error:
+                self._refuse(index, error)
+                refusals.append(error)
+        if len(refusals) == len(indexes):
+            raise refusals[0]
+
+    def _refuse(self, index: int, error: Refusal) -> None:
+        if not self.set_apart:
+            raise error.at(index) if self.options.in_array and isinstance(error, Invalid) else error from None
+        self.set_apart(index)
 
     def _submission(self, index: int, board: str) -> Submission:
-        submission: Submission | Bare = self._submissions[index]
+        submission: Submission | Bare = self.submissions[index]
         if isinstance(submission, Bare):
             return Submission(submission.player, submission.score)
         if submission.board not in (None, board, ""):
             raise Invalid(f"board is {quoted(submission.board)}: expected {board}, or none")
         return submission
 
-    def _located(self, error: Invalid, index: int) -> Invalid:
-        return error if self._single else Invalid(f"[{index}].{error.message}")
-
     def _plan_bare(self, access: Access, target: Target, indexes: Sequence[int]) -> list[Share]:
-        known, submissions, sign = access.known, self._submissions, access.board.layout.sign
+        """Needs no Python for each submission, and on a `best` board leaves out those that are beaten."""
+        revision, submissions, sign = access.revision, self.submissions, access.board.layout.sign
         routes: dict[int, Sequence[int]] = {0: indexes}
-        if len(known.shards) > 1:
-            places = by_shard([submissions[index].player for index in indexes], len(known.shards))
+        if len(revision.shards) > 1:
+            places = by_shard([submissions[index].player for index in indexes], len(revision.shards))
             routes = {shard: [indexes[place] for place in own] for shard, own in places.items()}
-        shares, size = [], FLUSH_COST // len(target.periods)
+        shares, size = [], _COMMAND_COST // len(target.periods)
         for shard, own in routes.items():
-            sent, cache_key, assumed = own, None, b""
-            if known.intake.debounces:
-                cache_key = known.terms[shard], target.periods
-                bests = access.backend.best_cache.get(cache_key if self._uses_cache else None)
-                sent, assumed = unbeaten(submissions, own, sign, bests.scores), bests.version
-            commands = []
-            for start in range(0, len(sent) or 1, size):  # Even with none left, the assumption is checked.
-                offsets = [*sent[start : start + size]]
-                players = [submissions[index].player for index in offsets]
-                scores = [sign * submissions[index].score for index in offsets]
-                commands.append(
-                    Scores(target.periods, self._stamp, offsets, players, scores, assumed, target.round)
-                )
-            access.backend.writer.tally.flushed += len(sent)
-            shares.append(Share(access, known.terms[shard], commands, own, cache_key))
+            share = Share(revision.shard_rules[shard], commands=[], access=access, indexes=[*own])
+            manner = Manner(target.periods, target.league_period)
+            if revision.intake.debounces:
+                share.debounced, share.cache_key = own, (share.shard_rules, target.periods)
+                bests = access.backend.best_cache.get(share.cache_key if self.uses_cache else None)
+                share.indexes = unbeaten(submissions, own, sign, bests.scores)
+                manner = Manner(target.periods, target.league_period, debounced=True, assumed=bests.version)
+            for start in range(
+                0, len(share.indexes) or 1, size
+            ):  # With none left, the assumption is checked.
+                some = share.indexes[start : start + size]
+                players = [submissions[index].player for index in some]
+                scores = [sign * submissions[index].score for index in some]
+                share.commands.append(Scores.bare(manner, players, scores, [self.stamp + i for i in some]))
+            access.backend.writer.tally.flushed += len(share.indexes)
+            shares.append(share)
         return shares
 
-    def _scope(self, access: Access, now: int) -> Any:
-        """The ranking in which results are set outright, if they are."""
-        ranking = self._outright and access.ranking(self._outright)
-        if ranking:
-            check_begun(ranking.period, now)
-        return ranking
-
-    async def _commands(self, access: Access, indexes: Sequence[int], now: int) -> list[Score]:
-        intake, name, scope = access.known.intake, access.board.name, self._scope(access, now)
-        plain = not (self._detailed or self._log or intake.limited or access.level < SUBMITTER)
-        commands: list[Score] = []
-        try:
-            for index in indexes:
-                submission, stamp = self._submission(index, name), self._stamp + index
-                if self._outright:
-                    result = intake.set(submission, scope.period, scope.address.group, stamp, now)
-                    result.shown = scope.period.name if self._detailed else ""
-                    result.keep_name = self._outright.keep_names
-                    commands.append(result)
-                else:
-                    commands.append(command := intake.submit(submission, stamp, now))
-                    if not plain:
-                        self._complete(access, command, submission, stamp, now)
-                if not len(commands) % _PER_TURN:
-                    await access.backend.take_turn()
-        except Invalid as error:
-            raise self._located(error, index) from None
-        return commands
-
-    def _complete(
-        self, access: Access, command: Submit, submission: Submission, stamp: int, now: int
+    def _add(
+        self,
+        shares: dict[int, Share],
+        access: Access,
+        ranking: Ranking | None,
+        indexes: Sequence[int],
+        now: int,
     ) -> None:
-        intake = access.known.intake
-        if access.level < SUBMITTER:
-            _check_own(access, command, submission)
-        shown = intake.target(command.at, now).shown
-        if self._detailed:
-            command.shown = shown
-        if self._log or intake.limited:
-            reference = access.backend.ids.new(stamp)
-            if intake.limited and not command.refuse:
-                # Measured from a hidden score, a gain would tell a submitter what that score is.
-                baseline = Address(shown, public=access.level == SUBMITTER and access.sees_copy())
-                intake.apply_limits(command, reference, baseline)
-            if self._log:
-                command.line = audit.scored(access, reference, "score", command)
+        revision, options, name = access.revision, self.options, access.board.name
+        intake, shards, shard, last_target = revision.intake, len(revision.shards), 0, None
+        may_hold = intake.limited or access.must_not_learn_totals
+        if ranking:
+            manner = self._manner_of_setting(ranking)
+        for index in indexes:
+            try:
+                submission, stamp = self._submission(index, name), self.stamp + index
+                if ranking:
+                    score = intake.set(submission, ranking.period, ranking.address.group, stamp, now)
+                else:
+                    score, target = intake.submit(submission, stamp, now)
+                    if target is not last_target:
+                        manner, last_target = self._manner(access, target, may_hold), target
+                    if manner.own:
+                        _check_own(access, self.callers[index] if self.callers else access.caller, score)
+                    if may_hold or options.log:
+                        self._refer(access, score, manner, stamp, may_hold)
+            except Refusal as error:
+                self._refuse(index, error)
+                continue
+            if shards > 1:
+                shard = shard_of(score.player.encode(), shards)
+            share = shares.get(shard)
+            if share is None:
+                share = shares[shard] = Share(
+                    revision.shard_rules[shard], commands=[Scores(manner)], access=access
+                )
+            elif (last := share.commands[-1]).entries >= _COMMAND_COST or last.manner != manner:
+                share.commands.append(Scores(manner))
+            share.commands[-1].add(score)
+            share.indexes.append(index)
+            if options.detailed:
+                share.scores.append((manner, score))
+
+    def _manner(self, access: Access, target: Target, may_hold: bool) -> Manner:
+        shown, own = target.shown if self.options.detailed else "", access.level < SUBMITTER
+        if not may_hold:
+            return Manner(target.periods, target.league_period, shown, own, access.caller.guest)
+        # Measured from a hidden score, a gain would tell a submitter what that score is.
+        gain_over = Address(target.shown, public=access.level == SUBMITTER and access.sees_copy()).ladder
+        discreet = access.must_not_learn_totals
+        return Manner(
+            target.periods, target.league_period, shown, own, access.caller.guest, gain_over, discreet
+        )
+
+    def _manner_of_setting(self, ranking: Ranking) -> Manner:
+        assert self.options.outright
+        period, group = ranking.period, ranking.address.group
+        league_period = None if group else ranking.revision.intake.league_period_among([period])
+        shown, keep_names = period.name if self.options.detailed else "", self.options.outright.keep_names
+        return Manner((period.name,), league_period, shown, own=keep_names, sets=True, group=group)
+
+    def _refer(self, access: Access, score: Score, manner: Manner, stamp: int, may_hold: bool) -> None:
+        """A score that is held and its line in the log have the same id."""
+        reference = access.backend.ids.new(stamp)
+        if may_hold and not score.extras.refuse:
+            access.revision.intake.apply_limits(score, manner.periods, reference)
+        if self.options.log:
+            score.own_extras().line = audit.scored(access, reference, "score", score)
 
 
-def _check_own(access: Access, command: Submit, submission: Submission) -> None:
+def _check_own(access: Access, caller: Caller, score: Score) -> None:
     """What a player's token may not do."""
-    access.check_own(command.player, command.groups)
-    if not fields.unset(submission.at):
-        raise Refusal("forbidden", f"at is {quoted(submission.at)}: a player may not choose it")
-    command.own, command.guest = True, access.caller.guest
-    if command.name and not names.is_allowed(command.name, access.board.rules.names):
-        command.refuse = command.refuse or "name_refused"
+    caller.check_own(access.board, score.player, score.extras.groups)
+    if score.extras.timed:
+        raise Refusal(
+            "forbidden", f"at is {quoted(moment(score.at).isoformat())}: a player may not choose it"
+        )
+    if score.name and not (access.revision.name_rule.allows(score.name) or score.extras.refuse):
+        score.own_extras().refuse = "name_refused"

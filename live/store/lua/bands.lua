@@ -1,17 +1,27 @@
--- A table of a board with exact_top. Its keys start with `base`; see live/ranking/bands.py for the idea.
+-- A ladder of a board with exact_top. Its keys start with `base`; see live/ranking/bands.py for the idea.
 --
 --   <n>        hashes  player → result, in buckets that are small enough for Redis to pack
 --   results    hash    the results that are too long for that; their buckets hold ''
---   order      zset    the leaders: every member ahead of `cut`, and none from `kept` on
+--   order      zset    the leaders: every rung ahead of `cut`, and none from `kept` on
 --   edges      string  where the bands meet, as doubles
 --   counts     string  how many entries each band has, as 32-bit numbers
 --   band       hash    count, buckets, cut, kept, worst, survey; and for a recount next, scanned, classes
 --
 -- A recount fills next_edges and next_counts, and the leaders between `cut` and `kept`, from one class of
 -- buckets after another. Writes meanwhile keep the classes that it has passed up to date.
+--
+-- Seldom needed.
+-- Takes from partition: ahead_of call
+-- Takes from fold: number_at
+-- Offers: ahead_in_band banded_result counter drop_some each_in_bucket is_ahead open_band set_cuts set_edges
+-- Offers: take_survey taken_apart write_band
+
+local sha1, format, tonumber = redis.sha1hex, string.format, tonumber
+local sub, read = string.sub, struct.unpack
+
 local PER_BUCKET, LONGEST_PACKED = 40, 64
 
-local function open_band(base, width)
+function open_band(base, width)
   local s = call('HMGET', base .. ':band', 'count', 'buckets', 'cut', 'kept', 'worst', 'survey', 'next', 'scanned', 'classes')
   local band = {
     base = base, width = width, count = tonumber(s[1]) or 0, buckets = tonumber(s[2]) or 1, cut = s[3], kept = s[4],
@@ -22,8 +32,6 @@ local function open_band(base, width)
   return band
 end
 
-local sha1, format, tonumber = redis.sha1hex, string.format, tonumber
-
 local function hash_of(player)
   return tonumber(sub(sha1(player), 1, 8), 16)
 end
@@ -32,7 +40,7 @@ local function bucket_key(band, number)
   return format('%s:%d', band.base, number)
 end
 
--- Linear hashing: buckets are split one at a time, in turn, as the table grows.
+-- Linear hashing: buckets are split one at a time, in turn, as the ladder grows.
 local function home_of(band, player)
   local home = band.homes[player]
   if not home then
@@ -47,12 +55,12 @@ local function in_full(band, player, result)
   return result == '' and call('HGET', band.base .. ':results', player) or result
 end
 
-local function banded_result(band, player)
+function banded_result(band, player)
   local result = call('HGET', band.homes[player] or home_of(band, player), player)
   return result == '' and in_full(band, player, result) or result
 end
 
-local function each_in_bucket(band, number, visit)
+function each_in_bucket(band, number, visit)
   local found = call('HGETALL', bucket_key(band, number))
   for i = 1, #found, 2 do visit(found[i], in_full(band, found[i], found[i + 1])) end
   return #found / 2
@@ -74,18 +82,24 @@ local function split_bucket(band)
   if band.buckets == 2 * band.span then band.span = band.buckets end
 end
 
--- Whether a member sorts before a cut. Every member does if there is none.
-local function is_ahead(member, cut)
+-- Whether a rung sorts before a cut. Every rung does if there is none.
+function is_ahead(rung, cut)
   if not cut then return true end
   for at = 1, #cut do
-    local own, other = string.byte(member, at), string.byte(cut, at)
+    local own, other = string.byte(rung, at), string.byte(cut, at)
     if own ~= other then return not own or own < other end
   end
   return false
 end
 
+-- How many leaders rank higher than a rung, or -1 if it lies in the tail, where that does not tell its rank.
+function ahead_in_band(band, rung, shares_ties)
+  local key = shares_ties and sub(rung, 1, band.width - 7) or rung
+  return is_ahead(key, band.cut) and ahead_of(band.base .. ':order', '', key) or -1
+end
+
 -- `which` is '' or 'next_'. Returns a function that counts a score in or out, and one that saves the counts.
-local function counter(band, which)
+function counter(band, which)
   local packed, edges, moves = call('GET', band.base .. ':' .. which .. 'edges'), {}, {}
   local last = #packed / 8
   local longest_step = 2 ^ (select(2, math.frexp(last)) - 1)
@@ -120,21 +134,21 @@ local function counter(band, which)
   return count, save
 end
 
--- `olds` and `news` are members by player, with '' for none; `results` are the new ones' results.
-local function write_band(band, olds, news, results)
+-- `olds` and `news` are rungs by player, with '' for none; `results` are the new ones' results.
+function write_band(band, olds, news, results)
   local count, save, count_next, save_next
   if band.survey then count, save = counter(band, '') end
   if band.next then count_next, save_next = counter(band, 'next_') end
   local order, long, changed = band.base .. ':order', band.base .. ':results', false
   local kept_score = band.kept and #band.kept >= 7 and number_at(band.kept, 1)
-  local function move(member, player, by)
-    local score = number_at(member, 1)
+  local function move(rung, player, by)
+    local score = number_at(rung, 1)
     band.count = band.count + by
     if count then count(score, by) end
     if count_next and hash_of(player) % band.classes < band.scanned then count_next(score, by) end
     if not band.worst or score > band.worst then band.worst = score end
     if kept_score and score ~= kept_score then return score < kept_score end
-    return is_ahead(member, band.kept)
+    return is_ahead(rung, band.kept)
   end
   for player, old in pairs(olds) do
     local new, home, result = news[player], band.homes[player] or home_of(band, player), results[player]
@@ -159,20 +173,29 @@ local function write_band(band, olds, news, results)
   call('HSET', band.base .. ':band', 'count', band.count, 'buckets', band.buckets, 'worst', band.worst)
 end
 
-local function set_cuts(band, cut, kept)
+function set_cuts(band, cut, kept)
   band.cut, band.kept = cut, kept
   for field, value in pairs({cut = cut or '', kept = kept or ''}) do
     if value == '' then call('HDEL', band.base .. ':band', field) else call('HSET', band.base .. ':band', field, value) end
   end
 end
 
-local function set_edges(band, which, edges)
+function set_edges(band, which, edges)
   call('SET', band.base .. ':' .. which .. 'edges', edges)
   call('SET', band.base .. ':' .. which .. 'counts', string.rep('\0', #edges / 2 + 4))
 end
 
+-- An empty band takes over the cut and the edges of the one that it is to be a copy of.
+function take_survey(band, original)
+  if band.count > 0 or band.next or not original.survey then return end
+  set_edges(band, '', call('GET', original.base .. ':edges'))
+  set_cuts(band, original.cut, original.cut)
+  band.survey = original.survey
+  call('HSET', band.base .. ':band', 'survey', band.survey)
+end
+
 -- Returns whether buckets are left.
-local function drop_some(band)
+function drop_some(band)
   local keys, left = {}, math.max(0, band.buckets - 1000)
   for number = left, band.buckets - 1 do keys[#keys + 1] = bucket_key(band, number) end
   for _, name in ipairs(left == 0 and {'band', 'edges', 'counts', 'next_edges', 'next_counts'} or {}) do
@@ -184,8 +207,8 @@ local function drop_some(band)
   return left > 0
 end
 
--- The player in a member, and its result.
-local function taken_apart(width, member)
-  local tail = string.find(member, '\0', width + 1, true) or #member + 1
-  return sub(member, width + 1, tail - 1), sub(member, 1, width) .. sub(member, tail)
+-- The player in a rung, and its result.
+function taken_apart(width, rung)
+  local tail = string.find(rung, '\0', width + 1, true) or #rung + 1
+  return sub(rung, width + 1, tail - 1), sub(rung, 1, width) .. sub(rung, tail)
 end

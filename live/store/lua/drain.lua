@@ -5,16 +5,20 @@
 -- ARGV: the record's identity, the layout; the record's epoch, count of entries and last ticket for
 -- this partition; a new term; the node as it was seen before that checkpoint was read, or ''; and '1'
 -- if the tables are so far behind that large writes should wait.
--- Returns {'ok', tickets, entries}, or what is wrong and this node:
---   lost     Redis lacks something that the record holds: rebuild
+-- Returns {'ok', tickets, entries, whether shards wait to be loaded}, or what is wrong and this node:
+--   lost     Redis lacks something that the record holds: repair or rebuild
 --   ahead    the record lacks something that was recorded: the checkpoint is old, or the record is
 --   moved    Redis restarted or failed over: read the checkpoint again and confirm
 --   foreign  it belongs to another record
+--
+-- Takes from partition: call evictions this_node
+
 local LOG, TICKETS, RECEIPTS = KEYS[2], KEYS[3], KEYS[4]
 local identity, layout, epoch, count, ticket, term, confirmed, congested = unpack(ARGV)
 local node = this_node(true)
 if not node then return redis.error_reply('CLOSED') end
-local head = call('HMGET', KEYS[1], 'record', 'layout', 'epoch', 'recorded', 'ticket', 'open_on', 'evicted', 'congested')
+local head = call('HMGET', KEYS[1], 'record', 'layout', 'epoch', 'recorded', 'ticket', 'open_on', 'evicted', 'congested',
+  'has_unfilled')
 
 local function wrong(what) return {what, node} end
 if head[1] and head[1] ~= identity then return wrong('foreign') end
@@ -39,4 +43,4 @@ if done > 0 then
   call('SPUBLISH', RECEIPTS, receipts)
 end
 local tickets = call('LRANGE', TICKETS, 0, 127)
-return {'ok', tickets, #tickets > 0 and call('LRANGE', LOG, 0, 127) or {}}
+return {'ok', tickets, #tickets > 0 and call('LRANGE', LOG, 0, 127) or {}, head[9] and 1 or 0}

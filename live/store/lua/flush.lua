@@ -2,62 +2,109 @@
 --
 -- KEYS: head, log, tickets, the caller's memo, a key that never exists.
 -- ARGV: the term that the caller expects, the flush's number, its ticket, and then, packed one after the
--- other, the time and each shard's terms and commands.
+-- other, the time and for each shard: its prefix, revision, origin and rules, how many values follow, and
+-- those values. A command is one value, but Scores is two: its manner and its rows.
 -- Returns {term} if that is not the one expected. Otherwise it returns {term, the ticket to wait for,
--- whether the record is congested, results}, where a shard's results are false if its revision is not
--- the caller's, and else a list of {index, Result}.
+-- whether the record is congested, results}.
+--
+-- Takes from seldom: define_the_rest
+-- Takes from partition: append call head_for_writing last_ticket publish
+-- Takes from shard: close_shard commands emit head ladder_named memory now open_shard shard write_all_back
+-- Takes from leagues: has_closed_enough
+-- Takes from duplicates: write_ids
+-- Takes from results: count_ranks packed_results tell tell_entry
+-- Takes from submit: ROW take_scores
+-- Offers: flush
 
-local function shown_result(c)
-  local group = c.shown_group
-  local t, prefix = table_named(group and c.shown .. '+' or c.shown), group and group .. '\0' or ''
-  return stored(t, prefix .. c.player), t, prefix
-end
+local format = string.format
 
--- On a banded table this only tells whether the member is one of the leaders.
-local function ahead_on_shard(t, prefix, member, stands)
-  if t.band then return is_ahead(sub(member, 1, shard.shared and shard.width - 7 or -1), t.band.cut) and 0 or -1 end
-  if shard.shared then return ahead_of(t.order, prefix, sub(member, 1, shard.width - 7)) end
-  return stands and prefix == '' and call('ZRANK', t.order, member) or ahead_of(t.order, prefix, member)
-end
+-- Rules and manners come as packed strings, so that those which many shards share are unpacked once.
+local unpacked = {}
 
-local function placing(c)
-  local result, t, prefix = shown_result(c)
-  local width, player = shard.width, c.player
-  local member, latest = member_of(width, '', player, c.after), member_of(width, '', player, result)
-  local before, ahead = member_of(width, '', player, c.before), ahead_on_shard(t, prefix, member, member == latest)
-  local ahead_of_before = c.before and c.before ~= c.after and ahead_on_shard(t, prefix, before, false) or ahead
-  local placed = {member, name_of(player), ahead, latest, before, ahead_of_before}
-  local cohort = c.round and open_seat(player, c.round)
-  local grouped = cohort and table_named(c.round[1] .. '+')
-  local seated = cohort and stored(grouped, cohort .. player)
-  if seated then
-    placed[7], placed[8] = sub(cohort, 1, -2), ahead_on_shard(grouped, cohort, member_of(width, '', player, seated), false)
+local function shared(packed)
+  local value = unpacked[packed]
+  if not value then
+    value = cmsgpack.unpack(packed)
+    unpacked[packed] = value
   end
-  return placed
+  return value
 end
 
-local function carry_out(list)
-  local told = {}
-  if #list > 1 then prefetch_for(list) end
-  for i = 1, #list do
-    local c = list[i]
-    if c.shown then c.before = shown_result(c) end
-    local status, result = commands[c.command](c)
-    if c.shown then c.after = shown_result(c) end
-    if result or c.shown or (status ~= 'applied' and status ~= 'unchanged') or c.command == 'Reveal' then
-      told[#told + 1] = {i - 1, result or {status}}
+local function carry_out(c, number)
+  define_the_rest()
+  local status = commands[c.command](c)
+  if c.shown then
+    local group = c.shown_group
+    tell_entry(number, status, ladder_named(group and c.shown .. '+' or c.shown), group and group .. '\0' or '', c.player)
+  elseif (status ~= 'applied' and status ~= 'unchanged') or c.command == 'Reveal' then
+    tell(number, status)
+  end
+end
+
+-- Each command and each score has a number, by which its result is known. Returns the last one.
+-- Once a shard's turn is over, the first number of each command that is left is told 'later'.
+local function go_through(values, at, last, number, is_current)
+  local is_over = false
+  while at <= last do
+    local value, size = values[at], 1
+    if type(value) == 'string' then
+      at = at + 1
+      size = values[at][1] and #values[at] / ROW or 1
+      if is_over then
+        tell(number + 1, 'later')
+      elseif is_current then
+        is_over = take_scores(shared(value), values[at], number)
+      end
+    elseif value.command == 'ListMark' then
+      size = 0
+      if is_current and value.list then emit('Listing', value.list) end
+      if is_current and not value.list then emit('Listed', not is_over and value.shards or 0) end
+    elseif is_current then
+      is_over = is_over or shard.league and has_closed_enough()
+      if is_over then tell(number + 1, 'later') else carry_out(value, number + 1) end
     end
+    for each = 1, is_current and 0 or size do tell(number + each, 'again') end
+    at, number = at + 1, number + size
   end
-  for _, t in pairs(shard.tables) do write_back(t) end
-  if shard.new_ids then write_ids() end
-  for i = 1, #told do
-    local c = list[told[i][1] + 1]
-    if c.after then told[i][2][2] = placing(c) end
-  end
-  return told
+  return number
 end
 
-local function flush()
+-- Returns the entry for the log, in pieces, and whether anything was written.
+local function flush_shards(values)
+  local entry, wrote, logged, number, at = {cmsgpack.pack(now)}, false, format('%d', head.next), 0, 2
+  while values[at] do
+    local prefix, revision, first, last, before = values[at], values[at + 1], at + 5, at + 4 + values[at + 4], number
+    local state_key = prefix .. 'state'
+    local state = call('HMGET', state_key, 'revision', 'position', 'bests_version', 'plain')
+    if tonumber(state[1]) == revision then
+      local bests_version, was_plain = tonumber(state[3]) or 0, state[4] == '1'
+      open_shard(shared(values[at + 3]), prefix, bests_version, was_plain)
+      if shard.banded or shard.league then define_the_rest() end
+      number = go_through(values, first, last, number, true)
+      write_all_back()
+      if memory.new_ids then write_ids() end
+      count_ranks(number > before + 1)
+      local effects, is_plain = close_shard(), not (shard.guarded or shard.has_members)
+      if effects then
+        local position = tonumber(state[2]) or 0
+        entry[#entry + 1], entry[#entry + 2], wrote = values[at + 2], effects, true
+        if shard.heard > 0 then position = publish(head, prefix, position, revision, shard.heard, effects) end
+        -- Redis turns a number into text far more slowly than `format` does.
+        call('HSET', state_key, 'position', format('%d', position), 'logged', logged)
+      end
+      if shard.bests_version ~= bests_version or is_plain ~= was_plain then
+        call('HSET', state_key, 'bests_version', shard.bests_version, 'plain', is_plain and '1' or '')
+        wrote = true
+      end
+    else
+      number = go_through(values, first, last, number, false)
+    end
+    at = last + 1
+  end
+  return entry, wrote
+end
+
+function flush()
   local MEMO, number, ticket = KEYS[4], tonumber(ARGV[2]), ARGV[3]
   local closed
   head, closed = head_for_writing()
@@ -74,29 +121,11 @@ local function flush()
   end
   if head.behind then return redis.error_reply('BEHIND') end
 
-  local parts, told, entry, wrote = {cmsgpack.unpack(ARGV[4])}, {}, {}, false
-  now = parts[1]
-  for i = 2, #parts, 2 do
-    local terms = parts[i]
-    local state = call('HMGET', terms.prefix .. 'state', 'revision', 'position', 'overruled')
-    told[i / 2] = false
-    if tonumber(state[1]) == terms.revision then
-      open_shard(terms, state)
-      told[i / 2] = carry_out(parts[i + 1])
-      if #shard.effects > 0 then
-        local effects, position = cmsgpack.pack(shard.effects), tonumber(state[2]) or 0
-        entry[#entry + 1], entry[#entry + 2] = shard.origin, effects
-        if shard.heard > 0 then position = publish(head, shard.prefix, position, shard.revision, shard.heard, effects) end
-        -- Redis turns a number into text far more slowly than this does.
-        call('HSET', key('state'), 'position', string.format('%d', position), 'logged', string.format('%d', head.next))
-      end
-      if shard.restated then call('HSET', key('state'), 'overruled', shard.overruled) end
-      wrote = wrote or shard.restated or #shard.effects > 0
-    end
-  end
-
-  told = cmsgpack.pack(told)
-  if #entry > 0 then append(ticket, cmsgpack.pack(now) .. table.concat(entry)) end
-  if wrote then call('SET', MEMO, cmsgpack.pack(number, told), 'EX', 60) end
-  return {head.term, #entry > 0 and ticket or last_ticket(), congested, told}
+  local values = {cmsgpack.unpack(ARGV[4])}
+  now = values[1]
+  local entry, wrote = flush_shards(values)
+  local told = packed_results()
+  if entry[2] then append(ticket, table.concat(entry)) end
+  if wrote or memo then call('SET', MEMO, cmsgpack.pack(number, told), 'EX', '60') end
+  return {head.term, entry[2] and ticket or last_ticket(), congested, told}
 end

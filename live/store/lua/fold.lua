@@ -1,6 +1,9 @@
--- What one submission does to one stored result. See live/ranking/members.py for the bytes;
--- a stored result is a member without its group and player. Strings are never compared for
+-- What one submission does to one stored result. See live/ranking/rungs.py for the bytes;
+-- a stored result is a rung without its group and player. Strings are never compared for
 -- order here, because Lua's `<` follows the locale.
+--
+-- Offers: bytes folds number_at
+
 local sub, pack, read = string.sub, struct.pack, struct.unpack
 local MAX_UNITS = 2 ^ 53 - 1
 
@@ -10,11 +13,11 @@ local function parts(number)
   return (number - low) / 4294967296 + 8388608, low
 end
 
-local function bytes(number)
+function bytes(number)
   return pack('>I3I4', parts(number))
 end
 
-local function number_at(result, position)
+function number_at(result, position)
   local high, low = read('>I3I4', result, position)
   return (high - 8388608) * 4294967296 + low
 end
@@ -50,7 +53,7 @@ end
 
 -- Each takes the stored result, or false, and returns the one that stands; nil is an overflow.
 -- A stored time beyond `horizon` came from a clock that was wrong, and gives way.
-local folds = {}
+folds = {}
 
 function folds.best(old, at, score, subscores, meta)
   if old then

@@ -1,4 +1,11 @@
 -- The public copy: filling it a little at a time, revealing players in it, and dropping it.
+--
+-- Seldom needed.
+-- Takes from partition: call
+-- Takes from bands: drop_some each_in_bucket
+-- Takes from shard: commands emit head is_locked key ladder_named name_of set_name shard show_in_public
+
+local sub = string.sub
 
 local copy_fact = {
   names = function(player) set_name(true, player, name_of(player)) end,
@@ -16,22 +23,23 @@ local function scan_buckets(band, cursor)
   return {number < band.buckets and string.format('%d', number) or '0', found}
 end
 
--- Where the copying of each part has got to is kept here, so any number of callers share the work.
+-- Where the copying of each ladder and hash has got to is kept here, so any number of callers share the work.
 -- A cursor means nothing on another node, so each term starts over.
 function commands.Copy(c)
-  local progress = c.part .. ' ' .. string.format('%d', head.term)
+  local progress = c.name .. ' ' .. string.format('%d', head.term)
   local cursor = call('HGET', key('copied'), progress) or '0'
   if cursor == 'done' then return 'applied' end
-  local t = not copy_fact[c.part] and table_named(c.part)
-  local following, found = unpack(t and t.band and scan_buckets(t.band, cursor) or call('HSCAN', t and t.results or key(c.part), cursor, 'COUNT', 120))
+  local t = not copy_fact[c.name] and ladder_named(c.name)
+  local hash = t and t.results or key(c.name)
+  local following, found = unpack(t and t.band and scan_buckets(t.band, cursor) or call('HSCAN', hash, cursor, 'COUNT', 120))
   for i = 1, #found, 2 do
     local field = found[i]
     if t then
-      local cut = sub(c.part, -1) == '+' and string.find(field, '\0', 1, true) or 0
+      local cut = sub(c.name, -1) == '+' and string.find(field, '\0', 1, true) or 0
       if t.value[field] == nil then t.value[field] = found[i + 1] end
       show_in_public(t, sub(field, 1, cut), sub(field, cut + 1))
     else
-      copy_fact[c.part](field, found[i + 1])
+      copy_fact[c.name](field, found[i + 1])
     end
   end
   call('HSET', key('copied'), progress, following == '0' and 'done' or following)
@@ -40,12 +48,11 @@ end
 
 function commands.DropCopy(c)
   for _, period in ipairs(c.periods) do
-    local whole, grouped = table_named('~' .. period), table_named('~' .. period .. '+')
+    local whole, grouped = ladder_named('~' .. period), ladder_named('~' .. period .. '+')
     if whole.band and drop_some(whole.band) then return 'more' end
     call('UNLINK', whole.order, whole.results, grouped.order, grouped.results)
   end
   call('UNLINK', key('~names'), key('copied'))
-  call('HDEL', key('state'), 'revealed')
   emit('CopyDropped')
   return 'applied'
 end
@@ -53,14 +60,14 @@ end
 function commands.Reveal(c)
   if is_locked(c.player) then return 'again' end
   local heard = shard.heard
-  for i, name in ipairs(c.tables) do show_in_public(table_named(name), c.prefixes[i], c.player) end
+  for i, name in ipairs(c.ladders) do show_in_public(ladder_named(name), c.prefixes[i], c.player) end
   local status = shard.heard > heard and 'applied' or 'unchanged'
   set_name(true, c.player, name_of(c.player))
+  emit('Revealed', c.player)
   return status
 end
 
 function commands.Announce(c)
-  call('HSET', key('state'), 'revealed', cmsgpack.pack(now, c.player, c.period, c.group, c.step))
   emit('Announced', c.period, c.group, c.step)
   shard.heard = shard.heard + 1
   return 'applied'

@@ -1,4 +1,14 @@
 -- What hosts do to a player. The steps of an action run inside Act, under the player's lock.
+--
+-- Seldom needed.
+-- Takes from partition: call
+-- Takes from fold: folds
+-- Takes from shard: NONE add_attempts attempts_of change commands emit is_locked key ladder_named now
+-- Takes from shard: outdate_bests rename shard stored
+-- Takes from groups: set_lasting_groups
+-- Takes from leagues: is_decided
+-- Takes from facts.py: PLAYER_HASHES
+-- Offers: put
 
 local function set_pinned(player, pinned)
   if (pinned and call('HSET', key('pinned'), player, 1) or call('HDEL', key('pinned'), player)) == 1 then
@@ -22,11 +32,15 @@ function commands.Reject(c, locked_by_caller)
   return 'applied'
 end
 
+function put(ladder, prefix, player, result)
+  local t = ladder_named(ladder)
+  local old, new = stored(t, prefix .. player), result ~= '' and result
+  if new and shard.league and is_decided(player, t, prefix) then return end
+  if old ~= new then change(t, prefix, player, old, new) end
+end
+
 function commands.Put(c)
-  local t = table_named(c.table)
-  local old, new = stored(t, c.prefix .. c.player), c.result ~= '' and c.result
-  if new and shard.league and is_decided(c.player, t, c.prefix) then return end
-  if old ~= new then change(t, c.prefix, c.player, old, new) end
+  put(c.table, c.prefix, c.player, c.result)
 end
 
 function commands.Amend(c)
@@ -39,14 +53,15 @@ function commands.Undo(c)
     local result = refold.start ~= '' and refold.start
     for _, replay in ipairs(refold.replays) do
       local at, score, rest = unpack(cmsgpack.unpack(replay))
-      result = folds[shard.keep](result, at, score, rest.subscores or NONE, rest.meta, math.huge)
-      if not result then return 'score_overflow' end
+      local folded = folds[shard.keep](result, at, score, rest.subscores or NONE, rest.meta, math.huge)
+      if not (folded or c.discreet) then return 'score_overflow' end
+      result = folded or result
     end
-    local old = stored(table_named(refold.table), refold.prefix .. c.player)
+    local old = stored(ladder_named(refold.table), refold.prefix .. c.player)
     traces[r] = {refold.table, refold.prefix, old or '', result or ''}
   end
   for _, trace in ipairs(traces) do
-    commands.Put({player = c.player, table = trace[1], prefix = trace[2], result = trace[4]})
+    put(trace[1], trace[2], c.player, trace[4])
   end
   if attempts_of(c.player) > 0 then add_attempts(c.player, -1) end
   emit('Noted', c.player, c.line, traces, false)
@@ -79,11 +94,7 @@ function commands.Erase(c)
   rename(c.player, '', false, true)
   set_lasting_groups(c.player, false)
   commands.Unseat(c)
-  for _, hash in ipairs({'~names', 'pinned', 'bans', 'attempts', 'rates', 'sequences', 'undoable'}) do
-    call('HDEL', key(hash), c.player)
-  end
-  local revealed = call('HGET', key('state'), 'revealed')
-  if revealed and select(2, cmsgpack.unpack(revealed)) == c.player then call('HDEL', key('state'), 'revealed') end
+  for hash in string.gmatch(PLAYER_HASHES, '%S+') do call('HDEL', key(hash), c.player) end
   emit('Erased', c.player)
 end
 
@@ -96,7 +107,7 @@ function commands.Lock(c)
   call('HSET', key('locks'), c.player, cmsgpack.pack(c.lock, now))
   call('EXPIRE', key('locks'), 60)
   shard.guarded = true
-  overrule()
+  outdate_bests()
   return 'applied'
 end
 
@@ -117,7 +128,7 @@ end
 function commands.Act(c)
   local is_job, heard, failure = call('HGET', key('jobs'), c.player) == c.lock, shard.heard, nil
   if not (is_job or holds_lock(c)) then return 'lapsed' end
-  overrule()
+  outdate_bests()
   for _, step in ipairs(c.steps or NONE) do
     if commands[step.command](step, true) == 'score_overflow' then
       failure = 'score_overflow'

@@ -1,28 +1,38 @@
 #!lua flags=no-writes
--- Answers the questions of live/ranking/pages.py about any tables of one partition, all at one moment.
+-- Answers the questions of live/ranking/pages.py about any ladders of one partition, all at one moment.
 --
--- KEYS: head, a key that never exists. ARGV: packed one after the other, each table and its questions.
--- Returns the term, and for each table {feed position, answers}, or false if its revision is not the caller's.
-local find, min, max = string.find, math.min, math.max
+-- KEYS: head, a key that never exists. ARGV: packed one after the other, each ladder and its questions.
+-- Returns the term, and for each ladder {news position, answers}, or false if its revision is not the caller's.
+--
+-- Takes from seldom: define_the_rest
+-- Takes from partition: ahead_of call open_head rung_of
+-- Takes from bands: ahead_in_band banded_result open_band
 
+local find, format, sub, min, max = string.find, string.format, string.sub, math.min, math.max
+
+local NONE = {}
 local head = open_head()
 if not head then return redis.error_reply('CLOSED') end
-local ORDER, RESULTS, NAMES, width, shared, logged, band  -- of the table at hand
+local ORDER, RESULTS, NAMES, width, shared, logged, band, has_names, size  -- of the ladder at hand
 
-local function each_or_empty(hash, fields)
-  if #fields == 0 then return fields end
-  local values = call('HMGET', hash, unpack(fields))
-  for i = 1, #fields do values[i] = values[i] or '' end
+local function each_or_empty(hash, fields, count)
+  count = count or #fields
+  if count == 0 then return NONE end
+  local values = call('HMGET', hash, unpack(fields, 1, count))
+  for i = 1, count do values[i] = values[i] or '' end
   return values
 end
 
--- Where a group starts in the table, and its size.
+-- Where a group starts in the ladder, and its size.
 local function extent(prefix)
-  if prefix == '' then return 0, call('ZCARD', ORDER) end
+  if prefix == '' then
+    size = size or call('ZCARD', ORDER)
+    return 0, size
+  end
   return call('ZLEXCOUNT', ORDER, '-', '(' .. prefix), ahead_of(ORDER, prefix, '\254')
 end
 
-local answer = {}
+local answer, shown = {}, {}  -- `shown` are the players of the page at hand
 
 function answer.Near(prefix, by, anchor, before, after, slide)
   local base, total = extent(prefix)
@@ -32,7 +42,7 @@ function answer.Near(prefix, by, anchor, before, after, slide)
   elseif by == 'player' then
     local result = call('HGET', RESULTS, prefix .. anchor)
     if not result then return {total, -1, 0, {}, {}, '', 0} end
-    place = call('ZRANK', ORDER, member_of(width, prefix, anchor, result)) - base
+    place = call('ZRANK', ORDER, rung_of(width, prefix, anchor, result)) - base
   end
   place = min(place, total)
   local start, stop = place - before, place + after
@@ -41,20 +51,21 @@ function answer.Near(prefix, by, anchor, before, after, slide)
     stop = start + before + after
   end
   start, stop = max(start, 0), min(stop, total)
-  local members = start < stop and call('ZRANGE', ORDER, base + start, base + stop - 1) or {}
-  local named, players = call('EXISTS', NAMES) == 1, {}
-  if named or prefix ~= '' then
-    for i = 1, #members do
-      local row = sub(members[i], #prefix + 1)
-      members[i], players[i] = row, sub(row, width + 1, (find(row, '\0', width + 1, true) or 0) - 1)
-    end
+  local rungs = start < stop and call('ZRANGE', ORDER, format('%d', base + start), format('%d', base + stop - 1)) or NONE
+  if prefix ~= '' then
+    for i = 1, #rungs do rungs[i] = sub(rungs[i], #prefix + 1) end
   end
+  if has_names == nil then has_names = call('EXISTS', NAMES) == 1 end
+  for i = 1, has_names and #rungs or 0 do
+    shown[i] = sub(rungs[i], width + 1, (find(rungs[i], '\0', width + 1, true) or 0) - 1)
+  end
+
   local above, above_tie = '', 0
   if shared and start > 0 then
     above = sub(call('ZRANGE', ORDER, base + start - 1, base + start - 1)[1], #prefix + 1, #prefix + width - 7)
     above_tie = ahead_of(ORDER, prefix, above)
   end
-  return {total, place, start, members, named and each_or_empty(NAMES, players) or {}, above, above_tie}
+  return {total, place, start, rungs, has_names and each_or_empty(NAMES, shown, #rungs) or NONE, above, above_tie}
 end
 
 function answer.Find(prefix, players, ranks)
@@ -64,15 +75,16 @@ function answer.Find(prefix, players, ranks)
     fields = {}
     for i = 1, #players do fields[i] = prefix .. players[i] end
   end
-  local members = band and {} or each_or_empty(RESULTS, fields)
+  local rungs = (band or #fields == 0) and {} or each_or_empty(RESULTS, fields)
   for i = 1, #players do
-    local result = band and banded_result(band, players[i]) or members[i] ~= '' and members[i]
-    members[i] = member_of(width, '', players[i], result)
+    local result = band and banded_result(band, players[i]) or rungs[i] ~= '' and rungs[i]
+    rungs[i] = rung_of(width, '', players[i], result)
     aheads[i] = not (ranks and result) and 0
+      or band and ahead_in_band(band, rungs[i], shared)
       or shared and ahead_of(ORDER, prefix, sub(result, 1, width - 7))
-      or call('ZRANK', ORDER, prefix .. members[i]) - base
+      or call('ZRANK', ORDER, prefix .. rungs[i]) - base
   end
-  return {total, members, each_or_empty(NAMES, players), aheads}
+  return {total, rungs, each_or_empty(NAMES, players), aheads}
 end
 
 function answer.Count(prefix, keys)
@@ -114,7 +126,7 @@ function answer.Edges(_, survey)
     or survey == band.next and call('GET', band.base .. ':next_edges')
 end
 
--- On a banded table these know only the leaders, so their answers come with the cut and the true total.
+-- On a banded ladder these know only the leaders, so their answers come with the cut and the true total.
 local OF_LEADERS = {Near = true, Find = true, Count = true}
 
 local parts, told = {cmsgpack.unpack(ARGV[1])}, {}
@@ -126,6 +138,8 @@ for i = 1, #parts, 2 do
   -- The first shard changes with the board's document. The others may be a moment behind it.
   if current == revision or (current and current < revision and not is_first) then
     ORDER, RESULTS, NAMES = prefix .. name .. ':order', prefix .. name .. ':results', prefix .. names
+    has_names, size = nil, nil
+    if banded then define_the_rest() end
     logged, answers, band = state[3], {}, banded and open_band(prefix .. name, width)
     for q, question in ipairs(parts[i + 1]) do
       answers[q] = answer[question[1]](question[2], unpack(question[3]))

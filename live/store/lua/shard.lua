@@ -1,39 +1,59 @@
--- The shard that commands are being carried out on: its tables and names, and the effects so far.
--- Changes to a table gather here, so that each entry is written once in a flush.
-local NONE = {}
-local now, head  -- of the flush
-local shard      -- its Terms (see live/store/terms.py), and what `open_shard` adds
-local commands = {}
+-- The shard that commands are being carried out on: its ladders and names, and the effects so far.
+-- Changes to a ladder gather here, so that each entry is written once in a flush.
+--
+-- Takes from partition: call rung_of
+-- Takes from bands: banded_result open_band take_survey write_band
+-- Offers: add_attempts attempts_of change close_shard commands count_unnamed emit has head is_locked key
+-- Offers: ladder_named memory name_of NONE now open_shard outdate_bests prefetch prefetch_names
+-- Offers: prefetch_results rename runs set_name shard show_in_public size_of start_run stored write_all_back
+-- Offers: write_back
 
-local function open_shard(terms, state)
-  shard = terms
-  shard.overruled = tonumber(state[3]) or 0
-  shard.tables, shard.effects, shard.runs, shard.heard = {}, {}, {}, 0
-  local prefix = shard.prefix
-  -- Most shards have none of these, and then no command has to look at them.
-  shard.guarded = call('EXISTS', prefix .. 'bans', prefix .. 'locks', prefix .. 'jobs', prefix .. 'undoable') > 0
+local sub = string.sub
+
+NONE = {}
+commands = {}
+
+-- `now` and `head` are those of the flush. `shard` is the rules of live/store/shard_rules.py, and what
+-- `open_shard` adds. `memory` is for whatever else a command wants to keep until the shard is closed.
+memory, runs = {}, {}
+
+-- A flush may have one score for each of many shards, and then making tables costs more than Redis'
+-- commands do. So all of these are emptied when a shard is closed, and used again for the next.
+local effects, names, by_name, opened = {}, {}, {}, {}
+
+local function empty(t)
+  for field in pairs(t) do t[field] = nil end
 end
 
-local function key(name) return shard.prefix .. name end
+-- A plain shard has no bans, locks, logged scores or lasting groups, so no command has to look for them.
+function open_shard(rules, prefix, bests_version, is_plain)
+  shard = rules
+  shard.prefix, shard.bests_version, shard.heard = prefix, bests_version, 0
+  shard.guarded = not is_plain
+    and call('EXISTS', prefix .. 'bans', prefix .. 'locks', prefix .. 'jobs', prefix .. 'undoable') > 0
+  shard.has_members = not is_plain and call('EXISTS', prefix .. 'members') == 1
+end
+
+function key(name) return shard.prefix .. name end
 
 -- Effects with columns gather in runs. They do not depend on each other, and any other effect ends them.
-local function emit(...)
-  shard.effects[#shard.effects + 1] = {...}
-  if next(shard.runs) then shard.runs = {} end
+function emit(...)
+  effects[#effects + 1] = {...}
+  empty(runs)
 end
 
-local function start_run(name, effect)
-  shard.runs[name], shard.effects[#shard.effects + 1] = effect, effect
+function start_run(name, effect)
+  runs[name], effects[#effects + 1] = effect, effect
   return effect
 end
 
 -- Call when a result may get worse, or a player may be refused: see live/store/best_cache.py.
-local function overrule()
-  shard.overruled, shard.restated = shard.overruled + 1, true
+function outdate_bests()
+  shard.bests_version = shard.bests_version + 1
 end
 
 -- Reads into `cache` those of `fields` that it lacks, in one call.
-local function prefetch(command, name, cache, fields)
+function prefetch(command, name, cache, fields)
   if #fields < 2 then return end
   local values = call(command, name, unpack(fields))
   for i = 1, #fields do
@@ -41,27 +61,31 @@ local function prefetch(command, name, cache, fields)
   end
 end
 
-local function table_named(name)
-  local t = shard.tables[name]
+function ladder_named(name)
+  local t = by_name[name]
+  if t and t.order then return t end
   if not t then
     t = {
-      name = name, order = shard.prefix .. name .. ':order', results = shard.prefix .. name .. ':results',
+      name = name, order = false, results = false, band = false,
       value = {},             -- each field's result, as the flush goes on
-      first = {}, last = {},  -- each changed field's member before and after the flush
+      first = {}, last = {},  -- each changed field's rung before and after the flush
+      spare_run = {'Changed', name, {}, {}, {}},
     }
-    t.band = shard.banded and sub(name, -1) ~= '+' and open_band(shard.prefix .. name, shard.width)
-    shard.tables[name] = t
+    by_name[name] = t
   end
+  local prefix = shard.prefix
+  t.order, t.results, opened[#opened + 1] = prefix .. name .. ':order', prefix .. name .. ':results', t
+  t.band = shard.banded and sub(name, -1) ~= '+' and open_band(prefix .. name, shard.width)
   return t
 end
 
-local function size_of(t) return t.band and t.band.count or call('HLEN', t.results) end
+function size_of(t) return t.band and t.band.count or call('HLEN', t.results) end
 
-local function prefetch_results(t, fields)
+function prefetch_results(t, fields)
   if not t.band then prefetch('HMGET', t.results, t.value, fields) end
 end
 
-local function stored(t, field)
+function stored(t, field)
   local result = t.value[field]
   if result == nil then
     if t.band then result = banded_result(t.band, field) else result = call('HGET', t.results, field) end
@@ -72,87 +96,136 @@ end
 
 local function write(t, prefix, player, old, new)
   local field, width = prefix .. player, shard.width
-  local old_member, new_member = member_of(width, prefix, player, old), member_of(width, prefix, player, new)
-  if not t.first[field] then t.first[field] = old_member end
-  t.value[field], t.last[field] = new, new_member
-  local run = shard.runs[t] or start_run(t, {'Changed', t.name, {}, {}, {}})
+  local old_rung, new_rung = rung_of(width, prefix, player, old), rung_of(width, prefix, player, new)
+  if not t.first[field] then t.first[field] = old_rung end
+  t.value[field], t.last[field] = new, new_rung
+  local run = runs[t] or start_run(t, t.spare_run[3][1] and {'Changed', t.name, {}, {}, {}} or t.spare_run)
   local n = #run[3] + 1
-  run[3][n], run[4][n], run[5][n] = player, old_member, new_member
+  run[3][n], run[4][n], run[5][n] = player, old_rung, new_rung
   shard.heard = shard.heard + 1
 end
 
-local function show_in_public(t, prefix, player)
-  local copy, field = table_named('~' .. t.name), prefix .. player
+function show_in_public(t, prefix, player)
+  local copy, field = ladder_named('~' .. t.name), prefix .. player
   local old, new = stored(copy, field), stored(t, field)
+  if copy.band and shard.mirrors and not copy.band.survey then take_survey(copy.band, t.band) end
   if old ~= new then write(copy, prefix, player, old, new) end
 end
 
-local function change(t, prefix, player, old, new)
+function change(t, prefix, player, old, new)
   write(t, prefix, player, old, new)
   if shard.mirrors then show_in_public(t, prefix, player) end
 end
 
--- Add before removing, so that a table which changes is never empty in between.
-local function write_back(t)
-  if t.band then return next(t.first) and write_band(t.band, t.first, t.last, t.value) end
-  local add, set, remove, unset, n = {}, {}, {}, nil, 0
-  for field, old in pairs(t.first) do
-    local new = t.last[field]
+local add, set, remove = {}, {}, {}
+
+-- Add before removing, so that a ladder which changes is never empty in between.
+function write_back(t)
+  if t.band then
+    if next(t.first) then write_band(t.band, t.first, t.last, t.value) end
+    return empty(t.first)
+  end
+  local first, last, added, removed = t.first, t.last, 0, 0
+  for field, old in pairs(first) do
+    local new = last[field]
+    first[field] = nil
     if old ~= new then
       if new == '' then
-        unset = unset or {}
-        unset[#unset + 1] = field
+        call('HDEL', t.results, field)
       else
-        add[n + 1], add[n + 2], set[n + 1], set[n + 2] = '0', new, field, t.value[field]
-        n = n + 2
+        add[added + 1], add[added + 2], set[added + 1], set[added + 2] = '0', new, field, t.value[field]
+        added = added + 2
       end
-      if old ~= '' then remove[#remove + 1] = old end
+      if old ~= '' then remove[removed + 1], removed = old, removed + 1 end
     end
   end
-  if n > 0 then
-    call('ZADD', t.order, unpack(add))
-    call('HSET', t.results, unpack(set))
+  if added > 0 then
+    call('ZADD', t.order, unpack(add, 1, added))
+    call('HSET', t.results, unpack(set, 1, added))
   end
-  if #remove > 0 then call('ZREM', t.order, unpack(remove)) end
-  if unset then call('HDEL', t.results, unpack(unset)) end
+  if removed > 0 then call('ZREM', t.order, unpack(remove, 1, removed)) end
 end
 
-local function name_of(player)
-  local name = shard.names and shard.names[player]
-  if name == nil then name = call('HGET', key('names'), player) end
+function write_all_back()
+  for i = 1, #opened do write_back(opened[i]) end
+end
+
+-- Returns the shard's effects, packed, if it has any.
+function close_shard()
+  local packed = effects[1] and cmsgpack.pack(effects)
+  for i = #opened, 1, -1 do
+    local t = opened[i]
+    local value, last, run = t.value, t.last, t.spare_run
+    for field in pairs(value) do value[field], last[field] = nil, nil end
+    for n = #run[3], 1, -1 do run[3][n], run[4][n], run[5][n] = nil, nil, nil end
+    t.order, opened[i] = false, nil
+  end
+  for i = #effects, 1, -1 do effects[i] = nil end
+  if packed then empty(runs) end
+  empty(names)
+  if next(memory) then memory = {} end
+  return packed
+end
+
+-- A flush is sized by the rankings that its commands name, and one call takes only so many arguments.
+local MOST_UNNAMED = 1000
+function count_unnamed(rankings)
+  memory.unnamed = (memory.unnamed or 0) + rankings
+  if memory.unnamed < MOST_UNNAMED then return end
+  memory.unnamed = 0
+  write_all_back()
+end
+
+function prefetch_names(players)
+  prefetch('HMGET', key('names'), names, players)
+end
+
+function name_of(player)
+  local name = names[player]
+  if name == nil then
+    name = call('HGET', shard.prefix .. 'names', player)
+    names[player] = name
+  end
   return name or ''
 end
 
-local function set_name(public, player, name)
+function set_name(public, player, name)
   local hash = public and '~names' or 'names'
   local old = public and (call('HGET', key(hash), player) or '') or name_of(player)
   if old == name then return end
   if name == '' then call('HDEL', key(hash), player) else call('HSET', key(hash), player, name) end
-  if shard.names and not public then shard.names[player] = name end
-  local run = shard.runs[hash] or start_run(hash, {'Named', public, {}, {}, {}})
+  if not public then names[player] = name end
+  local run = runs[hash] or start_run(hash, {'Named', public, {}, {}, {}})
   local n = #run[3] + 1
   run[3][n], run[4][n], run[5][n] = player, old, name
   shard.heard = shard.heard + 1
 end
 
-local function has(hash, player)
+function has(hash, player)
   return call('HEXISTS', key(hash), player) == 1
 end
 
-local function add_attempts(player, count)
+-- `in_public` is for a host's renames, which show at once on a frozen board.
+function rename(player, name, unless_pinned, in_public)
+  if unless_pinned and name ~= name_of(player) and has('pinned', player) then return end
+  set_name(false, player, name)
+  if shard.mirrors or (in_public and shard.frozen) then set_name(true, player, name) end
+end
+
+function add_attempts(player, count)
   local attempts = call('HINCRBY', key('attempts'), player, count)
   if attempts == 0 then call('HDEL', key('attempts'), player) end
   emit('Attempted', false, player, attempts)
   if shard.mirrors then emit('Attempted', true, player, attempts) end
 end
 
-local function attempts_of(player)
+function attempts_of(player)
   return tonumber(call('HGET', key('attempts'), player)) or 0
 end
 
 -- A lock whose holder has not used it in time gives way to the next writer. That of a recorded job never does.
 local LOCK_LIFE = 5e6
-local function is_locked(player)
+function is_locked(player)
   if not shard.guarded then return false end
   if has('jobs', player) then return true end
   local lock = call('HGET', key('locks'), player)

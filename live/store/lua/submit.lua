@@ -1,71 +1,72 @@
--- The commands that bring scores: Scores, Submit and Set. Each returns a status.
-local MOST_HELD = 100000
-local MINUTE = 60e6
+-- The command that brings scores. live/ranking/commands.py describes its manner, its rows and their extras.
+--
+-- Takes from partition: call
+-- Takes from fold: folds
+-- Takes from shard: NONE add_attempts attempts_of change count_unnamed emit has head is_locked key
+-- Takes from shard: ladder_named memory now outdate_bests prefetch prefetch_names prefetch_results rename
+-- Takes from shard: shard size_of stored
+-- Takes from facts: cache_of
+-- Takes from groups: EACH_PREFIX lasting_groups
+-- Takes from leagues: has_closed_enough needs_archive prefetch_seats take_seat
+-- Takes from duplicates: is_duplicate prefetch_ids remember
+-- Takes from limits: broken_limit hold
+-- Takes from results: tell tell_entry
+-- Offers: ROW take_scores
 
-local function is_banned(player)
-  return shard.guarded and has('bans', player)
-end
+local sub = string.sub
+
+ROW = 6
+local MOST_HELD = 100000
 
 -- A stored time that lies beyond this was given by a clock that has been set back since.
 local function horizon(timed)
   return now + (timed and 301e6 or 1e6)
 end
 
-local function overtake(player)
-  if shard.guarded and call('HDEL', key('undoable'), player) == 1 then emit('Overtaken', player) end
-end
+-- The rankings of the score at hand, and the result that it leaves in each. Those of the manner come first.
+local ladders, prefixes, results = {}, {}, {}
 
--- The rankings of the score at hand, and the result that it leaves in each.
-local tables, prefixes, results = {}, {}, {}
-
-local function aim(c)
-  local periods, groups, n = c.periods or NONE, c.groups or NONE, 0
+-- Adds one group's ranking in each period to the first `n`. Returns how many there are.
+local function aim_at(n, periods, prefix)
   for p = 1, #periods do
-    for g = c.command == 'Set' and 1 or 0, #groups do
-      local group = groups[g] or ''
-      n = n + 1
-      if group == '' then
-        tables[n], prefixes[n] = table_named(periods[p]), ''
-      else
-        tables[n], prefixes[n] = table_named(periods[p] .. '+'), group .. '\0'
-      end
-    end
+    ladders[n + p], prefixes[n + p] = ladder_named(prefix == '' and periods[p] or periods[p] .. '+'), prefix
   end
-  return n
+  return n + #periods
 end
 
--- Adds lasting groups to the first `n` rankings, but for those that the command names. Returns how many there are.
-local function aim_at_lasting(c, n, lasting)
-  local periods, named, before = c.periods, {}, n
-  for _, group in ipairs(c.groups or NONE) do named[group .. '\0'] = true end
+local function aim_at_groups(n, periods, groups, lasting)
+  local before = n
+  for g = 1, #groups do n = aim_at(n, periods, groups[g] .. '\0') end
+  if not lasting then return n end
+  local is_named, named = {}, n
+  for r = before + 1, named do is_named[prefixes[r]] = true end
   for prefix in string.gmatch(lasting, EACH_PREFIX) do
-    for p = 1, named[prefix] and 0 or #periods do
-      n = n + 1
-      tables[n], prefixes[n] = table_named(periods[p] .. '+'), prefix
-    end
+    if not is_named[prefix] then n = aim_at(n, periods, prefix) end
   end
-  count_unnamed(n - before)
+  count_unnamed(n - named)
   return n
 end
 
 -- Adds the player's cohort, where their result is that on the whole board. Call once the score is sure to count.
-local function aim_at_cohort(round, n, player)
-  local whole, grouped = table_named(round[1]), table_named(round[1] .. '+')
-  local prefix = take_seat(player, round, grouped)
+local function aim_at_cohort(league_period, n, player)
+  local whole, grouped = ladder_named(league_period[1]), ladder_named(league_period[1] .. '+')
+  local prefix = take_seat(player, league_period, grouped)
   if not prefix then return n end
   count_unnamed(1)
   stored(grouped, prefix .. player)
   for r = 1, n do
-    if tables[r] == whole then tables[n + 1], prefixes[n + 1], results[n + 1] = grouped, prefix, results[r] end
+    if ladders[r] == whole then ladders[n + 1], prefixes[n + 1], results[n + 1] = grouped, prefix, results[r] end
   end
   return n + 1
 end
 
 -- False if a sum would overflow.
-local function fold_each(n, fold, player, at, score, subscores, meta, limit)
+local function fold_each(n, fold, player, at, score, extras, limit)
+  local subscores, meta = extras.subscores or NONE, extras.meta
   for r = 1, n do
-    results[r] = fold(stored(tables[r], prefixes[r] .. player), at, score, subscores, meta, limit)
-    if not results[r] then return false end
+    local result = fold(stored(ladders[r], prefixes[r] .. player), at, score, subscores, meta, limit)
+    if not result then return false end
+    results[r] = result
   end
   return true
 end
@@ -74,7 +75,7 @@ end
 local function change_each(n, player, traces)
   local status, passed_over, width = 'unchanged', false, shard.width
   for r = 1, n do
-    local t, prefix, new = tables[r], prefixes[r], results[r]
+    local t, prefix, new = ladders[r], prefixes[r], results[r]
     local old = t.value[prefix .. player]
     if new == old then
       passed_over = true
@@ -88,226 +89,124 @@ local function change_each(n, player, traces)
   return status, passed_over
 end
 
-function commands.Scores(c)
-  local version = cmsgpack.pack(head.term, shard.overruled)
-  if c.assumed and c.assumed ~= version then return 'outdated' end
-  local players, scores, offsets, refused = c.players, c.scores, c.offsets, {}
-  for i = 1, shard.guarded and #players or 0 do
-    if is_locked(players[i]) then return 'again' end
-  end
-  local round, has_lasting = c.round, #players > 0 and has_members()
-  if round or has_lasting then prefetch_groups(players, round) end
-  for i = 1, round and #players or 0 do
-    if needs_archive(players[i], round) then return 'unclosed' end
-  end
-  local named, fold, limit = aim(c), folds[shard.keep], horizon(false)
-  for r = 1, named do prefetch_results(tables[r], players) end
-  for i = 1, #players do
-    local player = players[i]
-    local lasting = has_lasting and lasting_groups(player)
-    local n = lasting and aim_at_lasting(c, named, lasting) or named
-    if shard.guarded and is_banned(player) then
-      refused[#refused + 1] = {i - 1, 'banned'}
-    elseif not fold_each(n, fold, player, c.at + offsets[i], scores[i], NONE, nil, limit) then
-      refused[#refused + 1] = {i - 1, 'score_overflow'}
-    else
-      local _, passed_over = change_each(round and aim_at_cohort(round, n, player) or n, player)
-      if passed_over and shard.guarded then overtake(player) end
-    end
-  end
-  return 'applied', {'applied', false, version, refused}
-end
-
--- Reads in a few calls what many commands are about to ask for one by one.
-local function prefetch_for(list)
-  local fields, named, ids, players, round = {}, {}, {}, {}, nil
-  for _, c in ipairs(list) do
-    if c.command == 'Submit' or c.command == 'Set' then
-      for r = 1, aim(c) do
-        local own = fields[tables[r]] or {}
-        fields[tables[r]], own[#own + 1] = own, prefixes[r] .. c.player
-      end
-      if c.name or c.shown then named[#named + 1] = c.player end
-      ids[#ids + 1], players[#players + 1], round = c.id, c.player, c.round or round
-    end
-  end
-  for t, own in pairs(fields) do prefetch_results(t, own) end
-  if #players > 1 then prefetch_groups(players, round) end
-  shard.names, shard.seen = {}, {}
-  prefetch('HMGET', key('names'), shard.names, named)
-  prefetch('ZMSCORE', key('seen'), shard.seen, ids)
-end
-
--- A player's sequences are 16 bytes for each source, the one used last at the end: whether it is the
--- player's own, its digest and its highest number. A player's own sources cannot crowd out others'.
-local MOST_SOURCES = {o = 16, t = 1024}
-
--- The player's sequences with this submission's number, or nil if that is not a new one.
-local function advanced_sequences(c)
-  local kind = c.own and 'o' or 't'
-  local source, known, kept, alike = kind .. c.source, call('HGET', key('sequences'), c.player) or '', {}, {}
-  for at = 1, #known, 16 do
-    if sub(known, at, at + 8) ~= source then
-      kept[#kept + 1] = sub(known, at, at + 15)
-      if sub(known, at, at) == kind then alike[#alike + 1] = #kept end
-    elseif number_at(known, at + 9) >= (c.sequence or 0) then
-      return nil
-    end
-  end
-  if #alike >= MOST_SOURCES[kind] then table.remove(kept, alike[1]) end
-  return table.concat(kept) .. source .. bytes(c.sequence or 0)
-end
-
-local function is_duplicate(c)
-  if c.id then
-    local expires = shard.seen and shard.seen[c.id]
-    if expires == nil then expires = call('ZSCORE', key('seen'), c.id) end
-    if expires and tonumber(expires) > now then return true end
-  end
-  if not c.source then return false end
-  c.sequences = advanced_sequences(c)
-  return not c.sequences
-end
-
-local function remember(c)
-  if c.id then
-    local expires = now + shard.dedupe_for
-    local run = shard.runs.seen or start_run('seen', {'Seen', expires, {}, {}})
-    run[3][#run[3] + 1], run[4][#run[4] + 1] = c.player, c.id
-    shard.seen, shard.new_ids = shard.seen or {}, shard.new_ids or {}
-    shard.seen[c.id], shard.new_ids[#shard.new_ids + 1] = expires, c.id
-  end
-  if c.sequences then
-    call('HSET', key('sequences'), c.player, c.sequences)
-    local run = shard.runs.sequences or start_run('sequences', {'Sequenced', {}, {}})
-    run[2][#run[2] + 1], run[3][#run[3] + 1] = c.player, c.sequences
+-- Once a player's score is to be sent again, their later ones must not get ahead of it.
+local function refusal_of(manner, player, id, extras)
+  if memory.turned_back and memory.turned_back[player] or shard.guarded and is_locked(player) then return 'again' end
+  if (id or extras.source) and is_duplicate(player, id, extras, manner.own) then return 'duplicate' end
+  if extras.approves and not has('held', extras.approves) then return 'not_found' end
+  if shard.guarded and has('bans', player) then return 'banned' end
+  if extras.refuse then return extras.refuse end
+  if manner.league_period and needs_archive(player, manner.league_period) then
+    cache_of('turned_back')[player] = true
+    return 'unclosed'
   end
 end
 
--- Returns whether more ids have run out than it dropped.
-local function trim_ids(most)
-  local expired = call('ZCOUNT', key('seen'), 0, now - 1)
-  if expired > 0 then call('ZREMRANGEBYRANK', key('seen'), 0, math.min(expired, most) - 1) end
-  return expired > most
-end
-
-local function write_ids()
-  local add, expires = {}, string.format('%d', now + shard.dedupe_for)
-  for i, id in ipairs(shard.new_ids) do add[2 * i - 1], add[2 * i] = expires, id end
-  call('ZADD', key('seen'), unpack(add))
-  trim_ids(#add + 100)
-end
-
-local function is_over(rate)
-  return math.abs(now - cmsgpack.unpack(rate)) >= MINUTE
-end
-
--- Each new minute that is counted drops some that are over, so the hash holds little more than it needs.
-local function count_in_minute(player)
-  local rates = key('rates')
-  local rate = call('HGET', rates, player)
-  local since, count = now, 0
-  if rate and not is_over(rate) then since, count = cmsgpack.unpack(rate) end
-  if count >= shard.per_minute then return false end
-  call('HSET', rates, player, cmsgpack.pack(since, count + 1))
-  if count == 0 then
-    local sample = call('HRANDFIELD', rates, 4, 'WITHVALUES')
-    for i = 1, #sample, 2 do
-      if is_over(sample[i + 1]) then call('HDEL', rates, sample[i]) end
-    end
-    call('EXPIRE', rates, 61)
-  end
-  return true
-end
-
-local function broken_limit(c)
-  if c.breaks then return c.breaks end
-  local old = stored(table_named(c.gain_over), c.player)
-  local gain = shard.keep == 'sum' and shard.sign * c.score or old and number_at(old, 1) - c.score or 0
-  if shard.max_gain and gain > shard.max_gain then return 'max_gain' end
-  if shard.per_minute and not count_in_minute(c.player) then return 'per_minute' end
-end
-
-local function hold(c, reason)
-  if call('HLEN', key('held')) >= MOST_HELD then return 'too_many_held' end
-  remember(c)
-  call('HSET', key('held'), c.hold[1], 1)
-  emit('Held', c.player, reason, c.hold, c.id or '', lasting_groups(c.player) or '')
-  if c.line then emit('Noted', c.player, c.line, NONE, true) end
-  return 'held'
-end
-
--- `in_public` is for a host's renames, which show at once on a frozen board.
-local function rename(player, name, unless_pinned, in_public)
-  if unless_pinned and name ~= name_of(player) and has('pinned', player) then return end
-  set_name(false, player, name)
-  if shard.mirrors or (in_public and shard.frozen) then set_name(true, player, name) end
-end
-
-local function refusal_of(c)
-  if is_locked(c.player) then return 'again' end
-  if is_duplicate(c) then return 'duplicate' end
-  if c.approves and not has('held', c.approves) then return 'not_found' end
-  if is_banned(c.player) then return 'banned' end
-  return c.refuse or c.round and needs_archive(c.player, c.round) and 'unclosed'
-end
-
--- A table's size does not show the guests of this flush yet.
+-- A ladder's size does not show the guests of this flush yet.
 local function admits_guest(t, player)
   if stored(t, player) then return true end
-  t.new_guests = (t.new_guests or 0) + 1
-  return size_of(t) + t.new_guests <= shard.guest_limit
+  local guests = cache_of('new_guests')
+  guests[t] = (guests[t] or 0) + 1
+  return size_of(t) + guests[t] <= shard.guest_limit
 end
 
-function commands.Submit(c)
-  local player, refusal = c.player, refusal_of(c)
-  if refusal then return refusal end
+local function submit(manner, n, player, score, at, name, id, extras)
   if shard.max_attempts and attempts_of(player) >= shard.max_attempts then return 'no_attempts_left' end
-  -- A held score names the lasting groups that its player had when it came.
-  local n, lasting = aim(c), not c.approves and lasting_groups(player)
-  if lasting then n = aim_at_lasting(c, n, lasting) end
-  if c.guest and not admits_guest(tables[1], player) then return 'too_many_guests' end
+  if manner.guest and not admits_guest(ladders[1], player) then return 'too_many_guests' end
   -- Limits come first, or an overflow would tell a frozen total to someone who may not send such an amount.
-  local reason = c.hold and broken_limit(c)
-  if reason then return hold(c, reason) end
-  if not fold_each(n, folds[shard.keep], player, c.at, c.score, c.subscores or NONE, c.meta, horizon(c.timed)) then
-    return 'score_overflow'
+  local reason = extras.hold and broken_limit(player, score, extras, manner.gain_over)
+  if reason then return call('HLEN', key('held')) < MOST_HELD and hold(player, id, extras, reason) or 'too_many_held' end
+  if not fold_each(n, folds[shard.keep], player, at, score, extras, horizon(extras.timed)) then
+    if not manner.discreet then return 'score_overflow' end
+    hold(player, id, extras, 'overflow')
+    if shard.max_attempts then add_attempts(player, 1) end
+    return 'applied'
   end
 
-  remember(c)
-  if c.round then n = aim_at_cohort(c.round, n, player) end
-  local traces = c.line and {}
+  if id or extras.source then remember(player, id, extras) end
+  if manner.league_period then n = aim_at_cohort(manner.league_period, n, player) end
+  local traces = extras.line and {}
   local status, passed_over = change_each(n, player, traces)
-  if c.name then rename(player, c.name, c.own, false) end
+  if name then rename(player, name, manner.own, false) end
   if shard.max_attempts then add_attempts(player, 1) end
-  if c.approves then
-    call('HDEL', key('held'), c.approves)
-    emit('Decided', c.approves)
+  if extras.approves then
+    call('HDEL', key('held'), extras.approves)
+    emit('Decided', extras.approves)
   end
   if traces then
     call('HSET', key('undoable'), player, 1)
     shard.guarded = true
-    emit('Noted', player, c.line, traces, false)
-  elseif passed_over then
-    overtake(player)
+    emit('Noted', player, extras.line, traces, false)
+  elseif passed_over and shard.guarded and call('HDEL', key('undoable'), player) == 1 then
+    emit('Overtaken', player)
   end
   return status
 end
 
-function commands.Set(c)
-  local refusal = refusal_of(c)
-  if refusal then return refusal end
-  local n, heard, lasting = aim(c), shard.heard, c.groups[1] == '' and lasting_groups(c.player)
-  if lasting then n = aim_at_lasting(c, n, lasting) end
-  fold_each(n, c.timed and folds.with_time or folds.keep_time, c.player, c.at, c.score, c.subscores or NONE, c.meta)
-  remember(c)
-  change_each(c.round and aim_at_cohort(c.round, n, c.player) or n, c.player)
+local function set(manner, n, player, score, at, name, id, extras)
+  local heard = shard.heard
+  fold_each(n, extras.timed and folds.with_time or folds.keep_time, player, at, score, extras)
+  remember(player, id, extras)
+  change_each(manner.league_period and aim_at_cohort(manner.league_period, n, player) or n, player)
   local status = shard.heard > heard and 'applied' or 'unchanged'
-  if status == 'applied' then overrule() end
-  if c.name then rename(c.player, c.name, c.keep_name, false) end
+  if status == 'applied' then outdate_bests() end
+  if name then rename(player, name, manner.own, false) end
   return status
 end
 
-function commands.Trim()
-  return trim_ids(2000) and 'more' or 'applied'
+-- Reads in a few calls what the rows are about to ask for one by one.
+local function prefetch_for(manner, rows, named)
+  local players, in_groups, ids, has_names, n = {}, {}, {}, manner.shown, 0
+  for at = 1, #rows, ROW do
+    local player, id, extras = rows[at], rows[at + 4], rows[at + 5]
+    n, has_names = n + 1, has_names or rows[at + 3]
+    players[n] = player
+    if id then ids[#ids + 1] = id end
+    if manner.group then in_groups[#in_groups + 1] = prefixes[1] .. player end
+    if extras and extras.groups then
+      for _, group in ipairs(extras.groups) do in_groups[#in_groups + 1] = group .. '\0' .. player end
+    end
+  end
+  for r = 1, named do
+    if not manner.group then prefetch_results(ladders[r], players) end
+    if in_groups[1] then prefetch_results(ladder_named(manner.periods[r] .. '+'), in_groups) end
+  end
+  if has_names then prefetch_names(players) end
+  if ids[1] then prefetch_ids(ids) end
+  if shard.has_members then prefetch('HMGET', key('members'), cache_of('members'), players) end
+  if manner.league_period then prefetch_seats(players, manner.league_period) end
+end
+
+-- The rows have the numbers that follow `number`. Returns true if some have to wait for the next flush.
+function take_scores(manner, rows, number)
+  if manner.debounced then
+    local version = cmsgpack.pack(head.term, shard.bests_version)
+    if manner.assumed and manner.assumed ~= version then return tell(number + 1, 'outdated') end
+    tell(number + 1, 'version', version)
+  end
+  local periods, prefix, take = manner.periods, manner.group and manner.group .. '\0' or '', manner.sets and set or submit
+  local named = aim_at(0, periods, prefix)
+  local shown = manner.shown and ladder_named(manner.group and manner.shown .. '+' or manner.shown)
+  if #rows > ROW then prefetch_for(manner, rows, named) end
+  for at = 1, #rows, ROW do
+    if manner.league_period and has_closed_enough() then
+      tell(number + 1, 'later')
+      return true
+    end
+    local player, id, extras = rows[at], rows[at + 4], rows[at + 5] or NONE
+    local before = shown and stored(shown, prefix .. player)
+    local status = refusal_of(manner, player, id, extras)
+    if not status then
+      -- A held score names the lasting groups that its player had when it came.
+      local lasting = shard.has_members and not (manner.group or extras.approves) and lasting_groups(player)
+      local n = (lasting or extras.groups) and aim_at_groups(named, periods, extras.groups or NONE, lasting) or named
+      status = take(manner, n, player, rows[at + 1], rows[at + 2], rows[at + 3], id, extras)
+    end
+    number = number + 1
+    if shown then
+      tell_entry(number, status, shown, prefix, player, before, manner.league_period)
+    elseif status ~= 'applied' and status ~= 'unchanged' then
+      tell(number, status)
+    end
+  end
 end

@@ -1,7 +1,15 @@
--- The commands with which the recorder moves a banded table's cut and edges. They change no result.
+-- The commands with which the recorder moves a banded ladder's cut and edges. They change no result.
+--
+-- Seldom needed.
+-- Takes from partition: call rung_of
+-- Takes from fold: number_at
+-- Takes from bands: counter each_in_bucket is_ahead set_cuts set_edges
+-- Takes from shard: commands ladder_named
+
+local sub = string.sub
 
 function commands.BeginRecount(c)
-  local band = table_named(c.table).band
+  local band = ladder_named(c.ladder).band
   set_edges(band, 'next_', c.edges)
   band.next, band.scanned, band.classes = c.survey, 0, band.span
   call('HSET', band.base .. ':band', 'next', c.survey, 'scanned', 0, 'classes', band.span)
@@ -10,14 +18,14 @@ function commands.BeginRecount(c)
 end
 
 function commands.Recount(c)
-  local band, seen = table_named(c.table).band, 0
+  local band, seen = ladder_named(c.ladder).band, 0
   if band.next ~= c.survey then return 'lapsed' end
   local count, save = counter(band, 'next_')
   local refills = band.cut ~= band.kept
   local function visit(player, result)
     count(number_at(result, 1), 1)
-    local member = refills and member_of(band.width, '', player, result)
-    if member and is_ahead(member, band.kept) then call('ZADD', band.base .. ':order', '0', member) end
+    local rung = refills and rung_of(band.width, '', player, result)
+    if rung and is_ahead(rung, band.kept) then call('ZADD', band.base .. ':order', '0', rung) end
   end
   while seen < 1000 and band.scanned < band.classes do
     for number = band.scanned, band.buckets - 1, band.classes do seen = seen + 5 + each_in_bucket(band, number, visit) end
@@ -29,7 +37,7 @@ function commands.Recount(c)
 end
 
 function commands.EndRecount(c)
-  local band = table_named(c.table).band
+  local band = ladder_named(c.ladder).band
   if band.next ~= c.survey or band.scanned < band.classes then return 'lapsed' end
   for _, name in ipairs({'edges', 'counts'}) do call('RENAME', band.base .. ':next_' .. name, band.base .. ':' .. name) end
   band.survey, band.next = c.survey, false
@@ -41,10 +49,11 @@ end
 
 -- Each step takes the cut no further than the leaders that it drops, so the sorted set is never wrong.
 function commands.RaiseCut(c)
-  local t = table_named(c.table)
+  local t = ladder_named(c.ladder)
   local band, cut = t.band, c.cut
   if not band.survey or not is_ahead(cut, band.kept) then return 'applied' end
-  local step = call('ZRANGE', t.order, -2000, -2000)[1]
+  local rung = call('ZRANGE', t.order, -2000, -2000)[1]
+  local step = rung and sub(rung, 1, band.width)  -- A cut holds no id.
   if step and is_ahead(cut, step) then cut = step end
   call('ZREMRANGEBYLEX', t.order, '[' .. cut, '+')
   set_cuts(band, is_ahead(cut, band.cut) and cut or band.cut, cut)

@@ -2,6 +2,7 @@
 // thread with a synchronization context, and it crashes if it is called back on any other.
 using System;
 using System.Collections.Concurrent;
+using System.Collections.Generic;
 using System.Globalization;
 using System.IO;
 using System.Linq;
@@ -16,6 +17,7 @@ class Game : SynchronizationContext
 {
     readonly BlockingCollection<Action> frames = new BlockingCollection<Action>();
     readonly Thread main = Thread.CurrentThread;
+    readonly Dictionary<int, IDisposable> watches = new Dictionary<int, IDisposable>();
     string folder;
     LiveClient client;
     ScoreQueue queue;
@@ -38,6 +40,7 @@ class Game : SynchronizationContext
         while (await Task.Run(() => Console.ReadLine()) is string line)
         {
             var reader = new JsonTextReader(new StringReader(line)) { FloatParseHandling = FloatParseHandling.Decimal };
+            reader.DateParseHandling = DateParseHandling.None;
             try
             {
                 Say(new { answer = await Obey(JObject.Load(reader)) });
@@ -83,9 +86,10 @@ class Game : SynchronizationContext
             case "read_total":
                 return await ReadTotal(board, (string)command["family"]);
             case "watch":
-                var scope = new Scope { CohortOf = (string)command["cohort_of"] };
-                var view = command["around"] != null ? ViewOf.Around() : ViewOf.Top();
-                client.Watch(board, view, Show, error => Say(new { error = error.Code }), scope);
+                Watch(board, (int?)command["handle"] ?? 0, command);
+                return null;
+            case "unwatch":
+                watches[(int)command["handle"]].Dispose();
                 return null;
             case "open_queue":
                 queue = client.OpenQueue(Path.Combine(folder, "queue"), (_, left) => Say(new { settled = Summary(left) }));
@@ -148,8 +152,27 @@ class Game : SynchronizationContext
         };
     }
 
-    void Show(View view) => Say(new
+    void Watch(string board, int handle, JObject options)
     {
+        var scope = new Scope
+        {
+            Window = (string)options["window"],
+            Period = (string)options["period"],
+            Group = (string)options["group"],
+            CohortOf = (string)options["cohort_of"],
+            Audience = (string)options["audience"],
+        };
+        var kind = (string)options["view"];
+        var rows = kind == "around" ? ViewOf.Around((int?)options["radius"] ?? 5, (string)options["player"])
+            : kind == "friends" ? ViewOf.Friends(options["players"].Values<string>())
+            : ViewOf.Top((int?)options["limit"] ?? 100, (long?)options["start"] ?? 1);
+        watches[handle] = client.Watch(
+            board, rows, view => Show(view, handle), error => Say(new { error = error.Code, handle }), scope);
+    }
+
+    void Show(View view, int handle) => Say(new
+    {
+        handle,
         view = new
         {
             first = view.First,
@@ -157,10 +180,14 @@ class Game : SynchronizationContext
             period = view.Period,
             frozen = view.Frozen,
             connected = view.Connected,
+            stale = view.Stale,
             ranks = Ranks(view),
             scores = view.Entries.Select(entry => entry.Score),
             names = view.Entries.Select(entry => entry.Name),
+            zones = view.Entries.Select(entry => entry.Zone),
+            subscores = view.Entries.Select(entry => entry.Subscores),
             parts = view.Entries.Select(entry => entry.Parts),
+            dropped = view.Entries.Select(entry => entry.Dropped),
             shown = view.Entries.Select(entry => entry.FormatRank(CultureInfo.InvariantCulture)),
             ranges = view.Entries.Select(entry => entry.RankRange),
         },

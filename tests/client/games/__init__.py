@@ -1,15 +1,21 @@
 """One small game for each client, so that the same tests can play all three.
 
 A game reads one JSON command a line and answers with `{"answer": …}` or `{"refusal": code}`. Meanwhile it
-writes `{"view": …}`, `{"error": code}` and `{"settled": …}` as its callbacks are called.
+writes `{"view": …}`, `{"error": code}` and `{"settled": …}` as its callbacks are called. A view and an
+error come with the `handle` that their `watch` command gave, which is 0 by default.
 """
 
 import asyncio
+import atexit
 import json
 import shutil
 import subprocess
+import sys
+import tempfile
+from collections import defaultdict
 from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 from live.client.codec import encode
@@ -18,6 +24,7 @@ from tests.support.waiting import until
 HERE = Path(__file__).parent
 ROOT = HERE.parents[2]
 TIMEOUT = 40
+LONGEST_LINE = 2**24
 NEWTONSOFT = Path("/usr/lib/cli/Newtonsoft.Json-5.0/Newtonsoft.Json.dll")
 
 
@@ -61,10 +68,38 @@ def build_csharp(folder):
     return folder
 
 
+def _build_folder():
+    folder = tempfile.mkdtemp(prefix="live-game-")
+    atexit.register(shutil.rmtree, folder)
+    return Path(folder)
+
+
+def python():
+    return [sys.executable, HERE / "game.py"]
+
+
+@cache
+def node():
+    # Node 20 keeps its WebSocket behind this flag, which later versions accept and do not need.
+    flags = ["--no-warnings", "--experimental-websocket"]
+    return ["node", *flags, build_typescript(_build_folder()) / "in-node.js"]
+
+
+@cache
+def mono():
+    return ["mono", build_csharp(_build_folder()) / "Game.exe"]
+
+
 class Game:
+    @classmethod
+    async def start(cls, program, folder):
+        """`program` is what `python`, `node` or `mono` returns."""
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "limit": LONGEST_LINE}
+        return cls(await asyncio.create_subprocess_exec(*program, folder, **pipes))
+
     def __init__(self, process):
-        self.view = {}
-        self.errors = []
+        self.views = {}
+        self.errors = defaultdict(list)
         self.settled = []
         self._process = process
         self._answers = asyncio.Queue()
@@ -78,11 +113,15 @@ class Game:
         assert "answer" in answer, "the game has crashed"
         return answer["answer"]
 
+    @property
+    def running(self):
+        return not self._listening.done()
+
     async def sees(self, **expected):
         """Waits until the latest view has these fields, and shows the difference if it never does."""
 
         def seen():
-            return {field: self.view.get(field) for field in expected}
+            return {field: self.views.get(0, {}).get(field) for field in expected}
 
         with suppress(TimeoutError):
             await until(lambda: seen() == expected, TIMEOUT)
@@ -107,9 +146,9 @@ class Game:
         async for line in self._process.stdout:
             said = json.loads(line, parse_float=Decimal)
             if "view" in said:
-                self.view = said["view"]
+                self.views[said["handle"]] = said["view"]
             elif "error" in said:
-                self.errors.append(said["error"])
+                self.errors[said["handle"]].append(said["error"])
             elif "settled" in said:
                 self.settled.append(said["settled"])
             else:

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from contextlib import aclosing
 from pathlib import Path
 
 from live.client import Client, LiveError, format_rank
@@ -27,7 +28,35 @@ async def token_in_file():
     return (FOLDER / "token").read_text()
 
 
+def shown(view):
+    entries = view.entries
+    fields = {field: getattr(view, field) for field in ("first", "total", "period", "frozen", "stale")}
+    return fields | {
+        "ranks": ranks(view),
+        "scores": [entry.score for entry in entries],
+        "names": [entry.name for entry in entries],
+        "zones": [entry.zone for entry in entries],
+        "subscores": [entry.subscores or [] for entry in entries],
+        "parts": [entry.parts or {} for entry in entries],
+        "dropped": [entry.dropped or [] for entry in entries],
+        "shown": [format_rank(entry, view.percentile) for entry in entries],
+        "ranges": [entry.rank_range or [] for entry in entries],
+    }
+
+
+async def follow(views, handle):
+    try:
+        async with aclosing(views):
+            async for view in views:
+                say(view=shown(view), handle=handle)
+    except LiveError as error:
+        say(error=error.code, handle=handle)
+
+
 class Game:
+    def __init__(self):
+        self.watching = {}
+
     async def connect(self, url, guest=False, token=None, token_file=False):
         guest_file = FOLDER / "guest" if guest else None
         self.client = Client(url, token_in_file if token_file else token, guest_file=guest_file)
@@ -82,23 +111,14 @@ class Game:
             "levels": {name: own and own.rank for name, own in levels.items()},
         }
 
-    async def watch(self, board, around=False, cohort_of=None):
-        views = self.client.watch(board, around=around or None, cohort_of=cohort_of)
-        self.watching = asyncio.create_task(self.follow(views))
+    async def watch(self, board, handle=0, view="top", player=True, players=None, **options):
+        views = self.client.watch(
+            board, around=player if view == "around" else None, friends=players, **options
+        )
+        self.watching[handle] = asyncio.create_task(follow(views, handle))
 
-    async def follow(self, views):
-        async for view in views:
-            entries = view.entries
-            fields = {field: getattr(view, field) for field in ("first", "total", "period", "frozen")}
-            columns = {
-                "ranks": ranks(view),
-                "scores": [entry.score for entry in entries],
-                "names": [entry.name for entry in entries],
-                "parts": [entry.parts or {} for entry in entries],
-                "shown": [format_rank(entry, view.percentile) for entry in entries],
-                "ranges": [entry.rank_range or [] for entry in entries],
-            }
-            say(view=fields | columns)
+    async def unwatch(self, handle):
+        self.watching.pop(handle).cancel()
 
     async def open_queue(self):
         self.queue = self.client.open_queue(FOLDER / "queue", lambda left: say(settled=summary(left.outcome)))

@@ -1,9 +1,8 @@
 // The game of the JavaScript client. It runs in Node and in a browser.
 import { Client, formatRank, LiveError } from "live-leaderboard";
-import type { Entry, Outcome, Queue, TextStorage, View } from "live-leaderboard";
+import type { Entry, Outcome, Queue, TextStorage, View, ViewQuery } from "live-leaderboard";
 
 export interface Command {
-  do: keyof Game["commands"];
   url: string;
   guest?: boolean;
   token?: string;
@@ -14,8 +13,7 @@ export interface Command {
   friend: string;
   group: string;
   family: string;
-  around?: boolean;
-  cohort_of?: string;
+  handle?: number;
   wait?: boolean;
 }
 
@@ -25,6 +23,7 @@ const summary = ({ status, score, code }: Outcome) => [status, score, code];
 export class Game {
   client!: Client;
   queue!: Queue;
+  stops = new Map<number, () => void>();
 
   constructor(
     private say: (what: object) => void,
@@ -33,7 +32,7 @@ export class Game {
 
   commands = {
     connect: ({ url, guest, token, token_file }: Command) => {
-      const inFile = () => this.storage?.getItem("token") ?? "";
+      const inFile = async () => (await this.storage?.getItem("token")) ?? "";
       this.client = new Client({ url, guest, token: token_file ? inFile : token, storage: this.storage });
     },
     player: () => this.client.player(),
@@ -75,10 +74,15 @@ export class Game {
         levels: Object.fromEntries(levels.map(([name, own]) => [name, own && own.rank])),
       };
     },
-    watch: ({ board, around, cohort_of }: Command) => {
-      const query = around ? { board, view: "around" as const } : { board, cohort_of };
-      this.client.watch(query, this.show, (error) => this.say({ error: error.code }));
+    watch: ({ handle = 0, ...query }: Command) => {
+      const stop = this.client.watch(
+        query as ViewQuery,
+        (view) => this.show(view, handle),
+        (error) => this.say({ error: error.code, handle }),
+      );
+      this.stops.set(handle, stop);
     },
+    unwatch: ({ handle = 0 }: Command) => this.stops.get(handle)?.(),
     open_queue: () => {
       this.queue = this.client.openQueue({ onSettled: ({ outcome }) => this.say({ settled: summary(outcome) }) });
     },
@@ -90,25 +94,28 @@ export class Game {
     waiting: () => this.queue.length,
   };
 
-  async obey(command: Command): Promise<object> {
+  async obey({ do: name, ...command }: Command & { do: keyof Game["commands"] }): Promise<object> {
     try {
-      return { answer: (await this.commands[command.do](command)) ?? null };
+      return { answer: (await this.commands[name](command)) ?? null };
     } catch (error) {
       if (error instanceof LiveError) return { refusal: error.code };
       throw error;
     }
   }
 
-  private show = ({ entries, ...fields }: View) => {
+  private show = ({ entries, ...fields }: View, handle: number) => {
     const columns = {
       ranks: ranks({ entries }),
       scores: entries.map((entry) => entry.score),
       names: entries.map((entry) => entry.name),
+      zones: entries.map((entry) => entry.zone),
+      subscores: entries.map((entry) => entry.subscores ?? []),
       parts: entries.map((entry) => entry.parts ?? {}),
+      dropped: entries.map((entry) => entry.dropped ?? []),
       shown: entries.map((entry) => formatRank(entry, "en-US")),
       ranges: entries.map((entry) => entry.rank_range ?? []),
     };
-    this.say({ view: { ...fields, ...columns } });
+    this.say({ view: { ...fields, ...columns }, handle });
   };
 }
 

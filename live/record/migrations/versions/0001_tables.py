@@ -8,6 +8,8 @@ import secrets
 
 from alembic import op
 
+from live.record.migrations import dialects
+
 revision = "1"
 down_revision = None
 
@@ -94,18 +96,12 @@ WHERE b.deleted = 0
 
 def upgrade() -> None:
     connection = op.get_bind()
-    postgres = connection.dialect.name == "postgresql"
-    script = _TABLES.format(
-        int="BIGINT NOT NULL",
-        zero="BIGINT NOT NULL DEFAULT 0",
-        text='TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL",
-        bytes="BYTEA NOT NULL" if postgres else "BLOB NOT NULL",
-        keyed="" if postgres else "WITHOUT ROWID",
+    postgres = dialects.is_postgres()
+    dialects.run(
+        _TABLES.replace("1e6)", "1e6)" if postgres else "1e6, 'unixepoch')"),
         unit="CAST('1e' || b.decimals AS NUMERIC)" if postgres else "CAST('1e' || b.decimals AS REAL)",
         time="to_timestamp" if postgres else "datetime",
     )
-    for statement in script.replace("1e6)", "1e6)" if postgres else "1e6, 'unixepoch')").split(";\n"):
-        connection.exec_driver_sql(statement)
     connection.exec_driver_sql(
         f"INSERT INTO identity VALUES ('{secrets.token_hex(8)}', '{secrets.token_hex()}')"
     )

@@ -1,7 +1,7 @@
 """Tables for recorded jobs, signposts and words, and a trail that PostgreSQL drops by partitions.
 
 `partitions` now says how much of each log is in the tables. The journal, which runs ahead of them, is
-made by `live.record.journal`, since on SQLite it is a file of its own.
+made by `live.record.writing.journal`, since on SQLite it is a file of its own.
 """
 
 import struct
@@ -10,6 +10,7 @@ from alembic import op
 from sqlalchemy import Connection, text
 
 from live.ranking.names import later_words
+from live.record.migrations import dialects
 
 revision = "2"
 down_revision = "1"
@@ -75,17 +76,8 @@ CREATE INDEX archived_entries ON entries (board, period, grp, member, archived) 
 
 def upgrade() -> None:
     connection = op.get_bind()
-    postgres = connection.dialect.name == "postgresql"
-    script = _CHANGES.format(
-        int="BIGINT NOT NULL",
-        zero="BIGINT NOT NULL DEFAULT 0",
-        text='TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL",
-        bytes="BYTEA NOT NULL" if postgres else "BLOB NOT NULL",
-        maybe_bytes="BYTEA" if postgres else "BLOB",
-        keyed="" if postgres else "WITHOUT ROWID",
-    )
-    for statement in script.split(";\n"):
-        connection.exec_driver_sql(statement)
+    postgres = dialects.is_postgres()
+    dialects.run(_CHANGES)
     _move_ids(connection)
     _index_words(connection)
     if postgres:

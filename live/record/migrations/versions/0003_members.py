@@ -1,6 +1,6 @@
 """Lasting groups, and the seats of leagues."""
 
-from alembic import op
+from live.record.migrations import dialects
 
 revision = "3"
 down_revision = "2"
@@ -20,13 +20,4 @@ CREATE TABLE seated (board {int}, route {text}, counter {text}, taken {int},
 
 
 def upgrade() -> None:
-    connection = op.get_bind()
-    postgres = connection.dialect.name == "postgresql"
-    script = _CHANGES.format(
-        int="BIGINT NOT NULL",
-        text='TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL",
-        maybe_bytes="BYTEA" if postgres else "BLOB",
-        keyed="" if postgres else "WITHOUT ROWID",
-    )
-    for statement in script.split(";\n"):
-        connection.exec_driver_sql(statement)
+    dialects.run(_CHANGES)

@@ -1,6 +1,6 @@
 """What derived boards are worked out from."""
 
-from alembic import op
+from live.record.migrations import dialects
 
 revision = "4"
 down_revision = "3"
@@ -50,13 +50,4 @@ CREATE TABLE derived_tallies (
 
 
 def upgrade() -> None:
-    connection = op.get_bind()
-    postgres = connection.dialect.name == "postgresql"
-    script = _TABLES.format(
-        int="BIGINT NOT NULL",
-        text='TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL",
-        bytes="BYTEA NOT NULL" if postgres else "BLOB NOT NULL",
-        keyed="" if postgres else "WITHOUT ROWID",
-    )
-    for statement in script.split(";\n"):
-        connection.exec_driver_sql(statement)
+    dialects.run(_TABLES)

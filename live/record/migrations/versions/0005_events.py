@@ -1,6 +1,6 @@
 """The feed of events, and webhooks."""
 
-from alembic import op
+from live.record.migrations import dialects
 
 revision = "5"
 down_revision = "4"
@@ -42,14 +42,4 @@ CREATE INDEX deliveries_by_webhook ON deliveries (webhook, serial)
 
 
 def upgrade() -> None:
-    connection = op.get_bind()
-    postgres = connection.dialect.name == "postgresql"
-    script = _TABLES.format(
-        int="BIGINT NOT NULL",
-        serial="BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY" if postgres else "INTEGER PRIMARY KEY",
-        text='TEXT COLLATE "C" NOT NULL' if postgres else "TEXT NOT NULL",
-        bytes="BYTEA NOT NULL" if postgres else "BLOB NOT NULL",
-        keyed="" if postgres else "WITHOUT ROWID",
-    )
-    for statement in script.split(";\n"):
-        connection.exec_driver_sql(statement)
+    dialects.run(_TABLES)

@@ -1,0 +1,35 @@
+-- The commands that keep a derived board following its sources: see live/derived/commands.py.
+--
+-- Seldom needed.
+-- Takes from shard: commands has is_locked ladder_named name_of shard stored
+-- Takes from hosting: put
+
+local sub = string.sub
+
+function commands.Total(c)
+  if is_locked(c.player) then return 'again' end
+  put(c.period, '', c.player, c.result)
+  return 'applied'
+end
+
+function commands.Restate(c)
+  if is_locked(c.player) then return 'again' end
+  local copy = ladder_named('~' .. c.period)
+  local shown = stored(copy, c.player) or ''
+  if shown == c.result then return 'unchanged' end
+  local result = sub(shown, 1, shard.width) == c.replaces and c.result or ''
+  put(copy.name, '', c.player, result)
+  return 'applied'
+end
+
+function commands.TakeName(c)
+  local outranks = name_of(c.player) == '' or (c.pinned and not has('pinned', c.player))
+  if not (c.replaces or outranks) then return 'unchanged' end
+  return commands.Rename({player = c.player, name = c.name, pin = c.pinned or nil, own = not c.pinned})
+end
+
+function commands.Forget(c)
+  if is_locked(c.player) then return 'again' end
+  commands.Erase(c)
+  return 'applied'
+end

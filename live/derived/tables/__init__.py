@@ -1,0 +1,1 @@
+"""All the SQL of derived boards."""

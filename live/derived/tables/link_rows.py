@@ -1,0 +1,137 @@
+"""Which boards are made from which, and which sources each derived board is following."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from live.derived import source_rules
+from live.derived.source_rules import MOST_LEVELS, MOST_SOURCES
+from live.ranking import patterns
+from live.ranking.board import Board, decode_board
+from live.record import boards
+from live.record.sql.database import Bulk, Transaction
+from live.record.sql.rows import delete_rows, look_up
+
+_LINKS = Bulk("derived_links", "board, source", "name, frozen_since")
+_ROWS_AT_ONCE = 5000
+_LARGE_TABLES = {
+    "derived_parts": "source, player",
+    "derived_places": "source, player",
+    "derived_shown": "source, player",
+    "derived_tallies": "entrant",
+}
+
+
+class Relations:
+    """The boards in the record, as they would be related if `board` stood as given."""
+
+    def __init__(self, db: Transaction, board: Board) -> None:
+        self._db = db
+        self._board = board
+        self._chains: dict[tuple[str, bool, int], list[Board]] = {}
+
+    def matching(self, derived: Board) -> list[Board]:
+        """All that its `from.boards` name, oldest first. A few more than are allowed are enough to tell."""
+        listed = set(derived.rules.from_.boards if derived.rules.from_ else ())
+        prefixes = set(filter(patterns.is_prefix, listed))
+        rows = look_up(self._db, "boards", "name", "document, deleted", zip(listed - prefixes))
+        documents = {document for document, deleted in rows if not deleted}
+        sql = "SELECT document FROM boards WHERE name BETWEEN ? AND ? AND deleted = 0 ORDER BY name LIMIT ?"
+        for prefix in sorted(prefixes):
+            if len(documents) <= 2 * MOST_SOURCES:
+                documents.update(
+                    row[0] for row in self._db.rows(sql, *patterns.span(prefix), 2 * MOST_SOURCES)
+                )
+        found = {board.name: board for board in map(decode_board, documents)}
+        if patterns.reach(listed, self._board.name):
+            found[self._board.name] = self._board
+        return sorted(found.values(), key=lambda board: (board.created, board.name))
+
+    def made_from(self, source: Board) -> list[Board]:
+        """The boards whose `from.boards` name this one."""
+        ids = look_up(self._db, "derived_patterns", "pattern", "board", zip(patterns.matching(source.name)))
+        found = {board.name: board for board in boards.by_ids(self._db, (id for (id,) in ids)).values()}
+        found[self._board.name] = self._board
+        return [
+            b for b in found.values() if b.rules.from_ and patterns.reach(b.rules.from_.boards, source.name)
+        ]
+
+    def chain(self, board: Board, upwards: bool, most: int = MOST_LEVELS + 1) -> list[Board]:
+        """The longest run of derived boards below or above this one, up to `most` of them."""
+        key = board.name, upwards, most
+        if most and key not in self._chains:
+            nearest = self.made_from(board) if upwards else self.matching(board)
+            chains = ([b, *self.chain(b, upwards, most - 1)] for b in nearest if b.rules.from_)
+            self._chains[key] = max(chains, key=len, default=[])
+        return self._chains.get(key, [])
+
+
+def overlapping(db: Transaction, prefix: str) -> list[Board]:
+    """The derived boards whose `from.boards` could match a name that `prefix`, which ends in `*`, does."""
+    wider = patterns.matching(prefix.removesuffix("*"))
+    sql = f"""SELECT document FROM boards WHERE deleted = 0 AND id IN (SELECT board FROM derived_patterns
+        WHERE pattern BETWEEN ? AND ? OR pattern IN ({", ".join("?" * len(wider))}))"""
+    found = (decode_board(row[0]) for row in db.rows(sql, *patterns.span(prefix), *wider))
+    return [board for board in found if board.rules.from_]
+
+
+def of(db: Transaction, board: Board) -> list[Board]:
+    """The board's sources, in order. Any that should have been refused, as after a race, is left out."""
+    assert board.rules.from_
+    family = Relations(db, board)
+    fitting = [
+        source
+        for source in family.matching(board)
+        if not source_rules.misfit(board.rules, source.rules)
+        and not (source.rules.from_ and len(family.chain(source, upwards=False)) + 2 > MOST_LEVELS)
+    ]
+    return source_rules.in_order(board.rules.from_, fitting[:MOST_SOURCES])
+
+
+class FollowedSource(NamedTuple):
+    """A source as it is being followed."""
+
+    name: str
+    frozen_since: int
+
+
+def links(db: Transaction, board: int) -> dict[int, FollowedSource]:
+    """By the source's id."""
+    sql = "SELECT source, name, frozen_since FROM derived_links WHERE board = ? ORDER BY name"
+    return {source: FollowedSource(name, frozen_since) for source, name, frozen_since in db.rows(sql, board)}
+
+
+def formula(db: Transaction, board: int) -> str:
+    return db.value("SELECT formula FROM derived_boards WHERE board = ?", board) or ""
+
+
+def wait_for_tabulators(db: Transaction) -> None:
+    """Call first in a transaction. It then sees every earlier batch, and every later batch sees it.
+
+    A batch locks its partitions' rows in this same order.
+    """
+    numbers = db.rows("SELECT number FROM partitions ORDER BY number")
+    db.run_each("UPDATE partitions SET serial = serial WHERE number = ?", numbers)
+
+
+def follow(
+    db: Transaction, board: int, made_by: str, new: Mapping[int, FollowedSource], left: Sequence[int]
+) -> None:
+    db.run("UPDATE derived_boards SET formula = ? WHERE board = ?", made_by, board)
+    delete_rows(db, _LINKS, [(board, source) for source in left])
+    db.put(_LINKS, [(board, source, *link) for source, link in new.items()])
+
+
+def drop_some(db: Transaction, board: int) -> bool:
+    """Drops rows of a board that is deleted or no longer derived, its work last. True if there are more."""
+    if (current := boards.by_id(db, board)) and current.rules.from_:
+        return False
+    wait_for_tabulators(db)
+    for table in "derived_links", "derived_patterns":
+        db.run(f"DELETE FROM {table} WHERE board = ?", board)
+    for table, key in _LARGE_TABLES.items():
+        some = f"SELECT {key} FROM {table} WHERE board = ? ORDER BY {key} LIMIT {_ROWS_AT_ONCE}"
+        if db.run(f"DELETE FROM {table} WHERE board = ? AND ({key}) IN ({some})", board, board):
+            return True
+    for table in "derived_work", "derived_boards":
+        db.run(f"DELETE FROM {table} WHERE board = ?", board)
+    return False

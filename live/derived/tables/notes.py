@@ -1,0 +1,115 @@
+"""Notes, along with the tables, what derived boards have to follow.
+
+A batch of which nothing feeds a derived board costs one query.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from live.derived.tables import shown_rows, work_queue
+from live.derived.tables.work_queue import STEP, Changes, Naming, PartKey, Review, Task
+from live.ranking.addresses import Address
+from live.ranking.board import decode_board
+from live.ranking.effects import (
+    Amended,
+    BoardChanged,
+    BoardDeleted,
+    Changed,
+    Effect,
+    Erased,
+    Named,
+    Origin,
+    Pinned,
+    Revealed,
+)
+from live.ranking.patterns import matching
+from live.record.sql.database import Bulk, Transaction
+from live.record.sql.rows import look_up
+
+_BOARDS = Bulk("derived_boards", "board", "name, home")
+_PATTERNS = Bulk("derived_patterns", "pattern, board", "")
+_FOLLOWED = {Changed, Amended, Named, Pinned, Erased}
+
+
+class DerivedNotes:
+    def __init__(self, db: Transaction) -> None:
+        self._db = db
+        self._effects: defaultdict[int, list[tuple[Origin, Effect]]] = defaultdict(list)
+        self._erased: list[tuple[int, str]] = []
+        self._changed_names: set[str] = set()
+        self._changed_ids: set[int] = set()
+
+    def take(self, origin: Origin, effect: Effect, at: int) -> None:
+        if type(effect) in _FOLLOWED:
+            self._effects[origin.board].append((origin, effect))
+            if type(effect) is Erased:
+                self._erased.append((origin.board, effect.player))
+        elif type(effect) is Revealed:
+            shown_rows.reveal(self._db, origin.board, effect.player)
+        elif type(effect) is BoardChanged:
+            board = decode_board(effect.document)
+            self._changed_names.add(board.name)
+            self._changed_ids.add(board.id)
+            if rule := board.rules.from_:
+                self._db.put(_BOARDS, [(board.id, board.name, effect.home)])
+                self._db.run("DELETE FROM derived_patterns WHERE board = ?", board.id)
+                self._db.put(_PATTERNS, [(pattern, board.id) for pattern in sorted(set(rule.boards))])
+        elif type(effect) is BoardDeleted:
+            self._changed_ids.add(effect.board)
+
+    def write(self) -> bool:
+        work: defaultdict[int, list[Task]] = defaultdict(list)
+        for board in self._to_review():
+            work[board].append(Review())
+        changes: defaultdict[int, Changes] = defaultdict(Changes)
+        links = look_up(self._db, "derived_links", "source", "source, board", zip(self._effects))
+        for source, board in links:
+            for origin, effect in self._effects[source]:
+                _note(changes[board], origin, effect)
+        for board, player in self._erased:
+            if self._db.value("SELECT 1 FROM derived_boards WHERE board = ?", board):
+                changes[board].erased_here.append(player)
+        for board, own in changes.items():
+            work[board] += _in_steps(own)
+        for board, tasks in work.items():
+            work_queue.add(self._db, board, tasks)
+        for taken in self._effects, self._erased, self._changed_names, self._changed_ids:
+            taken.clear()
+        return any(work.values())
+
+    def _to_review(self) -> set[int]:
+        db, ids = self._db, [*zip(self._changed_ids)]
+        if not (ids and db.value("SELECT 1 FROM derived_boards LIMIT 1")):
+            return set()
+        patterns = {pattern for name in self._changed_names for pattern in matching(name)}
+        rows = look_up(db, "derived_patterns", "pattern", "board", zip(patterns))
+        rows += look_up(db, "derived_links", "source", "board", ids)
+        rows += look_up(db, "derived_boards", "board", "board", ids)
+        return {board for (board,) in rows}
+
+
+def _note(changes: Changes, origin: Origin, effect: Effect) -> None:
+    """A hidden score is noted too, since the freeze may be over before the derived board hears of it."""
+    source, frozen = origin.board, bool(origin.frozen_since)
+    match effect:
+        case Changed(ladder, players):
+            period, _, public = Address.parse(ladder)
+            if frozen or not public:
+                changes.part_keys += [PartKey(source, player.decode(), period) for player in players]
+        case Amended(player, period):  # Nothing else tells of a period that has left Redis.
+            changes.part_keys.append(PartKey(source, player, period))
+        case Named(public, players) if public == frozen:
+            changes.names += [Naming(source, player.decode(), "renamed") for player in players]
+        case Pinned(player, True):
+            changes.names.append(Naming(source, player, "renamed"))
+        case Erased(player):
+            changes.erased_at_source.append(player)
+
+
+def _in_steps(changes: Changes) -> Iterator[Changes]:
+    """Erasures come last, after the entries that they took away."""
+    part_keys, names = [*dict.fromkeys(changes.part_keys)], changes.names
+    for start in range(0, max(len(part_keys), len(names)), STEP):
+        yield Changes(part_keys=part_keys[start : start + STEP], names=names[start : start + STEP])
+    if changes.erased_at_source or changes.erased_here:
+        yield Changes(erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)

@@ -1,0 +1,157 @@
+"""The queue of what each derived board has still to do. Every task can be done twice without harm."""
+
+import secrets
+import time
+from collections.abc import Iterable
+from typing import ClassVar, Literal, NamedTuple
+
+from msgspec import Struct, msgpack
+
+from live.derived.commands import Restate
+from live.record.sql.database import Bulk, Transaction
+
+STEP = 1000
+"""About how many entries one task, and one step of the recorder, deals with."""
+_WORK = Bulk("derived_work", "board, lane, since, id", "task")
+
+REVIEWS, CHANGES, SCANS = range(3)
+"""The lanes of the queue, so that a long scan never holds up a new score."""
+
+
+class PartKey(NamedTuple):
+    """Where a player's entries in one period of a source are, with those in groups."""
+
+    source: int
+    player: str
+    period: str
+
+
+class TotalKey(NamedTuple):
+    """Where an entry of the derived board is."""
+
+    entrant: str
+    period: str
+
+
+class Naming(NamedTuple):
+    source: int
+    player: str
+    cause: Literal["joined", "renamed", "thawed"]
+
+
+class Task(Struct, tag=True, array_like=True):
+    lane: ClassVar[int] = SCANS
+
+
+class Review(Task):
+    """The board, or one that may be its source, has changed."""
+
+    lane = REVIEWS
+
+
+class Changes(Task):
+    lane = CHANGES
+    part_keys: list[PartKey] = []
+    """To be read again."""
+    total_keys: list[TotalKey] = []
+    """To be sent again."""
+    names: list[Naming] = []
+    erased_at_source: list[str] = []
+    erased_here: list[str] = []
+    restated: list[Restate] = []
+    """To be sent again."""
+
+    def __len__(self) -> int:
+        return sum(len(getattr(self, field)) for field in self.__struct_fields__)
+
+    def extend(self, other: "Changes") -> None:
+        for field in self.__struct_fields__:
+            getattr(self, field).extend(getattr(other, field))
+
+
+class PutOff(Changes):
+    """What a step had no time for. It is finished before anything else is begun, or it might never be."""
+
+
+class ScanSource(Task):
+    """Read all of one period of a source."""
+
+    source: int
+    period: str
+    thawed: bool
+    after: str = ""
+
+
+class ScanParts(Task):
+    """Read again every entry that a source has given a part for."""
+
+    source: int
+    after: str = ""
+
+
+class ScanTallies(Task):
+    """Send every entry again."""
+
+    after: str = ""
+
+
+_decode = msgpack.Decoder(Review | Changes | PutOff | ScanSource | ScanParts | ScanTallies).decode
+
+
+class Queued(NamedTuple):
+    since: int
+    id: int
+    task: Task
+
+
+class BoardWithWork(NamedTuple):
+    """A board that has work."""
+
+    id: int
+    name: str
+
+
+class Ousted(Exception):
+    """Another recorder has claimed the board."""
+
+
+def add(db: Transaction, board: int, tasks: Iterable[Task], since: int | None = None) -> list[Queued]:
+    since, first = since or time.time_ns() // 1000, secrets.randbits(62)
+    queued = [Queued(since, number, task) for number, task in enumerate(tasks, first)]
+    db.put(_WORK, [(board, task.lane, since, number, msgpack.encode(task)) for _, number, task in queued])
+    return queued
+
+
+def oldest(db: Transaction, board: int, lane: int, limit: int, skip: int = 0) -> list[Queued]:
+    sql = """SELECT since, id, task FROM derived_work WHERE board = ? AND lane = ?
+        ORDER BY since, id LIMIT ? OFFSET ?"""
+    rows = db.rows(sql, board, lane, limit, skip)
+    return [Queued(since, number, _decode(task)) for since, number, task in rows]
+
+
+def finish(db: Transaction, board: int, done: Iterable[Queued]) -> None:
+    sql = "DELETE FROM derived_work WHERE board = ? AND lane = ? AND since = ? AND id = ?"
+    db.run_each(sql, [(board, task.lane, since, number) for since, number, task in done])
+
+
+def span(db: Transaction, board: int) -> range:
+    """From the `since` of the board's oldest work to that of its newest."""
+    first, last = db.rows("SELECT min(since), max(since) FROM derived_work WHERE board = ?", board)[0]
+    return range(first, last + 1) if first else range(0)
+
+
+def waiting(db: Transaction, homes: range) -> list[BoardWithWork]:
+    sql = """SELECT board, name FROM derived_boards
+        WHERE board IN (SELECT board FROM derived_work) AND home >= ? AND home < ?"""
+    return [BoardWithWork(*row) for row in db.rows(sql, homes.start, homes.stop)]
+
+
+def has_boards(db: Transaction, homes: range) -> bool:
+    sql = "SELECT 1 FROM derived_boards WHERE home >= ? AND home < ? LIMIT 1"
+    return bool(db.value(sql, homes.start, homes.stop))
+
+
+def hold(db: Transaction, board: int, claim: int) -> None:
+    """Keeps other recorders from the board's rows until the transaction ends, and earlier claims for good."""
+    if not db.run("UPDATE derived_boards SET claim = ? WHERE board = ? AND claim <= ?", claim, board, claim):
+        raise Ousted

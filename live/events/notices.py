@@ -1,0 +1,62 @@
+"""What the feed's events say: their types, the players they name, and which periods have become final."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from live.ranking import stand_ins
+from live.ranking.board import Board
+from live.ranking.periods import Period
+from live.wire import Window
+
+EventType = Literal[
+    "period.final",
+    "period.revised",
+    "score.held",
+    "board.frozen",
+    "board.thawed",
+    "leader.changed",
+    "player.overtaken",
+]
+Data = dict[str, Any]
+
+
+class Mention(NamedTuple):
+    """A part of an event's data that is about one player, and its fields for their id and their name."""
+
+    part: Data
+    id_field: str = "player"
+    name_field: str = "name"
+
+    @property
+    def player(self) -> str:
+        return str(self.part[self.id_field])
+
+
+def new_id() -> str:
+    """It begins with the time, so that new ones lie together in the record's indexes."""
+    return f"evt_{time.time_ns() // 10**6:011x}{secrets.randbits(52):013x}"
+
+
+def mentions(data: Data) -> list[Mention]:
+    parts = data, data.get("entry"), data.get("previous"), *data.get("top", ())
+    found = [Mention(part) for part in parts if part and "player" in part]
+    return [*found, Mention(data, "by", "by_name")] if "by" in data else found
+
+
+def anonymise(data: Data, player: str) -> None:
+    """The player's place and score stay, as they do in a final period."""
+    for mention in mentions(data):
+        if mention.player == player:
+            mention.part[mention.id_field] = stand_ins.new()
+            for field in mention.name_field, "meta", "groups":
+                mention.part.pop(field, None)
+
+
+def sealed_since(board: Board, window: Window, mark: int) -> Iterator[Period]:
+    """The final periods that end after `mark`, newest first."""
+    end = board.sealed[window]
+    while mark < (period := board.calendar.at(window, max(end - 1, 0))).end <= end:
+        yield period
+        end = period.start

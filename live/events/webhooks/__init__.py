@@ -1,0 +1,1 @@
+"""Webhooks: setting them up, and sending events to them."""

@@ -1,0 +1,95 @@
+"""Results files, pasted rosters and typed scores, read by the same code as on the command line."""
+
+import io
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, to_builtins
+
+from live import codec
+from live.errors import Invalid, quoted
+from live.importing.choices import Mark
+from live.importing.driver import ImportReport, Options, Server, Target, Upload, run_import
+from live.importing.numerals import meanings
+from live.ranking.times import moment
+from live.service.current.access import Access, Call
+from live.service.hosting import roster
+from live.service.hosting.teams import Signing
+from live.service.hosting.teams import put as put_teams
+from live.service.scores import submitting
+from live.service.scores.planning import ResultsQuery
+from live.wire import MAX_ARRAY, Number, Receipt, Request, Rules, Scope, Submission, Subscore
+
+MAX_ROWS = 100_000
+
+
+class ImportQuery(Options, frozen=True, kw_only=True):
+    encoding: Literal["utf-8-sig", "cp1252", "utf-16"] = "utf-8-sig"
+    columns: str = "{}"
+
+
+async def import_file(call: Call, board: str, query: ImportQuery, body: bytes) -> ImportReport:
+    """Set results, or add players, from a file or pasted text. The body is the file itself."""
+    columns = codec.decode(query.columns.encode(), dict[str, str], False)
+    upload = Upload(io.BytesIO(body), columns, most_rows=MAX_ROWS)
+    report = await run_import(_ThisServer(call, board, query), upload, query)
+    if not (report.ready or query.preview):
+        obstacles = [question.message for question in report.questions] + report.problems
+        raise Invalid("\n".join(["Nothing was imported.", *obstacles]))
+    return report
+
+
+@dataclass
+class _ThisServer(Server):
+    call: Call
+    board: str
+    query: ImportQuery
+    array_size = MAX_ARRAY
+
+    async def target(self) -> Target:
+        scope = Scope(window=self.query.window, period=self.query.period, group=self.query.group)
+
+        async def look(access: Access) -> Target:
+            period, now = access.ranking(scope).period, moment(access.backend.clock.now())
+            return Target(access.board.rules, period.name, access.board.is_final(period), now)
+
+        return await self.call.on(self.board, look)
+
+    async def players(self, banned: bool, after: str) -> Any:
+        query = roster.RosterQuery(after=after, banned=banned)
+        return to_builtins(await self.call.on(self.board, roster.listed, query))
+
+    async def set_results(self, period: str, results: list[bytes]) -> Receipt:
+        query = ResultsQuery(period=period, group=self.query.group, keep_names=True)
+        return await submitting.set_results(self.call, self.board, query, _decoded(results, list[Submission]))
+
+    async def add_to_roster(self, players: list[bytes]) -> None:
+        await self.call.on(self.board, roster.rename, _decoded(players, list[roster.Naming]))
+
+    async def put_in_teams(self, teams: dict[str, str]) -> None:
+        signings = [Signing(player, team) for player, team in teams.items()]
+        for start in range(0, len(signings), MAX_ARRAY):
+            await self.call.on(self.board, put_teams, signings[start : start + MAX_ARRAY])
+
+
+def _decoded(items: list[bytes], kind: Any) -> Any:
+    return codec.decode(b"[%b]" % b",".join(items), kind, False)
+
+
+class TypedScore(Request):
+    text: Annotated[str, Meta(max_length=100)] = ""
+    subscore: str | None = None
+    decimal_mark: Mark = "point"
+
+
+class Meanings(Struct):
+    values: list[Number]
+
+
+async def typed_score(access: Access, body: TypedScore) -> Meanings:
+    """The number that a typed score stands for, or both numbers if it could be read two ways."""
+    rules = access.board.rules
+    columns: dict[str | None, Rules | Subscore] = {None: rules, **{sub.name: sub for sub in rules.subscores}}
+    if body.subscore not in columns:
+        raise Invalid(f"subscore is {quoted(body.subscore)}: the board has none of that name")
+    return Meanings(meanings(body.text, columns[body.subscore], body.subscore or "score", body.decimal_mark))

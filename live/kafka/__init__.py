@@ -1,0 +1,1 @@
+"""`live consume`: scores from a Kafka topic, and what the server remembers for it."""

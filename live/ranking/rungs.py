@@ -1,0 +1,144 @@
+"""The one byte string that orders everything, in Redis, in SQL and here.
+
+    rung = score · subscores · time · player [ · NUL [ · 0x01 · newest ] [ · meta ] ]
+
+Each number is 7 bytes, big-endian, offset by 2^55 and negated where higher is better, so the best
+rung is the smallest. `newest` is for the write script alone (see `fold.lua`). In a group's ladder
+a rung has `group · NUL` in front. A result is a rung without its group and player.
+
+A derived board has hidden columns, before or after the score, and `0x02 · parts` in place of meta.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+
+from msgspec import json
+
+from live import codec
+from live.ranking.scores import from_units
+from live.ranking.times import EPOCH, MICROSECOND
+from live.wire import MAX_UNITS, Entry, Number
+
+WIDTH = 7
+OFFSET = 2**55
+LAST = b"\xfe"
+"""Sorts after every rung."""
+MISSING = 2**53
+"""Stands for a subscore that was left out. It is worse than any that can be given."""
+HIDDEN = (0, 0)
+"""A column that only decides the order."""
+COUNTBACK_COLUMNS = 8
+
+Row = tuple[bytes, bytes]
+"""A rung and its player's name, which is empty if they have none."""
+
+_from_bytes = int.from_bytes
+_BREAKDOWN = b"\2"
+_decode_breakdown = json.Decoder(tuple[dict[str, int], list[str]]).decode
+
+
+def pack(values: Iterable[int]) -> bytes:
+    return b"".join((value + OFFSET).to_bytes(WIDTH) for value in values)
+
+
+def breakdown(parts: Mapping[str, int], dropped: Sequence[str]) -> bytes:
+    """What a derived board's result has for meta: the units from each source, and those that do not count."""
+    return _BREAKDOWN + json.encode((parts, dropped))
+
+
+class Layout:
+    """How to read the rungs of one board."""
+
+    def __init__(self, columns: Sequence[Sequence[int]]) -> None:
+        self.columns = tuple(columns)
+        """The sign and the decimals of the score and of each subscore."""
+        self.counts_first = not columns[0][0]
+        """Whether the number of parts comes before the score, so that scores are not in order."""
+        self.sign, self.decimals = columns[self.counts_first]
+        self.score = slice(WIDTH * self.counts_first, WIDTH * (self.counts_first + 1))
+        self._has_subscores = sum(bool(sign) for sign, _ in columns) > 1
+        self.result = WIDTH * len(columns)
+        """Rungs that agree in this many bytes are tied."""
+        self.head = self.result + WIDTH
+
+    def player(self, rung: bytes) -> bytes:
+        return rung[self.head :].partition(b"\0")[0]
+
+    def key(self, rung: bytes) -> bytes:
+        """The part of a rung that decides its place."""
+        return rung[: self.head] + self.player(rung)
+
+    def stored(self, rung: bytes) -> bytes:
+        """The result in a rung."""
+        return rung[: self.head] + rung[len(self.key(rung)) :]
+
+    def rung(self, player: bytes, result: bytes) -> bytes:
+        return result and result[: self.head] + player + result[self.head :]
+
+    def build(self, values: Iterable[int], at: int, meta: bytes = b"") -> bytes:
+        """A result."""
+        return pack((*values, at)) + (meta and b"\0" + meta)
+
+    def values(self, rung: bytes) -> list[int]:
+        """The columns of a rung or a result, signed as they are stored."""
+        return [_from_bytes(rung[at : at + WIDTH]) - OFFSET for at in range(0, self.result, WIDTH)]
+
+    def time(self, rung: bytes) -> int:
+        return _from_bytes(rung[self.result : self.head]) - OFFSET
+
+    def numbers(self, values: Iterable[int]) -> list[Number | None]:
+        """Stored columns as users see them."""
+        return [
+            None if value == MISSING else from_units(value * sign, decimals)
+            for value, (sign, decimals) in zip(values, self.columns)
+            if sign
+        ]
+
+    def units(self, rung: bytes) -> int:
+        return (_from_bytes(rung[self.score]) - OFFSET) * self.sign
+
+    def meta(self, rung: bytes) -> bytes:
+        tail = rung[self.head :].partition(b"\0")[2]
+        return tail[1 + WIDTH :] if tail.startswith(b"\1") else tail
+
+    def entry(self, rung: bytes, name: bytes = b"", rank: int | None = None) -> Entry:
+        player, _, tail = rung[self.head :].partition(b"\0")
+        units = (_from_bytes(rung[self.score]) - OFFSET) * self.sign
+        entry = Entry(
+            player.decode(),
+            from_units(units, self.decimals) if self.decimals else units,
+            EPOCH + MICROSECOND * (_from_bytes(rung[self.result : self.head]) - OFFSET),
+            rank,
+            name.decode() if name else None,
+            self.numbers(self.values(rung))[1:] if self._has_subscores else None,
+        )
+        if abs(units) > MAX_UNITS:
+            entry.overflow = True
+        if tail and (meta := self.meta(rung)):
+            if meta.startswith(_BREAKDOWN):
+                parts, dropped = _decode_breakdown(meta[1:])
+                entry.parts = {source: from_units(part, self.decimals) for source, part in parts.items()}
+                entry.dropped = dropped
+            else:
+                entry.meta = codec.from_json(meta)
+        return entry
+
+    def ranked(self, rows: Sequence[Row], first: int, first_rank: int | None) -> list[Entry]:
+        """Entries for rows at consecutive places."""
+        ranks = self.ranks(rows, first, first_rank)
+        return [self.entry(rung, name, rank) for (rung, name), rank in zip(rows, ranks)]
+
+    def ranks(self, rows: Sequence[Row], first: int, first_rank: int | None) -> Sequence[int]:
+        """The ranks of rows at consecutive places from `first`. Ties are shared if `first_rank` is given."""
+        if first_rank is None:
+            return range(first, first + len(rows))
+        ranks, rank, above = [], first_rank, None
+        for place, (rung, _) in enumerate(rows, first):
+            if above is not None and not rung.startswith(above):
+                rank = place
+            above = rung[: self.result]
+            ranks.append(rank)
+        return ranks
+
+
+layout_of = lru_cache(1024)(Layout)

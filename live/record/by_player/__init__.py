@@ -1,0 +1,1 @@
+"""What the record holds on a player apart from their entries."""

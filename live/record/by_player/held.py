@@ -1,0 +1,51 @@
+"""Submissions that wait for a host's decision."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from live.record.sql.database import Transaction
+from live.record.sql.rows import of_one
+
+OVERFLOW = "overflow"
+"""The reason that only a host may learn of during a freeze: see `Manner.discreet`."""
+_SELECT = "SELECT id, player, reason, submission, periods, digest FROM held WHERE board = ? AND "
+
+
+class HeldRow(NamedTuple):
+    id: str
+    player: str
+    reason: str
+    submission: str
+    periods: str
+    digest: bytes
+
+
+def one(db: Transaction, board: int, held_id: str) -> HeldRow | None:
+    return next((HeldRow(*row) for row in db.rows(_SELECT + "id = ?", board, held_id)), None)
+
+
+def page(db: Transaction, board: int, after: str, limit: int, player: str | None) -> list[HeldRow]:
+    theirs, whose = of_one(player)
+    sql = f"{_SELECT} id > ? {theirs} ORDER BY id LIMIT ?"
+    return [HeldRow(*row) for row in db.rows(sql, board, after, *whose, limit)]
+
+
+def of_player(db: Transaction, board: int, player: str) -> list[HeldRow]:
+    return sorted(HeldRow(*row) for row in db.rows(_SELECT + "player = ?", board, player))
+
+
+def digests(db: Transaction, board: int, players: Collection[str]) -> set[bytes]:
+    """Of the ids of these players' submissions that were answered as held."""
+    sql = f"SELECT digest FROM held WHERE board = ? AND player = ? AND reason <> '{OVERFLOW}'"
+    return {row[0] for player in players for row in db.rows(sql, board, player)}
+
+
+def count(db: Transaction, board: int, player: str | None = None) -> int:
+    theirs, whose = of_one(player)
+    return int(db.value(f"SELECT count(*) FROM held WHERE board = ? {theirs}", board, *whose))
+
+
+def undecided(db: Transaction, board: int) -> set[str]:
+    """The periods that held submissions would count in."""
+    rows = db.rows("SELECT DISTINCT periods FROM held WHERE board = ?", board)
+    return {period for row in rows for period in row[0].split()}

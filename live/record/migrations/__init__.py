@@ -1,0 +1,1 @@
+"""The record's tables, version by version."""

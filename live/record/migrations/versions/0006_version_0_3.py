@@ -1,0 +1,112 @@
+"""Frozen derived boards, Kafka's topics, reveals, background work, and no ids that an erasure would miss."""
+
+from alembic import op
+from msgspec import json
+from sqlalchemy import Connection, text
+
+from live.record.migrations import dialects
+
+revision = "6"
+down_revision = "5"
+
+_LARGEST_EXACT = 2**53 - 1
+# In a table without rowids, a row as long as a board's takes a whole page of its own.
+_BOARDS_IN_SQLITE = """
+CREATE TABLE boards_before AS SELECT * FROM boards;
+DROP TABLE boards;
+CREATE TABLE boards (
+    id INTEGER PRIMARY KEY, name {text}, home {int}, public {int}, decimals {int}, document {text},
+    due {int}, nudges {zero}, deleted {zero}
+);
+INSERT INTO boards SELECT id, name, home, public, decimals, document, due, nudges, deleted FROM boards_before;
+DROP TABLE boards_before;
+CREATE INDEX boards_by_name ON boards (name);
+CREATE INDEX boards_by_due ON boards (due)
+"""
+_CHANGES = """
+ALTER TABLE boards RENAME COLUMN nudges TO due_token;
+
+-- A board with `exact_top`, which falls due when its entries change.
+ALTER TABLE boards ADD banded {int} DEFAULT 0;
+CREATE INDEX boards_banded ON boards (id) WHERE banded = 1;
+
+-- Events that wait for their board's shards are published apart from the others. Boards take turns.
+DROP INDEX events_unpublished;
+CREATE INDEX events_unpublished
+    ON events (frozen_since, (type IN ('period.final', 'board.thawed')), board, serial)
+    WHERE position IS NULL;
+
+-- The changes of an array that has not ended yet.
+CREATE TABLE open_lists (board {int}, since {int}, moves {bytes}, PRIMARY KEY (board));
+
+-- When each player's scores last made events. `player` is a digest.
+CREATE TABLE event_rates (
+    board {int}, player {int}, latest {int}, times {bytes}, PRIMARY KEY (board, player)
+) {keyed};
+
+-- Erased players who are still named in events up to `serial`. Those up to the id `reached` are done.
+CREATE TABLE unnaming (player {text}, serial {int}, reached {text}, PRIMARY KEY (player));
+DROP INDEX mentions_by_player;
+CREATE INDEX mentions_by_player ON mentions (player, event);
+
+-- What Kafka consumers remember of topics that have no id.
+CREATE TABLE kafka_topics (id {text} PRIMARY KEY, revision {int}, document {text});
+
+-- While a derived board is frozen, what spectators see of each part that has changed since.
+CREATE TABLE derived_shown (
+    board {int}, source {int}, player {text}, period {text}, entrant {text}, frozen_since {int}, kept {bytes},
+    PRIMARY KEY (board, source, player, period, entrant)
+) {keyed};
+CREATE INDEX derived_shown_by_entrant ON derived_shown (board, entrant, period);
+
+-- The step that a reveal took last. A rank of 0 is none.
+CREATE TABLE last_steps (
+    board {int}, period {text}, grp {text}, player {text}, rank_before {int}, has_entry {int},
+    PRIMARY KEY (board, period, grp)
+) {keyed};
+
+DELETE FROM signposts WHERE NOT EXISTS (
+    SELECT 1 FROM entries e WHERE e.archived = 1 AND e.board = signposts.board AND e.period = signposts.period
+        AND e.grp = signposts.grp AND e.member = signposts.member
+);
+
+-- Totals and parts that had stopped at the largest exact score are worked out again.
+UPDATE derived_boards SET formula = '' WHERE EXISTS (
+    SELECT 1 FROM entries e WHERE e.board = derived_boards.board AND abs(e.score) = {largest}
+) OR EXISTS (
+    SELECT 1 FROM derived_parts p WHERE p.board = derived_boards.board AND abs(p.cost) = {largest}
+)
+"""
+
+
+def upgrade() -> None:
+    connection = op.get_bind()
+    if not dialects.is_postgres():
+        dialects.run(_BOARDS_IN_SQLITE)
+    dialects.run(_CHANGES, largest=_LARGEST_EXACT)
+    _take_ids_out_of_cuts(connection)
+    _review_derived_boards(connection)
+    _mark_banded_boards(connection)
+
+
+def _take_ids_out_of_cuts(connection: Connection) -> None:
+    """A cut keeps its score, subscores and time, of 7 bytes each."""
+    update = text("UPDATE surveys SET cut = :cut WHERE board = :board AND period = :period")
+    sql = "SELECT s.board, period, cut, document FROM surveys s JOIN boards b ON b.id = abs(s.board)"
+    for board, period, cut, document in connection.exec_driver_sql(sql).all():
+        head = 7 * (2 + len(json.decode(document)["rules"]["subscores"]))
+        connection.execute(update, {"cut": cut and cut[:head] + b"\xff", "board": board, "period": period})
+
+
+def _review_derived_boards(connection: Connection) -> None:
+    """A review notices an empty formula, and notes whether the board's sources rank groups."""
+    insert = text("INSERT INTO derived_work VALUES (:board, 0, 1, 0, :task)")
+    for (board,) in connection.exec_driver_sql("SELECT board FROM derived_boards").all():
+        connection.execute(insert, {"board": board, "task": b"\x91\xa6Review"})
+
+
+def _mark_banded_boards(connection: Connection) -> None:
+    update = text("UPDATE boards SET banded = 1 WHERE id = :board")
+    for board, document in connection.exec_driver_sql("SELECT id, document FROM boards").all():
+        if json.decode(document).get("generation", {}).get("exact_top"):
+            connection.execute(update, {"board": board})

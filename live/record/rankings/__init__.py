@@ -1,0 +1,1 @@
+"""Reading rankings from the record: archives, exports, search, surveys and history."""

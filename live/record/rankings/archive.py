@@ -1,0 +1,133 @@
+"""Answers questions about an archived ranking from SQL, in the shapes that `read.lua` gives.
+
+Every 256th rung of a ranking has a signpost with its place, so no question counts or skips more rows.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+from live.ranking.addresses import Address
+from live.ranking.board import Board
+from live.ranking.effects import Amended, Origin
+from live.ranking.pages import Count, Find, Groups, Near, Question
+from live.ranking.rungs import LAST, layout_of
+from live.record import boards
+from live.record.sql.database import Bulk, Transaction
+
+_STRIDE = 256
+_IN_RANKING = "board = ? AND period = ? AND grp = ?"
+_ENTRIES = f"FROM entries WHERE archived = 1 AND {_IN_RANKING}"
+_SIGNPOSTS = Bulk("signposts", "board, period, grp, member", "place")
+_AMENDED = Bulk("entries", "board, period, player, grp", "score, at, member, archived")
+
+
+def put_signposts(db: Transaction, board: int, period: str) -> None:
+    """The first statement also keeps amendments out until this is done."""
+    db.run("UPDATE periods SET signposted = 1 WHERE board = ? AND period = ?", board, period)
+    db.run("DELETE FROM signposts WHERE board = ? AND period = ?", board, period)
+    sql = f"""INSERT INTO signposts SELECT board, period, grp, member, place FROM (
+            SELECT *, row_number() OVER (PARTITION BY grp ORDER BY member) - 1 AS place FROM (
+                SELECT board, period, grp, member FROM entries WHERE archived = 1 AND board = ? AND period = ?
+            ) AS members
+        ) AS placed WHERE place > 0 AND place = place / {_STRIDE} * {_STRIDE}"""
+    db.run(sql, board, period)
+
+
+def amend(db: Transaction, origin: Origin, amended: Amended) -> bool:
+    """A change to a final period: its signposts move, and the janitor writes its file again.
+
+    Returns whether the entry was still there, as it is where Redis had no change to tell of.
+    """
+    board, layout, new = origin.board, layout_of(origin.columns), amended.new
+    ranking = board, amended.period, amended.group
+    db.run("UPDATE periods SET version = version + 1 WHERE board = ? AND period = ?", board, amended.period)
+    boards.wake(db, board)
+    was_there = db.run(f"DELETE FROM entries WHERE {_IN_RANKING} AND player = ?", *ranking, amended.player)
+    if new:
+        key = board, amended.period, amended.player, amended.group
+        db.put(_AMENDED, [(*key, layout.units(new), layout.time(new), new, 1)])
+    archive = _Archive(db, ranking)
+    for rung in filter(None, (amended.old, new)):
+        archive.correct_signposts(rung)
+    archive.pass_on_signpost(amended.old)
+    return bool(was_there)
+
+
+def answer(db: Transaction, board: Board, address: Address, question: Question) -> Any:
+    """The answer has no names."""
+    archive = _Archive(db, (board.id, address.period, address.group))
+    if isinstance(question, Near):
+        return archive.near(board, *question)
+    if isinstance(question, Find):
+        rungs = [archive.rung(player) for player in question.players]
+        aheads = [archive.ahead_of(board.rank_key(rung)) if rung and question.ranks else 0 for rung in rungs]
+        return archive.ahead_of(LAST), rungs, (), aheads
+    if isinstance(question, Count):
+        return archive.ahead_of(LAST), [*map(archive.ahead_of, question.keys)]
+    assert isinstance(question, Groups)
+    sql = """SELECT grp FROM entries WHERE archived = 1 AND board = ? AND period = ? AND grp > ?
+        ORDER BY grp LIMIT 1"""
+    group, groups = question.after.decode(), list[tuple[bytes, int]]()
+    while len(groups) < question.limit and (group := db.value(sql, board.id, address.period, group)):
+        groups.append((group.encode(), _Archive(db, (board.id, address.period, group)).ahead_of(LAST)))
+    return groups
+
+
+class _Archive:
+    def __init__(self, db: Transaction, ranking: tuple[int, str, str]) -> None:
+        """`ranking` is a board's id, a period and a group."""
+        self._db = db
+        self._ranking = ranking
+
+    def correct_signposts(self, changed: bytes) -> None:
+        """Those behind a rung that has come or gone are all off by the same, which the first one shows."""
+        sql = (
+            f"SELECT member, place FROM signposts WHERE {_IN_RANKING} AND member > ? ORDER BY member LIMIT 1"
+        )
+        for rung, place in self._db.rows(sql, *self._ranking, changed):
+            if shift := self._count_from(self._signpost("member", changed), rung) - place:
+                sql = f"UPDATE signposts SET place = place + ? WHERE {_IN_RANKING} AND member > ?"
+                self._db.run(sql, shift, *self._ranking, changed)
+
+    def pass_on_signpost(self, gone: bytes) -> None:
+        """A rung holds its player's id, so its signpost goes to the next one, who now has that place."""
+        sql = f"DELETE FROM signposts WHERE {_IN_RANKING} AND member = ? RETURNING place"
+        for (place,) in self._db.rows(sql, *self._ranking, gone):
+            sql = f"SELECT member {_ENTRIES} AND member >= ? ORDER BY member LIMIT 1"
+            if heir := self._db.value(sql, *self._ranking, gone):
+                self._db.put(_SIGNPOSTS, [(*self._ranking, heir, place)])
+
+    def _signpost(self, column: str, most: object) -> Sequence[Any]:
+        """The key and the place of the last one whose `column` is no more than this."""
+        sql = f"""SELECT member, place FROM signposts WHERE {_IN_RANKING} AND {column} <= ?
+            ORDER BY {column} DESC"""
+        return next(iter(self._db.rows(sql + " LIMIT 1", *self._ranking, most)), (b"", 0))
+
+    def ahead_of(self, key: bytes) -> int:
+        return self._count_from(self._signpost("member", key), key)
+
+    def _count_from(self, signpost: Sequence[Any], key: bytes) -> int:
+        start, place = signpost
+        sql = f"SELECT count(*) {_ENTRIES} AND member >= ? AND member < ?"
+        return int(place + self._db.value(sql, *self._ranking, start, key))
+
+    def rung(self, player: bytes) -> bytes:
+        sql = f"SELECT member FROM entries WHERE {_IN_RANKING} AND player = ?"
+        return self._db.value(sql, *self._ranking, player.decode()) or b""
+
+    def near(self, board: Board, by: str, anchor: Any, before: int, after: int, slide: bool) -> Any:
+        key = self.rung(anchor) if by == "player" else anchor if by == "key" else b""
+        total = self.ahead_of(LAST)
+        if by == "player" and not key:
+            return total, -1, 0, (), (), b"", 0
+        place = min(anchor, total) if by == "place" else self.ahead_of(key)
+        start = max(0, min(place - before, total - before - after) if slide else place - before)
+        stop = start + before + after if slide else place + after
+        first = max(0, start - 1)
+        from_key, from_place = self._signpost("place", first)
+        sql = f"SELECT member {_ENTRIES} AND member >= ? ORDER BY member LIMIT ? OFFSET ?"
+        rungs = [
+            row[0] for row in self._db.rows(sql, *self._ranking, from_key, stop - first, first - from_place)
+        ]
+        above = rungs.pop(0)[: board.layout.result] if start else b""
+        return total, place, start, rungs, (), above, self.ahead_of(above) if board.shared else 0

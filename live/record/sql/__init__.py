@@ -1,0 +1,1 @@
+"""Transactions on SQLite and PostgreSQL, whatever the tables hold."""

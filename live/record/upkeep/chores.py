@@ -1,0 +1,125 @@
+"""What is waiting for the janitor, and its changes to many rows, a few at a time."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any, NamedTuple
+
+from live.ranking.addresses import stored_id
+from live.ranking.board import decode_board
+from live.record import boards
+from live.record.boards import KEYS
+from live.record.rankings import trail
+from live.record.sql.database import Record, Transaction
+from live.runner import Turn
+
+_CHUNK = 5000
+"""Rows changed in one transaction, so that the tables never wait long."""
+MOST_DUE = 500
+
+
+class Due(NamedTuple):
+    id: int
+    document: str
+    due_token: int
+    deleted: bool
+    woken: bool
+    """Whether more than the passing of time has made it due."""
+    has_held: bool
+
+
+class Job(NamedTuple):
+    """An action of several steps that has been begun."""
+
+    board: int
+    board_name: str
+    player: str
+    plan: bytes
+
+
+class Chores(NamedTuple):
+    boards: list[Due]
+    jobs: list[Job]
+    erasures: list[str]
+
+
+def waiting(db: Transaction, now: int, homes: range, left_since: int) -> Chores:
+    """Jobs and erasures count only if begun before `left_since`, as their worker is then likely gone."""
+    at_home = "home >= ? AND home < ?"
+    sql = f"""SELECT id, document, due_token, deleted, due = 0, EXISTS (SELECT 1 FROM held WHERE board = b.id)
+        FROM boards b WHERE due <= ? AND {at_home} ORDER BY due LIMIT {MOST_DUE}"""
+    due = [Due(*row) for row in db.rows(sql, now, homes.start, homes.stop)]
+    sql = f"""SELECT j.board, b.name, j.player, j.plan FROM jobs j CROSS JOIN boards b
+        WHERE b.id = j.board AND b.deleted = 0 AND {at_home} AND j.begun NOT BETWEEN ? AND ?"""
+    recent = left_since, 2 * now - left_since
+    jobs = [Job(*row) for row in db.rows(sql, homes.start, homes.stop, *recent)]
+    sql = "SELECT id FROM tokens WHERE kind = 'erasing' AND expires NOT BETWEEN ? AND ?"
+    return Chores(due, jobs, [row[0] for row in db.rows(sql, *recent)] if 0 in homes else [])
+
+
+def put_off(db: Transaction, due: Due, until: int) -> None:
+    db.run("UPDATE boards SET due = ? WHERE id = ? AND due_token = ?", until, due.id, due.due_token)
+
+
+def note_settings(db: Transaction, settings: str) -> None:
+    """If they are not those that boards were last tended under, every board with periods is looked at.
+
+    Banded boards always are, since the last recorder may have stopped while it was looking at one.
+    """
+    boards.bring_forward(db, boards.banded(db), 1)
+    if db.run("UPDATE identity SET tended_under = ? WHERE tended_under <> ?", settings, settings):
+        sql = "UPDATE boards SET due = 0 WHERE id IN (SELECT board FROM periods WHERE period <> 'all')"
+        db.run(sql)
+
+
+async def purge(record: Record, board: int, turn: Turn) -> None:
+    for table in KEYS:
+        for public in False, True:
+            await _sweep(record, turn, table, (stored_id(board, public),), f"DELETE FROM {table} WHERE")
+
+
+async def index_archived(record: Record, board: int, period: str, turn: Turn) -> None:
+    statement = "UPDATE entries SET archived = 1 WHERE archived = 0 AND"
+    await _sweep(record, turn, "entries", (board, period), statement)
+
+
+async def trim_trail(record: Record, oldest: int, turn: Turn) -> None:
+    if record.postgres:
+        await record.write(trail.drop_parts, oldest)
+    elif await record.read(_any_board_before, oldest):
+        await _sweep(record, turn, "trail", (), f"DELETE FROM trail WHERE recorded_at < {oldest} AND", 0.05)
+
+
+def _any_board_before(db: Transaction, at: int) -> bool:
+    with closing(db.batches("SELECT document FROM boards", (), 500)) as batches:  # type: ignore[type-var]
+        return any(decode_board(row[0]).created < at for rows in batches for row in rows)
+
+
+async def _sweep(
+    record: Record, turn: Turn, table: str, within: Sequence[object], statement: str, rest: float = 0
+) -> None:
+    after = None
+    while after := await record.write(_sweep_chunk, table, within, statement, after):
+        await turn.again(rest)
+
+
+def _sweep_chunk(
+    db: Transaction, table: str, within: Sequence[object], statement: str, after: Sequence[object] | None
+) -> Any:
+    """Run `statement` on the next chunk of rows whose key starts with `within`. Returns where to go on.
+
+    The statement ends in WHERE or AND.
+    """
+    columns = KEYS[table].split(", ")
+    rest = columns[len(within) :]
+    key, marks = ", ".join(rest), ", ".join("?" * len(rest))
+    conditions, values = ["1 = 1", *(f"{column} = ?" for column in columns[: len(within)])], [*within]
+    if after:
+        conditions.append(f"({key}) > ({marks})")
+        values += after
+    sql = f"SELECT {key} FROM {table} WHERE {' AND '.join(conditions)} ORDER BY {key} LIMIT 1 OFFSET {_CHUNK}"
+    last = next(iter(db.rows(sql, *values)), None)
+    if last:
+        conditions.append(f"({key}) <= ({marks})")
+        values += last
+    db.run(f"{statement} {' AND '.join(conditions)}", *values)
+    return last

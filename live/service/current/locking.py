@@ -1,0 +1,121 @@
+"""Actions on one player that are planned from the record: corrections, undo, bans, removal and erasure.
+
+The player is locked first, so the record tells all there is about them and stays so. An action that fits
+in one script then applies whole. A wider one is recorded as a job before its first step, and if its
+worker dies the recorder finishes it.
+"""
+
+import time
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
+
+import msgspec
+
+from live.errors import Unavailable, unknown_board
+from live.ranking.addresses import Address
+from live.ranking.commands import Act, Amend, Begin, Lock, Put, Result, Step, Trace
+from live.record.by_player import players
+from live.service.backend import Backend
+from live.service.current.access import Access
+from live.service.current.revision import PATIENCE, OfPlayer
+from live.service.scores.outcomes import refusal
+from live.store.stale import Stale
+
+_STEPS_PER_SCRIPT = 200
+_read_plan = msgspec.msgpack.Decoder(list[Act]).decode
+
+
+class Action:
+    def __init__(self, access: Access, player: str) -> None:
+        self.results: dict[Address, bytes] = {}
+        """The player's result in each ranking, with those of the public copy on a frozen board."""
+        self.player = player
+        self.lock = access.backend.ids.new(access.backend.clock.now())
+        self.holds_lock = True
+        self._access = access
+
+    def puts(self, changes: Mapping[Address, bytes], player: str = "") -> list[Step]:
+        """The steps that make these results stand, for the locked player or for a new one on their shard."""
+        board, steps = self._access.board, list[Step]()
+        for address, result in changes.items():
+            period = board.calendar.named(address.period)
+            if not board.is_archived(period):
+                steps.append(Put(player or self.player, address.ladder, address.prefix, result))
+            if board.is_final(period) and not address.public:
+                old = b"" if player else self.results.get(address, b"")
+                rungs = (board.layout.rung((player or self.player).encode(), each) for each in (old, result))
+                steps.append(Amend(player or self.player, address.period, address.group, *rungs))
+        return steps
+
+    def traces(self, changes: Mapping[Address, bytes]) -> list[Trace]:
+        return [Trace(a.ladder, a.prefix, self.results.get(a, b""), new) for a, new in changes.items()]
+
+    async def commit(
+        self, steps: Sequence[Step], last: Iterable[Step] = (), shown: Address | None = None
+    ) -> Result:
+        """`steps` may be taken twice, and `last` are taken once, at the end. Stale means that none were."""
+        backend, revision, board = self._access.backend, self._access.revision, self._access.board
+        starts = range(0, len(steps) or 1, _STEPS_PER_SCRIPT)
+        plan = [Act(self.player, self.lock, steps[start : start + _STEPS_PER_SCRIPT]) for start in starts]
+        final = plan[-1]
+        final.steps, final.last = [*final.steps, *last], True
+        if shown:
+            final.shown, final.shown_group = shown.period, shown.group
+        first = final if len(plan) == 1 else Begin(self.player, self.lock, msgspec.msgpack.encode(plan))
+        self.holds_lock = False  # Unless the command is known not to have applied.
+        try:
+            (result,) = await revision.send_regardless([first])
+        except Stale:
+            self.holds_lock = True
+            raise
+        if result.status == "lapsed":
+            raise Stale
+        if len(plan) > 1:
+            if not (results := await _under_any_revision(backend, board.name, board.id, plan)):
+                raise unknown_board(board.name)
+            result = msgspec.structs.replace(results[-1], status="applied")
+        if error := refusal(self.player, result.status):
+            raise error
+        if any(type(step) is Amend for step in steps):  # Reads of the archive do not wait for the tables.
+            await backend.tables.wait_for_all()
+        return result
+
+
+@asynccontextmanager
+async def locked(access: Access, player: str) -> AsyncIterator[Action]:
+    backend, board, action = access.backend, access.board, Action(access, player)
+    await access.revision.send([Lock(player, action.lock)])
+    try:
+        action.results = await access.revision.recorded(players.results, board, player)
+        yield action
+    finally:
+        if action.holds_lock:
+            with suppress(Unavailable):  # Then it lapses by itself.
+                await _under_any_revision(
+                    backend, board.name, board.id, [Act(player, action.lock, last=True)]
+                )
+
+
+async def finish(backend: Backend, board_name: str, board_id: int, plan: bytes) -> None:
+    """Carry out a recorded job. Whoever else is doing so does no harm."""
+    await _under_any_revision(backend, board_name, board_id, _read_plan(plan))
+
+
+async def _under_any_revision(
+    backend: Backend, board_name: str, board_id: int, commands: Sequence[OfPlayer]
+) -> list[Result]:
+    """For commands that can be repeated, and that end an action which a new revision is waiting for.
+
+    There are no results if the board has been deleted.
+    """
+    revision, deadline = backend.catalog.cached(board_name), time.monotonic() + PATIENCE
+    while time.monotonic() < deadline:
+        if revision and revision.board.id == board_id:
+            with suppress(Stale):
+                return await revision.send_regardless(commands)
+        revision = await backend.catalog.fresh(board_name)
+        if not revision or revision.board.id != board_id:
+            return []
+        with suppress(Stale):
+            await backend.documents.settle(revision.board, revision.shards)
+    raise Unavailable("The board keeps changing")

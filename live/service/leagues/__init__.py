@@ -1,0 +1,1 @@
+"""Seats and standings in a league. `live/ranking/leagues.py` says how one works."""

@@ -1,0 +1,30 @@
+"""Where a player stands in a board's league."""
+
+from msgspec import Struct
+
+from live import wire
+from live.ranking import fields
+from live.service.current.access import Access
+from live.service.leagues import seating
+
+
+class LeagueQuery(Struct, frozen=True):
+    player: str
+    window: wire.Window | None = None
+    period: str | None = None
+    audience: wire.Audience = None
+
+
+class PlayerLeague(Struct):
+    player: str
+    period: str
+    league: wire.League | None
+
+
+async def standing(access: Access, query: LeagueQuery) -> PlayerLeague:
+    """A player's tier, cohort, rank there and zone."""
+    backend, player = access.backend, fields.identifier(query.player)
+    scope = wire.Scope(window=query.window, period=query.period)
+    period = seating.period_of(access.board, scope, backend.clock.now())
+    found = await seating.standings(access.revision, period, [player], access.sees_copy(query.audience))
+    return PlayerLeague(player, period.name, found.get(player))

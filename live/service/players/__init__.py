@@ -1,0 +1,1 @@
+"""One player across boards."""

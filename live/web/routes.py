@@ -1,0 +1,69 @@
+"""The routes of the core, and the least role that each needs."""
+
+from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
+from live.service import tokens
+from live.service.boards import families, periods, settings
+from live.service.hosting import audit, bans, corrections, held, members, reveal, roster, undo
+from live.service.leagues import standing
+from live.service.players import across_boards, privacy
+from live.service.reads import histogram, history, pages, ranks, search
+from live.service.scores import submitting
+from live.web import exports, health, qr_codes, streams
+from live.web.endpoints import Endpoint, read_patch
+from live.wire import Rules
+
+_BOARD = "/v1/boards/{board}"
+
+ENDPOINTS = (
+    Endpoint(f"POST {_BOARD}/scores", PLAYER, submitting.submit, reader=submitting.read_one_or_array),
+    Endpoint("POST /v1/scores", PLAYER, submitting.submit_anywhere, reader=submitting.read_array),
+    Endpoint(f"POST {_BOARD}/results", HOST, submitting.set_results, reader=submitting.read_array),
+    Endpoint(f"GET {_BOARD}/top", ANYONE, pages.top, shared=True, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/rank", ANYONE, ranks.rank, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/around", ANYONE, pages.around, trusts_cache=True),
+    Endpoint(f"POST {_BOARD}/friends", ANYONE, pages.friends, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/search", ANYONE, search.search, shared=True, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/history", ANYONE, history.history, shared=True, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/histogram", ANYONE, histogram.histogram, shared=True, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/groups", ANYONE, pages.groups, trusts_cache=True),
+    Endpoint(f"GET {_BOARD}/league", ANYONE, standing.standing, trusts_cache=True),
+    Endpoint(f"PUT {_BOARD}/members", PLAYER, members.put),
+    Endpoint("GET /v1/players", ANYONE, across_boards.standings),
+    Endpoint("PUT /v1/players", PLAYER, across_boards.rename),
+    Endpoint("GET /v1/boards", ANYONE, settings.listed),
+    Endpoint(
+        f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules, for_family=families.put, long=True
+    ),
+    Endpoint(f"GET {_BOARD}", ANYONE, settings.get, for_family=families.get),
+    Endpoint(f"DELETE {_BOARD}", HOST, settings.delete, for_family=families.delete),
+    Endpoint(f"GET {_BOARD}/periods", ANYONE, periods.listed, shared=True, trusts_cache=True),
+    Endpoint(f"POST {_BOARD}/seasons", HOST, periods.end_season),
+    Endpoint(f"GET {_BOARD}/held", HOST, held.listed),
+    Endpoint(f"POST {_BOARD}/held/{{id}}", HOST, held.decide),
+    Endpoint(f"POST {_BOARD}/corrections", HOST, corrections.correct, reader=corrections.read_correction),
+    Endpoint(f"GET {_BOARD}/players", SUBMITTER, roster.listed),
+    Endpoint(f"POST {_BOARD}/players", HOST, roster.rename),
+    Endpoint(f"DELETE {_BOARD}/players", HOST, bans.remove),
+    Endpoint(f"POST {_BOARD}/bans", HOST, bans.ban),
+    Endpoint(f"DELETE {_BOARD}/bans", HOST, bans.unban),
+    Endpoint(f"GET {_BOARD}/log", SUBMITTER, audit.read),
+    Endpoint(f"POST {_BOARD}/log/{{id}}/undo", SUBMITTER, undo.undo),
+    Endpoint(f"POST {_BOARD}/freeze", HOST, settings.freeze, long=True),
+    Endpoint(f"POST {_BOARD}/reveal", HOST, reveal.reveal),
+    Endpoint(f"GET {_BOARD}/reveal", ANYONE, reveal.last_step, shared=True),
+    Endpoint(f"POST {_BOARD}/thaw", HOST, settings.thaw),
+    Endpoint(f"GET {_BOARD}/status", HOST, reveal.status),
+    Endpoint("GET /v1/players/export", ADMIN, privacy.export),
+    Endpoint("DELETE /v1/players", ADMIN, privacy.erase, long=True),
+    Endpoint("POST /v1/tokens", HOST, tokens.create),
+    Endpoint("GET /v1/tokens", HOST, tokens.listed),
+    Endpoint("DELETE /v1/tokens/{id}", HOST, tokens.revoke),
+    Endpoint("GET /v1/session", VIEWER, tokens.session),
+    Endpoint("POST /v1/guests", ANYONE, tokens.guest),
+    Endpoint(f"GET {_BOARD}/export", VIEWER, exports.export, media=("text/csv", "application/jsonl")),
+    Endpoint(f"GET {_BOARD}/events", ANYONE, streams.events, media=("text/event-stream",)),
+    Endpoint("POST /v1/qr", HOST, qr_codes.qr_code, media=("image/svg+xml",)),
+    Endpoint("GET /healthz", ANYONE, health.alive),
+    Endpoint("GET /readyz", ANYONE, health.ready),
+    Endpoint("GET /metrics", ADMIN, health.measures, media=("text/plain",)),
+)

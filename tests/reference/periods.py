@@ -1,0 +1,55 @@
+"""Days, weeks and months in a time zone, and seasons that end by hand."""
+
+from datetime import UTC, date, datetime, time, timedelta
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+DAWN, DOOM = datetime(1000, 1, 1, tzinfo=UTC), datetime(3000, 1, 1, tzinfo=UTC)
+
+
+class Period(NamedTuple):
+    window: str
+    name: str
+    start: datetime
+    end: datetime
+
+
+class Calendar:
+    def __init__(self, timezone):
+        self.zone = ZoneInfo(timezone)
+        self.season_ends = []
+
+    def at(self, window, moment):
+        if window == "all":
+            return Period("all", "all", DAWN, DOOM)
+        if window == "season":
+            return self.named(f"S{1 + sum(end <= moment for end in self.season_ends)}")
+        day = moment.astimezone(self.zone).date()
+        if window == "daily":
+            return self._days(window, day.isoformat(), day, day + timedelta(days=1))
+        if window == "weekly":
+            monday = day - timedelta(days=day.weekday())
+            return self._days(window, f"{day:%G-W%V}", monday, monday + timedelta(days=7))
+        first = day.replace(day=1)
+        return self._days(window, f"{day:%Y-%m}", first, (first + timedelta(days=31)).replace(day=1))
+
+    def named(self, name):
+        if name == "all":
+            return self.at("all", None)
+        if name.startswith("S"):
+            bounds, number = [DAWN, *self.season_ends, DOOM], int(name[1:])
+            return Period("season", name, bounds[number - 1], bounds[number])
+        window = "weekly" if "W" in name else "daily" if len(name) == 10 else "monthly"
+        day = date.fromisoformat(name + {"daily": "", "weekly": "-1", "monthly": "-01"}[window])
+        return self.at(window, self._midnight(day))
+
+    def _days(self, window, name, first, following):
+        return Period(window, name, self._midnight(first), self._midnight(following))
+
+    def _midnight(self, day):
+        return datetime.combine(day, time(), self.zone).astimezone(UTC)
+
+
+def duration(text):
+    """Of days or minutes, such as P2D or PT45M."""
+    return timedelta(minutes=int(text[2:-1])) if text.startswith("PT") else timedelta(days=int(text[1:-1]))

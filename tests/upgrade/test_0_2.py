@@ -1,0 +1,59 @@
+"""What version 0.2 stored opens whole, and the migrations put right what it had left wrong."""
+
+from contextlib import closing
+
+import httpx
+
+from live.record.sql.database import Record
+from tests.api.caller import Caller, eventually
+from tests.faults.probes import verify
+from tests.support.server import Server
+from tests.support.waiting import until
+
+BIG = 9 * 10**15
+
+
+def recorded(server, sql):
+    url = server.env.get("DATABASE_URL") or f"sqlite:///{server.data_dir}/record.db"
+    with closing(Record(url)) as record, record.transaction(write=False) as db:
+        return db.rows(sql)
+
+
+def crowd(size):
+    return [{"player": f"crowd.{place}.", "score": -place} for place in range(size)]
+
+
+async def test_totals_clans_bands_and_archives(released, env, tmp_path):
+    async with httpx.AsyncClient(timeout=60, verify=False, trust_env=False) as http:
+        with released("0.2") as old:
+            admin = Caller(http, old.url, old.key)
+            banded = await admin.create("banded", exact_top=100)
+            for half in (crowd(10_500)[:5250], crowd(10_500)[5250:]):
+                await banded.post("scores", half)
+            past = await admin.create("past", windows=["season"], grace="PT0S")
+            await past.post("scores", crowd(600))
+            await past.post("seasons", {"end": "S1"})
+            for level in ("level-1", "level-2"):
+                await (await admin.create(level)).submit("ada", BIG, groups=["17"])
+            total = await admin.create("total", **{"from": {"boards": ["level-*"]}})
+            await admin.create("clans", **{"from": {"boards": ["level-1"], "by": "group"}})
+            cup = await admin.create("cup", **{"from": {"boards": ["clans"], "points": [3]}})
+            await eventually(total.scores, [("ada", 2**53 - 1)])
+            await eventually(cup.scores, [("17", 3)])
+            await until(lambda: "crowd" in str(recorded(old, "SELECT cut FROM surveys")))
+            await until(lambda: "crowd.256." in str(recorded(old, "SELECT member FROM signposts")))
+            await admin.delete("/v1/players", player="crowd.256.")
+            before = await banded.entries(limit=100), await past.entries(period="S1")
+
+        with Server(tmp_path, env=env) as new:
+            admin.url = new.url
+            assert (await banded.entries(limit=100), await past.entries(period="S1")) == before
+            assert (await past.get("rank", player="crowd.300.", period="S1"))["rank"] == 301
+            low, high = (await banded.get("rank", player="crowd.9000."))["rank_range"]
+            assert low <= 9000 <= high
+            assert "crowd" not in str(recorded(new, "SELECT cut FROM surveys"))
+            assert "crowd.256." not in str(recorded(new, "SELECT member FROM signposts"))
+            await eventually(total.scores, [("ada", 2 * BIG)])
+            await until(lambda: not recorded(new, "SELECT 1 FROM derived_work"))
+            assert (await admin.get("/v1/players/export", player="17"))["boards"] == {}
+            await verify(new)
