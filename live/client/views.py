@@ -15,6 +15,8 @@ from live.client.transport import NETWORK_ERRORS, Transport, pause
 from live.wire import Entry
 
 _KEPT_UNLESS_SENT = ("first", "ranks", "zones", "stale", "total", "estimated", "rank_range", "percentile")
+_MOST_RENEWALS = 3
+"""In a row. A token can be revoked between being fetched and being used, so one is too few."""
 
 
 class View(Struct, frozen=True):
@@ -132,12 +134,13 @@ async def _follow(transport: Transport, subscription: Mapping[str, object], foll
     """Gives up only on a refusal that will stand, or on a server that has never answered."""
     loop = asyncio.get_running_loop()
     deadline = loop.time() + transport.retry_for
-    failures, just_renewed = 0, False
+    failures, refused = 0, set[str]()
 
     def receive(message: _Message) -> None:
-        nonlocal failures, deadline, just_renewed
+        nonlocal failures, deadline
         if message.type == "snapshot":
-            failures, deadline, just_renewed = 0, float("inf"), False
+            failures, deadline = 0, float("inf")
+            refused.clear()
         follower.receive(message)
 
     while not transport.closed:
@@ -148,8 +151,9 @@ async def _follow(transport: Transport, subscription: Mapping[str, object], foll
         except LiveError as error:
             if transport.closed:
                 return
-            just_renewed = not just_renewed and transport.credentials.renews_after(error, token)
-            if just_renewed:
+            may_renew = token not in refused and len(refused) < _MOST_RENEWALS
+            if may_renew and transport.credentials.renews_after(error, token):
+                refused.add(token)
                 continue
             wait = pause(failures, error.retry_after)
             if error.retry_after is None or loop.time() + wait > deadline:

@@ -1,5 +1,7 @@
 import asyncio
 import random
+from contextlib import aclosing
+from itertools import count
 
 import pytest
 
@@ -137,3 +139,29 @@ async def test_closing_the_client_ends_its_watches(client, board):
     await client.close()
     async with asyncio.timeout(30):
         assert [view async for view in views] == []
+
+
+async def test_a_view_outlasts_two_revoked_tokens_in_a_row(server, client, board):
+    await client.put_board(board)
+    await client.submit(board, "ada", 1)
+    tokens = [await client.create_token("viewer", [board]) for _ in range(3)]
+    for token in tokens[:2]:
+        await client.revoke_token(token.id)
+
+    async def next_token():
+        return tokens.pop(0).token
+
+    async with Client(server.url, next_token) as viewer, aclosing(viewer.watch(board)) as views:
+        assert [entry.player for entry in (await anext(views)).entries] == ["ada"]
+
+
+async def test_a_view_gives_up_on_a_function_whose_every_token_is_refused(server, board):
+    numbers = count()
+
+    async def next_token():
+        return f"wrong-{next(numbers)}"
+
+    async with Client(server.url, next_token) as viewer, aclosing(viewer.watch(board)) as views:
+        with pytest.raises(LiveError) as raised:
+            await anext(views)
+    assert (raised.value.code, next(numbers)) == ("unauthorized", 4)
