@@ -28,6 +28,8 @@ class Settings:
     """Seconds that the trail keeps a change."""
     events_for: float = 7 * 86400
     """Seconds that the feed keeps an event."""
+    replay_bytes: int = 2**30
+    """Of all the replays together."""
     max_sockets: int = 50_000
     """For each worker."""
     proxy_hops: int = 0

@@ -15,6 +15,7 @@ MAX_ID = 128
 MAX_NAME = 512
 MAX_META = 1024
 MAX_META_DEPTH = 8
+MAX_REPLAY = 2**20
 MAX_PARTS = 32
 """With more sources than this, a derived board's entries have no `parts`."""
 MAX_GROUPS = 8
@@ -44,6 +45,8 @@ Order = Literal["desc", "asc"]
 Format = Literal["number", "time"]
 Window = Literal["all", "daily", "weekly", "monthly", "season"]
 Role = Literal["viewer", "player", "submitter", "host"]
+ROLES = ("anonymous", "viewer", "player", "submitter", "host", "admin")
+"""Every kind of caller, by level."""
 Zone = Literal["promote", "stay", "relegate"]
 Audience = Literal["public"] | None
 Time = Annotated[datetime, Meta(tz=True)]
@@ -120,6 +123,10 @@ class Notify(Struct, forbid_unknown_fields=True, frozen=True):
     top: Annotated[int, Meta(ge=1, le=1000)]
 
 
+class Replays(Struct, forbid_unknown_fields=True, frozen=True):
+    top: Annotated[int, Meta(ge=1, le=1000)]
+
+
 class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
     """What can be set on a board."""
 
@@ -150,6 +157,7 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
         tuple[Annotated[str, Meta(min_length=1, max_length=MAX_ID)], ...], Meta(max_length=1000)
     ] = ()
     notify: Notify | None = None
+    replays: Replays | None = None
     player_submit: bool = False
     guests: bool = False
     guest_limit: Count = 1_000_000
@@ -219,6 +227,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     """The score is a derived total that lies past the exact range."""
     zone: Zone | None = None
     """In a league's cohort, where this rank takes the player."""
+    replay: bool = False
 
 
 class Standing(Entry, kw_only=True):
@@ -275,6 +284,14 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     league: League | None = None
     estimated: bool = False
     rank_range: tuple[int, int] | None = None
+    replay_key: str | None = None
+    """On a board with `replays`, what to upload this submission's under."""
+
+
+class Kept(Struct):
+    """What became of a replay."""
+
+    kept: bool
 
 
 class Rejection(Struct):

@@ -8,8 +8,8 @@ from live.errors import Refusal, quoted, unknown_board
 from live.ranking import patterns
 from live.ranking.board import Board
 from live.ranking.times import NEVER
+from live.wire import ROLES
 
-ROLES = ("anonymous", "viewer", "player", "submitter", "host", "admin")
 ANYONE, VIEWER, PLAYER, SUBMITTER, HOST, ADMIN = range(len(ROLES))
 
 
@@ -28,6 +28,11 @@ class Caller(Struct, frozen=True, gc=False):
     @property
     def role(self) -> str:
         return ROLES[self.level]
+
+    @property
+    def sender(self) -> int | str:
+        """How attempts name it. A player's token may be named after the player, so that goes by its role."""
+        return self.name if self.name and self.level >= SUBMITTER else self.level
 
     def covers(self, pattern: str) -> bool:
         """Whether the credential reaches a board, or every board that a pattern does."""

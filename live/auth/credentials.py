@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import jwt
 import msgspec
 
-from live.auth.callers import ROLES, Caller
+from live.auth.callers import Caller
 from live.clock import SECOND
 from live.errors import Refusal, quoted
 from live.ranking import fields
-from live.wire import Role
+from live.wire import ROLES, Role
 
 AUDIENCE = "live"
 LEEWAY = 60

@@ -95,6 +95,7 @@ VARIABLES = {
     "archive_after": Variable("LIVE_ARCHIVE_AFTER", _DURATION, _seconds),
     "trail_for": Variable("LIVE_TRAIL_FOR", _DURATION, _seconds),
     "events_for": Variable("LIVE_EVENTS_FOR", _DURATION, _seconds),
+    "replay_bytes": Variable("LIVE_REPLAY_BYTES", "a whole number, 0 or more", _number(int, ge=0)),
     "max_sockets": Variable("LIVE_MAX_SOCKETS", "a whole number above 0", _number(int, ge=1)),
     "proxy_hops": Variable("LIVE_PROXY_HOPS", "a whole number, 0 or more", _number(int, ge=0)),
     "player_rate": Variable("LIVE_PLAYER_RATE", _RATE, _number(float, gt=0, le=1e12)),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import json
 
-from live.derived.tables import link_rows, shown_rows, work_queue
+from live.derived.tables import link_rows, past_rows, shown_rows, work_queue
 from live.derived.tables.link_rows import FollowedSource
 from live.derived.tables.work_queue import REVIEWS, Queued, Review, ScanParts, ScanSource, ScanTallies, Task
 from live.ranking import updates
@@ -73,6 +73,8 @@ def _follow(db: Transaction, board: Board, sources: Sequence[Board], asked: Sequ
             tasks += _scans(db, board, source, thawed)
     if afresh:
         tasks.append(ScanTallies())
+    if afresh or old.keys() != new.keys():
+        past_rows.add(db, board)
     link_rows.follow(db, board.id, formula, dict(new.items() - old.items()), left)
     work_queue.add(db, board.id, tasks, asked[0].since)
     _finish(db, board, asked)

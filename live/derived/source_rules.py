@@ -1,7 +1,7 @@
 """Which boards a derived board can be made from."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from live.ranking import patterns
 from live.ranking.board import Board
@@ -21,15 +21,20 @@ def families_feeding(rule: Sources, families: Collection[str], existing: Collect
     return sorted(found)
 
 
-def in_order(rule: Sources, sources: Iterable[Board]) -> list[Board]:
-    """As the rule lists them. Those of one prefix go by name, with `round-2` before `round-10`."""
+def placing(rule: Sources) -> Callable[[str], tuple[int, str, str]]:
+    """Sorts names as the rule lists them, and those of one prefix with `round-2` before `round-10`."""
     listed = {pattern: index for index, pattern in reversed([*enumerate(rule.boards)])}
 
-    def place(source: Board) -> tuple[int, str, str]:
-        first = min(listed.get(pattern, len(rule.boards)) for pattern in patterns.matching(source.name))
-        return first, re.sub(r"\d+", lambda digits: digits[0].zfill(64), source.name), source.name
+    def place(name: str) -> tuple[int, str, str]:
+        first = min(listed.get(pattern, len(rule.boards)) for pattern in patterns.matching(name))
+        return first, re.sub(r"\d+", lambda digits: digits[0].zfill(64), name), name
 
-    return sorted(sources, key=place)
+    return place
+
+
+def in_order(rule: Sources, sources: Iterable[Board]) -> list[Board]:
+    place = placing(rule)
+    return sorted(sources, key=lambda source: place(source.name))
 
 
 def misfit(rules: Rules, source: Rules) -> str | None:

@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from live.derived import amending
 from live.derived.arithmetic import Formula
 from live.derived.commands import Forget, Restate, TakeName, Total
 from live.derived.tables import part_rows, place_rows, shown_rows, source_reads, work_queue
 from live.derived.tables.link_rows import FollowedSource
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.source_reads import Agenda
-from live.derived.tables.work_queue import STEP, Changes, Naming, PartKey, PutOff, Queued
+from live.derived.tables.work_queue import STEP, Changes, Naming, PartKey, PutOff, Queued, Revising
 from live.ranking.board import Board
+from live.ranking.periods import window_of
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import Revision
@@ -37,6 +39,7 @@ class _Sending(NamedTuple):
     totals: list[Total | Restate]
     names: list[Naming]
     forgotten: list[Forget]
+    revisings: list[Revising]
     reminders: list[Queued]
     """Tasks that have all this sent again, unless they are finished."""
     left: Left
@@ -53,13 +56,20 @@ async def step(revision: Revision) -> Left:
     formula = Formula(board, in_order | {source: link.name for source, link in links.items()})
     open_periods = {*filter(board.is_open, {part_key.period for part_key in changes.part_keys})}
     part_keys = [part_key for part_key in changes.part_keys if part_key.period in open_periods]
-    read = {each.source for each in (*part_keys, *changes.names)}  # type: ignore[attr-defined]
+    changes.amendments = [
+        each for each in changes.amendments if each.source in links and _is_final(board, each.revised.period)
+    ]
+    amended = [part_key for each in changes.amendments for part_key in amending.part_keys(each)]
+    read = {each.source for each in (*part_keys, *amended, *changes.names)}  # type: ignore[attr-defined]
     needed = {source: links[source] for source in read & links.keys()}
 
     sources = await _sources(backend, needed, cached=True)
     readings = await record.read(source_reads.readings, formula, sources, part_keys)
+    of_final = await record.read(source_reads.readings, formula, sources, amended) if amended else {}
     await _confirm(backend, needed, sources)
-    sending = await record.write(_add_up, board, formula, agenda, readings)
+    if amended or changes.revisings:  # Totals are compared with the entries, which an earlier step has sent.
+        await backend.tables.wait_for_board(revision.ladders())
+    sending = await record.write(_add_up, board, formula, agenda, readings, of_final)
 
     names: list[TakeName] = []
     if sending.names:
@@ -70,9 +80,15 @@ async def step(revision: Revision) -> Left:
     commands: list[TakeName | Total | Restate | Forget] = [*names, *sending.totals, *sending.forgotten]
     if commands:
         await revision.send_regardless(commands, as_list=True)
+    for revising in sending.revisings:
+        await amending.send(revision, revising)
     if sending.reminders:
         await record.write(work_queue.finish, board.id, sending.reminders)
     return sending.left
+
+
+def _is_final(board: Board, period: str) -> bool:
+    return window_of(period) in board.rules.windows and board.has_sealed(period)
 
 
 async def _sources(backend: Backend, links: Mapping[int, FollowedSource], cached: bool) -> dict[int, Board]:
@@ -103,7 +119,12 @@ async def _confirm(
 
 
 def _add_up(
-    db: Transaction, board: Board, formula: Formula, agenda: Agenda, readings: Mapping[PartKey, Reading]
+    db: Transaction,
+    board: Board,
+    formula: Formula,
+    agenda: Agenda,
+    readings: Mapping[PartKey, Reading],
+    of_final: Mapping[PartKey, Reading],
 ) -> _Sending:
     work_queue.hold(db, board.id, board.claim)
     changes, rest = agenda.changes, PutOff()
@@ -120,7 +141,9 @@ def _add_up(
         emptied = {key for key, found in readings.items() if key.source in agenda.links and not found.parts}
         restated += shown_rows.follow(db, board, formula, changed, emptied)
         shown_rows.erase(db, board.id, changes.erased_at_source)
-    part_rows.drop_final(db, board.id, left, [])
+    part_rows.make_anonymous(db, board.id, left)
+    added_up = (amending.add_up(db, board, amendment, of_final) for amendment in changes.amendments)
+    revisings = [*changes.revisings, *filter(None, added_up)]
     _erase_from_final_periods(db, board, agenda._replace(changes=changes))
     for total_key in *changes.total_keys, *part_rows.total_keys_of(db, board.id, changes.erased_here):
         if board.is_open(total_key.period):
@@ -131,11 +154,13 @@ def _add_up(
     if not formula.by_group:
         firsts = (new for exchanges in changed.values() for old, new in exchanges if new and not old)
         joined = dict.fromkeys(Naming(part.source, part.player, "joined") for part in firsts)
-        names = [*joined, *changes.names]
+        names = [*joined, *changes.names, *amending.newcomers(changes.amendments, revisings)]
         remaining = {key.entrant for key in part_rows.total_keys_of(db, board.id, changes.erased_at_source)}
         erased = sorted(set(changes.erased_at_source) - remaining)
 
-    unsent = Changes(total_keys=[*results], names=names, erased_at_source=erased, restated=restated)
+    unsent = Changes(
+        total_keys=[*results], names=names, erased_at_source=erased, restated=restated, revisings=revisings
+    )
     since = min(queued.since for queued in agenda.done)
     reminders = work_queue.add(db, board.id, [unsent] if unsent else [], since)
     work_queue.add(db, board.id, [rest] if rest else [], since - 1)  # It stays ahead of all the others.
@@ -145,7 +170,7 @@ def _add_up(
     totals = [Total(entrant, period, result) for (entrant, period), result in results.items()]
     has_backlog = agenda.unfinished or len(changes) >= STEP
     to_do = Left.AFTERMATH if rest else Left.BACKLOG if has_backlog else Left.NOTHING
-    return _Sending([*totals, *restated], names, [*map(Forget, erased)], reminders, to_do)
+    return _Sending([*totals, *restated], names, [*map(Forget, erased)], revisings, reminders, to_do)
 
 
 def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> None:
@@ -155,5 +180,4 @@ def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> 
         total_keys = part_rows.total_keys_of(db, board.id, [player])
         final_parts = [key for key in part_keys if not board.is_open(key.period)]
         final_totals = [key for key in total_keys if not board.is_open(key.period)]
-        part_rows.make_anonymous(db, board.id, final_parts)
         part_rows.drop_final(db, board.id, final_parts, final_totals)

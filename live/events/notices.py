@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from live.ranking import stand_ins
 from live.ranking.board import Board
-from live.ranking.periods import Period
+from live.ranking.periods import Period, window_of
 from live.wire import Window
 
 EventType = Literal[
@@ -19,6 +19,7 @@ EventType = Literal[
     "leader.changed",
     "player.overtaken",
 ]
+WITH_PODIUM = ("period.final", "period.revised")
 Data = dict[str, Any]
 
 
@@ -39,16 +40,25 @@ def new_id() -> str:
     return f"evt_{time.time_ns() // 10**6:011x}{secrets.randbits(52):013x}"
 
 
+def revision(period: str, cause: str, player: str = "") -> Data:
+    return {"window": window_of(period), "period": period, "cause": cause} | (
+        {"player": player} if player else {}
+    )
+
+
 def mentions(data: Data) -> list[Mention]:
     parts = data, data.get("entry"), data.get("previous"), *data.get("top", ())
     found = [Mention(part) for part in parts if part and "player" in part]
     return [*found, Mention(data, "by", "by_name")] if "by" in data else found
 
 
-def anonymise(data: Data, player: str) -> None:
-    """The player's place and score stay, as they do in a final period."""
+def anonymise(data: Data, player: str, ranks_groups: bool) -> None:
+    """The player's place and score stay, as they do in a final period.
+
+    Where the entries are groups, only the cause of a revision can be a player.
+    """
     for mention in mentions(data):
-        if mention.player == player:
+        if mention.player == player and (not ranks_groups or "cause" in mention.part):
             mention.part[mention.id_field] = stand_ins.new()
             for field in mention.name_field, "meta", "groups":
                 mention.part.pop(field, None)

@@ -1,7 +1,7 @@
 """Moves events into the feed, each board's in order.
 
-Two kinds must wait until every shard has heard of the board's new revision: a final period, whose
-standings are read then, and a thaw, which lets out what the freeze held back.
+Two kinds must wait until every shard has heard of the board's new revision: one about a final period,
+whose standings are read then, and a thaw, which lets out what the freeze held back.
 """
 
 import asyncio
@@ -14,7 +14,7 @@ from typing import TypeVar
 from live import codec
 from live.auth.callers import OWNER
 from live.batching import in_parts
-from live.events.notices import Data
+from live.events.notices import WITH_PODIUM, Data
 from live.events.tables import feed_rows, notes
 from live.events.tables.feed_rows import Podium, Unpublished
 from live.runner import Turn
@@ -76,7 +76,7 @@ async def _prepare(
     busy = await backend.record.read(feed_rows.boards_with_jobs)
     settled = await on_each(partial(_settle, busy=busy), by_board)
     ready = [event for own, is_ready in zip(by_board, settled) if is_ready for event in own]
-    finals = [event for event in ready if event.type == "period.final"]
+    finals = [event for event in ready if event.type in WITH_PODIUM]
     versions = await backend.record.read(feed_rows.versions, [(e.board, e.data["period"]) for e in finals])
     tops = await on_each(_top, finals)
     return ready, {

@@ -102,6 +102,11 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         return self.copy in ("filling", "full")
 
     @property
+    def is_watched(self) -> bool:
+        """Whether the janitor looks at it whenever its entries have changed."""
+        return bool(self.generation.exact_top or self.rules.replays)
+
+    @property
     def has_copy(self) -> bool:
         """Whether the public copy is in use: it is being read, or kept ready for a freeze."""
         return bool(self.frozen_since) or self.mirrors

@@ -19,9 +19,13 @@ class Line(Struct, array_like=True):
     actor: str
     detail: str
     """JSON."""
-    replay: bytes = b""
-    """A score as `Undo` folds it again."""
+    score: bytes = b""
+    """The one that it makes count, packed: its time, its score, and a map with its subscores and meta."""
     undoes: Sequence[str] = ()
+    restores: Sequence[str] = ()
+    """The lines that no longer count as undone."""
+    attempts: bytes = b""
+    """Those that it adds or changes, packed, as they stand after it."""
 
 
 class HeldSubmission(Struct, array_like=True):
@@ -31,6 +35,7 @@ class HeldSubmission(Struct, array_like=True):
     submission: str
     """JSON."""
     periods: str
+    sender: str = ""
 
 
 class Trace(Struct, array_like=True):
@@ -79,6 +84,8 @@ class Manner(Struct, frozen=True, omit_defaults=True, gc=False):
     """What the scores of one command have in common."""
 
     periods: tuple[str, ...]
+    sent: str = ""
+    """An `attempts.Sent`, which the effects pass on to the trail."""
     league_period: LeaguePeriod | None = None
     """The one of `periods` in which players have seats, if there is one."""
     shown: str = ""
@@ -247,23 +254,25 @@ class Amend(Command):
     group: str
     old: bytes
     new: bytes
+    archived: bool = False
+    is_revised_later: bool = False
 
 
-class Refold(Struct, omit_defaults=True):
-    ladder: str = field(name="table")
-    prefix: bytes
-    start: bytes
-    replays: Sequence[bytes]
-
-
-class Undo(Command):
-    """Fold the logged scores that remain into the results that stood before them, and refund an attempt."""
+class Revise(Command):
+    """Is only logged, as the effect `Revised`."""
 
     player: str
-    refolds: Sequence[Refold]
-    line: Line
-    discreet: bool = False
-    """As in a `Manner`. A score that would now overflow is left out, as it would have been then."""
+    period: str
+    players: Sequence[str]
+    cause: str
+    about: str
+
+
+class CountAttempts(Command):
+    """Change how many of `max_attempts` the player has used."""
+
+    player: str
+    more: int
 
 
 class Ban(Command):
@@ -314,7 +323,21 @@ class Note(Command):
     traces: Sequence[Trace] = ()
 
 
-Step = Put | Amend | Undo | Ban | Unban | Unlist | TakeSeat | Unseat | GiveSeat | Erase | Reject | Note
+Step = (
+    Put
+    | Amend
+    | Revise
+    | CountAttempts
+    | Ban
+    | Unban
+    | Unlist
+    | TakeSeat
+    | Unseat
+    | GiveSeat
+    | Erase
+    | Reject
+    | Note
+)
 
 
 class Lock(Command):

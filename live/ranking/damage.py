@@ -95,8 +95,6 @@ def _add_to_board(own: BoardDamage, effect: Effect, recorded: bool) -> None:
                 own.ids[digest] = SeenId(route(player), expires if recorded else 0)
         case effects.Seated():
             own.facts["seats"].update(effect.players)
-        case effects.Noted() | effects.Overtaken():
-            own.facts["undoable"].add(effect.player)
         case effects.Begun() | effects.Finished():
             own.facts["jobs"].add(effect.player)
         case effects.Counted():
@@ -112,6 +110,10 @@ def _add_to_board(own: BoardDamage, effect: Effect, recorded: bool) -> None:
             own.copy_was_dropped = True
         case (
             effects.Amended()
+            | effects.Revised()
+            | effects.Described()
+            | effects.Noted()
+            | effects.Overtaken()
             | effects.Announced()
             | effects.Revealed()
             | effects.Listing()

@@ -46,6 +46,24 @@ class Changed(Effect):
     players: Sequence[bytes]
     olds: Sequence[bytes]
     news: Sequence[bytes]
+    attempts: Sequence[int] = ()
+    """The number of the unlogged attempt behind each, counting from 1 on each shard in each flush, or 0."""
+    sent: bytes = b""
+    """How those came: an `attempts.Sent`."""
+
+
+class Described(Effect):
+    """An unlogged attempt that its changes do not tell all about. It may have made none."""
+
+    player: str
+    attempt: int
+    sent: str
+    at: int
+    score: int
+    subscores: Sequence[int]
+    groups: bytes
+    """As in `Enrolled`."""
+    meta: bytes
 
 
 class Named(Effect):
@@ -145,7 +163,7 @@ class Noted(Effect):
 
 
 class Overtaken(Effect):
-    """An unlogged score has left no trace, so the player's logged ones can no longer be undone exactly."""
+    """Nothing follows from it. It is only in journals that version 0.2 has left."""
 
     player: str
 
@@ -158,6 +176,24 @@ class Amended(Effect):
     group: str
     old: bytes
     new: bytes
+    archived: bool = False
+    is_revised_later: bool = False
+    """Whether a `Revised` follows. In a journal that version 0.2 has left, none does."""
+
+
+ERASURE = "erase"
+"""The cause of a revision in which a stand-in has taken a player's place. Others are named as in the log."""
+
+
+class Revised(Effect):
+    """One action has made all its amendments to a final period."""
+
+    period: str
+    players: Sequence[str]
+    """Those whose entries it has changed."""
+    cause: str
+    about: str
+    """The player whom a host acted on, unless that was an erasure."""
 
 
 class Erased(Effect):

@@ -34,9 +34,11 @@ FACTS = (
     Fact("sequences", "players", "sequences", None, effects.Sequenced),  # How far each source has got.
     Fact("members", "players", "lasting", None, effects.Enrolled, exported=("groups", fields.stored_groups)),
     Fact("seats", "seats"),  # Redis has only the latest seat in the league.
-    Fact("undoable", "actions"),  # The audit log. Redis has only who has scores in it.
+    Fact(table="actions"),
     Fact(table="held"),
     Fact(table="trail"),
+    Fact(table="lasting_trail"),
+    Fact(table="replays"),
     Fact(table="last_steps"),
     Fact("rates"),  # Submissions in the running minute.
 )

@@ -1,10 +1,11 @@
 """The one byte string that orders everything, in Redis, in SQL and here.
 
-    rung = score · subscores · time · player [ · NUL [ · 0x01 · newest ] [ · meta ] ]
+    rung = score · subscores · time · player [ · NUL [ · 0x01 · newest ] [ · meta ] [ · 0x03 ] ]
 
 Each number is 7 bytes, big-endian, offset by 2^55 and negated where higher is better, so the best
-rung is the smallest. `newest` is for the write script alone (see `fold.lua`). In a group's ladder
-a rung has `group · NUL` in front. A result is a rung without its group and player.
+rung is the smallest. `newest` is for the write script alone (see `fold.lua`), and 0x03 says that there
+is a replay. In a group's ladder a rung has `group · NUL` in front. A result is a rung without its group
+and player.
 
 A derived board has hidden columns, before or after the score, and `0x02 · parts` in place of meta.
 """
@@ -28,6 +29,8 @@ MISSING = 2**53
 HIDDEN = (0, 0)
 """A column that only decides the order."""
 COUNTBACK_COLUMNS = 8
+REPLAY = b"\3"
+"""Ends a result that has one. A fold takes it for part of the meta."""
 
 Row = tuple[bytes, bytes]
 """A rung and its player's name, which is empty if they have none."""
@@ -97,9 +100,23 @@ class Layout:
     def units(self, rung: bytes) -> int:
         return (_from_bytes(rung[self.score]) - OFFSET) * self.sign
 
-    def meta(self, rung: bytes) -> bytes:
+    def _shown_tail(self, rung: bytes) -> bytes:
         tail = rung[self.head :].partition(b"\0")[2]
         return tail[1 + WIDTH :] if tail.startswith(b"\1") else tail
+
+    def meta(self, rung: bytes) -> bytes:
+        return self._shown_tail(rung).removesuffix(REPLAY)
+
+    def has_replay(self, rung: bytes) -> bool:
+        return self._shown_tail(rung).endswith(REPLAY)
+
+    def marked(self, result: bytes, has_replay: bool) -> bytes:
+        """The same result, saying whether it has a replay."""
+        if not result or has_replay == self.has_replay(result):
+            return result
+        if has_replay:
+            return result.ljust(self.head + 1, b"\0") + REPLAY
+        return result[: self.head] if len(result) == self.head + 2 else result[:-1]
 
     def entry(self, rung: bytes, name: bytes = b"", rank: int | None = None) -> Entry:
         player, _, tail = rung[self.head :].partition(b"\0")
@@ -114,12 +131,14 @@ class Layout:
         )
         if abs(units) > MAX_UNITS:
             entry.overflow = True
-        if tail and (meta := self.meta(rung)):
+        if tail and (meta := self._shown_tail(rung)):
+            if meta.endswith(REPLAY):
+                entry.replay, meta = True, meta[:-1]
             if meta.startswith(_BREAKDOWN):
                 parts, dropped = _decode_breakdown(meta[1:])
                 entry.parts = {source: from_units(part, self.decimals) for source, part in parts.items()}
                 entry.dropped = dropped
-            else:
+            elif meta:
                 entry.meta = codec.from_json(meta)
         return entry
 

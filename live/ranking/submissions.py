@@ -170,10 +170,10 @@ class Intake:
             score.own_extras().refuse = "season_not_started" if target.whole else "period_final"
         return score, target
 
-    def apply_limits(self, score: Score, periods: Sequence[str], held_id: str) -> None:
+    def apply_limits(self, score: Score, periods: Sequence[str], held_id: str, sender: str) -> None:
         """Have the score held if it breaks a limit."""
         described, extras = codec.to_json(self.describe(score)).decode(), score.own_extras()
-        extras.hold = HeldSubmission(held_id, described, " ".join(periods))
+        extras.hold = HeldSubmission(held_id, described, " ".join(periods), sender)
         units = score.score * self.board.layout.sign
         if not self._least <= units <= self._most:
             extras.breaks = "min" if units < self._least else "max"

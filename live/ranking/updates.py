@@ -34,6 +34,7 @@ _CLEARABLE = {
     "league",
     "open_groups",
     "notify",
+    "replays",
     "from",
 }
 _COLUMNS = {"rank", "player", "name", "score", "at", "meta"}
@@ -103,7 +104,7 @@ def _check_sources(rules: Rules) -> None:
         raise Invalid(f"current is {quoted(rules.current)}: expected one of the boards in from.boards")
     if not rule:
         return
-    for field in "subscores", "exact_top":
+    for field in "subscores", "exact_top", "replays":
         if getattr(rules, field):
             raise Invalid(f"{field} is set: a board that is made from others cannot have that")
     for points in rule.points:

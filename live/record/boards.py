@@ -15,6 +15,8 @@ KEYS = {
     "entries": "board, period, player, grp",
     "signposts": "board, period, grp, member",
     "trail": "board, player, recorded_at",
+    "lasting_trail": "board, player, recorded_at",
+    "replays": "board, player, at",
     "players": "board, player",
     "words": "board, word, player",
     "seen_ids": "board, expires, first",
@@ -127,7 +129,7 @@ def drop_copy(db: Transaction, board: int) -> None:
 
 
 def clear_past(db: Transaction, board: int) -> None:
-    for table in "periods", "signposts", "trail", "actions":
+    for table in "periods", "signposts", "trail", "lasting_trail", "actions", "replays":
         db.run(f"DELETE FROM {table} WHERE board = ?", board)
 
 
@@ -140,8 +142,8 @@ def wake(db: Transaction, board: int) -> None:
     db.run("UPDATE boards SET due = 0, due_token = ? WHERE id = ?", due_token(), board)
 
 
-def banded(db: Transaction) -> set[int]:
-    return {row[0] for row in db.rows("SELECT id FROM boards WHERE banded = 1 AND deleted = 0")}
+def watched(db: Transaction) -> set[int]:
+    return {row[0] for row in db.rows("SELECT id FROM boards WHERE watched = 1 AND deleted = 0")}
 
 
 def bring_forward(db: Transaction, ids: Iterable[int], due: int) -> None:

@@ -25,6 +25,7 @@ from live.service.boards.sealing import seal
 from live.service.current import locking
 from live.service.current.revision import Revision
 from live.service.players import privacy
+from live.service.replays import keeping
 from live.store.log import Log
 from live.wire import Limits
 
@@ -86,7 +87,7 @@ class Janitor(Duty):
         board = decode_board(due.document)
         if board.rules.limits != Limits() or board.rules.from_ or board.generation.shards > 1:
             return None
-        if board.frozen_since or board.generation.exact_top or now not in board.writable:
+        if board.frozen_since or board.is_watched or now not in board.writable:
             return None
         turned = replace(board, sealed=board.advanced(board.sealed, now - board.grace))
         return turned if turned != board and turned.next_chore(self._archive_after) > now else None
@@ -120,8 +121,8 @@ class Janitor(Duty):
         revision = await seal(revision)
         await revision.settle()
         if revision.board.rules.windows != ("all",):
-            # Busy bands are looked at twice a second, and that alone is no reason to hurry the tables.
-            is_routine = revision.board == recorded and recorded.generation.exact_top and not due.woken
+            # A busy board may be looked at twice a second, and that alone is no reason to hurry the tables.
+            is_routine = revision.board == recorded and recorded.is_watched and not due.woken
             read = self._record.read if is_routine else revision.recorded
             stored = await read(boards.periods, revision.board.id)
             await self._file(revision.board, stored, turn)
@@ -130,8 +131,12 @@ class Janitor(Duty):
         following, now = revision.board.next_chore(self._archive_after), backend.clock.now()
         # A chore that is overdue waits for held scores.
         await self._record.write(chores.put_off, due, following if following > now else now + _SOON)
-        # Any score that this look at the bands misses is recorded later, and makes the board due again.
-        if revision.board.generation.exact_top and not await self._tend_bands(revision):
+        # Any score that this look misses is recorded later, and makes the board due again.
+        is_done = not revision.board.generation.exact_top or await self._tend_bands(revision)
+        if revision.board.rules.replays or due.woken:
+            async with turn.aside():
+                is_done &= await backend.catalog.attempt(revision, keeping.prune)
+        if not is_done:
             await self._record.write(boards.bring_forward, [due.id], backend.clock.now() + _SOON)
 
     async def _tend_bands(self, revision: Revision) -> bool:

@@ -74,8 +74,7 @@ async def differences(
             side: _Side = "Redis" if extra > 0 else "the record"
             found.add(Difference(base + ":band", b"%d entries" % abs(extra), b"", side))
     keys = [key for key in keys if key.rpartition(":")[0] not in bases]
-    # A player who is wrongly thought to have logged scores costs one lookup, and changes no result.
-    for key in (key for key in keys if not key.endswith(":undoable")):
+    for key in keys:
         async for pair in _pairs(store, key):
             if hash(pair) not in recorded[key]:
                 found.add(Difference(key, *pair, "Redis"))

@@ -18,7 +18,9 @@ _CHECKED_IN_A_TURN = 256 * 2**10
 """Bytes, with some added for each item and value."""
 
 
-async def read(call: Call, board: str | None, announced: int, receive: Receive) -> tuple[bytes, Hold]:
+async def read(
+    call: Call, board: str | None, announced: int, receive: Receive, largest: int
+) -> tuple[bytes, Hold]:
     """The body, and its room in the budget, to be released once the request is answered.
 
     A trusted caller waits for room before the body is read. Anyone else gets room only afterwards,
@@ -26,7 +28,7 @@ async def read(call: Call, board: str | None, announced: int, receive: Receive) 
     """
     budgets, caller = call.gate.budgets, call.caller
     trusted = caller.level >= SUBMITTER
-    most = MAX_BODY if trusted else MAX_UNTRUSTED
+    most = largest or (MAX_BODY if trusted else MAX_UNTRUSTED)
     chunks, size, hold = [], 0, NOTHING
     try:
         while True:

@@ -40,6 +40,7 @@ class Endpoint:
         *,
         reader: Reader | None = None,
         body: Any = None,
+        largest_body: int = 0,
         shared: bool = False,
         trusts_cache: bool = False,
         long: bool = False,
@@ -48,7 +49,7 @@ class Endpoint:
     ) -> None:
         """`body` is the documented type, if the operation takes a looser one. With `shared`, requests
         that ask the same together get one encoded answer. `trusts_cache` is as for `Catalog.use`.
-        `media` is for answers that are not data.
+        `media` is for answers that are not data. `largest_body` replaces the limit of the caller's role.
         `for_family` is the operation for a board's name that ends in `*`. A `long` route may take
         seconds on a healthy server, and is timed apart from the others."""
         self.family = for_family and Endpoint(route, needs, for_family, reader=reader)
@@ -71,6 +72,7 @@ class Endpoint:
         )
         self._on_board = next(iter(hints.values())) is Access
         self._reader = reader or partial(_read_settings, hints.get("body"))
+        self._largest_body = largest_body
         self._shared = shared
         self._trusts_cache = trusts_cache
         self.takes_file = self.body is bytes
@@ -122,7 +124,7 @@ class Endpoint:
         call = exchange.call
         try:
             data, exchange.hold = await bodies.read(
-                call, exchange.path.get("board"), exchange.length, receive
+                call, exchange.path.get("board"), exchange.length, receive, self._largest_body
             )
             if len(data) > SMALL_BODY:
                 await call.backend.take_turn()
@@ -258,6 +260,10 @@ def _parse_query(query: bytes) -> dict[str, str]:
 
 def _read_settings(kind: Any, data: bytes, binary: bool) -> Any:
     return codec.convert(codec.tidy(codec.decode(data, Any, binary)) if data else {}, kind)
+
+
+def read_file(data: bytes, binary: bool) -> bytes:
+    return data
 
 
 def read_patch(data: bytes, binary: bool) -> Any:

@@ -9,9 +9,9 @@ from typing import Any, Union, get_args, get_origin
 import msgspec
 
 from live import __version__, codec
-from live.auth.callers import ANYONE, ROLES
+from live.auth.callers import ANYONE
 from live.web.endpoints import Endpoint
-from live.wire import BOARD_NAME, Failure
+from live.wire import BOARD_NAME, ROLES, Failure
 
 _DATA = ("application/json", "application/msgpack")
 _PATH_SCHEMAS = {

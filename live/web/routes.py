@@ -3,14 +3,15 @@
 from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
 from live.service import tokens
 from live.service.boards import families, periods, settings
-from live.service.hosting import audit, bans, corrections, held, members, reveal, roster, undo
+from live.service.hosting import attempts, audit, bans, corrections, held, members, reveal, roster
 from live.service.leagues import standing
 from live.service.players import across_boards, privacy
 from live.service.reads import histogram, history, pages, ranks, search
+from live.service.replays import files
 from live.service.scores import submitting
-from live.web import exports, health, qr_codes, streams
-from live.web.endpoints import Endpoint, read_patch
-from live.wire import Rules
+from live.web import exports, health, qr_codes, replays, streams
+from live.web.endpoints import Endpoint, read_file, read_patch
+from live.wire import MAX_REPLAY, Rules
 
 _BOARD = "/v1/boards/{board}"
 
@@ -47,7 +48,11 @@ ENDPOINTS = (
     Endpoint(f"POST {_BOARD}/bans", HOST, bans.ban),
     Endpoint(f"DELETE {_BOARD}/bans", HOST, bans.unban),
     Endpoint(f"GET {_BOARD}/log", SUBMITTER, audit.read),
-    Endpoint(f"POST {_BOARD}/log/{{id}}/undo", SUBMITTER, undo.undo),
+    Endpoint(f"POST {_BOARD}/log/{{id}}/undo", SUBMITTER, attempts.undo),
+    Endpoint(f"GET {_BOARD}/attempts", HOST, attempts.listed),
+    Endpoint(f"PUT {_BOARD}/attempts/{{id}}", HOST, attempts.put),
+    Endpoint(f"PUT {_BOARD}/replay", PLAYER, files.upload, reader=read_file, largest_body=MAX_REPLAY),
+    Endpoint(f"GET {_BOARD}/replay", ANYONE, replays.download, media=(replays.MEDIA,)),
     Endpoint(f"POST {_BOARD}/freeze", HOST, settings.freeze, long=True),
     Endpoint(f"POST {_BOARD}/reveal", HOST, reveal.reveal),
     Endpoint(f"GET {_BOARD}/reveal", ANYONE, reveal.last_step, shared=True),

@@ -19,10 +19,12 @@ TICK = 10
 def plain(value):
     """An answer of the server or of the reference, without what only the server can know.
 
-    That is the very microsecond at which a submission arrived, and the number after a stand-in's id.
+    That is the very microsecond at which a submission arrived, the number after a stand-in's id, and how
+    long a replay outlasts its place.
     """
     if isinstance(value, dict):
-        return {field: _time(own) if field == "at" and own else plain(own) for field, own in value.items()}
+        known = {field: own for field, own in value.items() if field not in ("replay", "replay_key")}
+        return {field: _time(own) if field == "at" and own else plain(own) for field, own in known.items()}
     if isinstance(value, list | tuple):
         return [*map(plain, value)]
     return re.sub(r"^(erased-\w+)-\d+$", r"\1", value) if isinstance(value, str) else value

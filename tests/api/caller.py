@@ -94,6 +94,20 @@ class Board:
     async def post(self, route, body=None, /, **query):
         return await self.caller.post(f"{self.path}/{route}", body, **query)
 
+    async def put(self, route, body=None, /, **query):
+        return await self.caller.call("PUT", f"{self.path}/{route}", body, **query)
+
+    async def upload(self, player, key, replay):
+        query = {"player": player, "key": key}
+        return (await self.caller.request("PUT", f"{self.path}/replay", content=replay, params=query)).json()[
+            "kept"
+        ]
+
+    async def replay(self, player, **query):
+        return (
+            await self.caller.request("GET", f"{self.path}/replay", params={"player": player, **query})
+        ).content
+
     async def delete(self, route="", /, **query):
         return await self.caller.delete(f"{self.path}/{route}".rstrip("/"), **query)
 

@@ -134,6 +134,7 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
         limits={"max": 100, "per_minute": 40},
         league={"size": 3, "tiers": ["low", "high"], "promote": 1},
         notify={"top": 3},
+        replays={"top": 3},
     )
     sources = {"boards": [board.name]}
     fed = [await staged.create(**{"from": sources | rule}) for rule in ({"points": [5, 3]}, {"by": "group"})]
@@ -146,7 +147,8 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
         await board.submit(
             ada, 5 + day, name="Ada", id=f"run-{day}", source="eu", sequence=day, meta={"a": 1}
         )
-        await board.post("scores", {"player": ada, "score": 9 + day}, log="true")
+        logged = await board.post("scores", {"player": ada, "score": 9 + day}, log="true")
+        assert await board.upload(ada, logged["replay_key"], b"left, right")
         assert (await board.submit(ada, 1000))["status"] == "held"
         stage.clock.advance(days=later, hours=2)
     await board.post("players", [{"player": ada, "name": "Ada L"}])

@@ -55,7 +55,9 @@ async def test_a_period_is_final_once_with_its_top_ten_and_a_change_to_it_is_tol
     assert final["data"] == where | {"total": 12, "top": await board.entries(period="S1", limit=10)}
     await board.delete("players", player="p1", period="S1")
     first, revised = await all_so_far(board)
-    assert (first, revised["type"], revised["data"]) == (final, "period.revised", where)
+    assert (first, revised["type"]) == (final, "period.revised")
+    cause = {"cause": "remove", "player": "p1"}
+    assert revised["data"] == where | cause | {"total": 11, "top": await board.entries(period="S1", limit=10)}
 
 
 async def test_a_held_score_keeps_its_period_from_being_final(either):

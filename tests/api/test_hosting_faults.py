@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.api.caller import Board, Refused, eventually, from_now, ladder, refused, unique
+from tests.api.caller import Board, eventually, from_now, ladder, refused, unique
 from tests.faults.probes import verify
 
 
@@ -35,17 +35,12 @@ async def test_erasing_a_player_who_keeps_submitting_leaves_redis_equal_to_the_r
 
 
 @pytest.mark.parametrize("keep", ["best", "latest", "sum"])
-async def test_undo_keeps_a_later_score_that_was_not_logged_or_refuses(admin, keep):
+async def test_undo_keeps_a_later_score_that_was_not_logged_and_changed_something(admin, keep):
     board = await admin.create(keep=keep)
     logged = await board.post("scores", {"player": "A", "score": 9000}, log=True)
-    await board.submit("A", 90)
-    expected = await board.scores()
-    try:
-        await board.post(f"log/{logged['log_id']}/undo")
-        expected = [("A", 90)]
-    except Refused as refusal:
-        assert (refusal.status, refusal.code) == (409, "conflict")
-    assert await board.scores() == expected
+    await board.submit("A", 90, groups=["eu"])
+    await board.post(f"log/{logged['log_id']}/undo")
+    assert await board.scores() == [("A", 90)]
 
 
 async def test_a_ban_and_its_lifting_reach_every_ranking_of_a_player(admin):

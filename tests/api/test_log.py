@@ -60,12 +60,11 @@ async def test_an_undo_gives_the_attempt_back_and_counts_once(anywhere):
         await board.submit("A", 1)
 
 
-async def test_an_undo_is_refused_once_something_else_changed_the_result(anywhere):
-    board = await anywhere.create()
+async def test_an_undo_leaves_a_later_score_that_was_not_logged(anywhere):
+    board = await anywhere.create(keep="sum")
     typo = await enter(board, "A", 70)
     await board.submit("A", 80)
-    with refused(409, "conflict"):
-        await board.post(f"log/{typo}/undo")
+    await board.post(f"log/{typo}/undo")
     assert await board.scores() == [("A", 80)]
 
 

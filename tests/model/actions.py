@@ -6,6 +6,7 @@ from tests.api.agreement import plain, same
 from tests.api.caller import eventually
 from tests.api.games import GROUPS, NAMES
 from tests.faults.probes import verify
+from tests.model import checking
 from tests.model.drawing import EXACT_TOP, Settings
 from tests.model.scoring import Scoring, outcome
 from tests.reference.board import Where
@@ -22,7 +23,15 @@ class Actions:
         scoring = self.scoring
         self._on_a_round = {
             **{scoring.single: 22, scoring.array: 12, scoring.bare_array: 6, scoring.set_results: 3},
-            **{self.correct: 4, self.withdraw: 4, self.undo: 4, self.decide: 4, self.ban: 3, self.unban: 3},
+            **{
+                self.correct: 4,
+                self.withdraw: 4,
+                self.undo: 3,
+                self.edit: 9,
+                self.decide: 4,
+                self.ban: 3,
+                self.unban: 3,
+            },
             **{self.remove: 4, self.rename: 2, self.enrol: 2, self.sign: 2, self.drop_round: 0.3},
         }
         self._on_any_board = {self.freeze: 4, self.reveal: 5, self.thaw: 2.5, self.change_rules: 1.5}
@@ -79,6 +88,8 @@ class Actions:
     async def correct(self, model):
         player, score = self._player(), self.dice.number(model.rules["decimals"])
         where = self._own_ranking(model, player)
+        if model.is_final(where.period) and self.table.may_be_in_an_archived_cohort(model, player):
+            return False
         request = self.table.board(model).post(
             "corrections", {"player": player, "score": score}, **where._asdict()
         )
@@ -92,16 +103,36 @@ class Actions:
         )
         assert (await outcome(request))[1] == model.withdraw(player, where)
 
-    async def undo(self, model):
-        def is_behind_a_closed_cohort(score):
-            seats = model.league.seats[score.player] if model.league else {}
-            return any(seats[period].closed for period in score.periods if period in seats)
+    def _any_attempt(self, model, among=None):
+        """With its player, or None."""
+        found = [
+            (p, a) for p, own in model.ledgers.items() for a in own.listed if among is None or a in among
+        ]
+        return self.dice.choice([(p, a) for p, a in found if p in self.table.players] or [(None, None)])
 
-        scores = [s for run in model.runs.values() for s in run.scores if not is_behind_a_closed_cohort(s)]
-        if not scores:
+    async def undo(self, model):
+        player, attempt = self._any_attempt(model, self.scoring.log_ids)
+        if not attempt:
             return False
-        log_id, score = self.scoring.log_ids[id(self.dice.choice(scores))]
-        assert (await outcome(self.table.board(model).post(f"log/{log_id}/undo")))[1] == model.undo(score)
+        request = self.table.board(model).post(f"log/{self.scoring.log_ids[attempt]}/undo")
+        assert (await outcome(request))[1] == model.undo(player, attempt)
+
+    async def edit(self, model):
+        (player, attempt), dice, board = self._any_attempt(model), self.dice, self.table.board(model)
+        if not attempt:
+            return False
+        listed = (await checking.check_attempts(board, model, player))[
+            model.ledgers[player].listed.index(attempt)
+        ]
+        state, score = "counted" if attempt.withdrawn else "withdrawn", dice.number(model.rules["decimals"])
+        change = dice.pick(
+            {"state": state}, {"state": state}, {"score": score}, {"state": state, "score": score}, {}
+        )
+        change |= {"final": [period for period in listed.get("final", ()) if dice.chance(0.8)]}
+        for _ in range(dice.pick(1, 1, 2)):
+            assert (await outcome(board.put(f"attempts/{listed['id']}", change)))[1] == model.edit(
+                player, attempt, **change
+            )
 
     async def decide(self, model):
         if not model.held:

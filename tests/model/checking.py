@@ -100,8 +100,35 @@ async def _check_hosts_lists(table, model):
         assert [(line["action"], line["player"]) for line in log] == expected
         if len(roster := [line for line in model.roster() if player in (None, line["player"])]) <= 1000:
             assert (await board.get("players", player=player))["players"] == roster
+    for player in table.dice.some(table.players, 3):
+        await check_attempts(board, model, player)
+    if "replays" in model.rules:
+        await table.replays.check(model)
     status = await board.get("status", **where._asdict())
     assert (status["held"], status["hidden"]) == (len(model.held), len(model.hidden(where)))
+
+
+async def check_attempts(board, model, player):
+    """Gives those that are not held, oldest first."""
+    listed, ledger = (
+        (await board.get("attempts", player=player, limit=1000))["attempts"][::-1],
+        model.ledgers[player],
+    )
+    held = [each["score"] for each in listed if each["state"] == "held"]
+    assert held == [float(each.score.result.score) for each in model.held if each.score.player == player]
+    listed, expected = [each for each in listed if each["state"] != "held"], []
+    for attempt in ledger.listed:
+        rankings = ledger.rankings(attempt)
+        state = "removed" if not rankings else "withdrawn" if attempt.withdrawn else "counted"
+        periods = sorted({where.period for where in rankings or attempt.rankings})
+        groups = sorted({where.group for where in rankings or attempt.rankings} - {None})
+        lists = {"final": [*filter(model.is_final, periods)], "groups": groups, "periods": periods}
+        expected.append(
+            {"state": state, "kind": attempt.kind, **attempt.result.fields(), **attempt.result.extras}
+            | {field: own for field, own in lists.items() if own}
+        )
+    same([{f: own for f, own in each.items() if f not in ("id", "sender")} for each in listed], expected)
+    return listed
 
 
 async def _check_player(table, player):
@@ -164,11 +191,9 @@ def _streams(told):
         ]
         streams[ranking] = []
         for kind, run in groupby(own, key=lambda event: event[0].partition(".")[0]):
-            if kind == "period":
-                run = {(type, data["period"]): (type, data) for type, data in run}.items()
-                streams[ranking] += [event for _, event in sorted(run)]
-            else:
-                streams[ranking] += sorted(run, key=str) if kind == "score" else run
+            order = {"period": lambda event: (event[0], event[1]["period"]), "score": str}.get(kind)
+            in_a_row = [*run]
+            streams[ranking] += sorted(in_a_row, key=order) if order else in_a_row
     return streams
 
 

@@ -53,6 +53,8 @@ class Settings:
         rules |= {
             field: value for field, value in seldom.items() if dice.chance(0.3 if field == "limits" else 0.12)
         }
+        if dice.chance(0.3):
+            rules["replays"] = {"top": dice.randint(1, 3)}
         if self.windows != ["all"] and dice.chance(0.45):
             size = dice.randint(2, 5)
             rules["league"] = {
@@ -65,7 +67,7 @@ class Settings:
 
     def crowded(self):
         """For so many players that only the leaders are kept in order."""
-        left_out = "limits", "notify", "decimals", "subscores"
+        left_out = "limits", "notify", "replays", "decimals", "subscores"
         rules = {field: value for field, value in self.round().items() if field not in left_out}
         windows = self.windows[:2] if "season" not in self.windows[2:] else self.windows[-2:]
         return rules | {"exact_top": EXACT_TOP, "windows": windows}

@@ -25,7 +25,7 @@ class Scoring:
     def __init__(self, table):
         self.table, self.dice = table, table.dice
         self.log_ids = {}
-        """By the identity of a logged score in the reference, which is kept beside it."""
+        """By the attempt in the reference."""
 
     def past_time(self):
         """On the hour or a microsecond off, so that ties and the edges of periods are common."""
@@ -70,8 +70,9 @@ class Scoring:
         if code:
             return
         if (log_id := answer.pop("log_id", None)) and status in _COUNTED:
-            score = model.runs[player].scores[-1]
-            self.log_ids[id(score)] = log_id, score
+            self.log_ids[model.ledgers[player].listed[-1]] = log_id
+        if "replays" in model.rules and status in ("applied", "held"):
+            await table.replays.upload(board, model, player, answer["replay_key"], at)
         answer.pop("held", None)
 
         expected = {"status": status, "player": player} | (model.standings(period).entry(player) or {})

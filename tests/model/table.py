@@ -7,12 +7,13 @@ from live.record.sql.database import Record
 from tests.api.agreement import TICK
 from tests.api.caller import Board, Refused, eventually, unique
 from tests.api.games import GROUPS, PLAYERS, Dice
+from tests.model.replays import Replays
 from tests.reference.board import Where
 from tests.reference.world import World
 from tests.support.waiting import until
 
 ARCHIVE_AFTER = timedelta(hours=20)
-_UNFINISHED = """SELECT (SELECT count(*) FROM derived_work)
+_UNFINISHED = """SELECT (SELECT count(*) FROM derived_work) + (SELECT count(*) FROM open_lists)
     + (SELECT count(*) FROM events WHERE position IS NULL AND frozen_since = 0
         AND board IN (SELECT id FROM boards)), (SELECT sum(count) FROM partitions)"""
 
@@ -24,6 +25,7 @@ class Table:
         # A group has the id of a player, who must never be taken for it.
         self.players = [*self.dice.sample(PLAYERS, self.dice.pick(4, 7, 12)), GROUPS[0]]
         self.stand_ins = set()
+        self.replays = Replays(self)
         self.record = Record(stage.env["DATABASE_URL"])
         self._final_until = {}
         stage.clock.next_wednesday()  # So that a seed plays on the same days of the week after any other.
@@ -104,6 +106,7 @@ class Table:
     async def settle(self):
         """Waits until the server has done all that follows by itself, as the reference does at once."""
         self.world.settle(self.now)
+        self.replays.settle()
         await self._idle()
         for model in (*self.world.scored, *self.world.derived):
             progress = [*model.final_until.values(), *model.calendar.season_ends]

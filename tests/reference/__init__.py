@@ -8,6 +8,7 @@ writes them, but with times as datetimes.
     standings   one ranking, and each way of reading it
     board       what any board has: rankings, names, a freeze, final periods
     scored      a board that takes scores
+    attempts    what such a board keeps of them, and the results that those lead to
     hosting     a host's actions on such a board
     league      seats, cohorts and moves
     derived     a board that is made from others

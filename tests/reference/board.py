@@ -37,6 +37,12 @@ class Change(NamedTuple):
     after: Result | None
 
 
+class Revision(NamedTuple):
+    period: str
+    cause: str
+    player: str | None
+
+
 @dataclass
 class Copy:
     """The board as one audience sees it."""
@@ -70,6 +76,8 @@ class Board:
         self.pinned = set()
         """Those whose name a host gave."""
         self.story = events.Story()
+        self.revisions = []
+        """Those that derived boards have yet to follow."""
         self._before_array = None
         self.final_until = {w: self.calendar.at(w, now - self.grace).start for w in self.rules["windows"]}
 
@@ -100,8 +108,11 @@ class Board:
         changes = (self.shown if public else self.true).history.get((Where(period, group), player), ())
         return [after.fields() if after else {"score": None, "at": None} for _, after in reversed(changes)]
 
-    def put(self, copy, where, player, result):
-        """Makes a result stand, or with None removes the entry. Says whether anything that shows changed."""
+    def put(self, copy, where, player, result, lasts=False):
+        """Makes a result stand, or with None removes the entry. Says whether anything that shows changed.
+
+        The history has every change of an attempt that `lasts`, and otherwise those of a number or a time.
+        """
         results, old = copy.rankings[where], copy.rankings[where].get(player)
         before = dict(results) if copy is self.true and self._notifies(where) else None
         if result:
@@ -112,7 +123,7 @@ class Board:
             self._before_array.setdefault(where, before)
         elif before is not None:
             self._tell_change(where, before)
-        if old != result and not (result and result.is_like(old)) and self.rules["history"]:
+        if old != result and (lasts or not (result and result.is_like(old))) and self.rules["history"]:
             copy.history[where, player] = (*copy.history.get((where, player), ()), Change(old, result))
         return (old and replace(old, newest=None)) != (result and replace(result, newest=None))
 
@@ -142,6 +153,15 @@ class Board:
             type, bool(self.public), window=self.calendar.named(period).window, period=period, **data
         )
 
+    def revise(self, periods, cause, player=None):
+        for period in sorted(filter(self.is_final, {*periods})):
+            self.revisions.append(Revision(period, cause, player))
+            self.tell_of(period, "period.revised", cause=cause, **({"player": player} if player else {}))
+
+    def podium(self, period):
+        entries = self.standings(period).entries
+        return {"total": len(entries), "top": entries[:10]}
+
     def set_name(self, player, name, own=False, in_public=False):
         """A player's `own` name does not replace a host's."""
         if not (own and player in self.pinned):
@@ -154,8 +174,7 @@ class Board:
                 if self.waits_for(period, now):
                     break
                 self.final_until[window] = period.end
-                entries = self.standings(period.name).entries
-                self.tell_of(period.name, "period.final", total=len(entries), top=entries[:10])
+                self.tell_of(period.name, "period.final")
 
     def waits_for(self, period, now):
         raise NotImplementedError
@@ -188,13 +207,12 @@ class Board:
 
     def erase(self, player, stand_in):
         """A final period keeps the result, under the id `stand_in`."""
+        self.revise((where.period for where in self.true.of(player)), "erase")
         for copy in self.copies:
             for where, result in copy.of(player).items():
                 self.put(copy, where, player, None)
                 if self.is_final(where.period):
                     copy.rankings[where][stand_in] = replace(result, extras={}, newest=None)
-                    if copy is self.true:
-                        self.tell_of(where.period, "period.revised")
             copy.names.pop(player, None)
             copy.history = {key: own for key, own in copy.history.items() if key[1] != player}
             copy.put_aside = {key: own for key, own in copy.put_aside.items() if key[1] != player}

@@ -27,6 +27,13 @@ class Part(NamedTuple):
     place: int
 
 
+class Making(NamedTuple):
+    rule: dict
+    sources: list
+    followed: set
+    """Those that have not left since."""
+
+
 class DerivedBoard(Board):
     def __init__(self, name, rules, now):
         super().__init__(name, rules, now)
@@ -38,6 +45,8 @@ class DerivedBoard(Board):
         """For a frozen part whose source no longer ranks its player, the time of their last entry."""
         self._names_seen = {}
         self._frozen_sources = set()
+        self._made = {}
+        """By final period, how it was worked out."""
 
     @property
     def rule(self):
@@ -65,8 +74,16 @@ class DerivedBoard(Board):
             self.calendar.season_ends.append(now)
 
         self.parts = {key: part for key, part in old.items() if self.is_final(key[0].period)}
+        for making in self._made.values():
+            making.followed.intersection_update(sources)
         for source in sources:
-            self.parts |= self._parts_from(source)
+            self.parts |= self._parts_from(source, self.rule, self._is_open)
+        newcomers = {
+            each
+            for source in sources
+            for revision in source.revisions
+            for each in self._amend(source, revision)
+        }
         totals = self._totals({key: p for key, p in self.parts.items() if not self.is_final(key[0].period)})
         for where in [where for where in self.true.rankings if not self.is_final(where.period)]:
             self.true.rankings[where] = {}
@@ -75,21 +92,46 @@ class DerivedBoard(Board):
         if self.public:
             self._take_off_in_public(old)
         if self.rule.get("by") != "group":
-            self._follow_names(old)
+            self._follow_names(old, newcomers)
+
+    def seal(self, now):
+        before = dict(self.final_until)
+        super().seal(now)
+        for window, start in before.items():
+            while start < self.final_until[window]:
+                period = self.calendar.at(window, start)
+                self._made[period.name], start = Making(self.rule, self.sources, {*self.sources}), period.end
+
+    def _amend(self, source, revision):
+        """Gives the source with each player who has got a first entry in the period."""
+        period, making = revision.period, self._made.get(revision.period)
+        if not (making and source in making.followed):
+            return []
+        old = {key: part for key, part in self.parts.items() if key[0][:2] == (source, period)}
+        new = self._parts_from(source, making.rule, period.__eq__)
+        self.parts = {key: part for key, part in self.parts.items() if key not in old} | new
+        entrants = {key[1] for key in old | new if old.get(key) != new.get(key) and revision.cause != "erase"}
+        standing = dict(self.true.rankings[Where(period)])
+        for entrant in entrants:
+            own = {
+                o: part for (o, whose), part in self.parts.items() if (o.period, whose) == (period, entrant)
+            }
+            total = self._total(own, making.rule, making.sources) if own else None
+            for copy in self.copies:
+                self.put(copy, Where(period), entrant, total)
+        if standing != self.true.rankings[Where(period)]:
+            self.revise([period], revision.cause, revision.player)
+        return [(source, entrant) for entrant in entrants - standing.keys()]
 
     def _is_open(self, period):
         window = "season" if period.startswith("S") else self.calendar.named(period).window
         return window in self.rules["windows"] and not self.is_final(period)
 
-    def _parts_from(self, source):
-        parts, points, rankings = {}, self.rule.get("points"), source.shown.rankings
+    def _parts_from(self, source, rule, takes):
+        parts, points, rankings = {}, rule.get("points"), source.shown.rankings
         for (period, group), results in [*rankings.items()]:
             is_team = bool(group) and not group.startswith("league/")
-            if (
-                results
-                and self._is_open(period)
-                and (is_team if self.rule.get("by") == "group" else not group)
-            ):
+            if results and takes(period) and (is_team if self.rule.get("by") == "group" else not group):
                 places = ranks(rankings[Where(period)], source.shared) if points else {}
                 for player, result in results.items():
                     place = min(places.get(player, UNPLACED), UNPLACED) if points else 0
@@ -103,7 +145,7 @@ class DerivedBoard(Board):
         by_entry = defaultdict(dict)
         for (origin, entrant), part in parts.items():
             by_entry[origin.period, entrant][origin] = part
-        return {entry: self._total(own) for entry, own in by_entry.items()}
+        return {entry: self._total(own, self.rule, self.sources) for entry, own in by_entry.items()}
 
     def best_first(self, parts):
         """The origins of one entry's parts."""
@@ -114,8 +156,8 @@ class DerivedBoard(Board):
 
         return sorted(parts, key=order)
 
-    def _total(self, parts):
-        counted = self.best_first(parts)[: self.rule.get("best")]
+    def _total(self, parts, rule, sources):
+        counted = self.best_first(parts)[: rule.get("best")]
         score = sum(parts[origin].value for origin in counted)
         badness = self.scoring.badness([score])
         if self.rule.get("points"):
@@ -126,7 +168,7 @@ class DerivedBoard(Board):
             badness = (-len(counted), *badness)
 
         shown, dropped = {}, []
-        for source in self.sources:
+        for source in sources:
             counting, every = ([o for o in some if o.source is source] for some in (counted, parts))
             if every:
                 shown[source.name] = float(sum(parts[origin].value for origin in counting or every))
@@ -169,11 +211,12 @@ class DerivedBoard(Board):
                 totals.get((period, entrant)) if is_as_worked_out else None,
             )
 
-    def _follow_names(self, old):
+    def _follow_names(self, old, newcomers):
         for source in self.sources:
             has_thawed = source in self._frozen_sources and not source.public
             (self._frozen_sources.add if source.public else self._frozen_sources.discard)(source)
-            joined = {o.player for o, entrant in self.parts if o.source is source and (o, entrant) not in old}
+            new = (o for o, entrant in self.parts if (o, entrant) not in old and not self.is_final(o.period))
+            joined = {o.player for o in new if o.source is source} | {p for s, p in newcomers if s is source}
             playing = {o.player for o, _ in self.parts if o.source is source and not self.is_final(o.period)}
             for player, name in source.shown.names.items():
                 pinned = player in source.pinned
@@ -194,6 +237,9 @@ class DerivedBoard(Board):
     def erase(self, player, stand_in):
         if not self.ranks_groups:
             super().erase(player, stand_in)
+            self.parts = {
+                k: part for k, part in self.parts.items() if k[1] != player or not self.is_final(k[0].period)
+            }
             self._frozen_parts = {key: part for key, part in self._frozen_parts.items() if key[1] != player}
         self._names_seen = {key: seen for key, seen in self._names_seen.items() if key[1] != player}
 

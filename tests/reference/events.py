@@ -27,19 +27,21 @@ class Story:
         self._behind_freeze = []
         self.add("board.thawed")
 
-    def publish(self, names):
-        """Players are given the names that they have now."""
+    def publish(self, names, podium):
+        """Players are given the names that they have now, and final periods their first places."""
         for event in self._untold:
+            if event.type.startswith("period."):
+                event.data.update(podium(event.data["period"]))
             for part, id_field, name_field in mentions(event.data):
                 if names.get(part[id_field]):
                     part[name_field] = names[part[id_field]]
         self.told += self._untold
         self._untold = []
 
-    def erase(self, player):
+    def erase(self, player, ranks_groups):
         for event in (*self.told, *self._untold, *self._behind_freeze):
             for part, id_field, name_field in mentions(event.data):
-                if part[id_field] == player:
+                if part[id_field] == player and (not ranks_groups or "cause" in part):
                     part[id_field] = ERASED
                     for field in (name_field, "meta", "groups"):
                         part.pop(field, None)

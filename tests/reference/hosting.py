@@ -2,18 +2,21 @@
 
 from datetime import timedelta
 
+from tests.reference.attempts import Attempt
 from tests.reference.board import Where
 from tests.reference.scored import Line, ScoredBoard, rankings_of, time_of
 
 
 class HostedBoard(ScoredBoard):
-    def _act(self, action, player, changes):
-        """Makes these results stand on the true board."""
-        for where, result in changes.items():
-            if not (result and self.league) or self.league.takes(where, player):
-                self.put(self.true, where, player, result)
+    def __init__(self, name, rules, now):
+        super().__init__(name, rules, now)
+        self._bans = {}
+        """By player, the public copy that there was when they were banned, and the attempts edited since."""
+
+    def _log(self, action, player, rankings=(), edited=()):
         self.log.append(Line(action, player))
-        self.runs.pop(player, None)
+        self.ledgers[player].close(rankings)
+        self.ledgers[player].just_edited = edited
 
     def _changeable(self, player, copy=None):
         results = (copy or self.true).of(player)
@@ -23,98 +26,167 @@ class HostedBoard(ScoredBoard):
         player, columns = item["player"], self.scoring.rounded(item["score"], item.get("subscores"))
         if refusal := self._refusal_at(player, where):
             return refusal
-        for group in {where.group, *(() if where.group else self.members.get(player, ()))}:
-            old = self.true.rankings[Where(where.period, group)].get(player)
+        before, results = {}, []
+        for group in [where.group, *(() if where.group else sorted(self.members.get(player, ())))]:
+            old = self.true.rankings[own := Where(where.period, group)].get(player)
             result = self.scoring.result(columns, time_of(item, old.at if old else now), item.get("meta"))
-            self.put(self.true, Where(where.period, group), player, result)
+            self.put(self.true, own, player, result, lasts=True)
+            if result != old:
+                before[own], results = old, [*results, result]
+        if before:
+            self.keep(player, Attempt("result", results[0], [*before]), before)
         self.follow_in_league(player, [] if where.group else [where.period])
-        self.runs.pop(player, None)
 
-    def _refusal_at(self, player, where):
-        return "banned" if player in self.banned else "period_final" if self.is_final(where.period) else None
+    def _refusal_at(self, player, where, amending=()):
+        return (
+            "banned"
+            if player in self.banned
+            else None
+            if self._may_change(where, amending)
+            else "period_final"
+        )
 
-    def correct(self, player, where, score, now):
-        if refusal := self._refusal_at(player, where):
-            return refusal
-        old, columns = self._changeable(player).get(where), self.scoring.rounded(score)
-        if old:
-            new = self.scoring.result((columns[0], *old.columns[1:]), old.at, old.extras.get("meta"))
-        else:
-            new = self.scoring.result(columns, now)
-        changes = self._corrected(player, where, new)
-        for group in () if old or where.group else self.members.get(player, ()):
-            changes = self._corrected(player, Where(where.period, group), new) | changes
-        self._amend("correct", player, changes)
+    def _may_change(self, where, amending):
+        return where.period in amending or not self.is_final(where.period)
 
-    def _corrected(self, player, where, new):
-        own = self._changeable(player)
-        holders = [other for other, result in own.items() if result.is_like(own.get(where))]
-        return self._with_totals(player, where, dict.fromkeys([where, *holders], new))
+    def _refolded(self, player, attempts, amending=()):
+        ledger = self.ledgers[player]
+        rankings = {where for attempt in attempts for where in ledger.rankings(attempt)}
+        return {where: ledger.fold(where)[0] for where in rankings if self._may_change(where, amending)}
+
+    def _with_cohorts(self, player, changes):
+        followed = (
+            self.league.following_edit(player, w.period, new) for w, new in changes.items() if not w.group
+        )
+        return changes | {
+            where: new for each in (followed if self.league else ()) for where, new in each.items()
+        }
+
+    def _take_seats(self, player, changes):
+        periods = [w.period for w, new in changes.items() if new and not (w.group or self.is_final(w.period))]
+        self.follow_in_league(player, periods)
+
+    def _follow(self, action, player, attempts, amending=(), is_news=True):
+        """Makes every ranking follow these attempts."""
+        own = self.true.of(player)
+        changes = {
+            where: new
+            for where, new in self._refolded(player, attempts, amending).items()
+            if new != own.get(where)
+            and (is_news or self.is_final(where.period))
+            and (where in own or player not in self.banned)
+        }
+        if is_news or changes:
+            self._log(action, player, changes, attempts)
+            for where, new in self._with_cohorts(player, changes).items():
+                for copy in self.copies if self.is_final(where.period) else [self.true]:
+                    self.put(copy, where, player, new)
+            self._take_seats(player, changes)
+            self.revise((where.period for where in changes), action, player)
+            self._bans.get(player, (None, []))[1].extend(attempts)
+
+    def _set_withdrawn(self, player, attempt, withdrawn):
+        if attempt.withdrawn != withdrawn and attempt.kind == "score" and self.rules.get("max_attempts"):
+            self.attempts[player] = max(0, self.attempts[player] + (-1 if withdrawn else 1))
+        attempt.withdrawn = withdrawn
+
+    def edit(self, player, attempt, state=None, score=None, final=(), action=None):
+        withdrawn, was = state == "withdrawn" if state else attempt.withdrawn, attempt.result
+        columns = was.columns if score is None else (self.scoring.rounded(score)[0], *was.columns[1:])
+        rankings, is_rescored = self.ledgers[player].rankings(attempt), columns != was.columns
+        is_news = is_rescored or withdrawn != attempt.withdrawn
+        if not rankings and (is_rescored or not withdrawn):
+            return "conflict"
+        if is_news and rankings and not any(self._may_change(where, final) for where in rankings):
+            return "period_final"
+        if withdrawn != attempt.withdrawn or (score is None and not is_news):
+            action = action or ("withdraw" if withdrawn else "restore")
+        attempt.result = self.scoring.result(columns, was.at, was.extras.get("meta"))
+        self._set_withdrawn(player, attempt, withdrawn)
+        self._follow(action or "correct", player, [attempt], final, is_news)
+
+    def undo(self, player, attempt):
+        return None if attempt.withdrawn else self.edit(player, attempt, "withdrawn", action="undo")
+
+    def _lags(self, player, where):
+        """Whether a final period has not followed an edit."""
+        folded, standing = self.ledgers[player].fold(where)[0], self.true.of(player).get(where)
+        return self.is_final(where.period) and not (folded.is_like(standing) if folded else not standing)
 
     def withdraw(self, player, where):
-        if refusal := self._refusal_at(player, where):
+        if refusal := self._refusal_at(player, where, [where.period]):
             return refusal
-        own = self._changeable(player)
-        if where not in own:
+        if where not in self.true.of(player):
             return "unranked"
-        if not self.rules["history"]:
+        maker = self.ledgers[player].fold(where)[1]
+        if self._lags(player, where) or not (maker and maker.is_kept):
             return "conflict"
-        earlier = {
-            other: next(old for old, new in self.true.history[other, player] if result.is_like(new))
-            for other, result in own.items()
+        attempts = self.ledgers[player].twins(maker)
+        for attempt in attempts:
+            self._set_withdrawn(player, attempt, True)
+        self._follow("withdraw", player, attempts, [where.period])
+
+    def correct(self, player, where, score, now):
+        if refusal := self._refusal_at(player, where, [where.period]):
+            return refusal
+        ledger, columns, is_sum = (
+            self.ledgers[player],
+            self.scoring.rounded(score),
+            self.rules["keep"] == "sum",
+        )
+        counted, old = ledger.counted(where), self.true.of(player).get(where)
+        repeated = [
+            a for a in counted if a in ledger.just_edited and a.result.score == columns[0] and not is_sum
+        ]
+        if not repeated and self._lags(player, where):
+            return "conflict"
+        new, maker = self.scoring.result(columns, now), ledger.fold(where)[1]
+        if old:
+            new = self.scoring.result((columns[0], *old.columns[1:]), old.at, old.extras.get("meta"))
+        if repeated:
+            attempts = repeated[:1]
+        elif maker and maker.is_kept and (not is_sum or len(counted) == 1):
+            attempts = ledger.twins(maker)
+            for attempt in attempts:
+                attempt.result = new
+        else:
+            attempts = self._add_correction(player, where, old, new)
+        self._follow("correct", player, attempts, [where.period])
+
+    def _add_correction(self, player, where, old, new):
+        ledger, own = self.ledgers[player], self.true.of(player)
+        rankings = {
+            where,
+            *(Where(where.period, g) for g in (() if where.group else self.members.get(player, ()))),
         }
-
-        def made_by(other):
-            result = own[other]
-            return result.at, self._amounts(earlier[other], result) if self.rules[
-                "keep"
-            ] == "sum" else result.badness
-
-        changes = {other: earlier[other] for other in own if made_by(other) == made_by(where)}
-        self._amend("withdraw", player, self._with_totals(player, where, changes))
-
-    def _amend(self, action, player, changes):
-        self._act(action, player, changes)
-        self.follow_in_league(player, [where.period for where in changes if not where.group])
-
-    def _amounts(self, old, new):
-        before, after = (result.columns if result else self.scoring.rounded(0) for result in (old, new))
-        return [a - b for a, b in zip(after, before)]
-
-    def _with_totals(self, player, where, changes):
-        """On a `sum` board, the totals that include the changed one move by as much."""
+        if old:
+            alike = [other for other, result in own.items() if result.is_like(old) and not is_cohort(other)]
+            rankings = {other for other in alike if self._may_change(other, [where.period])}
         if self.rules["keep"] != "sum":
-            return changes
-        own, changed = self._changeable(player), self.calendar.named(where.period)
-        old, new = own.get(where), changes[where]
-        at = min(max((old or new).at, changed.start), changed.end - timedelta(microseconds=1))
-        periods = [self.calendar.at(window, at) for window in self.rules["windows"]]
-        longer = [p.name for p in periods if p.end - p.start >= changed.end - changed.start]
-        for other in {Where(period, group) for period in longer for group in (None, where.group)} - {
-            *changes
-        }:
-            if total := own.get(other):
-                columns = [a + b for a, b in zip(total.columns, self._amounts(old, new))]
-                changes[other] = self.scoring.result(columns, total.at, total.extras.get("meta"))
-            elif not old and not self.is_final(other.period):
-                changes[other] = new
-        return changes
-
-    def undo(self, score):
-        """`score` is one of those in its player's run."""
-        player, run = score.player, self.runs[score.player]
-        changes = {
-            where: run.before.get(where) for where in rankings_of(score) if not self.is_final(where.period)
+            ledger.close(rankings)
+            return [ledger.add(Attempt("result" if old else "correction", new, [*rankings]))]
+        rankings |= {
+            total for each in rankings for total in self._enclosing(each, new.at) if total in own or not old
         }
-        if not changes:
-            return "period_final"
-        run.scores = [other for other in run.scores if other is not score]
-        for other in run.scores:
-            for where in changes.keys() & rankings_of(other):
-                changes[where] = self.scoring.folded(changes[where], other.result)
-        self._amend("undo", player, changes)
-        self.runs[player] = run
-        self.attempts[player] = max(0, self.attempts[player] - 1)
+        amounts = [a - b for a, b in zip(new.columns, old.columns)] if old else new.columns
+        ledger.close(rankings)
+        attempts = [
+            ledger.add(
+                Attempt(
+                    "correction", self.scoring.result(amounts, new.at, new.extras.get("meta")), [*rankings]
+                )
+            )
+        ]
+        if ledger.fold(where)[0] != new:
+            attempts.append(ledger.add(Attempt("result", new, [where])))
+        return attempts
+
+    def _enclosing(self, where, at):
+        own = self.calendar.named(where.period)
+        at = min(max(at, own.start), own.end - timedelta(microseconds=1))
+        periods = [self.calendar.at(window, at) for window in self.rules["windows"]]
+        longer = [period.name for period in periods if period.end - period.start >= own.end - own.start]
+        return {Where(period, group) for period in longer for group in (None, where.group)}
 
     def approve(self, index):
         score = self.held[index].score
@@ -122,25 +194,42 @@ class HostedBoard(ScoredBoard):
         if refusal := self.refusal(score):
             return refusal
         del self.held[index]
-        self.count(score, own=True)
-        self._act("approve", score.player, {})
+        self.count(score, own=True, logged=True)
+        self.log.append(Line("approve", score.player))
 
     def reject(self, index):
-        self.log.append(Line("reject", self.held.pop(index).score.player))
+        score = self.held.pop(index).score
+        attempt = self.ledgers[score.player].add(
+            Attempt("score", score.result, rankings_of(score), withdrawn=True)
+        )
+        self._log("reject", score.player, edited=[attempt])
+        self._bans.get(score.player, (None, []))[1].append(attempt)
 
     def ban(self, player):
         self.banned.add(player)
+        self._bans.setdefault(player, (self.public, []))
+        self._log("ban", player, self._changeable(player))
         for copy in self.copies:
             for where, result in self._changeable(player, copy).items():
                 copy.put_aside[where, player] = result
                 self.put(copy, where, player, None)
-        self._act("ban", player, {})
 
     def unban(self, player):
         self.banned.discard(player)
-        self._act("unban", player, self._take_back(self.true, player))
-        for where, result in self._take_back(self.public, player).items() if self.public else ():
-            self.put(self.public, where, player, result)
+        public_then, edited = self._bans.pop(player, (None, []))
+        refolded = self._refolded(player, edited)
+        taken = self._take_back(self.true, player)
+        changes = {w: old for w, old in taken.items() if not (is_cohort(w) and Where(w.period) in refolded)}
+        changes |= self._with_cohorts(player, refolded)
+        self._log("unban", player, changes)
+        for where, result in changes.items():
+            if not (result and self.league) or self.league.takes(where, player):
+                self.put(self.true, where, player, result)
+        self._take_seats(player, refolded)
+        if self.public:
+            shown = self._take_back(self.public, player)
+            for where, result in (shown if public_then is self.public else changes).items():
+                self.put(self.public, where, player, result)
 
     def _take_back(self, copy, player):
         taken = {where: copy.put_aside.pop((where, p)) for where, p in [*copy.put_aside] if p == player}
@@ -150,24 +239,29 @@ class HostedBoard(ScoredBoard):
         """Gives how many entries went."""
 
         def is_within(where):
-            return group in (None, where.group) and period in (None, where.period)
+            is_spared = group and not period and self.is_final(where.period)
+            return group in (None, where.group) and period in (None, where.period) and not is_spared
 
         def going(copy):
-            results = self._changeable(player, copy) if group and not period else copy.of(player)
-            return [*filter(is_within, results)]
+            return [*filter(is_within, copy.of(player))]
 
-        removed = going(self.true)
-        if any(map(going, self.copies)) or roster or player in self.banned:
-            self._act("remove", player, {})
+        removed, ledger = going(self.true), self.ledgers[player]
+        cleared = [*filter(is_within, ledger.rankings())]
+        rejected = [
+            h for h in self.held if h.score.player == player and all(map(is_within, rankings_of(h.score)))
+        ]
+        if any(map(going, self.copies)) or cleared or rejected or roster or player in self.banned:
+            self._log("remove", player)
+        self.held = [held for held in self.held if not any(held is other for other in rejected)]
+        for where in cleared:
+            ledger.clear(where)
         for copy in self.copies:
             for where in going(copy):
                 self.put(copy, where, player, None)
             copy.put_aside = {
                 (w, p): r for (w, p), r in copy.put_aside.items() if p != player or not is_within(w)
             }
-        for where in removed:
-            if self.is_final(where.period):
-                self.tell_of(where.period, "period.revised")
+        self.revise((where.period for where in removed), "remove", player)
         if self.league and not (group or period):
             self.league.unseat(player)
         if roster:
@@ -175,6 +269,10 @@ class HostedBoard(ScoredBoard):
             self.set_name(player, None, in_public=True)
             self.members[player], self.attempts[player] = [], 0
         return len(removed)
+
+    def erase(self, player, stand_in):
+        super().erase(player, stand_in)
+        self._bans.pop(player, None)
 
     def rename(self, player, name):
         """With no name, the player is listed under their id, and may name themself."""
@@ -184,6 +282,7 @@ class HostedBoard(ScoredBoard):
 
     def sign(self, player, team):
         self.members[player], has_moved = [team] if team else [], False
+        before = self._changeable(player)
         for copy in self.copies:
             own = self._changeable(player, copy)
             wanted = {where: None for where in own if where.group}
@@ -192,4 +291,12 @@ class HostedBoard(ScoredBoard):
                 has_moved |= result != own.get(where)
                 self.put(copy, where, player, result)
         if has_moved:
-            self._act("move", player, {})
+            after, ledger = self._changeable(player), self.ledgers[player]
+            self._log("move", player, before)
+            for where in {*before, *after}:
+                if where.group:
+                    ledger.copy(Where(where.period), where) if where in after else ledger.clear(where)
+
+
+def is_cohort(where):
+    return (where.group or "").startswith("league/")

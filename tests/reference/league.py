@@ -59,8 +59,22 @@ class League:
             return
         if result and all(board.calendar.named(other).start < period.start for other in seats):
             seats[name] = self._seat(player, name)
-        if name in seats and not seats[name].closed:
+        if name in seats and self._is_open(player, name):
             board.put(board.true, seats[name].where, player, result)
+
+    def _is_open(self, player, period):
+        return [*self.seats[player]][-1] == period and not self.seats[player][period].closed
+
+    def following_edit(self, player, period, result):
+        """The change to the player's cohort. One that has closed only loses or takes back an entry."""
+        cohort = self.seats[player].get(period)
+        if cohort and (
+            not result
+            or self._is_open(player, period)
+            or (cohort.closed and self.takes(cohort.where, player))
+        ):
+            return {cohort.where: result}
+        return {}
 
     def _seat(self, player, period):
         last, shards = next(reversed(self.seats[player].values()), None), self.board.rules["shards"]

@@ -1,10 +1,10 @@
 """A board that takes scores."""
 
-from collections import Counter
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from tests.reference.attempts import Attempt, Attempts
 from tests.reference.board import Board, Where
 from tests.reference.league import League
 from tests.reference.results import Result
@@ -30,20 +30,13 @@ class Line(NamedTuple):
     player: str
 
 
-@dataclass
-class Run:
-    """A player's logged scores since anything else happened to them, which can be undone in any order."""
-
-    before: dict
-    scores: list = field(default_factory=list)
-
-
 class ScoredBoard(Board):
     def __init__(self, name, rules, now):
         super().__init__(name, rules, now)
         self.league = League(self) if rules.get("league") else None
         self.banned, self.seen = set(), set()
-        self.members, self.sequences, self.runs = {}, {}, {}
+        self.members, self.sequences = {}, {}
+        self.ledgers = defaultdict(lambda: Attempts(self.scoring))
         self.attempts = Counter()
         self.held, self.log = [], []
 
@@ -81,11 +74,7 @@ class ScoredBoard(Board):
                 "score.held", bool(self.public), player=player, score=float(result.score), reason=reason
             )
             return "held"
-        if logged:
-            self.runs.setdefault(player, Run(self.true.of(player))).scores.append(score)
-        else:
-            self.runs.pop(player, None)
-        return self.count(score, own=role == "player")
+        return self.count(score, role == "player", logged)
 
     def submit_bare(self, items, now):
         """Only ids and whole scores. On a `best` board, only each player's best may be sent on."""
@@ -138,17 +127,27 @@ class ScoredBoard(Board):
         )
         return "max_gain" if gain > limits.get("max_gain", gain) else None
 
-    def count(self, score, own):
+    def count(self, score, own, logged):
         player, changed = score.player, False
-        for where in rankings_of(score):
-            old = self.true.rankings[where].get(player)
-            changed |= self.put(self.true, where, player, self.scoring.folded(old, score.result))
+        before = {where: self.true.rankings[where].get(player) for where in rankings_of(score)}
+        lasts = bool(self.rules.get("max_attempts")) and not logged
+        for where, old in before.items():
+            changed |= self.put(self.true, where, player, self.scoring.folded(old, score.result), lasts)
+        if logged or changed or lasts:
+            self.keep(player, Attempt("score", score.result, [*before]), before, logged)
         self.follow_in_league(player, score.periods)
         if score.name:
             self.set_name(player, score.name, own)
         if self.rules.get("max_attempts"):
             self.attempts[player] += 1
         return "applied" if changed else "unchanged"
+
+    def keep(self, player, attempt, before, logged=False):
+        if logged or self.rules["history"]:
+            self.ledgers[player].came(attempt, before)
+        else:
+            for where, old in before.items():
+                self.ledgers[player].went_unkept(where, old, self.true.rankings[where][player])
 
     def follow_in_league(self, player, periods):
         for period in (
@@ -179,7 +178,7 @@ class ScoredBoard(Board):
         if self.league:
             self.league.unseat(player, stand_in)
         self.banned.discard(player)
-        for facts in (self.members, self.attempts, self.runs):
+        for facts in (self.members, self.attempts, self.ledgers):
             facts.pop(player, None)
         self.sequences = {key: last for key, last in self.sequences.items() if key[0] != player}
         self.held = [held for held in self.held if held.score.player != player]

@@ -37,7 +37,9 @@ class World:
             if isinstance(board, DerivedBoard):
                 board.follow(board.matching(self.boards.values()), now)
             board.seal(now)
-            board.story.publish(board.shown.names)
+            board.story.publish(board.shown.names, board.podium)
+        for board in self.boards.values():
+            board.revisions = []
 
     def rename(self, player, name, own):
         """On each board where the player has an entry, or is on the roster."""
@@ -51,5 +53,4 @@ class World:
     def erase(self, player, stand_in):
         for board in self.boards.values():
             board.erase(player, stand_in)
-            if not board.ranks_groups:
-                board.story.erase(player)
+            board.story.erase(player, board.ranks_groups)

@@ -132,6 +132,6 @@ def drop_some(db: Transaction, board: int) -> bool:
         some = f"SELECT {key} FROM {table} WHERE board = ? ORDER BY {key} LIMIT {_ROWS_AT_ONCE}"
         if db.run(f"DELETE FROM {table} WHERE board = ? AND ({key}) IN ({some})", board, board):
             return True
-    for table in "derived_work", "derived_boards":
+    for table in "derived_pasts", "derived_work", "derived_boards":
         db.run(f"DELETE FROM {table} WHERE board = ?", board)
     return False

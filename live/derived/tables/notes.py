@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from live.derived.tables import shown_rows, work_queue
-from live.derived.tables.work_queue import STEP, Changes, Naming, PartKey, Review, Task
+from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, Review, Task
 from live.ranking.addresses import Address
 from live.ranking.board import decode_board
 from live.ranking.effects import (
@@ -21,6 +21,7 @@ from live.ranking.effects import (
     Origin,
     Pinned,
     Revealed,
+    Revised,
 )
 from live.ranking.patterns import matching
 from live.record.sql.database import Bulk, Transaction
@@ -28,7 +29,7 @@ from live.record.sql.rows import look_up
 
 _BOARDS = Bulk("derived_boards", "board", "name, home")
 _PATTERNS = Bulk("derived_patterns", "pattern, board", "")
-_FOLLOWED = {Changed, Amended, Named, Pinned, Erased}
+_FOLLOWED = {Changed, Amended, Revised, Named, Pinned, Erased}
 
 
 class DerivedNotes:
@@ -50,6 +51,8 @@ class DerivedNotes:
             board = decode_board(effect.document)
             self._changed_names.add(board.name)
             self._changed_ids.add(board.id)
+            if effect.afresh:
+                self._db.run("DELETE FROM derived_pasts WHERE board = ?", board.id)
             if rule := board.rules.from_:
                 self._db.put(_BOARDS, [(board.id, board.name, effect.home)])
                 self._db.run("DELETE FROM derived_patterns WHERE board = ?", board.id)
@@ -98,6 +101,8 @@ def _note(changes: Changes, origin: Origin, effect: Effect) -> None:
                 changes.part_keys += [PartKey(source, player.decode(), period) for player in players]
         case Amended(player, period):  # Nothing else tells of a period that has left Redis.
             changes.part_keys.append(PartKey(source, player, period))
+        case Revised():
+            changes.amendments.append(Amendment(source, effect))
         case Named(public, players) if public == frozen:
             changes.names += [Naming(source, player.decode(), "renamed") for player in players]
         case Pinned(player, True):
@@ -111,5 +116,7 @@ def _in_steps(changes: Changes) -> Iterator[Changes]:
     part_keys, names = [*dict.fromkeys(changes.part_keys)], changes.names
     for start in range(0, max(len(part_keys), len(names)), STEP):
         yield Changes(part_keys=part_keys[start : start + STEP], names=names[start : start + STEP])
+    for amendment in changes.amendments:
+        yield Changes(amendments=[amendment])
     if changes.erased_at_source or changes.erased_here:
         yield Changes(erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)

@@ -14,6 +14,7 @@ from live.ranking import stand_ins
 from live.ranking.board import Board
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import Rows, delete_rows, look_up
+from live.wire import ERASED
 
 _PART_KEY = "board, source, player, period"
 _PART = "cost, at, source, player, place"
@@ -83,12 +84,16 @@ def results(
             tally = formula.tally(best_first(db, board, total_key))
         best = best_first(db, board, total_key, formula.best or 0) if formula.drops_some(tally) else []
         standing[total_key] = formula.result(tally, best)
-        if tally.count:
-            rows.put(_TALLIES, (board, *total_key), json.encode(tally))
-        else:
-            rows.delete(_TALLIES, (board, *total_key))
+        _put_tally(rows, board, total_key, tally)
     rows.write()
     return standing
+
+
+def _put_tally(rows: Rows, board: int, total_key: TotalKey, tally: Tally) -> None:
+    if tally.count:
+        rows.put(_TALLIES, (board, *total_key), json.encode(tally))
+    else:
+        rows.delete(_TALLIES, (board, *total_key))
 
 
 def _carry_on(formula: Formula, tally: Tally, exchanges: list[Exchange]) -> bool:
@@ -122,18 +127,35 @@ def total_keys_of(db: Transaction, board: int, entrants: Iterable[str]) -> list[
 
 
 def drop_final(db: Transaction, board: int, part_keys: list[PartKey], total_keys: list[TotalKey]) -> None:
-    """Drop rows of final periods, whose entries stay as they are."""
+    """Drop an erased player's rows of final periods. Their stand-in gets new ones."""
     place_rows.drop(db, board, part_keys)
     sql = "DELETE FROM derived_parts WHERE board = ? AND source = ? AND player = ? AND period = ?"
     db.run_each(sql, [(board, *part_key) for part_key in part_keys])
-    delete_rows(db, _TALLIES, [(board, *total_key) for total_key in total_keys])
+    totals = [(board, *total_key) for total_key in total_keys]
+    db.run_each("DELETE FROM derived_parts WHERE board = ? AND entrant = ? AND period = ?", totals)
+    delete_rows(db, _TALLIES, totals)
 
 
 def make_anonymous(db: Transaction, board: int, part_keys: list[PartKey]) -> None:
-    """A group's parts in a final period still add up when a member is erased."""
-    sql = """UPDATE derived_parts SET player = ?
-        WHERE board = ? AND source = ? AND player = ? AND period = ? AND grp > ''"""
-    db.run_each(sql, [(stand_ins.new(), board, *part_key) for part_key in part_keys])
+    """What a source that has left gave to final periods stays, but no erasure there will be heard of."""
+    place_rows.drop(db, board, part_keys)
+    sql = "UPDATE derived_parts SET player = ? WHERE board = ? AND source = ? AND player = ? AND period = ?"
+    db.run_each(
+        sql, [(stand_ins.new(), board, *key) for key in part_keys if not key.player.startswith(ERASED)]
+    )
+
+
+def results_afresh(
+    db: Transaction, board: int, formula: Formula, total_keys: Iterable[TotalKey]
+) -> dict[TotalKey, bytes]:
+    """As `results`, for totals of final periods, whose tallies may have missed an erasure."""
+    standing, rows = {}, Rows(db)
+    for total_key in total_keys:
+        parts = best_first(db, board, total_key)
+        standing[total_key] = formula.result_of(parts)
+        _put_tally(rows, board, total_key, formula.tally(parts))
+    rows.write()
+    return standing
 
 
 def is_being_erased(db: Transaction, board: Board) -> bool:

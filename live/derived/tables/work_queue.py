@@ -8,6 +8,7 @@ from typing import ClassVar, Literal, NamedTuple
 from msgspec import Struct, msgpack
 
 from live.derived.commands import Restate
+from live.ranking.effects import Revised
 from live.record.sql.database import Bulk, Transaction
 
 STEP = 1000
@@ -39,6 +40,26 @@ class Naming(NamedTuple):
     cause: Literal["joined", "renamed", "thawed"]
 
 
+class Amendment(NamedTuple):
+    """What one action has done to a final period of a source."""
+
+    source: int
+    revised: Revised
+
+
+class NewTotal(NamedTuple):
+    player: str
+    result: bytes
+    replaces_one: bool
+
+
+class Revising(NamedTuple):
+    """What follows from that for a final period of the derived board."""
+
+    revised: Revised
+    totals: list[NewTotal]
+
+
 class Task(Struct, tag=True, array_like=True):
     lane: ClassVar[int] = SCANS
 
@@ -59,6 +80,9 @@ class Changes(Task):
     erased_at_source: list[str] = []
     erased_here: list[str] = []
     restated: list[Restate] = []
+    """To be sent again."""
+    amendments: list[Amendment] = []
+    revisings: list[Revising] = []
     """To be sent again."""
 
     def __len__(self) -> int:

@@ -25,7 +25,7 @@ from live.wire import FeedEvent
 
 _EVENTS = Bulk("events", "", "id, board, board_name, type, at, data, frozen_since")
 _MENTIONS = Bulk("mentions", "event, player", "")
-_WAITS = "(type IN ('period.final', 'board.thawed'))"
+_WAITS = "(type IN ('period.final', 'period.revised', 'board.thawed'))"
 """Whether an event has to wait for its board's shards. An index holds this very expression."""
 _UNPUBLISHED = f"FROM events WHERE position IS NULL AND frozen_since = 0 AND {_WAITS} = ?"
 """Queries of these stay simple, since PostgreSQL plans them for a queue that it has last seen empty."""
@@ -54,7 +54,7 @@ class Unpublished(NamedTuple):
 
 
 class Podium(NamedTuple):
-    """What a `period.final` gains before it is published."""
+    """What an event about a final period gains before it is published."""
 
     version: int
     """Of the period, before its standings were read."""
@@ -180,7 +180,7 @@ def publish(db: Transaction, ids: Sequence[str], podiums: Mapping[str, Podium], 
     first = max(lock(db), now) + 1
     if ready := _with_podiums(db, ids, podiums):
         _add_names(db, ready)
-        _mention(db, [(event.id, event.data) for event in ready if event.type == "period.final"])
+        _mention(db, [(event.id, event.data) for event in ready if event.type in notices.WITH_PODIUM])
         rows = [(at, e.board.name, e.at or now, _text(e.data), e.id) for at, e in enumerate(ready, first)]
         db.run_each("UPDATE events SET position = ?, board_name = ?, at = ?, data = ? WHERE id = ?", rows)
         db.run("UPDATE feed SET head = ?", first + len(ready) - 1)
@@ -199,10 +199,10 @@ def _with_podiums(db: Transaction, ids: Sequence[str], podiums: Mapping[str, Pod
         for id, board, kind, at, text in rows
         if board in current
     ]
-    stands = versions(db, [(e.board.id, e.data["period"]) for e in events if e.type == "period.final"])
+    stands = versions(db, [(e.board.id, e.data["period"]) for e in events if e.type in notices.WITH_PODIUM])
     ready, waiting = [], set()
     for event in events:
-        if event.type == "period.final":
+        if event.type in notices.WITH_PODIUM:
             podium = podiums.get(event.id)
             if podium and podium.version == stands[event.board.id, event.data["period"]]:
                 event.data.update(podium.data)

@@ -97,10 +97,11 @@ class Moves:
         moves, going_on = sorted([*earlier.moves, *self._moves]), self._last_list or earlier.id
         ends = self._ended[going_on]
         ended = len(ends) + (earlier.ended if earlier.id == going_on else 0)
-        if not going_on or self.must_be_told or (ends and ended >= ends[0]):
+        if not going_on or (ends and ended >= ends[0]):
             return moves, []
         cut = len(moves)
-        while cut and moves[cut - 1].move.list == going_on:
+        # One that must be told now is still noted, so that its end is known when that comes.
+        while cut and moves[cut - 1].move.list == going_on and not self.must_be_told:
             cut -= 1
         waiting = msgpack.encode(_Open(going_on, ended, moves[cut:]))
         db.put(_OPEN_LISTS, [(self.board.id, time.time_ns() // 1000, waiting)])

@@ -14,7 +14,7 @@ from live.events.tables.moves import Moves
 from live.ranking import effects
 from live.ranking.board import Board, decode_board
 from live.ranking.effects import Effect, Origin
-from live.ranking.periods import Period, window_of
+from live.ranking.periods import Period
 from live.record import boards
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
@@ -53,7 +53,6 @@ class EventNotes:
         self._drafts: list[tuple[_Order, feed_rows.Draft]] = []
         self._moves: dict[int, Moves] = {}
         self._sealings: list[_Sealing] = []
-        self._revised: set[tuple[int, str]] = set()
         self._reset: set[int] = set()
         self._erased: set[str] = set()
 
@@ -70,9 +69,10 @@ class EventNotes:
                 submission = codec.from_json(hold.submission.encode())
                 data = {"id": hold.id, "reason": reason, **submission, "player": player}
                 self._add(origin, at, "score.held", data)
-            case effects.Amended(period=period) if (origin.board, period) not in self._revised:
-                self._revised.add((origin.board, period))
-                self._add(origin, at, "period.revised", {"window": window_of(period), "period": period})
+            case effects.Revised(period, _, cause, about):
+                self._add(origin, at, "period.revised", notices.revision(period, cause, about))
+            case effects.Amended(period=period, is_revised_later=False) if not effect.new:
+                self._add(origin, at, "period.revised", notices.revision(period, "remove"))
             case effects.BoardChanged():
                 self._take_board(decode_board(effect.document), effect.afresh)
             case effects.BoardDeleted(board):
@@ -175,7 +175,9 @@ class EventNotes:
         db.put(_ANNOUNCED, [(*key, times + 1) for key, times in sorted(announced.items())])
         for key, (sealing, period) in zip(keys, finals):
             kind: EventType = "period.revised" if announced.get(key) else "period.final"
-            data = {"window": period.window, "period": period.name}
+            data = {"window": period.window, "period": period.name} | (
+                {"cause": "clock"} if announced.get(key) else {}
+            )
             self._drafts.append((sealing.order, feed_rows.Draft(sealing.board.id, kind, data)))
             if key in announced:
                 announced[key] += 1

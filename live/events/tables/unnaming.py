@@ -25,17 +25,17 @@ def go_on(db: Transaction, player: str) -> bool:
     feed_rows.lock(db)
 
     @cache
-    def names_players(board_id: int) -> bool:
+    def ranks_groups(board_id: int) -> bool:
         board = boards.by_id(db, board_id)
-        return not (board and board.ranks_groups)
+        return bool(board and board.ranks_groups)
 
     for last_serial, reached in db.rows("SELECT serial, reached FROM unnaming WHERE player = ?", player):
         sql = f"SELECT event FROM mentions WHERE player = ? AND event > ? ORDER BY event LIMIT {_AT_ONCE}"
         ids, rows = db.rows(sql, player, reached), []
         for serial, id, board, text in look_up(db, "events", "id", "serial, id, board, data", ids):
-            if serial <= last_serial and names_players(board):
+            if serial <= last_serial:
                 data = codec.from_json(text.encode())
-                notices.anonymise(data, player)
+                notices.anonymise(data, player, ranks_groups(board))
                 rows.append((codec.to_json(data).decode(), id))
         db.run_each("UPDATE events SET data = ? WHERE id = ?", rows)
         db.run_each("DELETE FROM mentions WHERE event = ? AND player = ?", [(id, player) for _, id in rows])

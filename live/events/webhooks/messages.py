@@ -63,10 +63,9 @@ class _Writer:
         match kind:
             case "period.final":
                 players = f"{data['total']:,} player{'s' * (data['total'] != 1)}"
-                rows = (f"#{row['rank']}  {self._who(row)}  {self._score(row)}" for row in data["top"])
-                return "\n".join([f"{data['period']} is final, with {players}.", *rows])
+                return self._above_podium(f"{data['period']} is final, with {players}.", data)
             case "period.revised":
-                return f"the final results of {data['period']} were changed."
+                return self._above_podium(f"the final results of {data['period']} were changed.", data)
             case "score.held":
                 return f"a score of {self._score(data)} by {self._who(data)} is held for review."
             case "board.frozen":
@@ -81,6 +80,10 @@ class _Writer:
         return (
             f"{self._who(data, 'by', 'by_name')} passed {self._who(data)}, who is now #{data['rank']}{where}."
         )
+
+    def _above_podium(self, news: str, data: Data) -> str:
+        rows = (f"#{row['rank']}  {self._who(row)}  {self._score(row)}" for row in data.get("top", ()))
+        return "\n".join([news, *rows])
 
     def _who(self, part: Data, id_field: str = "player", name_field: str = "name") -> str:
         player = part[id_field]

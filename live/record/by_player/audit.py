@@ -7,26 +7,22 @@ import msgpack
 
 from live import codec
 from live.ranking.addresses import Address
+from live.ranking.attempts import Transition
 from live.ranking.effects import Noted, Origin
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import Rows, of_one
 
+SCORES = ("score", "approve")
+"""The actions that make a score count."""
 _ACTIONS = Bulk(
     "actions",
     "board, id",
-    "player, action, credential, actor, detail, replay, changes, held, frozen_since, recorded_at",
+    "player, action, credential, actor, detail, score, attempts, changes, held, frozen_since, recorded_at",
 )
-_SELECT = """SELECT a.id, a.player, action, credential, actor, detail, replay, changes, a.held, frozen_since,
-    undone, overtaken, coalesce(h.reason, ''), coalesce(p.name, '') FROM actions a
+_SELECT = """SELECT a.id, a.player, action, credential, actor, detail, score, a.attempts, changes, a.held,
+    frozen_since, recorded_at, undone, coalesce(h.reason, ''), coalesce(p.name, '') FROM actions a
     LEFT JOIN held h ON h.board = a.board AND h.id = a.id
     LEFT JOIN players p ON p.board = ? AND p.player = a.player WHERE a.board = ? AND """
-
-
-class Transition(NamedTuple):
-    """The result in one ranking before and after a line."""
-
-    old: bytes
-    new: bytes
 
 
 class Logged(NamedTuple):
@@ -36,12 +32,13 @@ class Logged(NamedTuple):
     credential: str
     actor: str
     detail: str
-    replay: bytes
+    score: bytes
+    attempts: bytes | None
     packed_changes: bytes
     held: bool
     frozen_since: int
+    serial: int
     undone: bool
-    overtaken: bool
     held_for: str
     """The reason, while the score waits for a decision."""
     name: str
@@ -53,27 +50,24 @@ class Logged(NamedTuple):
         return found
 
     @property
-    def changes(self) -> dict[Address, Transition]:
+    def transitions(self) -> list[Transition]:
         changes = msgpack.unpackb(self.packed_changes)
-        return {
-            Address.parse(ladder.decode(), prefix): Transition(old, new)
+        return [
+            Transition(Address.parse(ladder.decode(), prefix), old, new)
             for ladder, prefix, old, new in changes
-        }
+        ]
 
 
 def add(rows: Rows, origin: Origin, noted: Noted, serial: int) -> None:
     line = noted.line
     changes = msgpack.packb([(t.ladder.encode(), t.prefix, t.old, t.new) for t in noted.traces])
-    said = line.action, line.credential, line.actor, line.detail, line.replay
+    said = line.action, line.credential, line.actor, line.detail, line.score, line.attempts
     circumstances = int(noted.held), origin.frozen_since, serial
     rows.put(_ACTIONS, (origin.board, line.id), noted.player, *said, changes, *circumstances)
-    sql = "UPDATE actions SET undone = 1 WHERE board = ? AND id = ?"
-    for undone in line.undoes:
-        rows.write(_ACTIONS).run(sql, origin.board, undone)
-
-
-def overtake(rows: Rows, board: int, player: str) -> None:
-    rows.write(_ACTIONS).run("UPDATE actions SET overtaken = 1 WHERE board = ? AND player = ?", board, player)
+    sql = "UPDATE actions SET undone = ? WHERE board = ? AND id = ?"
+    for undone, others in (1, line.undoes), (0, line.restores):
+        for other in others:
+            rows.write(_ACTIONS).run(sql, undone, origin.board, other)
 
 
 def line(db: Transaction, board: int, line_id: str) -> Logged | None:

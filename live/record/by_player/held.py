@@ -3,12 +3,15 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from live import codec
+from live.ranking import fields
+from live.ranking.times import NEVER
 from live.record.sql.database import Transaction
 from live.record.sql.rows import of_one
 
 OVERFLOW = "overflow"
 """The reason that only a host may learn of during a freeze: see `Manner.discreet`."""
-_SELECT = "SELECT id, player, reason, submission, periods, digest FROM held WHERE board = ? AND "
+_SELECT = "SELECT id, player, reason, submission, periods, digest, sender FROM held WHERE board = ? AND "
 
 
 class HeldRow(NamedTuple):
@@ -18,6 +21,11 @@ class HeldRow(NamedTuple):
     submission: str
     periods: str
     digest: bytes
+    sender: str
+
+    @property
+    def at(self) -> int:
+        return fields.time(codec.from_json(self.submission.encode())["at"], NEVER)
 
 
 def one(db: Transaction, board: int, held_id: str) -> HeldRow | None:
@@ -34,10 +42,10 @@ def of_player(db: Transaction, board: int, player: str) -> list[HeldRow]:
     return sorted(HeldRow(*row) for row in db.rows(_SELECT + "player = ?", board, player))
 
 
-def digests(db: Transaction, board: int, players: Collection[str]) -> set[bytes]:
-    """Of the ids of these players' submissions that were answered as held."""
-    sql = f"SELECT digest FROM held WHERE board = ? AND player = ? AND reason <> '{OVERFLOW}'"
-    return {row[0] for player in players for row in db.rows(sql, board, player)}
+def by_digest(db: Transaction, board: int, players: Collection[str]) -> dict[bytes, HeldRow]:
+    """These players' submissions that were answered as held, by the digests of their ids."""
+    waiting = (row for player in players for row in of_player(db, board, player))
+    return {row.digest: row for row in waiting if row.reason != OVERFLOW}
 
 
 def count(db: Transaction, board: int, player: str | None = None) -> int:

@@ -36,11 +36,13 @@ def put_signposts(db: Transaction, board: int, period: str) -> None:
 def amend(db: Transaction, origin: Origin, amended: Amended) -> bool:
     """A change to a final period: its signposts move, and the janitor writes its file again.
 
-    Returns whether the entry was still there, as it is where Redis had no change to tell of.
+    Returns whether the period has left Redis, which then has had no change to tell of.
     """
     board, layout, new = origin.board, layout_of(origin.columns), amended.new
     ranking = board, amended.period, amended.group
-    db.run("UPDATE periods SET version = version + 1 WHERE board = ? AND period = ?", board, amended.period)
+    sql = """INSERT INTO periods (board, period, archived) VALUES (?, ?, ?)
+        ON CONFLICT (board, period) DO UPDATE SET version = periods.version + 1"""
+    db.run(sql, board, amended.period, int(amended.archived))
     boards.wake(db, board)
     was_there = db.run(f"DELETE FROM entries WHERE {_IN_RANKING} AND player = ?", *ranking, amended.player)
     if new:
@@ -50,7 +52,7 @@ def amend(db: Transaction, origin: Origin, amended: Amended) -> bool:
     for rung in filter(None, (amended.old, new)):
         archive.correct_signposts(rung)
     archive.pass_on_signpost(amended.old)
-    return bool(was_there)
+    return amended.archived or bool(was_there and not new)
 
 
 def answer(db: Transaction, board: Board, address: Address, question: Question) -> Any:

@@ -1,6 +1,7 @@
-"""The trail: every change to an entry, for as long as `LIVE_TRAIL_FOR` says.
+"""The trail: every change to an entry, and with it the attempts that were not logged.
 
-On PostgreSQL it is partitioned by time, and old changes go by dropping a partition.
+Rows are kept for as long as `LIVE_TRAIL_FOR` says. On PostgreSQL the table is partitioned by time, and old
+ones go by dropping a partition. Those of attempts that last as long as their board are in `lasting_trail`.
 """
 
 from collections.abc import Sequence
@@ -8,21 +9,36 @@ from typing import Any, NamedTuple
 
 from live.clock import SECOND
 from live.ranking.addresses import Address, stored_id
-from live.ranking.corrections import Past
+from live.ranking.board import Board
 from live.ranking.effects import Amended, Origin
-from live.ranking.rungs import layout_of
+from live.ranking.rungs import Layout, layout_of, pack
 from live.record.sql.database import Bulk, Record, Transaction
 
 TRIMS = 30
 """How many times the trail is trimmed during the time that it keeps a change."""
-_TRAIL = Bulk("trail", "board, player, recorded_at", "period, grp, score, at, result, before, frozen_since")
+_TRAIL = Bulk(
+    "trail",
+    "board, player, recorded_at",
+    "period, grp, score, at, result, before, frozen_since, attempt, sent",
+)
 _PARTITIONED_TRAIL = Bulk("trail", "", _TRAIL.columns)
 """Each partition has an index of its own, since `pg_restore --clean` cannot drop one that is inherited."""
+LASTING = _TRAIL._replace(table="lasting_trail")
 
 
-class Change(NamedTuple):
+class Row(NamedTuple):
+    """A change to one entry. A row without a period describes an attempt, and has its groups in `before`."""
+
     recorded_at: int
+    address: Address
     result: bytes
+    """Empty for a removal. In a row that expires, it is only the columns and the time."""
+    before: bytes | None
+    """None if version 0.1 wrote it."""
+    attempt: int
+    """The same number in all the rows of one."""
+    sent: str | None
+    """An `attempts.Sent`: empty unless an unlogged attempt made the change, and None before version 0.3."""
 
 
 def part_span(record: Record, trail_for: int) -> int:
@@ -37,11 +53,12 @@ def add(db: Transaction, rows: Sequence[Sequence[Any]], span: int) -> None:
     db.put(_PARTITIONED_TRAIL if span else _TRAIL, rows)
 
 
-def add_removal(db: Transaction, origin: Origin, amended: Amended, recorded_at: int, span: int) -> None:
-    """For an archived entry, whose removal Redis has no change to tell of."""
-    key = origin.board, amended.player, recorded_at
-    before = layout_of(origin.columns).stored(amended.old)
-    add(db, [(*key, amended.period, amended.group, None, None, b"", before, origin.frozen_since)], span)
+def add_amendment(db: Transaction, origin: Origin, amended: Amended, recorded_at: int, span: int) -> None:
+    """For an archived entry, of which Redis has no change to tell. No freeze hides it."""
+    layout, new = layout_of(origin.columns), amended.new
+    key, ranking = (origin.board, amended.player, recorded_at), (amended.period, amended.group)
+    score, at = (layout.units(new), layout.time(new)) if new else (None, None)
+    add(db, [(*key, *ranking, score, at, new[: layout.head], layout.stored(amended.old), 0, 0, "")], span)
 
 
 def _gaps(db: Transaction, start: int, until: int) -> list[tuple[int, int]]:
@@ -71,22 +88,41 @@ def drop_parts(db: Transaction, oldest: int) -> None:
         db.run(f"DROP TABLE trail_{until}")
 
 
-def of_player(db: Transaction, board: int, player: str) -> list[Past]:
-    """Oldest first."""
-    sql = "SELECT period, grp, recorded_at, result, before FROM trail WHERE board = ? AND player = ?"
-    rows = db.rows(sql + " ORDER BY recorded_at", board, player)
-    return [Past(Address(period, group), *rest) for period, group, *rest in rows]
+def of_player(db: Transaction, board: Board, player: str, most: int = 2**62) -> list[Row]:
+    """The latest so many, oldest first."""
+    return _latest(db, board.layout, "board = ? AND player = ?", (board.id, player), most)[::-1]
 
 
 def history(
-    db: Transaction, board: int, address: Address, player: str, before: int, limit: int, hide: int
-) -> list[Change]:
+    db: Transaction, board: Board, address: Address, player: str, before: int, limit: int, hide: int
+) -> list[Row]:
     """Newest first. Changes made under the freeze `hide` give way to those of the public copy."""
-    sql = """SELECT recorded_at, result FROM trail WHERE board = ? AND player = ? AND recorded_at < ?
-        AND period = ? AND grp = ? AND frozen_since <> ? ORDER BY recorded_at DESC LIMIT ?"""
-    sources = [(board, hide), (stored_id(board, True), -1)] if hide else [(board, -1)]
-    rows = (
-        db.rows(sql, copy, player, before, address.period, address.group, skip, limit)
-        for copy, skip in sources
+    condition = (
+        "board = ? AND player = ? AND recorded_at < ? AND period = ? AND grp = ? AND frozen_since <> ?"
     )
-    return sorted((Change(*row) for found in rows for row in found), reverse=True)[:limit]
+    sources = [(board.id, hide), (stored_id(board.id, True), -1)] if hide else [(board.id, -1)]
+    values = [(copy, player, before, address.period, address.group, skip) for copy, skip in sources]
+    rows = [row for own in values for row in _latest(db, board.layout, condition, own, limit)]
+    return sorted(rows, key=_time, reverse=True)[:limit]
+
+
+def _latest(
+    db: Transaction, layout: Layout, condition: str, values: Sequence[object], limit: int
+) -> list[Row]:
+    rows = []
+    for table in _TRAIL.table, LASTING.table:
+        sql = f"""SELECT recorded_at, period, grp, score, at, result, before, attempt, sent FROM {table}
+            WHERE {condition} ORDER BY recorded_at DESC LIMIT ?"""
+        for recorded_at, period, group, score, at, result, before, ahead, sent in db.rows(
+            sql, *values, limit
+        ):
+            if score is not None and len(result) < layout.head:  # It leaves out what has columns of its own.
+                result = pack([layout.sign * score]) + result + pack([at])
+            rows.append(
+                Row(recorded_at, Address(period, group), result, before, recorded_at + (ahead or 0), sent)
+            )
+    return sorted(rows, key=_time, reverse=True)[:limit]
+
+
+def _time(row: Row) -> int:
+    return row.recorded_at

@@ -63,9 +63,9 @@ def put_off(db: Transaction, due: Due, until: int) -> None:
 def note_settings(db: Transaction, settings: str) -> None:
     """If they are not those that boards were last tended under, every board with periods is looked at.
 
-    Banded boards always are, since the last recorder may have stopped while it was looking at one.
+    Watched boards always are, since the last recorder may have stopped while it was looking at one.
     """
-    boards.bring_forward(db, boards.banded(db), 1)
+    boards.bring_forward(db, boards.watched(db), 1)
     if db.run("UPDATE identity SET tended_under = ? WHERE tended_under <> ?", settings, settings):
         sql = "UPDATE boards SET due = 0 WHERE id IN (SELECT board FROM periods WHERE period <> 'all')"
         db.run(sql)

@@ -29,8 +29,6 @@ HASHES = {
     "seated": "SELECT board, route, counter, CAST(taken AS TEXT) FROM seated WHERE board IN ({ids})",
     "held": "SELECT board, player, id, '1' FROM held WHERE board IN ({ids})",
     "jobs": "SELECT board, player, player, lock FROM jobs WHERE board IN ({ids})",
-    "undoable": """SELECT DISTINCT board, player, player, '1' FROM actions
-        WHERE board IN ({ids}) AND action IN ('score', 'approve') AND held = 0 AND overtaken = 0""",
 }
 
 

@@ -15,7 +15,7 @@ from live.ranking.effects import Effect, Origin
 from live.ranking.encoding import read_entry, split_entry
 from live.ranking.times import NEVER
 from live.record import boards
-from live.record.by_player import audit, reveals, seats
+from live.record.by_player import audit, replays, reveals, seats
 from live.record.rankings import archive, trail
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import Rows
@@ -25,12 +25,12 @@ from live.record.writing.journal import CheckpointMoved, LogRun
 
 logger = logging.getLogger(__name__)
 
-_BANDS_WAIT = SECOND // 2
-"""How long after a change the janitor looks at a board's bands."""
-_BOARDS = Bulk("boards", "id", "name, home, public, decimals, banded, document, due, due_token")
+_JANITOR_WAITS = SECOND // 2
+"""How long after a change the janitor looks at a board's bands and replays."""
+_BOARDS = Bulk("boards", "id", "name, home, public, decimals, watched, document, due, due_token")
 _COLUMNS = {fact.effect: Bulk(fact.table, "board, player", fact.column) for fact in facts.COLUMNS}
 _SEATED = Bulk("seated", "board, route, counter", "taken")
-_HELD = Bulk("held", "board, id", "player, reason, submission, periods, digest")
+_HELD = Bulk("held", "board, id", "player, reason, submission, periods, digest, sender")
 _JOBS = Bulk("jobs", "board, player", "lock, plan, begun")
 _DOCUMENTS = Bulk("tokens", "kind, id", "document, expires")
 
@@ -86,11 +86,9 @@ def apply(
         db.run(sql, tables.stamp, tables.serial, partition)
         earliest = min(earliest, tables.stamp)
     # A Redis that has been mended may have lost a band's upkeep, which no entry tells of.
-    banded, is_mended = (
-        boards.banded(tables.write_boards()),
-        any(run.start.epoch != run.end.epoch for run in batches),
-    )
-    boards.bring_forward(db, banded if is_mended else banded & tables.changed, earliest + _BANDS_WAIT)
+    is_mended = any(run.start.epoch != run.end.epoch for run in batches)
+    watched = boards.watched(tables.write_boards())
+    boards.bring_forward(db, watched if is_mended else watched & tables.changed, earliest + _JANITOR_WAITS)
     tables.write()
     return applied
 
@@ -111,9 +109,11 @@ class _Tables:
         self.stamp = 0
         """The time of the last change. Each has its own, since it is the trail's key."""
         self.serial = 0
-        """The same, but it never goes back with the clock, so it orders the audit log."""
+        """The same, but it never goes back with the clock, so it orders attempts and the audit log."""
+        self._before_attempts = 0
+        """The serial from which the attempts of the section at hand count on."""
         self.changed: set[int] = set()
-        """The boards whose entries have changed."""
+        """The boards whose entries or held scores have changed."""
         self._db = db
         self._applied = applied
         self._note_takers = note_takers
@@ -139,6 +139,7 @@ class _Tables:
         for at, origin, happened in read_entry(entry):
             if at and (at > self.stamp or at < self.stamp - 5 * SECOND):
                 self.stamp = at
+            self.serial = self._before_attempts = max(self.serial, self.stamp)
             for effect in happened:
                 for notes in self._notes.values():
                     notes.take(origin, effect, self.stamp)
@@ -163,10 +164,15 @@ class _Tables:
         board, rows = origin.board, self._rows
         match effect:
             case effects.Changed():
-                self._entries.add(origin, effect, self.stamp + 1)
+                self._entries.add(origin, effect, self.stamp + 1, self._before_attempts)
+                self.serial = max(self.serial, self._before_attempts + max(effect.attempts, default=0))
                 self.stamp += len(effect.players)
                 self.changed.add(board)
                 self._applied.changes += len(effect.players)
+            case effects.Described():
+                self.stamp += 1
+                self._entries.describe(origin, effect, self.stamp, self._before_attempts)
+                self.serial = max(self.serial, self._before_attempts + effect.attempt)
             case effects.Named():
                 name_rows.add(rows, stored_id(board, effect.public), effect)
             case effects.Seen():
@@ -184,22 +190,23 @@ class _Tables:
                 rows.put(_SEATED, (board, effect.route, effect.counter), effect.taken)
             case effects.Held(player, reason, hold, digest, lasting):
                 submission = _naming_groups(hold.submission, lasting) if lasting else hold.submission
-                rows.put(_HELD, (board, hold.id), player, reason, submission, hold.periods, digest)
+                rows.put(
+                    _HELD, (board, hold.id), player, reason, submission, hold.periods, digest, hold.sender
+                )
             case effects.Decided():
                 rows.delete(_HELD, (board, effect.held))
+                self.changed.add(board)
             case effects.Noted():
                 audit.add(rows, origin, effect, self._next_serial())
-            case effects.Overtaken():
-                audit.overtake(rows, board, effect.player)
             case effects.Begun(player, lock, plan):
                 rows.put(_JOBS, (board, player), lock, plan, self.stamp)
             case effects.Finished():
                 rows.delete(_JOBS, (board, effect.player))
             case effects.Amended():
                 self.stamp += 1
-                archived = archive.amend(self.write(), origin, effect)
-                if archived and origin.history and not effect.new:
-                    trail.add_removal(self._db, origin, effect, self.stamp, self._trail_span)
+                if archive.amend(self.write(), origin, effect) and origin.history:
+                    trail.add_amendment(self._db, origin, effect, self.stamp, self._trail_span)
+                replays.unsettle(self._db, board, effect.player)
                 self._applied.has_chores = True
             case effects.Erased():
                 boards.erase(self.write(), board, effect.player)
@@ -216,14 +223,17 @@ class _Tables:
                 rows.put(_DOCUMENTS, (kind, name), document, expires)
 
     def _next_serial(self) -> int:
-        self.serial = max(self.serial + 1, self.stamp)
+        """The attempts that follow in this section come after it."""
+        step = max(1, self.stamp - self.serial)
+        self.serial += step
+        self._before_attempts += step
         return self.serial
 
     def _put_board(self, effect: effects.BoardChanged) -> None:
         board, text = decode_board(effect.document), effect.document.decode()
         settings = effect.home, int(board.rules.public and not board.rules.concealed), board.rules.decimals
-        banded, due = int(bool(board.generation.exact_top)), (effect.due, boards.due_token())
-        self._rows.put(_BOARDS, (board.id,), board.name, *settings, banded, text, *due)
+        watched, due = int(board.is_watched), (effect.due, boards.due_token())
+        self._rows.put(_BOARDS, (board.id,), board.name, *settings, watched, text, *due)
         self._applied.has_chores |= not effect.due
         if effect.afresh:
             boards.clear_past(self.write(), board.id)

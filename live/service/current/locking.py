@@ -1,4 +1,4 @@
-"""Actions on one player that are planned from the record: corrections, undo, bans, removal and erasure.
+"""Actions on one player that are planned from the record: edits of attempts, bans, removal and erasure.
 
 The player is locked first, so the record tells all there is about them and stays so. An action that fits
 in one script then applies whole. A wider one is recorded as a job before its first step, and if its
@@ -6,6 +6,7 @@ worker dies the recorder finishes it.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
@@ -13,12 +14,12 @@ import msgspec
 
 from live.errors import Unavailable, unknown_board
 from live.ranking.addresses import Address
-from live.ranking.commands import Act, Amend, Begin, Lock, Put, Result, Step, Trace
+from live.ranking.commands import Act, Amend, Begin, Lock, Put, Result, Revise, Step, Trace
+from live.ranking.effects import ERASURE
 from live.record.by_player import players
 from live.service.backend import Backend
 from live.service.current.access import Access
 from live.service.current.revision import PATIENCE, OfPlayer
-from live.service.scores.outcomes import refusal
 from live.store.stale import Stale
 
 _STEPS_PER_SCRIPT = 200
@@ -33,19 +34,28 @@ class Action:
         self.lock = access.backend.ids.new(access.backend.clock.now())
         self.holds_lock = True
         self._access = access
+        self._amended: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        """By final period, the players whom `puts` has given steps for."""
 
     def puts(self, changes: Mapping[Address, bytes], player: str = "") -> list[Step]:
         """The steps that make these results stand, for the locked player or for a new one on their shard."""
         board, steps = self._access.board, list[Step]()
         for address, result in changes.items():
             period = board.calendar.named(address.period)
-            if not board.is_archived(period):
-                steps.append(Put(player or self.player, address.ladder, address.prefix, result))
+            archived, whose = board.is_archived(period), player or self.player
+            if not archived:
+                steps.append(Put(whose, address.ladder, address.prefix, result))
             if board.is_final(period) and not address.public:
                 old = b"" if player else self.results.get(address, b"")
-                rungs = (board.layout.rung((player or self.player).encode(), each) for each in (old, result))
-                steps.append(Amend(player or self.player, address.period, address.group, *rungs))
+                was, now = (board.layout.rung(whose.encode(), each) for each in (old, result))
+                steps.append(Amend(whose, address.period, address.group, was, now, archived, True))
+                self._amended[address.period][whose] = None
         return steps
+
+    def revisions(self, cause: str) -> list[Step]:
+        """The last steps of an action that may have amended final periods. They tell of each one once."""
+        about = "" if cause == ERASURE else self.player
+        return [Revise(self.player, period, [*own], cause, about) for period, own in self._amended.items()]
 
     def traces(self, changes: Mapping[Address, bytes]) -> list[Trace]:
         return [Trace(a.ladder, a.prefix, self.results.get(a, b""), new) for a, new in changes.items()]
@@ -74,8 +84,6 @@ class Action:
             if not (results := await _under_any_revision(backend, board.name, board.id, plan)):
                 raise unknown_board(board.name)
             result = msgspec.structs.replace(results[-1], status="applied")
-        if error := refusal(self.player, result.status):
-            raise error
         if any(type(step) is Amend for step in steps):  # Reads of the archive do not wait for the tables.
             await backend.tables.wait_for_all()
         return result

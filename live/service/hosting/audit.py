@@ -7,10 +7,10 @@ from typing import Any
 from msgspec import Struct
 
 from live import codec
-from live.auth.callers import Caller
 from live.clock import Ids
 from live.errors import Invalid, quoted
 from live.ranking.addresses import stored_id
+from live.ranking.attempts import sender_name
 from live.ranking.commands import Line, Score
 from live.ranking.encoding import pack
 from live.ranking.times import moment
@@ -23,6 +23,7 @@ ACTIONS = (
     "undo",
     "correct",
     "withdraw",
+    "restore",
     "rename",
     "move",
     "ban",
@@ -33,24 +34,33 @@ ACTIONS = (
 )
 
 
+def actor(access: Access) -> str:
+    return sender_name(access.caller.sender)
+
+
 def line(access: Access, action: str, undoes: Sequence[str] = (), **details: Any) -> Line:
-    line_id = access.backend.ids.new(access.backend.clock.stamp())
-    return _line(access.caller, line_id, action, details, b"", undoes)
+    return _line(access, access.backend.ids.new(access.backend.clock.stamp()), action, details, b"", undoes)
 
 
 def scored(access: Access, line_id: str, action: str, score: Score, **details: Any) -> Line:
+    """For one that makes a score count."""
     extras = score.extras
-    number, *subscores = access.board.layout.numbers((score.score, *extras.subscores))
-    details |= {"score": number, "subscores": subscores or None, "name": score.name or None}
+    details |= numbers(access, (score.score, *extras.subscores)) | {"name": score.name or None}
     rest = {field: value for field in ("subscores", "meta") if (value := getattr(extras, field))}
-    return _line(access.caller, line_id, action, details, pack((score.at, score.score, rest)), ())
+    return _line(access, line_id, action, details, pack((score.at, score.score, rest)), ())
+
+
+def numbers(access: Access, columns: Sequence[int]) -> dict[str, Any]:
+    score, *subscores = access.board.layout.numbers(columns)
+    return {"score": score, "subscores": subscores or None}
 
 
 def _line(
-    caller: Caller, line_id: str, action: str, details: Any, replay: bytes, undoes: Sequence[str]
+    access: Access, line_id: str, action: str, details: Any, score: bytes, undoes: Sequence[str]
 ) -> Line:
-    actor, detail = caller.name or caller.role, codec.to_json(details).decode()
-    return Line(line_id, action, caller.id, actor, detail, replay, undoes)
+    return Line(
+        line_id, action, access.caller.id, actor(access), codec.to_json(details).decode(), score, undoes
+    )
 
 
 class LogLine(Struct, omit_defaults=True):

@@ -8,12 +8,13 @@ from live.ranking import commands, fields, leagues
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Note, Step
+from live.ranking.ledger import Removal
 from live.record.by_player import audit as recorded_audit
-from live.record.by_player import players
 from live.record.by_player.audit import Logged
 from live.service.current.access import Access
 from live.service.current.locking import locked
-from live.service.hosting import audit
+from live.service.hosting import audit, held
+from live.service.hosting.editing import editing
 from live.wire import Id, Request, Scope
 
 
@@ -44,12 +45,22 @@ async def ban(access: Access, body: Whom) -> Ban:
 async def unban(access: Access, query: PlayerQuery) -> Ban:
     """Lift a ban, and put the player's entries back."""
     access.check_not_derived("lift the ban on those")
-    player = fields.identifier(query.player)
-    async with locked(access, player) as action:
-        lines = await access.revision.recorded(recorded_audit.of_player, access.board.id, player)
-        bans = [line.id for line in lines if line.action == "ban" and not line.undone]
-        note = Note(player, audit.line(access, "unban", bans))
-        await action.commit(action.puts(_taken_by_bans(access.board, lines)), [commands.Unban(player), note])
+    board, player = access.board, fields.identifier(query.player)
+    async with editing(access, player) as editor:
+        lines = await access.revision.recorded(recorded_audit.of_player, board.id, player)
+        bans = [line for line in lines if line.action == "ban" and not line.undone]
+        taken, rankings = _taken_by_bans(board, lines), editor.ledger.rankings()
+        edited = editor.ledger.edited_since(bans[0].serial) if bans else ()
+        refolded = await editor.refolded({address for each in edited for address in rankings[each]})
+        cohorts = [Address(seat.period, seat.cohort) for seat in editor.dossier.seats]
+        outdated = {cohort for cohort in cohorts if Address(cohort.period) in refolded}
+        changes = {a: old for a, old in taken.items() if a not in outdated} | editor.with_repeats(refolded)
+        if board.frozen_since and bans and bans[0].frozen_since != board.frozen_since:
+            # These were all reached before this freeze.
+            changes |= {address._replace(public=True): result for address, result in changes.items()}
+        line = audit.line(access, "unban", [ban.id for ban in bans], traced=True)
+        last: list[Step] = [commands.Unban(player), Note(player, line, editor.action.traces(changes))]
+        await editor.action.commit([*editor.action.puts(changes), *await editor.seatings(refolded)], last)
     return Ban(player, False)
 
 
@@ -58,22 +69,14 @@ def _taken_by_bans(board: Board, lines: Sequence[Logged]) -> dict[Address, bytes
     taken: dict[Address, bytes] = {}
     for line in lines:
         if line.action == "remove":
-            group, period = line.details.get("group"), line.details.get("period")
-            taken = {
-                address: result for address, result in taken.items() if not _is_within(address, group, period)
-            }
+            removal = Removal(line.details.get("group"), line.details.get("period"))
+            taken = {address: result for address, result in taken.items() if not removal.covers(address)}
         elif line.action == "ban" and not line.undone:
             same_freeze = line.frozen_since == board.frozen_since
-            for address, change in line.changes.items():
-                if change.old and board.can_change(address) and (same_freeze or not address.public):
-                    taken[address] = change.old
-                    if board.frozen_since and not same_freeze:  # It was reached before this freeze.
-                        taken[address._replace(public=True)] = change.old
+            for address, old, _ in line.transitions:
+                if old and board.can_change(address) and (same_freeze or not address.public):
+                    taken[address] = old
     return taken
-
-
-def _is_within(address: Address, group: str | None, period: str | None) -> bool:
-    return group in (None, address.group) and period in (None, address.period)
 
 
 class RemoveQuery(Struct):
@@ -88,24 +91,31 @@ class Removed(Struct):
 
 
 async def remove(access: Access, query: RemoveQuery) -> Removed:
-    """Take a player off the board, or out of one group or period."""
+    """Take a player off the board, or out of one group or period, with their attempts."""
     access.check_not_derived("remove the player from those")
     board, player = access.board, fields.identifier(query.player)
     if board.rules.league and query.group:
         leagues.check_groups([query.group], "group")
     period = query.period and board.period(Scope(period=query.period), access.backend.clock.now()).name
-    spares_final = bool(query.group and not period)  # Leaving a group does not change who won it.
-    async with locked(access, player) as action:
-        changes = {
-            address: b""
-            for address in action.results
-            if _is_within(address, query.group, period) and (board.can_change(address) or not spares_final)
-        }
+    async with editing(access, player) as editor:
+        action, known = editor.action, {*editor.action.results, *editor.ledger.inputs}
+        # Leaving a group does not change who won it.
+        spared = {a.period for a in known if not board.can_change(a)} if query.group and not period else ()
+        removal = Removal(query.group, period, sorted(spared))
+        changes = dict.fromkeys(filter(removal.covers, action.results), b"")
+        rejections = [
+            commands.Reject(player, waiting.id)
+            for waiting in editor.dossier.held
+            if all(map(removal.covers, held.as_attempt(access, waiting).rankings))
+        ]
+        steps: list[Step] = [*action.puts(changes), *rejections]
         last: list[Step] = [commands.Unlist(player)] if query.roster else []
-        # The line also keeps an unban from bringing the entries back.
-        if changes or last or (await access.revision.recorded(players.facts, board.id, player)).banned:
-            last.append(Note(player, audit.line(access, "remove", group=query.group, period=period)))
+        has_attempts = any(own and removal.covers(address) for address, own in editor.ledger.inputs.items())
+        if steps or last or has_attempts or editor.dossier.facts.banned:
+            last.append(
+                Note(player, audit.line(access, "remove", **removal._asdict()), action.traces(changes))
+            )
         if board.rules.league and not (query.group or period):
             last.append(commands.Unseat(player))
-        await action.commit(action.puts(changes), last)
+        await action.commit(steps, [*last, *action.revisions("remove")])
     return Removed(sum(not address.public for address in changes))

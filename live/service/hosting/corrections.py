@@ -1,21 +1,22 @@
-"""A host sets a player's result, or takes it back."""
+"""A host changes or withdraws the attempt behind a player's result, without having to find it first."""
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from live import codec, wire
-from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import corrections, fields, leagues
+from live.ranking import fields, leagues
 from live.ranking.addresses import Address
-from live.ranking.commands import Line, Manner, Note, Score, Step, TakeSeat
+from live.ranking.attempts import Attempt, Kind
+from live.ranking.board import Board
+from live.ranking.commands import Manner, Score
+from live.ranking.ledger import gain, is_folded
 from live.ranking.scores import to_units
 from live.ranking.submissions import check_begun
-from live.record.by_player import players
-from live.record.rankings import trail
 from live.service.current.access import Access
-from live.service.current.locking import Action, locked
 from live.service.hosting import audit
-from live.service.leagues import seating
+from live.service.hosting.editing import Editor, editing
 from live.service.scores.outcomes import Answered, outcomes, refusal
 from live.wire import Id, Outcome, Request, Scope, Submission
 
@@ -36,7 +37,7 @@ def read_correction(data: bytes, binary: bool) -> Correction:
 
 
 async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
-    """Set a player's result, up or down, or take it back."""
+    """Change the attempt behind a player's result, up or down, or withdraw it."""
     access.check_not_derived("correct the result on those")
     board, player, ranking = access.board, fields.identifier(body.player), access.ranking(query)
     given = [
@@ -51,65 +52,131 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
     address = ranking.address._replace(public=False)
     if board.rules.league:
         leagues.check_groups([address.group], "group")
-        await seating.close_archived(access.revision, [player])
-    async with locked(access, player) as action:
-        facts = await access.revision.recorded(players.facts, board.id, player)
-        status = "" if board.can_change(address) else "period_final"
-        if error := refusal(player, "banned" if facts.banned else status):
+    async with editing(access, player, [address.period] if query.period else ()) as editor:
+        status = "" if editor.may_change(address) else "period_final"
+        if error := refusal(player, "banned" if editor.dossier.facts.banned else status):
             raise error
-        results = {a: result for a, result in action.results.items() if not a.public and board.can_change(a)}
-        standing = results.get(address)
+        standing = editor.action.results.get(address)
         if expected is not None and (not standing or board.layout.units(standing) != expected):
             now = board.layout.entry(standing[: board.layout.head]).score if standing else "no score"
             raise Refusal("conflict", f"expect is {quoted(body.expect)}: the player now has {now}")
-        plan = _withdrawal if body.withdraw else _correction
-        changes, line = await plan(access, action, results, address, body)
-        for group in () if standing or address.group else facts.groups:  # A first result, as if submitted.
-            in_group = address._replace(group=group)
-            changes = corrections.corrected(board, results, in_group, changes[address]) | changes
-        note = Note(player, line, action.traces(changes))
-        steps = [*action.puts(changes), *_seating(access, player, changes)]
-        result = await action.commit(steps, [note], shown=address)
+        if body.withdraw:
+            result, line = await editor.commit("withdraw", await _withdrawn(access, editor, address), address)
+        else:
+            result, line = await editor.commit(
+                "correct", await _corrected(access, editor, address, body), address
+            )
+    if ranking.archived:
+        _, found = await access.ranking(replace(query, audience=None)).find([player.encode()])
+        entry = {"rung": found[0].rung, "name": found[0].name} if found else {}
+        result = replace(result, status="applied", **entry)
     manner = Manner((), shown=address.period, sets=True, group=address.group)
     (outcome,) = await outcomes(access, [Answered(manner, Score(player, 0, 0), result)])
-    outcome.log_id = line.id
+    if ranking.archived and found:
+        outcome.rank = found[0].rank
+    outcome.log_id = line.id if line else None
     return outcome
 
 
-def _seating(access: Access, player: str, changes: corrections.Results) -> list[Step]:
-    """A cohort follows the whole board, even where the player had no seat yet."""
-    periods = [access.board.calendar.named(address.period) for address in changes if not address.group]
-    periods.sort(key=lambda period: period.start)
-    league_periods = (access.revision.intake.league_period_among([period]) for period in periods)
-    return [TakeSeat(player, each) for each in league_periods if each]
+async def _withdrawn(access: Access, editor: Editor, address: Address) -> list[Attempt]:
+    if address not in editor.action.results:
+        raise Refusal("unranked", f"player is {quoted(editor.action.player)}: they have no score here")
+    maker = await _maker(access, editor, address)
+    if not maker:
+        why = "has expired" if access.board.rules.history else "was not kept, as the board has no history"
+        raise Refusal("conflict", f"The attempt behind this result {why}: set a score instead")
+    attempts = editor.ledger.twins(maker)
+    for attempt in attempts:
+        editor.set_withdrawn(attempt, True)
+    return attempts
 
 
-async def _correction(
-    access: Access, action: Action, results: corrections.Results, address: Address, body: Correction
-) -> tuple[dict[Address, bytes], Line]:
-    """What the correction leaves out stays as it was."""
-    layout, stamp, standing = access.board.layout, access.backend.clock.stamp(), results.get(address)
+async def _maker(access: Access, editor: Editor, address: Address) -> Attempt | None:
+    """The attempt that made the standing result, if it is kept."""
+    folded, head = await editor.fold(address), access.board.layout.head
+    is_behind = folded.result[:head] != editor.action.results.get(address, b"")[:head]
+    if is_behind and not access.board.can_change(address):
+        raise Refusal(
+            "conflict",
+            f"period is {quoted(address.period)}: it has not followed an edit, so repeat that and name it",
+        )
+    return folded.maker if folded.maker and folded.maker.id else None
+
+
+async def _corrected(access: Access, editor: Editor, address: Address, body: Correction) -> list[Attempt]:
+    """The attempts that the correction changes or adds."""
+    board, ledger, layout = access.board, editor.ledger, access.board.layout
+    counted, standing = ledger.counted(address), editor.action.results.get(address, b"")
+    # Once the attempt has been lowered another may stand, which a retry must leave alone.
+    for attempt in counted if board.rules.keep != "sum" else ():
+        if attempt.id in ledger.just_edited:
+            as_it_is = layout.build(attempt.columns, attempt.at, attempt.meta or b"")
+            if _wanted(access, as_it_is, body) == as_it_is:
+                return [attempt]
+    wanted, maker = _wanted(access, standing, body), await _maker(access, editor, address)
+    if maker and (board.rules.keep != "sum" or len(counted) == 1):
+        makers = ledger.twins(maker)
+        for each in makers:
+            each.columns, each.at, each.meta = layout.values(wanted), layout.time(wanted), layout.meta(wanted)
+        return makers
+
+    def added(kind: Kind, columns: list[int], rankings: set[Address]) -> Attempt:
+        new_id, sender = access.backend.ids.new(access.backend.clock.stamp()), audit.actor(access)
+        attempt = Attempt(
+            new_id, 0, kind, layout.time(wanted), columns, layout.meta(wanted), sender, sorted(rankings)
+        )
+        ledger.add(attempt)
+        return attempt
+
+    rankings = _holders(board, editor, address)
+    if board.rules.keep != "sum":
+        return [added("result" if standing else "correction", layout.values(wanted), rankings)]
+    totals = {
+        total for each in rankings for total in _enclosing(board, each, layout.time(standing or wanted))
+    }
+    rankings |= {total for total in totals if total in editor.action.results or not standing}
+    attempts = [added("correction", gain(layout, standing, wanted), rankings)]
+    if layout.marked((await editor.fold(address)).result, False) != wanted:  # No amount takes a time back.
+        attempts.append(added("result", layout.values(wanted), {address}))
+    return attempts
+
+
+def _wanted(access: Access, result: bytes, body: Correction) -> bytes:
+    """What the correction makes of a result, or of none. What it leaves out stays as it was."""
+    layout, stamp = access.board.layout, access.backend.clock.stamp()
     meta: Any = body.meta or None if isinstance(body.meta, dict) else body.meta
-    submission = Submission(action.player, body.score, subscores=body.subscores, at=body.at, meta=meta)
+    submission = Submission(body.player, body.score, subscores=body.subscores, at=body.at, meta=meta)
     new = access.revision.intake.score(submission, stamp, stamp)
     extras = new.own_extras()
-    if standing:
-        new.at = new.at if extras.timed else layout.time(standing)
-        extras.subscores = layout.values(standing)[1:] if fields.unset(body.subscores) else extras.subscores
-        extras.meta = layout.meta(standing) if fields.unset(body.meta) else extras.meta
-    result = layout.build((new.score, *extras.subscores), new.at, extras.meta)
-    line = audit.scored(access, access.backend.ids.new(stamp), "correct", new)
-    return corrections.corrected(access.board, results, address, result), line
+    if result:
+        new.at = new.at if extras.timed else layout.time(result)
+        extras.subscores = layout.values(result)[1:] if fields.unset(body.subscores) else extras.subscores
+        extras.meta = layout.meta(result) if fields.unset(body.meta) else extras.meta
+    return layout.build((new.score, *extras.subscores), new.at, extras.meta)
 
 
-async def _withdrawal(
-    access: Access, action: Action, results: corrections.Results, address: Address, body: Correction
-) -> tuple[dict[Address, bytes], Line]:
-    board, backend = access.board, access.backend
+def _holders(board: Board, editor: Editor, address: Address) -> set[Address]:
+    """The rankings with the very same result as this one. A first result counts in the lasting groups too."""
+    results = editor.action.results
     if address not in results:
-        raise Refusal("unranked", f"player is {quoted(action.player)}: they have no score here")
-    past = await access.revision.recorded(trail.of_player, board.id, action.player)
-    whole = backend.clock.now() - board.created < backend.settings.trail_for * SECOND
-    score, *subscores = board.layout.numbers(board.layout.values(results[address]))
-    line = audit.line(access, "withdraw", score=score, subscores=subscores or None)
-    return corrections.withdrawn(board, results, address, past, whole), line
+        groups = () if address.group else editor.dossier.facts.groups
+        return {address, *(address._replace(group=group) for group in groups)}
+    head = results[address][: board.layout.head]
+    return {
+        a
+        for a, result in results.items()
+        if result.startswith(head) and is_folded(a) and editor.may_change(a)
+    }
+
+
+def _enclosing(board: Board, address: Address, at: int) -> list[Address]:
+    """The totals that include this one: of its group or of none, in the periods that are at least as long."""
+    own = board.calendar.named(address.period)
+    at = min(max(at, own.start), own.end - 1)
+    periods = [board.calendar.at(window, at) for window in board.rules.windows]
+    return [
+        Address(period.name, group)
+        for period in periods
+        if period.start <= at and period.end - period.start >= own.end - own.start
+        for group in {"", address.group}
+    ]

@@ -4,15 +4,19 @@ from datetime import datetime
 from typing import Any, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from live import codec
 from live.errors import Refusal, quoted
 from live.ranking.addresses import shard_of
-from live.ranking.commands import UNCLOSED, Manner, Reject, Scores
+from live.ranking.attempts import Attempt, rankings_of, replay_key
+from live.ranking.commands import UNCLOSED, Manner, Reject, Score, Scores
+from live.ranking.rungs import REPLAY
 from live.ranking.times import NEVER
-from live.record.by_player import held
+from live.record.by_player import held, replays
 from live.service.current.access import Access
 from live.service.hosting import audit
+from live.service.hosting.editing import edit_line
 from live.service.leagues import seating
 from live.service.scores.outcomes import Answered, outcomes, refusal
 from live.wire import Limit, Number, Outcome, Request, Scope, Submission
@@ -28,6 +32,7 @@ class HeldScore(Struct, omit_defaults=True):
     subscores: list[Number | None] | None = None
     groups: list[str] | None = None
     meta: dict[str, Any] | None = None
+    replay_key: str | None = None
 
     @classmethod
     def of(cls, waiting: held.HeldRow) -> "HeldScore":
@@ -52,7 +57,10 @@ async def listed(access: Access, query: HeldQuery) -> HeldList:
     async with access.revision.reading_record():
         found = await read(held.page, board, query.after, query.limit + 1, player)
         total = await read(held.count, board, player)
+        replayed = await read(replays.among, board, [(waiting.player, waiting.at) for waiting in found])
     page = [HeldScore.of(waiting) for waiting in found[: query.limit]]
+    for score, waiting in zip(page, found):
+        score.replay_key = replay_key(waiting.at) if (waiting.player, waiting.at) in replayed else None
     return HeldList(page, total, page[-1].id if len(found) > query.limit else None)
 
 
@@ -61,38 +69,62 @@ class Decision(Request):
 
 
 async def decide(access: Access, id: str, body: Decision) -> Outcome:
-    """Apply a held submission with its original time, or drop it."""
+    """Apply a held submission with its original time, or withdraw it."""
     waiting = await access.revision.recorded(held.one, access.board.id, id)
-    if waiting and (outcome := await (_approve if body.decision == "approve" else _reject)(access, waiting)):
+    if waiting and body.decision == "reject" and await reject(access, waiting, "reject"):
+        return Outcome("rejected", waiting.player)
+    if waiting and body.decision == "approve" and (outcome := await approve(access, waiting)):
         return outcome
     raise Refusal("not_found", f"id is {quoted(id)}: no such submission is held")
 
 
-async def _reject(access: Access, waiting: held.HeldRow) -> Outcome | None:
-    (result,) = await access.revision.send([rejection(access, waiting, "reject")])
-    return None if result.status == "not_found" else Outcome("rejected", waiting.player)
-
-
-def rejection(access: Access, waiting: held.HeldRow, action: str) -> Reject:
-    score = HeldScore.of(waiting)
-    line = audit.line(access, action, [waiting.id], score=score.score, subscores=score.subscores)
-    return Reject(waiting.player, waiting.id, line)
-
-
-async def _approve(access: Access, waiting: held.HeldRow) -> Outcome | None:
-    """It counts in the periods that it would have, grace or not, unless they are final."""
-    board, revision, stamp = access.board, access.revision, access.backend.clock.stamp()
+def _score(access: Access, waiting: held.HeldRow) -> Score:
     submission: Submission = codec.decode(waiting.submission.encode(), Submission, False)
     groups, submission.groups = submission.groups, None  # With the lasting ones, more than may be named.
-    score = revision.intake.score(submission, stamp, NEVER)
+    score = access.revision.intake.score(submission, 0, NEVER)
+    score.own_extras().groups = groups or ()
+    return score
+
+
+def as_attempt(access: Access, waiting: held.HeldRow, serial: int = 0) -> Attempt:
+    score = _score(access, waiting)
+    columns, rankings = (
+        [score.score, *score.extras.subscores],
+        rankings_of(waiting.periods.split(), score.extras.groups),
+    )
+    return Attempt(
+        waiting.id,
+        serial,
+        "score",
+        score.at,
+        columns,
+        score.extras.meta,
+        waiting.sender,
+        rankings,
+        (),
+        [waiting.id],
+    )
+
+
+async def reject(access: Access, waiting: held.HeldRow, action: str) -> bool:
+    """It is kept as an attempt that is withdrawn. False if it has been decided meanwhile."""
+    line = edit_line(access, action, [replace(as_attempt(access, waiting), withdrawn=True)])
+    (result,) = await access.revision.send([Reject(waiting.player, waiting.id, line)])
+    return result.status != "not_found"
+
+
+async def approve(access: Access, waiting: held.HeldRow) -> Outcome | None:
+    """It counts in the periods that it would have, grace or not, unless they are final."""
+    board, revision, score = access.board, access.revision, _score(access, waiting)
     periods = tuple(period for period in waiting.periods.split() if not board.has_sealed(period))
-    extras = score.own_extras()
-    extras.groups, extras.approves = groups or (), waiting.id
-    extras.refuse = "" if periods else "period_final"
-    extras.line = audit.scored(access, access.backend.ids.new(stamp), "approve", score, held=waiting.id)
+    extras, line_id = score.extras, access.backend.ids.new(access.backend.clock.stamp())
+    extras.approves, extras.refuse = waiting.id, "" if periods else "period_final"
+    extras.line = audit.scored(access, line_id, "approve", score, held=waiting.id, sender=waiting.sender)
+    if score.at in await revision.recorded(replays.times, board.id, waiting.player):
+        extras.meta += REPLAY
     league_period = revision.intake.league_period_among(map(board.calendar.named, periods))
     # It may have been the player's own, so its name does not replace one that a host gave.
-    command = Scores(Manner(periods, league_period, board.period(Scope(), score.at).name, own=True))
+    command = Scores(Manner(periods, "", league_period, board.period(Scope(), score.at).name, own=True))
     command.add(score)
     revision.check_writable()
     shard = shard_of(score.player.encode(), len(revision.shards))

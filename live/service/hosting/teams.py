@@ -39,8 +39,11 @@ async def put(access: Access, body: Annotated[list[Signing], Meta(max_length=wir
     for player in await access.revision.recorded(_out_of_place, board, teams):
         async with locked(access, player) as action:
             moves = _moves(board, action.results, teams[player])
-            # The line names every ranking, so that an undo cannot reach past it and miss the new team.
-            note = Note(player, audit.line(access, "move"), action.traces(action.results | moves))
+            # The line names every ranking, since the team takes over the attempts of the whole board.
+            standing = {
+                address: result for address, result in action.results.items() if board.can_change(address)
+            }
+            note = Note(player, audit.line(access, "move"), action.traces(standing | moves))
             await action.commit(action.puts(moves), [note])
     return Accepted(len(body))
 

@@ -16,6 +16,7 @@ from live.ranking import fields, stand_ins
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Erase, GiveSeat, Reject, Step
+from live.ranking.effects import ERASURE
 from live.record import boards
 from live.record.by_player import audit, held, players, seats
 from live.record.rankings import trail
@@ -25,8 +26,10 @@ from live.service.backend import Backend
 from live.service.current.access import Access, Call
 from live.service.current.locking import locked
 from live.service.current.revision import Revision
+from live.service.hosting.attempts import AttemptInfo, described, newest_first
 from live.service.hosting.audit import LogLine
 from live.service.hosting.bans import PlayerQuery
+from live.service.hosting.editing import Dossier
 from live.service.hosting.held import HeldScore
 from live.service.reads.history import change
 
@@ -60,6 +63,8 @@ class Holdings(Struct, omit_defaults=True):
     log: list[LogLine]
     groups: list[str] = []
     seats: list[HeldSeat] = []
+    scores: list[AttemptInfo] = []
+    """The attempts themselves, of which `attempts` is how many count towards `max_attempts`."""
 
 
 class PlayerExport(Struct):
@@ -96,7 +101,7 @@ async def _holdings(player: str, access: Access) -> Holdings:
 
 
 def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
-    board, layout = access.board, access.board.layout
+    board, layout, dossier = access.board, access.board.layout, Dossier.read(db, access, player)
     return Holdings(
         **players.exported(db, board.id, player),
         entries=[
@@ -105,16 +110,20 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
                 period=period,
                 group=group or None,
             )
-            for (period, group, public), result in sorted(players.results(db, board, player).items())
+            for (period, group, public), result in sorted(dossier.results.items())
             if not public
         ],
         changes=[
-            PlacedChange(*astuple(change(board, recorded_at, result)), period=period, group=group or None)
-            for (period, group, _), recorded_at, result, _ in trail.of_player(db, board.id, player)
+            PlacedChange(
+                *astuple(change(board, row)), period=row.address.period, group=row.address.group or None
+            )
+            for row in trail.of_player(db, board, player)
+            if row.address.period
         ],
-        held=[*map(HeldScore.of, held.of_player(db, board.id, player))],
+        held=[*map(HeldScore.of, dossier.held)],
         log=[LogLine.of(line, access) for line in audit.of_player(db, board.id, player)],
-        seats=[HeldSeat(seat.period, seat.cohort) for seat in seats.of_player(db, board.id, player)],
+        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats],
+        scores=[*described(access, player, dossier, newest_first(access, dossier))],
     )
 
 
@@ -175,5 +184,5 @@ async def _erase(player: str, stand_in: str, resumed: bool, access: Access) -> B
         steps += [GiveSeat(stand_in, str(s)) for s in seated if Address(s.period, s.cohort) in kept]
         waiting = await access.revision.recorded(held.of_player, board.id, player)
         steps += [Reject(player, score.id) for score in waiting]
-        await action.commit(steps, [Erase(player)])
+        await action.commit(steps, [*action.revisions(ERASURE), Erase(player)])
     return board

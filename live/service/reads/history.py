@@ -24,16 +24,16 @@ async def history(access: Access, query: HistoryQuery) -> wire.History:
     board, address, player = access.board, access.ranking(query).address, fields.identifier(query.player)
     hide = board.frozen_since if address.public else 0
     rows = await access.revision.recorded(
-        trail.history, board.id, address, player, query.after, query.limit + 1, hide
+        trail.history, board, address, player, query.after, query.limit + 1, hide
     )
     following = str(rows[-2].recorded_at) if len(rows) > query.limit else None
     return wire.History(
-        address.period, player, [change(board, *row) for row in rows[: query.limit]], following
+        address.period, player, [change(board, row) for row in rows[: query.limit]], following
     )
 
 
-def change(board: Board, recorded_at: int, result: bytes) -> wire.Change:
-    if not result:
-        return wire.Change(None, None, moment(recorded_at))
-    entry = board.layout.entry(result)
-    return wire.Change(entry.score, entry.at, moment(recorded_at), entry.subscores, entry.overflow)
+def change(board: Board, row: trail.Row) -> wire.Change:
+    if not row.result:
+        return wire.Change(None, None, moment(row.recorded_at))
+    entry = board.layout.entry(row.result[: board.layout.head])
+    return wire.Change(entry.score, entry.at, moment(row.recorded_at), entry.subscores, entry.overflow)

@@ -11,6 +11,7 @@ from live.auth.callers import SUBMITTER
 from live.errors import Refusal, quoted
 from live.ranking import leagues
 from live.ranking.addresses import Address
+from live.ranking.attempts import replay_key
 from live.ranking.commands import Manner, Result, Score
 from live.ranking.scores import from_units
 from live.ranking.submissions import REFUSALS
@@ -82,9 +83,24 @@ def _outcome(access: Access, answered: Answered, ranked: bool) -> Outcome:
                 outcome.previous.rank = _rank(
                     board.rank_key(result.before), result.ahead_of_before, result.latest
                 )
+    if (
+        board.rules.replays
+        and not answered.manner.sets
+        and (at := _time_of_attempt(access, answered, outcome))
+    ):
+        outcome.replay_key = replay_key(at)
     if score.extras.line and status != "duplicate":
         outcome.log_id = score.extras.line.id
     return outcome
+
+
+def _time_of_attempt(access: Access, answered: Answered, outcome: Outcome) -> int | None:
+    """None if it has made no entry. A duplicate has the time of its first try, where the entry shows that."""
+    score, rung, layout = answered.score, answered.result.rung, access.board.layout
+    if outcome.status != "duplicate" or score.extras.timed:
+        return None if outcome.status == "unchanged" else score.at
+    is_shown = outcome.score is not None and layout.values(rung) == [score.score, *score.extras.subscores]
+    return layout.time(rung) if is_shown else None
 
 
 def _rank(key: bytes, ahead: int, latest: bytes) -> int:
@@ -138,5 +154,8 @@ async def _read_cohorts(access: Access, period: str, told: list[Outcome], revisi
 
 async def _mark_held(duplicates: dict[bytes, Outcome], revision: Revision) -> None:
     players = {outcome.player for outcome in duplicates.values()}
-    for digest in await revision.recorded(held.digests, revision.board.id, players) & duplicates.keys():
+    waiting = await revision.recorded(held.by_digest, revision.board.id, players)
+    for digest in waiting.keys() & duplicates.keys():
         duplicates[digest].held = True
+        if revision.board.rules.replays:
+            duplicates[digest].replay_key = replay_key(waiting[digest].at)

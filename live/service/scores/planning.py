@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from live.auth.callers import HOST, PLAYER, SUBMITTER, Caller
 from live.errors import Invalid, Refusal, quoted
 from live.ranking.addresses import Address, by_shard, shard_of
+from live.ranking.attempts import LASTING, PASSING, RESULT, sent_as_text
 from live.ranking.board import Board
 from live.ranking.commands import Manner, Score, Scores
 from live.ranking.submissions import Intake, Target, check_begun, unbeaten
@@ -143,14 +144,15 @@ class Planner(Struct):
             places = by_shard([submissions[index].player for index in indexes], len(revision.shards))
             routes = {shard: [indexes[place] for place in own] for shard, own in places.items()}
         shares, size = [], _COMMAND_COST // len(target.periods)
+        common = target.periods, _sent(access, target), target.league_period
         for shard, own in routes.items():
             share = Share(revision.shard_rules[shard], commands=[], access=access, indexes=[*own])
-            manner = Manner(target.periods, target.league_period)
+            manner = Manner(*common)
             if revision.intake.debounces:
                 share.debounced, share.cache_key = own, (share.shard_rules, target.periods)
                 bests = access.backend.best_cache.get(share.cache_key if self.uses_cache else None)
                 share.indexes = unbeaten(submissions, own, sign, bests.scores)
-                manner = Manner(target.periods, target.league_period, debounced=True, assumed=bests.version)
+                manner = Manner(*common, debounced=True, assumed=bests.version)
             for start in range(
                 0, len(share.indexes) or 1, size
             ):  # With none left, the assumption is checked.
@@ -174,7 +176,7 @@ class Planner(Struct):
         intake, shards, shard, last_target = revision.intake, len(revision.shards), 0, None
         may_hold = intake.limited or access.must_not_learn_totals
         if ranking:
-            manner = self._manner_of_setting(ranking)
+            manner = self._manner_of_setting(access, ranking)
         for index in indexes:
             try:
                 submission, stamp = self._submission(index, name), self.stamp + index
@@ -207,29 +209,34 @@ class Planner(Struct):
 
     def _manner(self, access: Access, target: Target, may_hold: bool) -> Manner:
         shown, own = target.shown if self.options.detailed else "", access.level < SUBMITTER
+        common = target.periods, _sent(access, target), target.league_period, shown, own, access.caller.guest
         if not may_hold:
-            return Manner(target.periods, target.league_period, shown, own, access.caller.guest)
+            return Manner(*common)
         # Measured from a hidden score, a gain would tell a submitter what that score is.
         gain_over = Address(target.shown, public=access.level == SUBMITTER and access.sees_copy()).ladder
-        discreet = access.must_not_learn_totals
-        return Manner(
-            target.periods, target.league_period, shown, own, access.caller.guest, gain_over, discreet
-        )
+        return Manner(*common, gain_over, access.must_not_learn_totals)
 
-    def _manner_of_setting(self, ranking: Ranking) -> Manner:
+    def _manner_of_setting(self, access: Access, ranking: Ranking) -> Manner:
         assert self.options.outright
         period, group = ranking.period, ranking.address.group
         league_period = None if group else ranking.revision.intake.league_period_among([period])
         shown, keep_names = period.name if self.options.detailed else "", self.options.outright.keep_names
-        return Manner((period.name,), league_period, shown, own=keep_names, sets=True, group=group)
+        sent = sent_as_text((period.name,), access.caller.sender, RESULT)
+        return Manner((period.name,), sent, league_period, shown, own=keep_names, sets=True, group=group)
 
     def _refer(self, access: Access, score: Score, manner: Manner, stamp: int, may_hold: bool) -> None:
         """A score that is held and its line in the log have the same id."""
         reference = access.backend.ids.new(stamp)
         if may_hold and not score.extras.refuse:
-            access.revision.intake.apply_limits(score, manner.periods, reference)
+            access.revision.intake.apply_limits(score, manner.periods, reference, audit.actor(access))
         if self.options.log:
             score.own_extras().line = audit.scored(access, reference, "score", score)
+
+
+def _sent(access: Access, target: Target) -> str:
+    return sent_as_text(
+        target.periods, access.caller.sender, LASTING if access.board.rules.max_attempts else PASSING
+    )
 
 
 def _check_own(access: Access, caller: Caller, score: Score) -> None:

@@ -122,7 +122,7 @@ def submit_alone(lone: Lone, options: Options) -> None:
     backend, caller = lone.call.backend, lone.call.caller
     if options.log:
         caller.require(SUBMITTER, lone.board)
-    alike = options.log and caller.id, caller.rights_on(lone.board)
+    alike = options.log and caller.id, caller.sender, caller.rights_on(lone.board)
     backend.lists.add((_submit_together, options, alike, _way(lone)), lone)
 
 

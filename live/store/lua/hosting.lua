@@ -1,8 +1,7 @@
 -- What hosts do to a player. The steps of an action run inside Act, under the player's lock.
 --
 -- Seldom needed.
--- Takes from partition: call
--- Takes from fold: folds
+-- Takes from partition: call rung_of
 -- Takes from shard: NONE add_attempts attempts_of change commands emit is_locked key ladder_named now
 -- Takes from shard: outdate_bests rename shard stored
 -- Takes from groups: set_lasting_groups
@@ -44,27 +43,22 @@ function commands.Put(c)
 end
 
 function commands.Amend(c)
-  emit('Amended', c.player, c.period, c.group, c.old, c.new)
+  -- A cohort that has closed since the action was planned has not taken the result.
+  if c.is_revised_later and not c.archived and c.group ~= '' then
+    local result = stored(ladder_named(c.period .. '+'), c.group .. '\0' .. c.player)
+    if rung_of(shard.width, '', c.player, result) ~= c.new then return end
+  end
+  emit('Amended', c.player, c.period, c.group, c.old, c.new, c.archived or false, c.is_revised_later or false)
 end
 
-function commands.Undo(c)
-  local traces = {}
-  for r, refold in ipairs(c.refolds) do
-    local result = refold.start ~= '' and refold.start
-    for _, replay in ipairs(refold.replays) do
-      local at, score, rest = unpack(cmsgpack.unpack(replay))
-      local folded = folds[shard.keep](result, at, score, rest.subscores or NONE, rest.meta, math.huge)
-      if not (folded or c.discreet) then return 'score_overflow' end
-      result = folded or result
-    end
-    local old = stored(ladder_named(refold.table), refold.prefix .. c.player)
-    traces[r] = {refold.table, refold.prefix, old or '', result or ''}
-  end
-  for _, trace in ipairs(traces) do
-    put(trace[1], trace[2], c.player, trace[4])
-  end
-  if attempts_of(c.player) > 0 then add_attempts(c.player, -1) end
-  emit('Noted', c.player, c.line, traces, false)
+function commands.Revise(c)
+  emit('Revised', c.period, c.players, c.cause, c.about)
+  return 'applied'
+end
+
+function commands.CountAttempts(c)
+  local more = math.max(c.more, -attempts_of(c.player))
+  if more ~= 0 then add_attempts(c.player, more) end
 end
 
 local function tell_ban(player, banned)
@@ -124,20 +118,14 @@ function commands.Begin(c)
   return 'applied'
 end
 
--- A step that can fail comes first, and fails before it has changed anything.
 function commands.Act(c)
-  local is_job, heard, failure = call('HGET', key('jobs'), c.player) == c.lock, shard.heard, nil
+  local is_job, heard = call('HGET', key('jobs'), c.player) == c.lock, shard.heard
   if not (is_job or holds_lock(c)) then return 'lapsed' end
   outdate_bests()
-  for _, step in ipairs(c.steps or NONE) do
-    if commands[step.command](step, true) == 'score_overflow' then
-      failure = 'score_overflow'
-      break
-    end
-  end
+  for _, step in ipairs(c.steps or NONE) do commands[step.command](step, true) end
   if c.last then
     call('HDEL', key(is_job and 'jobs' or 'locks'), c.player)
     if is_job then emit('Finished', c.player) end
   end
-  return failure or shard.heard > heard and 'applied' or 'unchanged'
+  return shard.heard > heard and 'applied' or 'unchanged'
 end

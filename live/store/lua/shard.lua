@@ -25,12 +25,13 @@ local function empty(t)
   for field in pairs(t) do t[field] = nil end
 end
 
--- A plain shard has no bans, locks, logged scores or lasting groups, so no command has to look for them.
+-- A plain shard has no bans, locks or lasting groups, so no command has to look for them.
 function open_shard(rules, prefix, bests_version, is_plain)
   shard = rules
   shard.prefix, shard.bests_version, shard.heard = prefix, bests_version, 0
-  shard.guarded = not is_plain
-    and call('EXISTS', prefix .. 'bans', prefix .. 'locks', prefix .. 'jobs', prefix .. 'undoable') > 0
+  -- `attempt` is the number of the unlogged attempt that is being folded, if any, and `sent` is how it came.
+  shard.attempt, shard.attempts, shard.sent = 0, 0, ''
+  shard.guarded = not is_plain and call('EXISTS', prefix .. 'bans', prefix .. 'locks', prefix .. 'jobs') > 0
   shard.has_members = not is_plain and call('EXISTS', prefix .. 'members') == 1
 end
 
@@ -69,7 +70,7 @@ function ladder_named(name)
       name = name, order = false, results = false, band = false,
       value = {},             -- each field's result, as the flush goes on
       first = {}, last = {},  -- each changed field's rung before and after the flush
-      spare_run = {'Changed', name, {}, {}, {}},
+      spare_run = {'Changed', name, {}, {}, {}, {}, ''},
     }
     by_name[name] = t
   end
@@ -99,9 +100,14 @@ local function write(t, prefix, player, old, new)
   local old_rung, new_rung = rung_of(width, prefix, player, old), rung_of(width, prefix, player, new)
   if not t.first[field] then t.first[field] = old_rung end
   t.value[field], t.last[field] = new, new_rung
-  local run = runs[t] or start_run(t, t.spare_run[3][1] and {'Changed', t.name, {}, {}, {}} or t.spare_run)
+  local run = runs[t]
+  if not run or run[7] ~= shard.sent then
+    if run then empty(runs) end
+    run = start_run(t, t.spare_run[3][1] and {'Changed', t.name, {}, {}, {}, {}} or t.spare_run)
+    run[7] = shard.sent
+  end
   local n = #run[3] + 1
-  run[3][n], run[4][n], run[5][n] = player, old_rung, new_rung
+  run[3][n], run[4][n], run[5][n], run[6][n] = player, old_rung, new_rung, shard.attempt
   shard.heard = shard.heard + 1
 end
 
@@ -157,7 +163,7 @@ function close_shard()
     local t = opened[i]
     local value, last, run = t.value, t.last, t.spare_run
     for field in pairs(value) do value[field], last[field] = nil, nil end
-    for n = #run[3], 1, -1 do run[3][n], run[4][n], run[5][n] = nil, nil, nil end
+    for n = #run[3], 1, -1 do run[3][n], run[4][n], run[5][n], run[6][n] = nil, nil, nil, nil end
     t.order, opened[i] = false, nil
   end
   for i = #effects, 1, -1 do effects[i] = nil end

@@ -1,7 +1,7 @@
 -- The command that brings scores. live/ranking/commands.py describes its manner, its rows and their extras.
 --
 -- Takes from partition: call
--- Takes from fold: folds
+-- Takes from fold: folds number_at
 -- Takes from shard: NONE add_attempts attempts_of change count_unnamed emit has head is_locked key
 -- Takes from shard: ladder_named memory now outdate_bests prefetch prefetch_names prefetch_results rename
 -- Takes from shard: shard size_of stored
@@ -71,22 +71,42 @@ local function fold_each(n, fold, player, at, score, extras, limit)
   return true
 end
 
--- Returns the status, and whether some ranking was left as it was.
+-- Whether the score at hand has made a change that shows, in each of its rankings.
+local shows = {}
+
+-- Returns the status. The changes of a logged score have no number, since its line tells of them.
 local function change_each(n, player, traces)
-  local status, passed_over, width = 'unchanged', false, shard.width
+  local status, width = 'unchanged', shard.width
+  if not traces then shard.attempt, shard.attempts = shard.attempts + 1, shard.attempts + 1 end
   for r = 1, n do
     local t, prefix, new = ladders[r], prefixes[r], results[r]
     local old = t.value[prefix .. player]
-    if new == old then
-      passed_over = true
-    else
-      change(t, prefix, player, old, new)
-      -- Repeating the latest result changes only its hidden time.
-      if shard.keep ~= 'latest' or not old or sub(old, 1, width) ~= sub(new, 1, width) then status = 'applied' end
-    end
+    -- Repeating the latest result changes only its hidden time.
+    shows[r] = new ~= old and (shard.keep ~= 'latest' or not old or sub(old, 1, width) ~= sub(new, 1, width))
+    if new ~= old then change(t, prefix, player, old, new) end
+    if shows[r] then status = 'applied' end
     if traces then traces[r] = {t.name, prefix, old or '', new} end
   end
-  return status, passed_over
+  shard.attempt = 0
+  return status
+end
+
+-- The changes tell all about an attempt, unless one of its groups has none, or a sum has kept a later time.
+local function needs_describing(periods, n, at)
+  for first = periods + 1, n, periods do
+    local has_changed = false
+    for r = first, first + periods - 1 do has_changed = has_changed or shows[r] end
+    if not has_changed then return true end
+  end
+  for r = 1, shard.keep == 'sum' and n or 0 do
+    if number_at(results[r], shard.width - 6) ~= at then return true end
+  end
+end
+
+local function describe(periods, n, player, score, at, extras)
+  local groups = ''
+  for r = periods + 1, n, periods do groups = groups .. prefixes[r] end
+  emit('Described', player, shard.attempts, shard.sent, at, score, extras.subscores or NONE, groups, extras.meta or '')
 end
 
 -- Once a player's score is to be sent again, their later ones must not get ahead of it.
@@ -124,21 +144,20 @@ local function submit(manner, n, player, score, at, name, id, extras)
   end
 
   if id or extras.source then remember(player, id, extras) end
-  if manner.league_period then n = aim_at_cohort(manner.league_period, n, player) end
-  local traces = extras.line and {}
-  local status, passed_over = change_each(n, player, traces)
+  local traces, periods = extras.line and {}, #manner.periods
+  local status = change_each(manner.league_period and aim_at_cohort(manner.league_period, n, player) or n, player, traces)
+  if traces then
+    emit('Noted', player, extras.line, traces, false)
+  elseif status == 'unchanged' then
+    if shard.max_attempts then describe(periods, n, player, score, at, extras) end
+  elseif (n > periods or shard.keep == 'sum') and needs_describing(periods, n, at) then
+    describe(periods, n, player, score, at, extras)
+  end
   if name then rename(player, name, manner.own, false) end
   if shard.max_attempts then add_attempts(player, 1) end
   if extras.approves then
     call('HDEL', key('held'), extras.approves)
     emit('Decided', extras.approves)
-  end
-  if traces then
-    call('HSET', key('undoable'), player, 1)
-    shard.guarded = true
-    emit('Noted', player, extras.line, traces, false)
-  elseif passed_over and shard.guarded and call('HDEL', key('undoable'), player) == 1 then
-    emit('Overtaken', player)
   end
   return status
 end
@@ -146,6 +165,11 @@ end
 local function set(manner, n, player, score, at, name, id, extras)
   local heard = shard.heard
   fold_each(n, extras.timed and folds.with_time or folds.keep_time, player, at, score, extras)
+  -- A result that is set to what it is keeps its replay.
+  for r = 1, n do
+    local old = ladders[r].value[prefixes[r] .. player]
+    if old and sub(old, -1) == '\3' and (old == results[r] .. '\3' or old == results[r] .. '\0\3') then results[r] = old end
+  end
   remember(player, id, extras)
   change_each(manner.league_period and aim_at_cohort(manner.league_period, n, player) or n, player)
   local status = shard.heard > heard and 'applied' or 'unchanged'
@@ -186,6 +210,7 @@ function take_scores(manner, rows, number)
   end
   local periods, prefix, take = manner.periods, manner.group and manner.group .. '\0' or '', manner.sets and set or submit
   local named = aim_at(0, periods, prefix)
+  shard.sent = manner.sent or ''
   local shown = manner.shown and ladder_named(manner.group and manner.shown .. '+' or manner.shown)
   if #rows > ROW then prefetch_for(manner, rows, named) end
   for at = 1, #rows, ROW do

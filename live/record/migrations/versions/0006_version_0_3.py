@@ -1,4 +1,4 @@
-"""Frozen derived boards, Kafka's topics, reveals, background work, and no ids that an erasure would miss."""
+"""Attempts, replays, frozen derived boards, Kafka's topics, reveals, background work, and erasure."""
 
 from alembic import op
 from msgspec import json
@@ -26,14 +26,39 @@ CREATE INDEX boards_by_due ON boards (due)
 _CHANGES = """
 ALTER TABLE boards RENAME COLUMN nudges TO due_token;
 
--- A board with `exact_top`, which falls due when its entries change.
-ALTER TABLE boards ADD banded {int} DEFAULT 0;
-CREATE INDEX boards_banded ON boards (id) WHERE banded = 1;
+-- A board with `exact_top` or `replays`, which falls due when its entries change.
+ALTER TABLE boards ADD watched {int} DEFAULT 0;
+CREATE INDEX boards_watched ON boards (id) WHERE watched = 1;
+
+-- `attempt` plus `recorded_at` is the same in all the rows of one attempt, and `sent` says how it came.
+ALTER TABLE trail ADD attempt BIGINT;
+ALTER TABLE trail ADD sent TEXT;
+CREATE TABLE lasting_trail (
+    board {int}, player {text}, recorded_at {int}, period {text}, grp {text}, score BIGINT, at BIGINT,
+    result {bytes}, frozen_since {int}, before {bytes}, attempt {int}, sent {text},
+    PRIMARY KEY (board, player, recorded_at)
+) {keyed};
+
+-- The attempts that a line has added or changed, as they stand after it.
+ALTER TABLE actions ADD attempts {maybe_bytes};
+ALTER TABLE actions RENAME COLUMN replay TO score;
+ALTER TABLE actions DROP COLUMN overtaken;
+ALTER TABLE held ADD sender {text} DEFAULT '';
+
+-- `size` is what a file counts as. One that is `settled` belongs to a final period.
+CREATE TABLE replays (
+    board {int}, player {text}, at {int}, size {int}, settled {int}, data {bytes},
+    PRIMARY KEY (board, player, at)
+);
+CREATE INDEX replays_unsettled ON replays (board, settled, player, at, size);
+
+-- What a derived board was made from until its formula or its sources changed, for periods final by then.
+CREATE TABLE derived_pasts (board {int}, number {int}, past {bytes}, PRIMARY KEY (board, number));
 
 -- Events that wait for their board's shards are published apart from the others. Boards take turns.
 DROP INDEX events_unpublished;
 CREATE INDEX events_unpublished
-    ON events (frozen_since, (type IN ('period.final', 'board.thawed')), board, serial)
+    ON events (frozen_since, (type IN ('period.final', 'period.revised', 'board.thawed')), board, serial)
     WHERE position IS NULL;
 
 -- The changes of an array that has not ended yet.
@@ -77,6 +102,15 @@ UPDATE derived_boards SET formula = '' WHERE EXISTS (
     SELECT 1 FROM derived_parts p WHERE p.board = derived_boards.board AND abs(p.cost) = {largest}
 )
 """
+_VIEW_OF_CHANGES = """{replacing} VIEW changes AS
+SELECT b.name AS board, t.period, t.grp, t.player, t.score / {unit} AS score, {at} AS at,
+    {recorded_at} AS recorded_at
+FROM boards b JOIN (
+    SELECT board, period, grp, player, score, at, recorded_at FROM trail
+    UNION ALL SELECT board, period, grp, player, score, at, recorded_at FROM lasting_trail
+) AS t ON t.board = b.id
+WHERE b.deleted = 0 AND t.period > ''
+"""
 
 
 def upgrade() -> None:
@@ -84,9 +118,23 @@ def upgrade() -> None:
     if not dialects.is_postgres():
         dialects.run(_BOARDS_IN_SQLITE)
     dialects.run(_CHANGES, largest=_LARGEST_EXACT)
+    _show_lasting_changes()
     _take_ids_out_of_cuts(connection)
     _review_derived_boards(connection)
     _mark_banded_boards(connection)
+
+
+def _show_lasting_changes() -> None:
+    """PostgreSQL keeps the view's grants if it is replaced in place."""
+    postgres = dialects.is_postgres()
+    time = "to_timestamp(t.{} / 1e6)" if postgres else "datetime(t.{} / 1e6, 'unixepoch')"
+    dialects.run(
+        _VIEW_OF_CHANGES if postgres else f"DROP VIEW changes;\n{_VIEW_OF_CHANGES}",
+        replacing="CREATE OR REPLACE" if postgres else "CREATE",
+        unit=f"CAST('1e' || b.decimals AS {'NUMERIC' if postgres else 'REAL'})",
+        at=time.format("at"),
+        recorded_at=time.format("recorded_at"),
+    )
 
 
 def _take_ids_out_of_cuts(connection: Connection) -> None:
@@ -106,7 +154,7 @@ def _review_derived_boards(connection: Connection) -> None:
 
 
 def _mark_banded_boards(connection: Connection) -> None:
-    update = text("UPDATE boards SET banded = 1 WHERE id = :board")
+    update = text("UPDATE boards SET watched = 1 WHERE id = :board")
     for board, document in connection.exec_driver_sql("SELECT id, document FROM boards").all():
         if json.decode(document).get("generation", {}).get("exact_top"):
             connection.execute(update, {"board": board})

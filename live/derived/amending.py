@@ -1,0 +1,82 @@
+"""Passes a host's amendment of a source's final period on to the same period of a derived board."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from live.auth.callers import OWNER
+from live.batching import in_parts
+from live.derived.tables import part_rows, past_rows, place_rows
+from live.derived.tables.place_rows import Reading
+from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising
+from live.ranking.addresses import Address
+from live.ranking.board import Board
+from live.ranking.commands import Revise
+from live.ranking.effects import ERASURE
+from live.record.sql.database import Transaction
+from live.service.current.access import Access
+from live.service.current.locking import locked
+from live.service.current.revision import Revision
+from live.wire import ERASED
+
+_AT_ONCE = 50
+
+
+def part_keys(amendment: Amendment) -> list[PartKey]:
+    return [
+        PartKey(amendment.source, player, amendment.revised.period) for player in amendment.revised.players
+    ]
+
+
+def add_up(
+    db: Transaction, board: Board, amendment: Amendment, readings: Mapping[PartKey, Reading]
+) -> Revising | None:
+    """None if no entry has to change. After an erasure only the parts do, as the board erases by itself."""
+    period = amendment.revised.period
+    making = past_rows.making_of(db, board, period)
+    if not (making and amendment.source in making.followed):
+        return None
+    formula, own = making.formula, {key: readings[key] for key in part_keys(amendment)}
+    places = place_rows.move(db, board.id, own) if formula.points else {}
+    changed = part_rows.exchange(db, board.id, formula, own, places)
+    results, totals = part_rows.results_afresh(db, board.id, formula, changed), []
+    for (entrant, _), result in results.items() if amendment.revised.cause != ERASURE else ():
+        player, rung = _entry(db, board, period, entrant)
+        if result != board.layout.stored(rung):
+            totals.append(NewTotal(player, result, bool(rung)))
+    return Revising(amendment.revised, totals) if totals else None
+
+
+def newcomers(amendments: Sequence[Amendment], revisings: Sequence[Revising]) -> list[Naming]:
+    """Those whom an amendment gives their first entry in a period, and who may need a name."""
+    new = {total.player for revising in revisings for total in revising.totals if not total.replaces_one}
+    return [
+        Naming(source, player, "joined")
+        for source, revised in amendments
+        for player in new & {*revised.players}
+    ]
+
+
+def _entry(db: Transaction, board: Board, period: str, entrant: str) -> tuple[str, bytes]:
+    """The entrant's id here, which for a stand-in may have a number after it, and their rung if any."""
+    sql = "SELECT player, member FROM entries WHERE board = ? AND period = ? AND player BETWEEN ? AND ?"
+    last = entrant + "-~" if entrant.startswith(ERASED) and not board.ranks_groups else entrant
+    return next(iter(db.rows(sql, board.id, period, entrant, last)), (entrant, b""))
+
+
+async def send(revision: Revision, revising: Revising) -> None:
+    revised, players = revising.revised, [total.player for total in revising.totals]
+    for some in in_parts(revising.totals, _AT_ONCE):
+        amend = partial(_amend, Access(OWNER, revision), Address(revised.period))
+        for error in filter(None, await asyncio.gather(*map(amend, some), return_exceptions=True)):
+            raise error
+    await revision.send([Revise(players[0], revised.period, players, revised.cause, revised.about)])
+
+
+async def _amend(access: Access, address: Address, total: NewTotal) -> None:
+    """An entry that has gone since the total was worked out has been erased, and must not come back."""
+    async with locked(access, total.player) as action:
+        standing = action.results.get(address, b"")
+        if standing != total.result and (standing or not total.replaces_one):
+            copies = {address, address._replace(public=bool(access.board.frozen_since))}
+            await action.commit(action.puts(dict.fromkeys(sorted(copies), total.result)))

@@ -1,0 +1,162 @@
+"""Which of a player's attempts each of their results is the fold of.
+
+Not every attempt is kept: most expire, and a board may keep none. But all that is kept says which result it
+met and which it left. Where one thing met another result than the last had left, attempts are missing
+between them, and one without an id is carried in their place, which leads to the same result.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from operator import sub
+from typing import NamedTuple
+
+from live.ranking.addresses import Address
+from live.ranking.attempts import Attempt, Kind, Transition
+from live.ranking.board import Board
+from live.ranking.leagues import COHORT
+from live.ranking.rungs import Layout
+
+
+class Removal(NamedTuple):
+    """The rankings that a host has taken a player out of, with all their attempts."""
+
+    group: str | None
+    period: str | None
+    spared: Sequence[str] = ()
+    """Periods that it left as they were."""
+
+    def covers(self, address: Address) -> bool:
+        is_within = self.group in (None, address.group) and self.period in (None, address.period)
+        return is_within and address.period not in self.spared
+
+
+class HostAction(NamedTuple):
+    serial: int
+    transitions: Sequence[Transition]
+    edited: Sequence[str] = ()
+    """The ids of the attempts that it added or changed."""
+    removal: Removal | None = None
+    regroups: bool = False
+    """Whether a group that it left a result in has taken over the attempts of the whole board."""
+
+
+def is_folded(address: Address) -> bool:
+    """A cohort and a public copy only repeat another ranking."""
+    return not (address.public or address.group.startswith(COHORT))
+
+
+def gain(layout: Layout, old: bytes, new: bytes) -> list[int]:
+    """What each column gains from one result to the other."""
+    return [*map(sub, layout.values(new), layout.values(old))] if old else layout.values(new)
+
+
+def could_follow(board: Board, old: bytes, new: bytes) -> bool:
+    """Whether submissions alone can lead from one result to the other."""
+    if not old or board.rules.keep == "sum":
+        return True
+    return new < old if board.rules.keep == "best" else board.layout.time(new) >= board.layout.time(old)
+
+
+class Ledger:
+    def __init__(
+        self,
+        board: Board,
+        attempts: Iterable[Attempt],
+        actions: Iterable[HostAction],
+        results: Mapping[Address, bytes],
+    ) -> None:
+        """`results` are those that stand now."""
+        self.attempts: dict[str, Attempt] = {}
+        """By id, oldest first."""
+        self.inputs: defaultdict[Address, list[Attempt]] = defaultdict(list)
+        """For each ranking, in the order in which they are folded. Those that are withdrawn are there too."""
+        self.just_edited: Sequence[str] = ()
+        """The ids of those that were edited by the last thing to happen."""
+        self._actions = [*actions]
+        self._board = board
+        self._stood: dict[Address, bytes] = {}
+        self._makers: dict[Address, Attempt] = {}
+        # An attempt that an action has added comes just after that action.
+        happened: list[HostAction | Attempt] = [*self._actions, *attempts]
+        for each in sorted(happened, key=lambda each: (each.serial, isinstance(each, Attempt))):
+            transitions = [one for one in each.transitions if is_folded(one.address)]
+            for address, old, new in transitions:
+                self._carry(address, old)
+                self._stood[address] = new
+            if isinstance(each, Attempt):
+                self._take_attempt(each, transitions)
+            else:
+                self._take_action(each, transitions)
+        for address in filter(is_folded, {*self._stood, *results}):
+            self._carry(address, results.get(address, b""))
+
+    def add(self, attempt: Attempt) -> None:
+        self.attempts[attempt.id] = attempt
+        for address in attempt.rankings:
+            self.inputs[address].append(attempt)
+
+    def counted(self, address: Address) -> list[Attempt]:
+        """Those that have a say in a ranking: none that is withdrawn, and none before the last result."""
+        standing = [attempt for attempt in self.inputs.get(address, ()) if not attempt.withdrawn]
+        return standing[max((at for at, each in enumerate(standing) if each.kind == "result"), default=0) :]
+
+    def twins(self, attempt: Attempt) -> list[Attempt]:
+        """With those that are the very same result, as when it was sent again for further groups."""
+        if self._board.rules.keep == "sum":
+            return [attempt]
+        same, rankings = (attempt.at, *attempt.columns), self.rankings()
+        counted = (other for other in self.attempts.values() if not other.withdrawn and other.id in rankings)
+        return [other for other in counted if (other.at, *other.columns) == same]
+
+    def edited_since(self, serial: int) -> set[str]:
+        return {each for action in self._actions if action.serial > serial for each in action.edited}
+
+    def rankings(self) -> defaultdict[str, list[Address]]:
+        """By id, those that each attempt is in now. A host may have moved it, or taken it out of some."""
+        found = defaultdict[str, list[Address]](list)
+        for address, attempts in sorted(self.inputs.items()):
+            for attempt in attempts:
+                found[attempt.id].append(address)
+        return found
+
+    def _carry(self, address: Address, met: bytes) -> None:
+        """Accounts for the result that something has met in a ranking."""
+        board, layout, stood = self._board, self._board.layout, self._stood.get(address, b"")
+        maker = self._makers.pop(address, None)
+        if met[: layout.head] == stood[: layout.head]:
+            if maker and maker.meta is None:
+                maker.meta = layout.meta(met)
+        elif not met:
+            self.inputs.pop(address, None)
+        else:
+            # As a score, it could pass for a repeat of the latest result, and leave that one's time.
+            is_repeat = board.rules.keep == "latest" and met[: layout.result] == stood[: layout.result]
+            kind: Kind = "score" if could_follow(board, stood, met) and not is_repeat else "result"
+            columns = gain(layout, stood if board.rules.keep == "sum" else b"", met)
+            carried = Attempt("", 0, kind, layout.time(met), columns, layout.meta(met), "", [address])
+            self.inputs[address].append(carried)
+            self.just_edited = ()
+
+    def _take_attempt(self, attempt: Attempt, transitions: Sequence[Transition]) -> None:
+        columns = self._board.layout.result
+        for address, old, new in transitions:
+            self._makers[address], earlier, self.just_edited = attempt, self.inputs[address], ()
+            # A result that is set again, as when a file is imported twice, takes the first one's place.
+            is_repeated = attempt.kind == "result" and old[:columns] == new[:columns]
+            if is_repeated and earlier and earlier[-1].kind == "result":
+                first = earlier.pop()
+                first.rankings = [other for other in first.rankings if other != address]
+                if not first.rankings:
+                    self.attempts.pop(first.id, None)
+        self.add(attempt)
+
+    def _take_action(self, action: HostAction, transitions: Sequence[Transition]) -> None:
+        self.just_edited = action.edited
+        for address in (
+            [*filter(action.removal.covers, {*self.inputs, *self._stood})] if action.removal else ()
+        ):
+            self.inputs.pop(address, None)
+            self._stood.pop(address, None)
+        for address, _, new in transitions if action.regroups else ():
+            if address.group:
+                self.inputs[address] = [*self.inputs[address._replace(group="")]] if new else []

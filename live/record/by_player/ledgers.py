@@ -1,0 +1,115 @@
+"""Reads a player's ledger: unlogged attempts from the trail, and all else from the log."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec import msgpack
+
+from live.ranking import fields
+from live.ranking.addresses import Address
+from live.ranking.attempts import RESULT, Attempt, Transition, rankings_of, read_sent, sender_name
+from live.ranking.board import Board
+from live.ranking.encoding import unpack
+from live.ranking.ledger import HostAction, Ledger, Removal, gain, is_folded
+from live.record.by_player import audit, unnumbered
+from live.record.by_player.audit import Logged
+from live.record.rankings import trail
+from live.record.sql.database import Transaction
+
+MOST_CHANGES = 20_000
+"""Of one player. Older ones count as expired, so that no player's past can make an action too slow."""
+_read_attempts = msgpack.Decoder(list[Attempt]).decode
+
+
+def read(
+    db: Transaction, board: Board, player: str, results: Mapping[Address, bytes], trail_is_whole: bool
+) -> Ledger:
+    """`results` are those that stand. The trail is whole while the board is younger than it."""
+    lines, rows = audit.of_player(db, board.id, player), trail.of_player(db, board, player, MOST_CHANGES)
+    actions, by_number = [*_actions(lines)], defaultdict[int, list[trail.Row]](list)
+    for row in rows:
+        if row.sent:
+            by_number[row.attempt].append(row)
+    logged = [*_logged(lines)]
+    older = [row for row in rows if row.sent is None]
+    found = [
+        *unnumbered.attempts(board, older, [*actions, *logged], trail_is_whole and len(rows) < MOST_CHANGES),
+        *(_unlogged(board, number, own) for number, own in by_number.items()),
+        *logged,
+    ]
+    attempts = {attempt.id: attempt for attempt in found}
+    for line in lines:
+        for edited in _read_attempts(line.attempts) if line.attempts else ():
+            edited.serial = edited.serial or line.serial
+            attempts[edited.id] = edited
+    return Ledger(board, attempts.values(), actions, results)
+
+
+def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
+    """Its rows tell all about it, unless one of them describes it."""
+    layout, sent = board.layout, read_sent(rows[0].sent or "")
+    changes = [row for row in rows if row.address.period and is_folded(row.address)]
+    transitions = sorted(Transition(row.address, row.before or b"", row.result) for row in changes)
+    is_added = board.rules.keep == "sum" and sent.keeping != RESULT
+    if described := next((row for row in rows if not row.address.period), None):
+        own, groups = described.result, fields.stored_groups(described.before)
+        columns, meta = layout.values(own), layout.meta(own)
+    else:
+        _, old, own = transitions[0] if transitions else Transition(rows[0].address, b"", rows[0].result)
+        groups = [*dict.fromkeys(row.address.group for row in changes if row.address.group)]
+        columns, meta = gain(layout, old if is_added else b"", own), layout.meta(own)
+    at, rankings = layout.time(own), [transition.address for transition in transitions]
+    # An amount changes every total that it is sent to, and a result counts only where it has changed one.
+    if sent.keeping != RESULT and not (is_added and any(columns)):
+        periods = {window: board.calendar.at(window, at).name for window in sent.counted_in()}
+        periods |= {board.calendar.named(period).window: period for period, _, _ in rankings}
+        rankings = rankings_of(periods.values(), groups)
+    return Attempt(
+        f"{number:x}",
+        number,
+        "result" if sent.keeping == RESULT else "score",
+        at,
+        columns,
+        meta if described or sent.keeping else None,
+        sender_name(sent.sender),
+        rankings,
+        transitions,
+    )
+
+
+def _logged(lines: Sequence[Logged]) -> Iterator[Attempt]:
+    """A score that was held keeps the id that it had then."""
+    for line in lines:
+        if line.action in audit.SCORES and not line.held:
+            (at, score, rest), details = unpack(line.score), line.details
+            transitions, held = line.transitions, details.get("held")
+            yield Attempt(
+                held or line.id,
+                line.serial,
+                "score",
+                at,
+                [score, *rest.get(b"subscores", ())],
+                rest.get(b"meta", b""),
+                details.get("sender") or line.actor,
+                [address for address, _, _ in transitions if is_folded(address)],
+                transitions,
+                [held, line.id] if held else [line.id],
+                bool(line.undone),
+            )
+
+
+def _actions(lines: Sequence[Logged]) -> Iterator[HostAction]:
+    """Before version 0.3 no line held attempts, and an unban or a removal had no transitions."""
+    banned: list[Transition] = []
+    for line in lines:
+        if line.action == "remove":
+            details = line.details
+            removal = Removal(details.get("group"), details.get("period"), details.get("spared", ()))
+            yield HostAction(line.serial, line.transitions, removal=removal)
+        elif line.action == "unban":
+            lifted, banned = [Transition(address, b"", old) for address, old, _ in banned], []
+            yield HostAction(line.serial, line.transitions if line.details.get("traced") else lifted)
+        elif line.attempts or line.action in ("ban", "move", "undo"):
+            edited = [attempt.id for attempt in _read_attempts(line.attempts)] if line.attempts else ()
+            yield HostAction(line.serial, line.transitions, edited, regroups=line.action == "move")
+            banned += line.transitions if line.action == "ban" else ()

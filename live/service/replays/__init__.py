@@ -1,0 +1,1 @@
+"""The files that attempts carry, for ghost races and for judging a held score."""

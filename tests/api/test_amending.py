@@ -1,0 +1,155 @@
+"""A host puts a final period right, and every board, file and event follows."""
+
+import json
+
+import pytest
+
+from tests.api.caller import eventually, ladder, ranks, refused, unique
+from tests.api.stage import Stage
+from tests.api.traces import keys_with
+from tests.support.waiting import until
+
+SEASONS = {"windows": ["season"], "grace": "PT0S"}
+
+
+@pytest.fixture(scope="module", params=["sqlite", "postgres"])
+def stage(request, tmp_path_factory):
+    dir = tmp_path_factory.mktemp("amending")
+    env = {"LIVE_ARCHIVE_URL": dir / "files"}
+    if request.param == "postgres":
+        env["DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    with Stage(dir, env) as stage:
+        stage.files = dir / "files"
+        yield stage
+
+
+@pytest.fixture(params=["final", "archived"])
+def finish(request, stage):
+    """Ends the first season of these sources, and waits for the boards that are made from them."""
+
+    async def finish(sources, derived=()):
+        for board in sources:
+            await board.post("seasons", {"end": "S1"})
+        for board in derived:
+            await board.reaches("final", "season", "S1")
+        if request.param == "archived":
+            stage.clock.advance(days=8)
+            await until(lambda: not any(":S1" in key for key in keys_with(stage, "")))
+
+    return finish
+
+
+async def made_from(admin, sources, shards=1, **rule):
+    return await admin.create(
+        **SEASONS, shards=shards, **{"from": {"boards": [s.name for s in sources], **rule}}
+    )
+
+
+async def revisions(board):
+    page = await board.caller.get("/v1/events", boards=board.name, types="period.revised")
+    return [
+        (data["cause"], data.get("player"), ranks(data["top"]))
+        for data in (e["data"] for e in page["events"])
+    ]
+
+
+async def becomes(board, scores):
+    await eventually(lambda: board.scores(period="S1"), scores)
+
+
+async def test_removing_a_cheat_reaches_clans_a_cup_and_their_files_with_one_event_each(
+    staged, stage, finish
+):
+    xp, cheat = await staged.create(**SEASONS, shards=2), unique("cheat")
+    clans = await made_from(staged, [xp], shards=3, by="group")
+    cup = await made_from(staged, [clans], points=[10, 6])
+    await xp.fill({cheat: 9000, "ada": 5}, groups=["red"])
+    await xp.fill({"bob": 50}, groups=["blue"])
+    await finish([xp], [clans, cup])
+    await xp.delete("players", player=cheat)
+    await becomes(cup, [("blue", 10), ("red", 6)])
+    assert await clans.scores(period="S1") == [("blue", 50), ("red", 5)]
+    assert [part["player"] for part in (await clans.get("parts", player="red", period="S1"))["parts"]] == [
+        "ada"
+    ]
+    for board, top in (xp, ["bob", "ada"]), (clans, ["blue", "red"]), (cup, ["blue", "red"]):
+        await eventually(lambda board=board: revisions(board), [("remove", cheat, [*enumerate(top, 1)])])
+        file = stage.files / board.name / "S1.jsonl"
+        await eventually(
+            lambda file=file: [json.loads(line)["player"] for line in file.read_text().splitlines()], top
+        )
+        assert await board.export("jsonl", period="S1") == file.read_text()
+    await staged.delete("/v1/players", player=cheat)
+    assert (await revisions(clans))[0][1].startswith("erased-")
+
+
+async def test_a_result_is_corrected_withdrawn_restored_and_added_in_a_final_period(staged, finish):
+    board = await staged.create(**SEASONS)
+    await board.fill(ladder(600))
+    await board.submit("p300", 9000)
+    await finish([board])
+    with refused(409, "period_final", "final"):
+        attempt = (await board.get("attempts", player="p300"))["attempts"][0]
+        await board.put(f"attempts/{attempt['id']}", {"state": "withdrawn"})
+    for change, rank in ({"state": "withdrawn"}, 300), ({"state": "counted", "score": 591}, 11):
+        await board.put(f"attempts/{attempt['id']}", change | {"final": ["S1"]})
+        assert (await board.get("rank", player="p300", period="S1"))["rank"] == rank
+    late = await board.post("corrections", {"player": "late", "score": 1000}, period="S1")
+    assert (late["score"], late["rank"]) == (1000, 1)
+    assert (await board.get("rank", player="p600", period="S1"))["rank"] == 601
+    history = (await board.get("history", player="p300", period="S1"))["changes"]
+    assert [change["score"] for change in history] == [591, 301, 9000, 301]
+
+    async def causes():
+        return [cause for cause, _, _ in await revisions(board)]
+
+    await eventually(causes, ["withdraw", "restore", "correct"])
+
+
+async def test_an_amendment_uses_the_points_and_sources_that_the_period_had(staged, finish):
+    first, second, later = [await staged.create(**SEASONS) for _ in range(3)]
+    cup = await made_from(staged, [first, second], points=[10, 6, 3])
+    for board in first, second, later:
+        await board.fill({"cheat": 9, "ada": 5, "bob": 1})
+    await finish([first, second, later], [cup])
+    await cup.update(**{"from": {"boards": [first.name, later.name], "points": [100, 60, 30]}})
+    for board in later, first:
+        await board.delete("players", player="cheat")
+    await becomes(cup, [("ada", 16), ("cheat", 10), ("bob", 9)])
+
+
+async def test_an_erased_player_keeps_a_place_that_an_amendment_can_move(staged, finish):
+    race, ada = await staged.create(**SEASONS), unique("ada")
+    cup = await made_from(staged, [race], shards=7, points=[10, 6, 3])
+    await race.fill({"cheat": 9, ada: 5, "bob": 1})
+    await finish([race], [cup])
+    await staged.delete("/v1/players", player=ada)
+    stand_in = (await cup.scores(period="S1"))[1][0]
+    await race.delete("players", player="cheat")
+    await becomes(cup, [(stand_in, 10), ("bob", 6)])
+
+
+async def test_moves_that_a_league_has_made_stay_made(staged, finish):
+    league = {"size": 3, "tiers": ["low", "high"], "promote": 1}
+    board = await staged.create(**SEASONS, league=league)
+    await board.fill({"cheat": 9000, "ada": 5, "bob": 1})
+    await finish([board])
+    assert (await board.submit("cheat", 1))["league"]["tier"] == "high"
+    await board.post("corrections", {"player": "cheat", "withdraw": True}, period="S1")
+    assert await board.scores(period="S1") == [("ada", 5), ("bob", 1)]
+    assert ranks(await board.entries(period="S1", cohort_of="ada")) == [(2, "ada"), (3, "bob")]
+    assert [(await board.submit(player, 2))["league"]["tier"] for player in ("cheat", "ada")] == [
+        "high",
+        "low",
+    ]
+
+
+async def test_an_amendment_moves_a_cohort_that_has_not_closed(staged, finish):
+    board = await staged.create(**SEASONS, league={"size": 3, "tiers": ["low", "high"], "promote": 1})
+    await board.fill({"cheat": 9000, "ada": 5})
+    await finish([board])
+    await board.post("corrections", {"player": "cheat", "score": 1}, period="S1")
+    assert [(await board.submit(player, 2))["league"]["tier"] for player in ("cheat", "ada")] == [
+        "low",
+        "high",
+    ]

@@ -1,0 +1,111 @@
+"""One player's attempts on one board, and the results that they lead to."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from tests.reference.results import Result
+
+
+@dataclass(eq=False)
+class Attempt:
+    kind: str
+    result: Result
+    """As it was sent."""
+    rankings: list
+    is_kept: bool = True
+    """If not, it only stands for scores that a board without history has had."""
+    withdrawn: bool = False
+    lines: list = field(default_factory=list)
+
+
+class Attempts:
+    def __init__(self, scoring):
+        self.scoring = scoring
+        self.listed = []
+        """Oldest first."""
+        self.just_edited = []
+        self._by_ranking = defaultdict(list)
+        self._unkept = {}
+        """By ranking, the results before and after the latest scores that were not kept."""
+
+    def add(self, attempt):
+        self.listed.append(attempt)
+        for where in attempt.rankings:
+            self._by_ranking[where].append(attempt)
+        return attempt
+
+    def came(self, attempt, before):
+        """`before` are the results that it met, in the rankings in which the server notes that."""
+        self.close(before)
+        self.just_edited = []
+        for where, old in before.items() if attempt.kind == "result" else ():
+            earlier = self._by_ranking[where]
+            if old and old.columns == attempt.result.columns and earlier and earlier[-1].kind == "result":
+                first = earlier.pop()
+                first.rankings = [other for other in first.rankings if other != where]
+                self.listed = [other for other in self.listed if other.rankings]
+        return self.add(attempt)
+
+    def went_unkept(self, where, old, new):
+        self._unkept[where] = self._unkept.get(where, (old,))[0], new
+        self.just_edited = []
+
+    def close(self, rankings):
+        """Later scores that are not kept can be told from the earlier ones."""
+        for where in rankings:
+            self._by_ranking[where] = self.of(where)
+            self._unkept.pop(where, None)
+
+    def of(self, where):
+        old, new = self._unkept.get(where, (None, None))
+        if not new or new.is_like(old):
+            return self._by_ranking[where]
+        keep, columns = self.scoring.keep, new.columns
+        if old and keep == "sum":
+            columns = [after - before for after, before in zip(new.columns, old.columns)]
+        is_set = old and {
+            "best": (new.badness, new.at) > (old.badness, old.at),
+            "latest": new.at < old.at or new.columns == old.columns,
+        }.get(keep)
+        result = self.scoring.result(columns, new.at, new.extras.get("meta"))
+        return [*self._by_ranking[where], Attempt("result" if is_set else "score", result, [where], False)]
+
+    def rankings(self, attempt=None):
+        """Those that it is in now, or that any is in."""
+        return [
+            w for w in {*self._by_ranking, *self._unkept} if any(attempt in (a, None) for a in self.of(w))
+        ]
+
+    def counted(self, where):
+        counted = []
+        for attempt in self.of(where):
+            if not attempt.withdrawn:
+                counted = [attempt] if attempt.kind == "result" else [*counted, attempt]
+        return counted
+
+    def fold(self, where):
+        """The result, and the last attempt to have changed it."""
+        result = maker = None
+        for attempt in self.counted(where):
+            old, result = (
+                result,
+                attempt.result if attempt.kind == "result" else self.scoring.folded(result, attempt.result),
+            )
+            maker = maker if result.is_like(old) else attempt
+        return result, maker
+
+    def twins(self, attempt):
+        alike = [
+            a
+            for a in self.listed
+            if a.result.is_like(attempt.result) and not a.withdrawn and self.rankings(a)
+        ]
+        return [attempt] if self.scoring.keep == "sum" else alike
+
+    def clear(self, where):
+        self._by_ranking.pop(where, None)
+        self._unkept.pop(where, None)
+
+    def copy(self, where, to):
+        self.clear(to)
+        self._by_ranking[to] = [*self.of(where)]
