@@ -524,6 +524,24 @@ export class Client extends EventTarget {
     return this.#readPlayer(board, "/history", query);
   }
 
+  /** Resolves to the bytes behind a player's entry, or to null if it has none. */
+  async replay(board, query) {
+    const about = { ...query, player: query?.player ?? (await this.#ownPlayer()) };
+    try {
+      const options = { query: about, as: "arrayBuffer" };
+      return new Uint8Array(await this.request("GET", boardPath(board, "/replay"), options));
+    } catch (error) {
+      if (error.code === "not_found") return null;
+      throw error;
+    }
+  }
+
+  /** Gives the submission that had this outcome its file. Resolves to whether the board keeps it. */
+  async uploadReplay(board, { player, replay_key: key }, file) {
+    if (!key) return false;
+    return (await this.request("PUT", boardPath(board, "/replay"), { query: { player, key }, file })).kept;
+  }
+
   histogram(board, query) {
     return this.#read(board, "/histogram", query);
   }
@@ -605,12 +623,12 @@ export class Client extends EventTarget {
     return this.#fetchAs(await this.#currentToken(), method, path, options);
   }
 
-  async #fetchAs(token, method, path, { query = {}, body, as = "json", timeout = 20_000 } = {}) {
+  async #fetchAs(token, method, path, { query = {}, body, file, as = "json", timeout = 20_000 } = {}) {
     const url = new URL(this.#url + path);
     url.search = new URLSearchParams(Object.entries(query).filter(([, value]) => value != null));
     const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
     if (body !== undefined) headers.set("Content-Type", "application/json");
-    const init = { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(timeout) };
+    const init = { method, headers, body: file ?? JSON.stringify(body), signal: AbortSignal.timeout(timeout) };
     let refusal;
     try {
       const response = await fetch(url, init);

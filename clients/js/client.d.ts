@@ -53,6 +53,8 @@ export interface Row {
   dropped?: string[];
   /** The score is a derived total that is too large to be exact. */
   overflow?: boolean;
+  /** The result has a replay. */
+  replay?: boolean;
 }
 
 /** Set below a board's `exact_top`, where `rank` is an estimate. */
@@ -100,6 +102,8 @@ export interface Outcome extends Partial<Entry> {
   /** True for a duplicate of a score that is held. */
   held?: boolean;
   league?: League;
+  /** On a board with `replays`, what `uploadReplay` needs. */
+  replay_key?: string;
   /** Why it was rejected. Only the queue gives the message. */
   code?: string;
   message?: string;
@@ -305,6 +309,8 @@ export class Client extends EventTarget {
   friends(board: string, players: Player[], query?: Scope): Promise<Page>;
   search(board: string, q: string, query?: Scope & { limit?: number; start?: number }): Promise<Page>;
   history(board: string, query?: Scope & About & Paging): Promise<History>;
+  /** Null if the player's entry has none. */
+  replay(board: string, query?: Scope & About): Promise<Uint8Array | null>;
   histogram(board: string, query?: Scope & Bounds & { buckets?: number }): Promise<Histogram>;
   groups(board: string, query?: Scope & Paging): Promise<GroupList>;
   periods(board: string, query?: { window?: Window; limit?: number }): Promise<PeriodList>;
@@ -315,6 +321,8 @@ export class Client extends EventTarget {
   /** A page of the durable feed. `wait` is in seconds. */
   events(query?: Paging & { boards?: string[]; types?: string[]; wait?: number }): Promise<FeedPage>;
 
+  /** Whether the board keeps it. */
+  uploadReplay(board: string, outcome: Outcome, file: Blob | ArrayBuffer | ArrayBufferView): Promise<boolean>;
   rename(name: string, about?: About): Promise<void>;
   setMembers(board: string, members: (About & { groups: string[] })[]): Promise<void>;
 

@@ -108,6 +108,14 @@ class Client(Reads):
         """Submit any number, in order. The receipt lists those refused, malformed ones too."""
         return await self._writer.submit_many(board, submissions, results)
 
+    async def upload_replay(self, board: str, outcome: wire.Outcome, replay: bytes) -> bool:
+        """Give the submission that had this outcome its file. Returns whether the board keeps it."""
+        if not outcome.replay_key:
+            return False
+        transport, query = self._transport, {"player": outcome.player, "key": outcome.replay_key}
+        put = partial(transport.once, wire.Kept, "PUT", board_path(board, "/replay"), query, replay)
+        return (await transport.retrying(put)).kept
+
     def open_queue(
         self, file: str | PathLike[str], on_settled: Callable[[Settled], object] | None = None
     ) -> Queue:

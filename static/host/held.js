@@ -2,6 +2,7 @@
 
 import { el, setText } from "../common/dom.js";
 import { formatNumber, formatScore, timeOfDay } from "../common/format.js";
+import { replayButton } from "./attempts.js";
 import { button, list, panel, toast } from "./controls.js";
 import { explain } from "./refusals.js";
 
@@ -39,6 +40,7 @@ export function heldTab(desk) {
         {},
         decision("Approve", "approve", "approved", "primary"),
         decision("Reject", "reject", "rejected"),
+        replayButton(desk, desk.board.board, held),
       ),
     );
   }

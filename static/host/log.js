@@ -12,6 +12,7 @@ const VERBS = {
   undo: "undone",
   correct: "corrected",
   withdraw: "withdrawn",
+  restore: "restored",
   rename: "named",
   move: "moved to another team",
   ban: "banned",
@@ -31,9 +32,7 @@ export function logPanel(desk) {
     const mayUndo = line.action === "score" && !line.undone && (line.mine || desk.isHost);
     const undo = async () => {
       await desk.insist("POST", `/log/${encodeURIComponent(line.id)}/undo`).catch((error) => {
-        if (error.code !== "conflict") throw new Error(explain(error, label), { cause: error });
-        const remedy = desk.isHost ? "Tap them in Standings to correct it." : "Ask the host to correct it.";
-        throw new Error(`The result of ${label} has changed since. ${remedy}`, { cause: error });
+        throw new Error(explain(error, label), { cause: error });
       });
       toast(score, " for ", el("bdi", {}, label), " undone.");
     };

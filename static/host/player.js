@@ -1,13 +1,14 @@
-// The host's dialog for one player: correct their score, rename, ban, unban or remove them.
+// The host's dialog for one player: correct their score, edit their attempts, rename, ban, unban or remove them.
 
 import { boardPath } from "../common/address.js";
-import { el } from "../common/dom.js";
+import { el, fill } from "../common/dom.js";
 import { formatScore } from "../common/format.js";
+import { attemptsSection } from "./attempts.js";
 import { button, field, form, input, toast } from "./controls.js";
 import { roundsOf } from "./event.js";
 import { explain } from "./refusals.js";
 import { resultFields } from "./score-field.js";
-import { sign, teamForm } from "./team-field.js";
+import { teamForm } from "./team-field.js";
 
 async function entryOf(desk, player) {
   try {
@@ -32,42 +33,43 @@ function correctionForm(desk, entry, who, finish) {
   const result = resultFields(desk, "Correct result", entry);
   let seen = entry.score;
 
-  async function send(done, change) {
+  async function correct() {
+    const change = await result.read();
+    let now;
     try {
-      await desk.change("POST", "/corrections", { body: { player, expect: seen, ...change } });
+      now = (await desk.change("POST", "/corrections", { body: { player, expect: seen, ...change } })).score;
     } catch (error) {
       if (error.code !== "conflict") throw new Error(explain(error, who), { cause: error });
-      const [before, now] = [seen, (await entryOf(desk, player))?.score];
+      const before = seen;
+      now = (await entryOf(desk, player))?.score;
       if (now === before) throw error;
       // Where the result is the wanted one, this was a repeat of a correction whose answer was lost.
-      if (now === undefined ? !change.withdraw : now !== change.score) {
+      if (now !== change.score) {
         seen = now;
         const shown = (score) => (score === undefined ? "none" : formatScore(score, desk.board));
-        const news = `Not saved: the result of ${who} has just changed from ${shown(before)} to ${shown(now)}.`;
-        throw new Error(`${news} Check yours, and press again.`, { cause: error });
+        const news = `The result of ${who} has just changed from ${shown(before)} to ${shown(now)}.`;
+        throw new Error(`${news} Check their attempts before you press again.`, { cause: error });
       }
     }
-    // A team that was set after the score has no earlier result of its own to go back to.
-    const line = desk.roster.lookUp(player);
-    if (change.withdraw && desk.event?.teams && line.team) await sign(desk, desk.board.board, line);
-    finish(done);
+    finish(now === change.score ? "corrected" : `corrected, so their ${formatScore(now, desk.board)} stands`);
   }
 
-  const correct = async () => send("corrected", await result.read());
-  const withdraw = () =>
-    confirm(`Withdraw the result of ${who}? The one before it counts again, if they had one.`) &&
-    send("has had a result withdrawn", { withdraw: true });
-  return [
-    form("Correct", correct, result.elements),
-    sideAction("Withdraw", withdraw, "Goes back to their result before this one, if any."),
-  ];
+  return form("Correct", correct, result.elements);
 }
 
 export async function editPlayer(desk, player) {
   const entry = await entryOf(desk, player);
-  if (document.querySelector("dialog[open]")) return;
   const line = { ...desk.roster.lookUp(player), ...entry };
   const who = desk.roster.label(line);
+  const correction = el("div");
+  const showResult = (result) => fill(correction, result && correctionForm(desk, result, who, finish));
+  const attempts = attemptsSection(desk, player, who, async () => {
+    await desk.refresh();
+    showResult(await entryOf(desk, player));
+  });
+  await attempts.read();
+  if (document.querySelector("dialog[open]")) return;
+  showResult(entry);
   const name = input({ value: line.name || player, required: true, dir: "auto" });
 
   function finish(done) {
@@ -105,7 +107,8 @@ export async function editPlayer(desk, player) {
       el("strong", {}, el("bdi", {}, who)),
       button("Close", () => dialog.close()),
     ),
-    entry && correctionForm(desk, entry, who, finish),
+    correction,
+    attempts.element,
     desk.event?.teams && teamForm(desk, line, showChange),
     form("Rename", rename, field("Name", name)),
     line.banned

@@ -14,7 +14,7 @@ import { roundsOf } from "./event.js";
  * @param {string} round
  * @param {{player: string, team?: string}} signing
  */
-export const sign = ({ client }, round, { player, team }) =>
+const sign = ({ client }, round, { player, team }) =>
   client.request("PUT", boardPath(round, "/teams"), { body: [{ player, team }] });
 
 /**

@@ -129,6 +129,17 @@ async def test_an_erased_player_keeps_a_place_that_an_amendment_can_move(staged,
     await becomes(cup, [(stand_in, 10), ("bob", 6)])
 
 
+async def test_a_freeze_does_not_hide_an_amendment_and_its_event_follows_the_thaw(staged, finish):
+    board = await staged.create(**SEASONS, public=True)
+    await board.fill({"cheat": 9, "ada": 5})
+    await finish([board])
+    await board.post("freeze")
+    await board.post("corrections", {"player": "cheat", "score": 1}, period="S1")
+    assert await board.anonymous.scores(period="S1") == [("ada", 5), ("cheat", 1)]
+    await board.post("thaw")
+    await eventually(lambda: revisions(board), [("correct", "cheat", [(1, "ada"), (2, "cheat")])])
+
+
 async def test_moves_that_a_league_has_made_stay_made(staged, finish):
     league = {"size": 3, "tiers": ["low", "high"], "promote": 1}
     board = await staged.create(**SEASONS, league=league)

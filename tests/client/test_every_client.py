@@ -109,6 +109,15 @@ async def test_a_view_outlasts_a_cut_and_its_token(start_game, proxy, client, bo
     await game.sees(scores=[4, 3])
 
 
+async def test_a_player_uploads_a_replay_and_reads_it_back(start_game, server, client, board):
+    await client.put_board(board, replays={"top": 1}, **OPEN_TO_GUESTS)
+    await client.submit(board, "bo", 5)
+    game, ghost = await start_game(server.url, guest=True), [*range(256)]
+    assert await game("race", board=board, score=1, ghost=ghost) == [False, False, None]
+    assert await game("race", board=board, score=9, ghost=ghost) == [True, True, ghost]
+    assert await game("race", board=board, score=2, ghost=[1]) == [False, True, ghost]
+
+
 async def test_a_player_joins_a_clan_and_follows_their_cohort(start_game, server, client, board):
     league = {"size": 2, "tiers": ["low", "high"], "promote": 1}
     rules = {"keep": "sum", "windows": ["season"], "open_groups": ["owls"], "league": league}

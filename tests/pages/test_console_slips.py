@@ -6,7 +6,6 @@ from tests.pages.browser import ON_ONE_LOOP, PHONE, row_of, shows
 from tests.pages.console import (
     HOLDABLE_TIMERS,
     ROSTER,
-    agree_to_questions,
     double_tap,
     lose_answers,
     open_tab,
@@ -63,9 +62,8 @@ async def test_a_correction_does_not_overwrite_a_score_that_came_in_meanwhile(vi
     await press(page, "Correct")
     await shows(page, ["1 Ada 95"], ".standings")
 
-    agree_to_questions(page)
     await row_of(page, "a", ".standings").get_by_role("button").click()
-    await press(page, "Withdraw")
+    await press(page, "Withdraw 5")
     await shows(page, ["1 Ada 90"], ".standings")
     await expect(page.locator("[data-action]").first).to_contain_text("withdrawn by you")
 

@@ -5,6 +5,7 @@ import httpx
 from tests.api.caller import Board, Caller, refused
 from tests.faults.probes import verify
 from tests.support.server import Server
+from tests.upgrade.attempts import check_attempts, make_attempts
 from tests.upgrade.contents import GROUP, META, fill, read_everything
 
 
@@ -14,6 +15,7 @@ async def test_what_it_stored_reads_the_same_and_can_be_acted_on(released, env, 
         with old:
             admin = Caller(http, old.url, old.key)
             kept = await fill(admin, old)
+            await make_attempts(admin)
             before = await read_everything(admin)
         with Server(tmp_path, env=env) as new:
             admin = Caller(http, new.url, new.key)
@@ -28,6 +30,7 @@ async def test_what_it_stored_reads_the_same_and_can_be_acted_on(released, env, 
             await check_bans_and_held_scores(points)
             await check_finale(Board(admin, "finale"), kept)
             await check_archive(Board(admin, "past"))
+            await check_attempts(admin)
             await verify(new)
 
 

@@ -9,6 +9,7 @@ from tests.api.caller import Caller, eventually
 from tests.faults.probes import verify
 from tests.support.server import Server
 from tests.support.waiting import until
+from tests.upgrade.attempts import check_attempts, make_attempts, withdraw
 
 BIG = 9 * 10**15
 
@@ -56,4 +57,31 @@ async def test_totals_clans_bands_and_archives(released, env, tmp_path):
             await eventually(total.scores, [("ada", 2 * BIG)])
             await until(lambda: not recorded(new, "SELECT 1 FROM derived_work"))
             assert (await admin.get("/v1/players/export", player="17"))["boards"] == {}
+            await verify(new)
+
+
+async def test_undo_withdraw_and_amendments_work_on_what_it_stored(released, env, tmp_path):
+    async with httpx.AsyncClient(timeout=60, verify=False, trust_env=False) as http:
+        with released("0.2") as old:
+            admin = Caller(http, old.url, old.key)
+            await make_attempts(admin)
+            board = await admin.create("withdrawn")
+            for score in (50, 8000, 9000):
+                await board.submit("A", score, meta={"score": score})
+            await withdraw(board, "A")
+            seasons = {"windows": ["season"], "grace": "PT0S"}
+            xp = await admin.create("xp", **seasons)
+            cup = await admin.create("cup", **seasons, **{"from": {"boards": ["xp"], "points": [10, 6]}})
+            await xp.fill({"cheat": 9000, "ada": 5})
+            await xp.post("seasons", {"end": "S1"})
+            await cup.reaches("final", "season", "S1")
+
+        with Server(tmp_path, env=env) as new:
+            admin.url = new.url
+            await check_attempts(admin)
+            assert (await withdraw(board, "A"))["meta"] == {"score": 50}
+            await withdraw(board, "A")
+            assert await board.scores() == []
+            await xp.post("corrections", {"player": "cheat", "withdraw": True}, period="S1")
+            await eventually(lambda: cup.scores(period="S1"), [("ada", 10)])
             await verify(new)

@@ -70,6 +70,9 @@ namespace Live
         /// <summary>True if the score is a derived total that is too large to be exact.</summary>
         public bool Overflow => Flag("overflow");
 
+        /// <summary>Whether <see cref="LiveClient.ReplayAsync"/> has a file for this result.</summary>
+        public bool HasReplay => Flag("replay");
+
         /// <summary>"1,234" for an exact rank, and "≈4,100,000 (top 4%)" for an estimated one.</summary>
         public string FormatRank(IFormatProvider culture = null)
         {

@@ -67,6 +67,20 @@ namespace Live
             string board, int limit = 100, string after = null, string player = null, Scope scope = null) =>
             GetFor(player, board, "/history", new JObject { ["limit"] = limit, ["after"] = after }, scope);
 
+        /// <summary>The file behind the player's entry, or null if it has none.</summary>
+        public async Task<byte[]> ReplayAsync(string board, string player = null, Scope scope = null)
+        {
+            var query = Scope.AddTo(new JObject { ["player"] = await PlayerOr(player).ConfigureAwait(false) }, scope);
+            try
+            {
+                return await transport.Download(Transport.BoardPath(board, "/replay"), query).ConfigureAwait(false);
+            }
+            catch (LiveException error) when (error.Code == "not_found")
+            {
+                return null;
+            }
+        }
+
         public Task<JObject> HistogramAsync(string board, int buckets = 20, Scope scope = null) =>
             Get(board, "/histogram", new JObject { ["buckets"] = buckets }, scope);
 

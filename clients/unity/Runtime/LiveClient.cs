@@ -68,6 +68,14 @@ namespace Live
             return new Watch(transport, Scope.AddTo(subscription, scope), onChange, onError);
         }
 
+        /// <summary>Gives the submission that had this outcome its file. True if the board keeps it.</summary>
+        public async Task<bool> UploadReplayAsync(string board, Outcome outcome, byte[] replay)
+        {
+            if (outcome.Json["replay_key"] == null) return false;
+            var query = new JObject { ["player"] = outcome.Json["player"], ["key"] = outcome.Json["replay_key"] };
+            return (bool)(await transport.Upload(Transport.BoardPath(board, "/replay"), query, replay).ConfigureAwait(false))["kept"];
+        }
+
         /// <summary>Renames the player on every board that they are on.</summary>
         public async Task RenameAsync(string name, string player = null)
         {

@@ -90,22 +90,38 @@ namespace Live
             }
         }
 
-        public async Task<JObject> Once(string method, string path, JObject query, JToken body)
+        /// <summary>Sends a file, and reads the answer. It is safe to repeat.</summary>
+        public Task<JObject> Upload(string path, JObject query, byte[] file) =>
+            Retrying(() => WithToken(token => Exchange(token, "PUT", path, query, new ByteArrayContent(file), ReadJson)));
+
+        public Task<byte[]> Download(string path, JObject query) =>
+            Retrying(() => WithToken(token => Exchange(token, "GET", path, query, null, ReadFile)));
+
+        public Task<JObject> Once(string method, string path, JObject query, JToken body) =>
+            WithToken(token => Send(token, method, path, query, body));
+
+        private async Task<T> WithToken<T>(Func<string, Task<T>> send)
         {
             var token = await Credentials.Current().ConfigureAwait(false);
             try
             {
-                return await Send(token, method, path, query, body).ConfigureAwait(false);
+                return await send(token).ConfigureAwait(false);
             }
             catch (LiveException error)
             {
                 if (!Credentials.RenewsAfter(error, token)) throw;
             }
-            token = await Credentials.Current().ConfigureAwait(false);
-            return await Send(token, method, path, query, body).ConfigureAwait(false);
+            return await send(await Credentials.Current().ConfigureAwait(false)).ConfigureAwait(false);
         }
 
-        public async Task<JObject> Send(string token, string method, string path, JObject query, JToken body)
+        public Task<JObject> Send(string token, string method, string path, JObject query, JToken body)
+        {
+            var content = body == null ? null : new StringContent(ExactJson.Write(body), Encoding.UTF8, "application/json");
+            return Exchange(token, method, path, query, content, ReadJson);
+        }
+
+        private async Task<T> Exchange<T>(
+            string token, string method, string path, JObject query, HttpContent content, Func<HttpResponseMessage, byte[], T> read)
         {
             using (var patience = CancellationTokenSource.CreateLinkedTokenSource(Closed))
             using (var request = new HttpRequestMessage(new HttpMethod(method), Url + path + QueryText(query)))
@@ -114,13 +130,12 @@ namespace Live
                 patience.CancelAfter(Timeout + TimeSpan.FromSeconds((double?)query?["wait"] ?? 0));
                 request.Headers.ExpectContinue = false;
                 if (!string.IsNullOrEmpty(token)) request.Headers.Add("Authorization", "Bearer " + token);
-                if (body != null) request.Content = new StringContent(ExactJson.Write(body), Encoding.UTF8, "application/json");
+                request.Content = content;
                 try
                 {
                     using (var response = await http.SendAsync(request, patience.Token).ConfigureAwait(false))
                     {
-                        var bytes = await response.Content.ReadAsByteArrayAsync().ConfigureAwait(false);
-                        return Read(response, Encoding.UTF8.GetString(bytes));
+                        return read(response, await response.Content.ReadAsByteArrayAsync().ConfigureAwait(false));
                     }
                 }
                 catch (Exception error) when (!(error is LiveException))
@@ -135,14 +150,20 @@ namespace Live
         public LiveException Unreachable(Exception error) =>
             LiveException.Unavailable($"No answer from {Url}: {error.GetBaseException().Message}", error);
 
-        private JObject Read(HttpResponseMessage response, string text)
+        private byte[] ReadFile(HttpResponseMessage response, byte[] bytes)
+        {
+            if (!response.IsSuccessStatusCode) ReadJson(response, bytes); // This throws the refusal.
+            return bytes;
+        }
+
+        private JObject ReadJson(HttpResponseMessage response, byte[] bytes)
         {
             var status = (int)response.StatusCode;
             TimeSpan? retryAfter = null;
             if (status == 429 || status >= 500) retryAfter = response.Headers.RetryAfter?.Delta ?? TimeSpan.Zero;
             try
             {
-                var answer = ExactJson.Parse(text);
+                var answer = ExactJson.Parse(Encoding.UTF8.GetString(bytes));
                 if (status < 300) return answer;
                 if (answer["error"] is JObject error && error["code"]?.Type == JTokenType.String)
                 {

@@ -44,6 +44,7 @@ async def set_(
     windows: Annotated[str | None, Option(help="Such as all,daily. Also weekly, monthly, season.")] = None,
     timezone: Annotated[str | None, Option(help="Such as Europe/Berlin.")] = None,
     notify_top: Annotated[int | None, Option(help="Send events for overtaking in so many places.")] = None,
+    replays_top: Annotated[int | None, Option(help="Keep the replays of so many places.")] = None,
     most: Annotated[int | None, Option(help="How many boards a family may make.")] = None,
     shards: Annotated[int | None, _in(_SIZE, "1 to 256.")] = None,
     exact_top: Annotated[int | None, _in(_SIZE, "Ranks below so many places are estimated.")] = None,
@@ -93,6 +94,7 @@ async def set_(
         "league": _given(tiers=_listed(tiers), size=cohort_size, promote=promote, relegate=relegate),
         "names": _given(max=name_max, deny=_listed(name_deny)),
         "notify": _given(top=notify_top),
+        "replays": _given(top=replays_top),
     }
     fields: dict[str, Any] = json_object(rules, "--rules") | _defaults(unset or []) | plain
 

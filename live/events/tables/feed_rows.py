@@ -8,6 +8,7 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from live import codec
@@ -148,7 +149,8 @@ def release(db: Transaction, thaw: Unpublished) -> None:
     lock(db)
     held = "FROM events WHERE position IS NULL AND frozen_since = ? AND board = ?"
     sql = f"SELECT serial {held} AND {_WAITS} = ? ORDER BY serial LIMIT {_CHUNK}"
-    serials = db.rows(sql, thaw.data["frozen_since"], thaw.board, False)
+    of_each_sort = (db.rows(sql, thaw.data["frozen_since"], thaw.board, waits) for waits in (False, True))
+    serials = sorted(chain.from_iterable(of_each_sort))[:_CHUNK]
     db.run_each("UPDATE events SET frozen_since = 0 WHERE serial = ?", serials)
     if len(serials) < _CHUNK:
         db.run("UPDATE events SET data = '{}' WHERE id = ? AND position IS NULL", thaw.id)

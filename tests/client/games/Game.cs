@@ -81,6 +81,8 @@ class Game : SynchronizationContext
             case "rename":
                 await client.RenameAsync((string)command["name"]);
                 return null;
+            case "race":
+                return await Race(board, (decimal)command["score"], command["ghost"].Select(value => (byte)value).ToArray());
             case "read_league":
                 return await ReadLeague(board);
             case "read_total":
@@ -120,6 +122,13 @@ class Game : SynchronizationContext
         read["period"] = (await client.PeriodsAsync(board))["periods"][0]["period"];
         read["keep"] = (await client.BoardAsync(board))["keep"];
         return read;
+    }
+
+    async Task<object> Race(string board, decimal score, byte[] ghost)
+    {
+        var kept = await client.UploadReplayAsync(board, await client.SubmitAsync(board, new Submission(score)), ghost);
+        var replay = await client.ReplayAsync(board);
+        return new object[] { kept, (await client.RankAsync(board)).HasReplay, replay?.Select(value => (int)value) };
     }
 
     async Task<object> ReadLeague(string board)

@@ -92,6 +92,13 @@ class Game:
     async def rename(self, name):
         await self.client.rename(name)
 
+    async def race(self, board, score, ghost):
+        kept = await self.client.upload_replay(
+            board, await self.client.submit(board, score=score), bytes(ghost)
+        )
+        replay = await self.client.replay(board)
+        return [kept, (await self.client.rank(board)).replay, replay and [*replay]]
+
     async def read_league(self, board):
         seat = await self.client.league(board)
         return seat and {

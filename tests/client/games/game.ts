@@ -53,6 +53,12 @@ export class Game {
     }),
     join: ({ board, group }: Command) => this.client.setMembers(board, [{ groups: [group] }]),
     rename: ({ name = "" }: Command) => this.client.rename(name),
+    race: async ({ board, score, ghost }: Command) => {
+      const outcome = await this.client.submit(board, { score });
+      const kept = await this.client.uploadReplay(board, outcome, new Uint8Array(ghost));
+      const replay = await this.client.replay(board);
+      return [kept, (await this.client.rank(board))?.replay ?? false, replay && [...replay]];
+    },
     read_league: async ({ board }: Command) => {
       const seat = await this.client.league(board);
       if (!seat) return null;
