@@ -86,6 +86,10 @@ class Rig(ExitStack):
         for name in self._live_names():
             yield self._spare_of(name, spare, setup) if spare else self._main(name)
 
+    def side_by_side(self, purpose: str) -> list[System]:
+        """live and the baseline, both running, for measurements in which they take turns."""
+        return [self._main(name, purpose) for name in self._live_names()]
+
     def rivals(self) -> Iterator[System]:
         """live, the baseline and Nakama, on servers that hold only the main board in Nakama's shape."""
         yield from (self._main(name, "like Nakama") for name in self._live_names())

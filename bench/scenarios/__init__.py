@@ -5,6 +5,7 @@ from collections.abc import Callable, Coroutine
 from bench.rig import Rig
 from bench.scenarios import (
     aftermath,
+    attempts,
     bands,
     derived,
     events,
@@ -42,6 +43,8 @@ SCENARIOS: dict[str, Scenario] = {
     "burst": inputs.burst,
     "circles": usage.circles,
     "history": usage.history,
+    "trail": attempts.trail,
+    "attempts": attempts.attempts,
     "client": usage.client,
     "kafka": kafka.kafka,
     "reconnect": recovery.reconnect,
@@ -78,7 +81,7 @@ GROUPS = {
     "inputs": [*inputs.VARIED, "burst"],
     "rest": [
         *("friends", "circles", "history", "client", "reconnect", "start", "rebuild"),
-        *("import", "export", "search", "pages", "kafka"),
+        *("import", "export", "search", "pages", "kafka", "attempts"),
     ],
     "neighbours": ["misuse", "aftermath", "aftermath-postgres"],
     "upkeep": ["idle", "restart", "failover", "failover-cluster", "fleet"],

@@ -6,14 +6,16 @@ from functools import partial
 
 from live.auth.callers import OWNER
 from live.batching import in_parts
-from live.derived.tables import part_rows, past_rows, place_rows
+from live.derived.tables import part_rows, past_rows, place_rows, source_reads
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Revise
 from live.ranking.effects import ERASURE
+from live.record.by_player.players import boards_of
 from live.record.sql.database import Transaction
+from live.service.backend import Backend
 from live.service.current.access import Access
 from live.service.current.locking import locked
 from live.service.current.revision import Revision
@@ -29,21 +31,30 @@ def part_keys(amendment: Amendment) -> list[PartKey]:
 
 
 def add_up(
-    db: Transaction, board: Board, amendment: Amendment, readings: Mapping[PartKey, Reading]
+    db: Transaction,
+    board: Board,
+    amendment: Amendment,
+    sources: Mapping[int, Board],
+    readings: Mapping[PartKey, Reading],
+    unsent: Sequence[Revising],
 ) -> Revising | None:
     """None if no entry has to change. After an erasure only the parts do, as the board erases by itself."""
     period = amendment.revised.period
     making = past_rows.making_of(db, board, period)
     if not (making and amendment.source in making.followed):
         return None
-    formula, own = making.formula, {key: readings[key] for key in part_keys(amendment)}
-    places = place_rows.move(db, board.id, own) if formula.points else {}
+    formula, own, places = making.formula, {key: readings[key] for key in part_keys(amendment)}, {}
+    if formula.points:
+        unplaced = {*place_rows.unplaced_stand_ins(db, board.id, amendment.source, period)} - own.keys()
+        place_rows.move(db, board.id, source_reads.readings(db, formula, sources, unplaced))
+        places = place_rows.move(db, board.id, own)
     changed = part_rows.exchange(db, board.id, formula, own, places)
     results, totals = part_rows.results_afresh(db, board.id, formula, changed), []
+    coming = {t.player: t.result for each in unsent if each.revised.period == period for t in each.totals}
     for (entrant, _), result in results.items() if amendment.revised.cause != ERASURE else ():
         player, rung = _entry(db, board, period, entrant)
-        if result != board.layout.stored(rung):
-            totals.append(NewTotal(player, result, bool(rung)))
+        if result != (standing := coming.get(player, board.layout.stored(rung))):
+            totals.append(NewTotal(player, result, bool(standing)))
     return Revising(amendment.revised, totals) if totals else None
 
 
@@ -70,7 +81,17 @@ async def send(revision: Revision, revising: Revising) -> None:
         amend = partial(_amend, Access(OWNER, revision), Address(revised.period))
         for error in filter(None, await asyncio.gather(*map(amend, some), return_exceptions=True)):
             raise error
-    await revision.send([Revise(players[0], revised.period, players, revised.cause, revised.about)])
+    is_known = revised.about and await _has_not_been_erased(revision.backend, revised.about)
+    await revision.send(
+        [Revise(players[0], revised.period, players, revised.cause, revised.about if is_known else "")]
+    )
+
+
+async def _has_not_been_erased(backend: Backend, player: str) -> bool:
+    """An erasure reaches only the events that there are by its end, and this board may be further behind."""
+    return not await backend.documents.get("erasing", player) and bool(
+        await backend.recorded(boards_of, player)
+    )
 
 
 async def _amend(access: Access, address: Address, total: NewTotal) -> None:

@@ -57,8 +57,6 @@ class Derived(Feature):
         Sealing that begins from now on waits for the erasure, and a new revision ends any that has begun.
         """
         board, now = revision.board, revision.backend.clock.now()
-        for fed in await revision.backend.record.read(_fed_by, [board]):
-            await _catches_up(revision.backend, fed, patience=1)  # An amendment on its way names the player.
         if board.rules.from_ and now + PAUSE >= board.next_end(board.sealed) + board.grace:
             await revision.revise(board)
 

@@ -69,7 +69,7 @@ async def step(revision: Revision) -> Left:
     await _confirm(backend, needed, sources)
     if amended or changes.revisings:  # Totals are compared with the entries, which an earlier step has sent.
         await backend.tables.wait_for_board(revision.ladders())
-    sending = await record.write(_add_up, board, formula, agenda, readings, of_final)
+    sending = await record.write(_add_up, board, formula, agenda, sources, readings, of_final)
 
     names: list[TakeName] = []
     if sending.names:
@@ -123,6 +123,7 @@ def _add_up(
     board: Board,
     formula: Formula,
     agenda: Agenda,
+    sources: Mapping[int, Board],
     readings: Mapping[PartKey, Reading],
     of_final: Mapping[PartKey, Reading],
 ) -> _Sending:
@@ -142,8 +143,9 @@ def _add_up(
         restated += shown_rows.follow(db, board, formula, changed, emptied)
         shown_rows.erase(db, board.id, changes.erased_at_source)
     part_rows.make_anonymous(db, board.id, left)
-    added_up = (amending.add_up(db, board, amendment, of_final) for amendment in changes.amendments)
-    revisings = [*changes.revisings, *filter(None, added_up)]
+    revisings = [*changes.revisings]
+    for amendment in changes.amendments:
+        revisings += filter(None, [amending.add_up(db, board, amendment, sources, of_final, revisings)])
     _erase_from_final_periods(db, board, agenda._replace(changes=changes))
     for total_key in *changes.total_keys, *part_rows.total_keys_of(db, board.id, changes.erased_here):
         if board.is_open(total_key.period):

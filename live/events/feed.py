@@ -13,7 +13,7 @@ from live import wire
 from live.auth.callers import ADMIN, Caller
 from live.errors import Invalid, Refusal, quoted
 from live.events.notices import EventType
-from live.events.tables import feed_rows
+from live.events.tables import feed_reads
 from live.record.sql.database import Record
 from live.service.current.access import Call
 
@@ -41,7 +41,7 @@ class _Head:
                 await asyncio.sleep(min(self._next_look, deadline) - now)
             else:
                 self._next_look = now + _LOOK_EVERY
-                self._position = await record.read(feed_rows.head)
+                self._position = await record.read(feed_reads.head)
 
 
 _heads: WeakKeyDictionary[Record, _Head] = WeakKeyDictionary()
@@ -58,7 +58,7 @@ async def read(call: Call, query: FeedQuery) -> wire.FeedPage:
     # A host's token reaches a name, which may have been someone else's board before.
     sees_deleted = call.caller.level >= ADMIN
     while True:
-        page = await record.read(feed_rows.page, after, patterns, types, query.limit, sees_deleted)
+        page = await record.read(feed_reads.page, after, patterns, types, query.limit, sees_deleted)
         if is_cursor and after < page.expired:
             raise _expired(query.after)
         after, is_cursor = max(page.reached, page.expired), True

@@ -89,12 +89,16 @@ class Section(NamedTuple):
     effects: list[Effect]
 
 
-_NO_BOARD = Origin(0, (), 0, False)
+_NO_BOARD = encode(Origin(0, (), 0, False))
+
+
+def write_section(*effects: Effect) -> bytes:
+    """For effects that belong to no shard."""
+    return _NO_BOARD + encode(effects)
 
 
 def write_entry(at: int, *effects: Effect) -> bytes:
-    """A log entry for effects that belong to no shard."""
-    return pack(at) + encode(_NO_BOARD) + encode(effects)
+    return pack(at) + write_section(*effects)
 
 
 def read_entry(entry: bytes) -> Iterator[Section]:

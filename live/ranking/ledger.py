@@ -6,7 +6,7 @@ between them, and one without an id is carried in their place, which leads to th
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from operator import sub
 from typing import NamedTuple
 
@@ -33,11 +33,13 @@ class Removal(NamedTuple):
 class HostAction(NamedTuple):
     serial: int
     transitions: Sequence[Transition]
-    edited: Sequence[str] = ()
-    """The ids of the attempts that it added or changed."""
+    edited: Sequence[Attempt] = ()
+    """The attempts that it added or changed, as it left them."""
     removal: Removal | None = None
     regroups: bool = False
     """Whether a group that it left a result in has taken over the attempts of the whole board."""
+    takes_back: bool = False
+    """Whether it withdrew the attempts behind the results that it met, as a withdrawal did in version 0.2."""
 
 
 def is_folded(address: Address) -> bool:
@@ -61,8 +63,8 @@ class Ledger:
     def __init__(
         self,
         board: Board,
-        attempts: Iterable[Attempt],
-        actions: Iterable[HostAction],
+        attempts: Collection[Attempt],
+        actions: Sequence[HostAction],
         results: Mapping[Address, bytes],
     ) -> None:
         """`results` are those that stand now."""
@@ -72,10 +74,13 @@ class Ledger:
         """For each ranking, in the order in which they are folded. Those that are withdrawn are there too."""
         self.just_edited: Sequence[str] = ()
         """The ids of those that were edited by the last thing to happen."""
-        self._actions = [*actions]
+        self._actions = actions
         self._board = board
         self._stood: dict[Address, bytes] = {}
         self._makers: dict[Address, Attempt] = {}
+        versions = [*attempts, *(attempt for action in actions for attempt in action.edited)]
+        self._known = {board.layout.build(attempt.columns, attempt.at) for attempt in versions}
+        """The columns and the time of each result that some attempt accounts for."""
         # An attempt that an action has added comes just after that action.
         happened: list[HostAction | Attempt] = [*self._actions, *attempts]
         for each in sorted(happened, key=lambda each: (each.serial, isinstance(each, Attempt))):
@@ -109,7 +114,7 @@ class Ledger:
         return [other for other in counted if (other.at, *other.columns) == same]
 
     def edited_since(self, serial: int) -> set[str]:
-        return {each for action in self._actions if action.serial > serial for each in action.edited}
+        return {each.id for action in self._actions if action.serial > serial for each in action.edited}
 
     def rankings(self) -> defaultdict[str, list[Address]]:
         """By id, those that each attempt is in now. A host may have moved it, or taken it out of some."""
@@ -132,15 +137,19 @@ class Ledger:
             # As a score, it could pass for a repeat of the latest result, and leave that one's time.
             is_repeat = board.rules.keep == "latest" and met[: layout.result] == stood[: layout.result]
             kind: Kind = "score" if could_follow(board, stood, met) and not is_repeat else "result"
-            columns = gain(layout, stood if board.rules.keep == "sum" else b"", met)
-            carried = Attempt("", 0, kind, layout.time(met), columns, layout.meta(met), "", [address])
-            self.inputs[address].append(carried)
+            self.inputs[address].append(self._carried(kind, address, stood, met))
             self.just_edited = ()
+
+    def _carried(self, kind: Kind, address: Address, old: bytes, new: bytes) -> Attempt:
+        layout = self._board.layout
+        columns = gain(layout, old if self._board.rules.keep == "sum" else b"", new)
+        return Attempt("", 0, kind, layout.time(new), columns, layout.meta(new), "", [address])
 
     def _take_attempt(self, attempt: Attempt, transitions: Sequence[Transition]) -> None:
         columns = self._board.layout.result
         for address, old, new in transitions:
             self._makers[address], earlier, self.just_edited = attempt, self.inputs[address], ()
+            self._known.add(new[: self._board.layout.head])
             # A result that is set again, as when a file is imported twice, takes the first one's place.
             is_repeated = attempt.kind == "result" and old[:columns] == new[:columns]
             if is_repeated and earlier and earlier[-1].kind == "result":
@@ -151,12 +160,45 @@ class Ledger:
         self.add(attempt)
 
     def _take_action(self, action: HostAction, transitions: Sequence[Transition]) -> None:
-        self.just_edited = action.edited
-        for address in (
-            [*filter(action.removal.covers, {*self.inputs, *self._stood})] if action.removal else ()
-        ):
+        self.just_edited = [attempt.id for attempt in action.edited]
+        for transition in transitions:
+            if action.takes_back:
+                self._take_back(transition)
+            elif self._board.rules.keep != "sum" and not action.regroups:
+                self._account_for(transition)
+        removed = [*filter(action.removal.covers, {*self.inputs, *self._stood})] if action.removal else []
+        for address in removed:
             self.inputs.pop(address, None)
             self._stood.pop(address, None)
         for address, _, new in transitions if action.regroups else ():
             if address.group:
                 self.inputs[address] = [*self.inputs[address._replace(group="")]] if new else []
+
+    def _account_for(self, edit: Transition) -> None:
+        """An edit may have let an attempt stand that had been beaten there, and that has expired since."""
+        if (
+            edit.new
+            and edit.new[: self._board.layout.head] not in self._known
+            and not self._has_carried(edit)
+        ):
+            inputs = self.inputs[edit.address]
+            # Withdrawn results come after it, so that restoring one replaces it again.
+            counted = (at for at, attempt in enumerate(inputs, 1) if not attempt.withdrawn)
+            inputs.insert(max(counted, default=0), self._carried("score", edit.address, b"", edit.new))
+
+    def _has_carried(self, edit: Transition) -> bool:
+        at = self._board.layout.time(edit.new)
+        return any(attempt.at == at and not attempt.id for attempt in self.inputs[edit.address])
+
+    def _take_back(self, withdrawal: Transition) -> None:
+        """Where the attempt has expired, the result that the withdrawal left is carried instead."""
+        address, head = withdrawal.address, self._board.layout.head
+        restated = {attempt.id for action in self._actions for attempt in action.edited}
+        for attempt in reversed(self.inputs[address]):
+            made = (
+                transition.new[:head] for transition in attempt.transitions if transition.address == address
+            )
+            if withdrawal.old[:head] in made:
+                attempt.withdrawn = attempt.withdrawn if attempt.id in restated else True
+                return
+        self._stood[address] = withdrawal.old

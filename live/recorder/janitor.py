@@ -1,6 +1,5 @@
 """Chores that fall due with time: sealing, filing and archiving periods, purging boards, finishing jobs."""
 
-import asyncio
 from collections.abc import Hashable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -26,12 +25,13 @@ from live.service.current import locking
 from live.service.current.revision import Revision
 from live.service.players import privacy
 from live.service.replays import keeping
+from live.store.documents import BoardChange
 from live.store.log import Log
 from live.wire import Limits
 
 _LEFT_AFTER = 2 * SECOND
 """How long a worker has to finish its own job."""
-_TURNED_AT_ONCE = 25
+_TURNED_AT_ONCE = 50
 """Boards. Every write waits for the scripts and the log entries of those that have gone before it."""
 _SOON = SECOND // 2
 
@@ -67,10 +67,10 @@ class Janitor(Duty):
             turning = []
             for due in some:
                 if turned := self._turned(due, now):
-                    turning.append(self._put_turned(due, turned))
+                    turning.append(turned)
                 else:
                     found[due.id] = partial(self._attend, due)
-            await asyncio.gather(*turning)
+            await backend.documents.put_boards(turning)  # One with a newer revision is due again by that.
         if any(due.id not in found for due in others):
             await backend.tables.wait_for_all()
             self.wanted.set()
@@ -80,7 +80,7 @@ class Janitor(Duty):
         await locking.finish(self._backend, job.board_name, job.board, job.plan)
         await self._backend.tables.wait_for_all()
 
-    def _turned(self, due: Due, now: int) -> Board | None:
+    def _turned(self, due: Due, now: int) -> BoardChange | None:
         """The board with its ended periods sealed, if nothing else is due, as on most at midnight."""
         if due.deleted or due.woken or due.has_held or self._files:
             return None
@@ -90,12 +90,9 @@ class Janitor(Duty):
         if board.frozen_since or board.is_watched or now not in board.writable:
             return None
         turned = replace(board, sealed=board.advanced(board.sealed, now - board.grace))
-        return turned if turned != board and turned.next_chore(self._archive_after) > now else None
-
-    async def _put_turned(self, due: Due, turned: Board) -> None:
-        """If the board has a newer revision by now, that has made it due again."""
-        revised, following = turned.revised(self._backend.clock.now()), turned.next_chore(self._archive_after)
-        await self._backend.documents.put_board(due.document.encode(), revised, following, afresh=False)
+        if turned.sealed == board.sealed or (following := turned.next_chore(self._archive_after)) <= now:
+            return None
+        return BoardChange(due.document.encode(), turned.revised(now), following)
 
     async def _attend(self, due: Due, turn: Turn) -> None:
         """A board that changes meanwhile is still due."""

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +12,7 @@ from live.batching import Gathered, Shared, in_parts
 from live.ranking import patterns
 from live.ranking.board import Board, Generation
 from live.ranking.effects import BoardChanged, BoardDeleted, DocumentChanged, Effect, Touched
-from live.ranking.encoding import write_entry
+from live.ranking.encoding import pack, write_entry, write_section
 from live.ranking.times import NEVER
 from live.store.connection import Argument, Store, Unfilled
 from live.store.keys import CONTROL, OTHER_KEYS, RECORDED_KEYS, Keyspace, Partition, Shard, home_place
@@ -33,6 +34,26 @@ class LogPlace(NamedTuple):
     entries: int
 
 
+class BoardChange(NamedTuple):
+    expected: bytes
+    """The document that it replaces, if there is one."""
+    board: Board
+    due: int
+    """When the janitor should next look at it."""
+    afresh: bool = False
+
+
+class _Replacement(NamedTuple):
+    """As `document.lua` takes it."""
+
+    name: str
+    expected: bytes
+    new: bytes
+    section: bytes
+    revision: str | None = None
+    shard: str | None = None
+
+
 class Documents:
     def __init__(self, store: Store, receipts: Receipts, keyspace: Keyspace) -> None:
         self._store = store
@@ -50,34 +71,42 @@ class Documents:
         names = [*set(names)]
         return dict(zip(names, await self._get_each(partition, "boards", names)))
 
-    async def put_board(
-        self, expected: bytes, board: Board, due: int, afresh: bool
-    ) -> tuple[bytes, LogPlace | None]:
-        """Returns the new document, and its place unless `expected` no longer stood."""
-        document = msgspec.json.encode(board)
-        effect = BoardChanged(document, home_place(board.name), due, afresh)
-        return document, await self._put_board(board, expected, document, effect, board.revision)
+    async def put_board(self, change: BoardChange) -> tuple[bytes, LogPlace | None]:
+        """Returns the new document, and its place unless the expected one no longer stood."""
+        replacement = self._replacement(change)
+        home = self._keyspace.home(change.board.name)
+        return replacement.new, await self._put(home, "boards", [replacement], grows=not change.expected)
+
+    async def put_boards(self, changes: Iterable[BoardChange]) -> None:
+        """Of boards that exist. Each that is no longer as expected is passed over."""
+        by_home = defaultdict[Partition, list[_Replacement]](list)
+        for change in changes:
+            by_home[self._keyspace.home(change.board.name)].append(self._replacement(change))
+        await asyncio.gather(*(self._put(home, "boards", own, grows=False) for home, own in by_home.items()))
 
     async def delete_board(self, expected: bytes, board: Board) -> LogPlace | None:
-        return await self._put_board(board, expected, b"", BoardDeleted(board.id, board.name), NEVER)
+        deletion = self._of_board(board, expected, b"", BoardDeleted(board.id, board.name), NEVER)
+        return await self._put(self._keyspace.home(board.name), "boards", [deletion], grows=False)
 
-    async def _put_board(
-        self, board: Board, expected: bytes, document: bytes, effect: Effect, revision: int
-    ) -> LogPlace | None:
+    def _replacement(self, change: BoardChange) -> _Replacement:
+        board, document = change.board, msgspec.json.encode(change.board)
+        effect = BoardChanged(document, home_place(board.name), change.due, change.afresh)
+        return self._of_board(board, change.expected, document, effect, board.revision)
+
+    def _of_board(
+        self, board: Board, expected: bytes, new: bytes, effect: Effect, revision: int
+    ) -> _Replacement:
         first = Shard(self._keyspace.home(board.name), board.generation, 0)
-        grows, of_board = not expected, (revision, first.prefix)
-        entry = write_entry(0, effect, Touched(board.id, first.prefix))
-        return await self._put(
-            first.partition, "boards", board.name, expected, document, entry, grows, *of_board
-        )
+        section = write_section(effect, Touched(board.id, first.prefix))
+        return _Replacement(board.name, expected, new, section, str(revision), first.prefix)
 
     async def put(
         self, kind: Kind, name: str, document: bytes, expires: int, expected: bytes = b"*"
     ) -> LogPlace | None:
         """An empty document deletes. Nothing is done or returned if `expected` no longer stands."""
-        entry = write_entry(0, DocumentChanged(kind, name, document.decode(), expires))
+        section = write_section(DocumentChanged(kind, name, document.decode(), expires))
         grows = kind in ("links", "families") and bool(document)
-        return await self._put(CONTROL, kind, name, expected, document, entry, grows)
+        return await self._put(CONTROL, kind, [_Replacement(name, expected, document, section)], grows)
 
     async def get(self, kind: Kind, name: str) -> bytes:
         return (await self._look_up(CONTROL, kind, "get", name))[0] or b""
@@ -167,20 +196,12 @@ class Documents:
         return await self._store.run(script, keys, *arguments)
 
     async def _put(
-        self,
-        partition: Partition,
-        kind: str,
-        name: str,
-        expected: bytes,
-        document: bytes,
-        entry: bytes,
-        grows: bool,
-        *of_board: Argument,
+        self, partition: Partition, kind: str, replacements: list[_Replacement], grows: bool
     ) -> LogPlace | None:
         keys, ticket = [*partition.log_keys, partition.prefix + kind, partition.absent], os.urandom(TICKET)
-        arguments = name, expected, document, ticket, entry, "grows" if grows else ""
+        arguments = ticket, pack(0), "grows" if grows else "", pack(replacements)
         await self._receipts.listen(partition)
-        if not (place := await self._run_patiently(_DOCUMENT, keys, *arguments, *of_board)):
+        if not (place := await self._run_patiently(_DOCUMENT, keys, *arguments)):
             return None
         await self._receipts.recorded(partition, ticket)
         return LogPlace(partition, *place)

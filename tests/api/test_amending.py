@@ -1,5 +1,6 @@
 """A host puts a final period right, and every board, file and event follows."""
 
+import asyncio
 import json
 
 import pytest
@@ -116,6 +117,23 @@ async def test_an_amendment_uses_the_points_and_sources_that_the_period_had(stag
     for board in later, first:
         await board.delete("players", player="cheat")
     await becomes(cup, [("ada", 16), ("cheat", 10), ("bob", 9)])
+
+
+async def test_amendments_that_come_together_all_reach_a_total(staged, finish):
+    race = await staged.create(**SEASONS)
+    cup = await made_from(staged, [race], points=[*range(30, 0, -1)])
+    await race.fill(ladder(20))
+    await finish([race], [cup])
+    moves = {f"p{place}": score for place, score in zip(range(1, 21, 2), [0, 99] * 5)}
+    await asyncio.gather(
+        *(
+            race.post("corrections", {"player": player, "score": score}, period="S1")
+            for player, score in moves.items()
+        )
+    )
+    await becomes(
+        cup, [(player, 30 - place) for place, (player, _) in enumerate(await race.scores(period="S1"))]
+    )
 
 
 async def test_an_erased_player_keeps_a_place_that_an_amendment_can_move(staged, finish):

@@ -232,6 +232,40 @@ async def test_attempts_that_have_expired_leave_the_result_that_they_led_to(stag
     assert await board.scores() == [("A", 2)]
 
 
+async def test_an_attempt_that_an_edit_has_let_stand_still_does_once_it_has_expired(staged, stage):
+    board = await staged.create()
+    await board.submit("A", 9999)
+    await board.submit("A", 50, groups=["eu"])
+    await edit(board, 9999, state="withdrawn")
+    stage.clock.advance(days=32)
+    await eventually(lambda: summary(board), [(9999, "withdrawn")])
+    await board.post(f"log/{await enter(board, 'A', 70)}/undo")
+    assert await board.scores() == [("A", 50)]
+
+
+async def test_a_correction_that_expects_the_other_attempt_is_no_retry(admin):
+    board = await admin.create()
+    for score in (50, 70):
+        await board.submit("A", score)
+    for expect, left in (70, 50), (50, 40):
+        assert (await board.post("corrections", {"player": "A", "score": 40, "expect": expect}))[
+            "score"
+        ] == left
+
+
+async def test_a_refused_edit_leaves_a_held_score_held(staged, stage):
+    board = await staged.create(windows=["daily"], limits={"max": 100})
+    await board.submit("A", 500)
+    day = stage.clock.today
+    stage.clock.advance(days=3)
+    await board.reaches("final", "daily", day)
+    with refused(409, "period_final"):
+        await edit(board, 500, state="counted", score=5)
+    assert await summary(board) == [(500, "held")]
+    await edit(board, 500, state="counted", score=5, final=[day])
+    assert await board.scores(period=day) == [("A", 5)]
+
+
 async def test_an_edit_that_would_overflow_a_total_is_refused(admin):
     board = await admin.create(keep="sum")
     for amount in (1, 2**53 - 2):

@@ -112,6 +112,12 @@ async def test_a_host_judges_a_held_score_by_its_replay(admin):
     await until(lambda: is_gone(board, "B", keys[1]))
 
 
+async def test_only_a_few_of_one_players_held_scores_have_one(admin):
+    board = await admin.create(**FIRST_TWO, limits={"max": 100})
+    keys = [(await board.submit("A", 500))["replay_key"] for _ in range(6)]
+    assert [await board.upload("A", key, b"ghost") for key in keys] == [True] * 5 + [False]
+
+
 async def test_a_retried_submission_gets_the_key_of_its_first_try(admin):
     board = await admin.create(**FIRST_TWO)
     first, again = [await board.submit("A", 5, id="run") for _ in range(2)]
@@ -160,3 +166,8 @@ async def test_a_setting_bounds_their_bytes_in_all(staged):
     with refused(409, "replays_full", "LIVE_REPLAY_BYTES"):
         await second.upload("A", key, GHOST)
     assert await second.upload("A", key, GHOST[:1000])
+    await second.update(limits={"max": 100})
+    with refused(409, "replays_full"):  # Over half is taken.
+        await second.upload("B", (await second.submit("B", 500))["replay_key"], b"ghost")
+    await second.post("freeze")
+    await race(await second.seen_by("submitter"), "C", 9, GHOST)

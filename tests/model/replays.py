@@ -23,7 +23,7 @@ class Replays:
 
     def _leading(self, model, player):
         """The times of the player's attempts that are held, or lead a period that is not final."""
-        times = [held.score.result.at for held in model.held if held.score.player == player]
+        times = [held.score.result.at for held in model.held if held.score.player == player][:5]
         for public in {False, bool(model.public)}:
             for period in self.table.periods(model):
                 entry = not model.is_final(period) and model.standings(period, None, public).entry(player)

@@ -5,7 +5,7 @@ from contextlib import closing
 import httpx
 
 from live.record.sql.database import Record
-from tests.api.caller import Caller, eventually
+from tests.api.caller import Board, Caller, eventually
 from tests.faults.probes import verify
 from tests.support.server import Server
 from tests.support.waiting import until
@@ -69,19 +69,36 @@ async def test_undo_withdraw_and_amendments_work_on_what_it_stored(released, env
             for score in (50, 8000, 9000):
                 await board.submit("A", score, meta={"score": score})
             await withdraw(board, "A")
+            for keep in ("best", "sum"):
+                logged = await admin.create(f"logged-{keep}", keep=keep)
+                for score in (5, 70):
+                    await logged.post("scores", {"player": "A", "score": score}, log=True)
+                await withdraw(logged, "A")
             seasons = {"windows": ["season"], "grace": "PT0S"}
             xp = await admin.create("xp", **seasons)
-            cup = await admin.create("cup", **seasons, **{"from": {"boards": ["xp"], "points": [10, 6]}})
-            await xp.fill({"cheat": 9000, "ada": 5})
+            cup = await admin.create("cup", **seasons, **{"from": {"boards": ["xp"], "points": [10, 6, 3]}})
+            await xp.fill({"cheat": 9000, "gone": 7, "ada": 5})
             await xp.post("seasons", {"end": "S1"})
             await cup.reaches("final", "season", "S1")
+            await admin.delete("/v1/players", player="gone")
 
         with Server(tmp_path, env=env) as new:
             admin.url = new.url
             await check_attempts(admin)
+            for keep in ("best", "sum"):
+                assert "score" not in await withdraw(Board(admin, f"logged-{keep}"), "A")
+            assert [*(await admin.get("/v1/players/export", player="ada"))["boards"]] == ["cup", "xp"]
+            await board.post("bans", {"player": "A"})
+            await board.delete("bans", player="A")
             assert (await withdraw(board, "A"))["meta"] == {"score": 50}
             await withdraw(board, "A")
             assert await board.scores() == []
             await xp.post("corrections", {"player": "cheat", "withdraw": True}, period="S1")
-            await eventually(lambda: cup.scores(period="S1"), [("ada", 10)])
+
+            async def points():
+                return [
+                    score for player, score in await cup.scores(period="S1") if player in ("ada", "cheat")
+                ]
+
+            await eventually(points, [6])
             await verify(new)

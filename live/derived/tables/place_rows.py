@@ -13,6 +13,7 @@ from live.ranking.leaders import rank_among
 from live.ranking.rungs import LAST
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import delete_rows, look_up
+from live.wire import ERASED
 
 _PART_KEY = "board, source, player, period"
 _KEYS = Bulk("derived_places", _PART_KEY, "rank_key")
@@ -76,6 +77,14 @@ def _place_again(db: Transaction, board: int, source: int, period: str, start: b
     rows += [(player, key, UNPLACED) for player, key in db.rows(sql, *ranking) if key > cut]
     db.put(_PLACES, [(board, source, player, period, key, place) for player, key, place in rows])
     return {PartKey(source, player, period): place for player, _, place in rows}
+
+
+def unplaced_stand_ins(db: Transaction, board: int, source: int, period: str) -> list[PartKey]:
+    """Version 0.2 gave an erased player's stand-in no row here, though they keep a place on the source."""
+    sql = f"""SELECT player FROM entries e WHERE board = ? AND period = ? AND player BETWEEN ? AND ?
+        AND grp = '' AND NOT EXISTS (SELECT 1 {_RANKING} AND player = e.player)"""
+    rows = db.rows(sql, source, period, ERASED, ERASED + "~", board, source, period)
+    return [PartKey(source, player, period) for (player,) in rows]
 
 
 def drop(db: Transaction, board: int, part_keys: list[PartKey]) -> None:

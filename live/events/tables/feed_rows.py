@@ -18,11 +18,9 @@ from live.events.notices import Data, EventType
 from live.events.tables import webhook_rows
 from live.ranking.addresses import stored_id
 from live.ranking.board import Board
-from live.ranking.times import moment
 from live.record import boards
 from live.record.sql.database import Bulk, Transaction
-from live.record.sql.rows import look_up, reached_by
-from live.wire import FeedEvent
+from live.record.sql.rows import look_up
 
 _EVENTS = Bulk("events", "", "id, board, board_name, type, at, data, frozen_since")
 _MENTIONS = Bulk("mentions", "event, player", "")
@@ -32,8 +30,6 @@ _UNPUBLISHED = f"FROM events WHERE position IS NULL AND frozen_since = 0 AND {_W
 """Queries of these stay simple, since PostgreSQL plans them for a queue that it has last seen empty."""
 _LIST_PATIENCE = 5 * SECOND
 """An array of which nothing has come for so long has lost its sender."""
-_SCAN = 20_000
-"""How many events one query looks through for those that a reader wants."""
 _CHUNK = 2000
 
 
@@ -60,13 +56,6 @@ class Podium(NamedTuple):
     version: int
     """Of the period, before its standings were read."""
     data: Data
-
-
-class FeedSlice(NamedTuple):
-    events: list[FeedEvent]
-    reached: int
-    head: int
-    expired: int
 
 
 class Work(NamedTuple):
@@ -227,60 +216,6 @@ def _add_names(db: Transaction, events: Sequence[_Ready]) -> None:
     for key, mention in mentions:
         if name := names.get(key):
             mention.part[mention.name_field] = name
-
-
-def head(db: Transaction) -> int:
-    return int(db.value("SELECT head FROM feed"))
-
-
-def page(
-    db: Transaction, after: int, patterns: Sequence[str], types: Sequence[str], limit: int, deleted: bool
-) -> FeedSlice:
-    """It may stop short of both the limit and the head. Expiry is read last, so it covers the rows.
-
-    `deleted` is whether to include the events of boards that have been deleted.
-    """
-    newest = head(db)
-    conditions, values = ["position > ? AND position <= ?"], list[object]()
-    if "*" not in patterns:
-        on_boards, ends = reached_by("board_name", patterns)
-        conditions.append(on_boards)
-        values += ends
-    if not deleted:
-        conditions.append("EXISTS (SELECT 1 FROM boards b WHERE b.id = events.board AND b.deleted = 0)")
-    if types:
-        conditions.append(f"type IN ({', '.join('?' * len(types))})")
-        values += types
-    sql = f"SELECT position FROM events WHERE {conditions[0]} ORDER BY position LIMIT 1 OFFSET {_SCAN}"
-    is_filtered = len(conditions) > 1
-    until = (db.value(sql, after, newest) or newest) if is_filtered else newest
-    sql = (
-        f"SELECT position, id, type, at, data FROM events WHERE {' AND '.join(conditions)} ORDER BY position"
-    )
-    rows = db.rows(sql + " LIMIT ?", after, until, *values, limit)
-    reached = rows[-1][0] if len(rows) == limit else max(after, until)
-    events = [_event(*row[1:]) for row in rows]
-    return FeedSlice(events, reached, newest, db.value("SELECT expired FROM feed"))
-
-
-def _event(id: str, kind: str, at: int, data: str) -> FeedEvent:
-    return FeedEvent(id, kind, moment(at), codec.from_json(data.encode()))
-
-
-class Outgoing(NamedTuple):
-    position: int
-    event: FeedEvent
-    board: Board | None
-    """None if it has been deleted."""
-
-
-def next_for(db: Transaction, webhook: str, limit: int) -> list[Outgoing]:
-    positions = db.rows(
-        "SELECT position FROM outbox WHERE webhook = ? ORDER BY position LIMIT ?", webhook, limit
-    )
-    rows = sorted(look_up(db, "events", "position", "position, board, id, type, at, data", positions))
-    current = boards.by_ids(db, {row[1] for row in rows})
-    return [Outgoing(position, _event(*event), current.get(board)) for position, board, *event in rows]
 
 
 def expire(db: Transaction, before: int) -> bool:

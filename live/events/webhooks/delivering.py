@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from live import metrics
 from live.clock import SECOND
-from live.events.tables import feed_rows, webhook_rows
-from live.events.tables.feed_rows import Outgoing
+from live.events.tables import feed_reads, webhook_rows
+from live.events.tables.feed_reads import Outgoing
 from live.events.tables.webhook_rows import LONGEST_PAUSE, StoredWebhook
 from live.events.webhooks.answers import Advice
 from live.events.webhooks.sending import Attempt, Sender
@@ -59,7 +59,7 @@ def _due(db: Transaction, name: str, now: int, limit: int) -> _Due | None:
     stale_at, stored = time.monotonic() + FRESH_FOR, webhook_rows.one(db, name)
     if not stored or stored.stopped or now < stored.due <= now + LONGEST_PAUSE:
         return None
-    outgoing = feed_rows.next_for(db, name, limit)
+    outgoing = feed_reads.next_for(db, name, limit)
     return _Due(stored, outgoing, stale_at) if outgoing else None
 
 

@@ -7,11 +7,12 @@ from live import codec
 from live.ranking import fields
 from live.ranking.times import NEVER
 from live.record.sql.database import Transaction
-from live.record.sql.rows import of_one
+from live.record.sql.rows import look_up, of_one
 
 OVERFLOW = "overflow"
 """The reason that only a host may learn of during a freeze: see `Manner.discreet`."""
-_SELECT = "SELECT id, player, reason, submission, periods, digest, sender FROM held WHERE board = ? AND "
+_COLUMNS = "id, player, reason, submission, periods, digest, sender"
+_SELECT = f"SELECT {_COLUMNS} FROM held WHERE board = ? AND "
 
 
 class HeldRow(NamedTuple):
@@ -42,10 +43,14 @@ def of_player(db: Transaction, board: int, player: str) -> list[HeldRow]:
     return sorted(HeldRow(*row) for row in db.rows(_SELECT + "player = ?", board, player))
 
 
+def of_players(db: Transaction, board: int, players: Collection[str]) -> list[HeldRow]:
+    keys = ((board, player) for player in players)
+    return [HeldRow(*row) for row in look_up(db, "held", "board, player", _COLUMNS, keys)]
+
+
 def by_digest(db: Transaction, board: int, players: Collection[str]) -> dict[bytes, HeldRow]:
     """These players' submissions that were answered as held, by the digests of their ids."""
-    waiting = (row for player in players for row in of_player(db, board, player))
-    return {row.digest: row for row in waiting if row.reason != OVERFLOW}
+    return {row.digest: row for row in of_players(db, board, players) if row.reason != OVERFLOW}
 
 
 def count(db: Transaction, board: int, player: str | None = None) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import msgpack
 
+from live.clock import SECOND
 from live.ranking import fields
 from live.ranking.addresses import Address
 from live.ranking.attempts import RESULT, Attempt, Transition, rankings_of, read_sent, sender_name
@@ -25,24 +26,26 @@ def read(
     db: Transaction, board: Board, player: str, results: Mapping[Address, bytes], trail_is_whole: bool
 ) -> Ledger:
     """`results` are those that stand. The trail is whole while the board is younger than it."""
+    if board.rules.from_:
+        return Ledger(board, (), (), {})
     lines, rows = audit.of_player(db, board.id, player), trail.of_player(db, board, player, MOST_CHANGES)
-    actions, by_number = [*_actions(lines)], defaultdict[int, list[trail.Row]](list)
+    by_number, older = defaultdict[int, list[trail.Row]](list), [row for row in rows if row.sent is None]
     for row in rows:
         if row.sent:
             by_number[row.attempt].append(row)
-    logged = [*_logged(lines)]
-    older = [row for row in rows if row.sent is None]
-    found = [
-        *unnumbered.attempts(board, older, [*actions, *logged], trail_is_whole and len(rows) < MOST_CHANGES),
-        *(_unlogged(board, number, own) for number, own in by_number.items()),
-        *logged,
-    ]
+    found = [*(_unlogged(board, number, own) for number, own in by_number.items()), *_logged(lines)]
+    if older:
+        as_old = [
+            line for line in lines if line.attempts is None or line.serial < older[-1].recorded_at + SECOND
+        ]
+        are_all = trail_is_whole and len(rows) < MOST_CHANGES
+        found += unnumbered.attempts(board, older, [*_actions(as_old), *_logged(as_old)], are_all)
     attempts = {attempt.id: attempt for attempt in found}
     for line in lines:
         for edited in _read_attempts(line.attempts) if line.attempts else ():
             edited.serial = edited.serial or line.serial
             attempts[edited.id] = edited
-    return Ledger(board, attempts.values(), actions, results)
+    return Ledger(board, attempts.values(), [*_actions(lines)], results)
 
 
 def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
@@ -109,7 +112,9 @@ def _actions(lines: Sequence[Logged]) -> Iterator[HostAction]:
         elif line.action == "unban":
             lifted, banned = [Transition(address, b"", old) for address, old, _ in banned], []
             yield HostAction(line.serial, line.transitions if line.details.get("traced") else lifted)
-        elif line.attempts or line.action in ("ban", "move", "undo"):
-            edited = [attempt.id for attempt in _read_attempts(line.attempts)] if line.attempts else ()
-            yield HostAction(line.serial, line.transitions, edited, regroups=line.action == "move")
+        elif line.attempts:
+            yield HostAction(line.serial, line.transitions, _read_attempts(line.attempts))
+        elif line.action in ("ban", "move", "undo", "withdraw"):
+            regroups, takes_back = line.action == "move", line.action == "withdraw"
+            yield HostAction(line.serial, line.transitions, (), None, regroups, takes_back)
             banned += line.transitions if line.action == "ban" else ()

@@ -3,7 +3,7 @@
 Such a row says what changed, but not why. Rows with the same score and time are taken for one attempt.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from live.ranking.addresses import Address
@@ -18,7 +18,7 @@ def attempts(
 ) -> list[Attempt]:
     """`logged` is what accounts for some rows already. `are_all` if no earlier ones have expired."""
     layout, found, alike = board.layout, [], dict[object, Attempt]()
-    for row in _not_taken_back(board, _unlogged(board, rows, logged, are_all)):
+    for row in _unlogged(board, rows, logged, are_all):
         old, new = row.before or b"", row.result
         kind: Kind = "score" if could_follow(board, old, new) else "result"
         at, columns = layout.time(new), gain(layout, old if board.rules.keep == "sum" else b"", new)
@@ -39,31 +39,12 @@ def _unlogged(
     """Version 0.1 did not keep the result before, which is then that of the row before."""
     head, last = board.layout.head, dict[Address, bytes]()
     known = Counter(
-        (address, old[:head], new[:head])
-        for each in (logged if rows else ())
-        for address, old, new in each.transitions
+        (address, old[:head], new[:head]) for each in logged for address, old, new in each.transitions
     )
     for row in rows:
         before = last.get(row.address, b"" if are_all else None) if row.before is None else row.before
         last[row.address] = row.result
         if before is not None and is_folded(row.address):
             known[key := (row.address, before[:head], row.result)] -= 1
-            if known[key] < 0:
+            if known[key] < 0 and row.result:
                 yield row._replace(before=before)
-
-
-def _not_taken_back(board: Board, rows: Iterable[Row]) -> list[Row]:
-    """A row that returns to an earlier result is no attempt, nor is the row that it has taken back."""
-    head, chains, seen = (
-        board.layout.head,
-        defaultdict[Address, list[Row]](list),
-        set[tuple[Address, bytes]](),
-    )
-    for row in rows:
-        chain = chains[row.address]
-        seen.add((row.address, (row.before or b"")[:head]))
-        if chain and (chain[-1].before or b"")[:head] == row.result:
-            chain.pop()
-        elif row.result and (row.address, row.result) not in seen:
-            chain.append(row)
-    return sorted((row for chain in chains.values() for row in chain), key=lambda row: row.recorded_at)

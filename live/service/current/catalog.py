@@ -15,6 +15,7 @@ from live.ranking import fields
 from live.ranking.board import Board
 from live.service.current.revision import PATIENCE, NotWritable, Revision
 from live.service.current.steps import take_steps
+from live.store.documents import BoardChange
 from live.store.stale import Stale
 
 if TYPE_CHECKING:
@@ -141,7 +142,7 @@ class Catalog:
         """None unless `expected` still stood. The janitor looks at the board when it is `due`."""
         backend = self._backend
         revised = board.revised(backend.clock.now())
-        document, place = await backend.documents.put_board(expected, revised, due, afresh)
+        document, place = await backend.documents.put_board(BoardChange(expected, revised, due, afresh))
         if not place:
             return None
         revision = self._remember(board.name, document)

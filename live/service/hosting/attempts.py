@@ -119,9 +119,7 @@ async def put(access: Access, id: str, body: Edit) -> AttemptInfo:
     if waiting := await access.revision.recorded(recorded_held.one, access.board.id, own_id):
         if waiting.player != player:
             raise no_such(id)
-        if _columns(access, held.as_attempt(access, waiting), body) and not body.state:
-            raise Refusal("conflict", f"id is {quoted(id)}: it is held, so give its state as well")
-        await _decide(access, waiting, body)
+        await _decide(access, waiting, body, id)
     async with editing(access, player, [period.name for period in amending]) as editor:
         if not (attempt := editor.ledger.attempts.get(own_id)):
             if not (waiting and not body.state):
@@ -132,10 +130,15 @@ async def put(access: Access, id: str, body: Edit) -> AttemptInfo:
         return next(described(access, player, editor.dossier, [attempt]))
 
 
-async def _decide(access: Access, waiting: recorded_held.HeldRow, body: Edit) -> None:
+async def _decide(access: Access, waiting: recorded_held.HeldRow, body: Edit, id: str) -> None:
     """One that is to be changed, or to amend a final period, first becomes a withdrawn attempt."""
-    is_as_sent = not (body.final or _columns(access, held.as_attempt(access, waiting), body))
-    if body.state == "counted" and is_as_sent:
+    attempt = held.as_attempt(access, waiting)
+    is_changed = _columns(access, attempt, body)
+    if is_changed and not body.state:
+        raise Refusal("conflict", f"id is {quoted(id)}: it is held, so give its state as well")
+    if is_changed or body.state == "counted":
+        _check_some_may_change(access, attempt.rankings, body.final, id)
+    if body.state == "counted" and not (is_changed or body.final):
         await held.approve(access, waiting)
     elif body.state:
         await held.reject(access, waiting, "reject")
@@ -158,7 +161,7 @@ async def _edit(access: Access, editor: Editor, attempt: Attempt, body: Edit, id
     if not rankings and (columns or not withdrawn):
         raise Refusal("conflict", f"id is {quoted(id)}: it went when its player was removed")
     if is_news:
-        _check_some_may_change(editor, rankings, id, "name them in final")
+        _check_some_may_change(access, rankings, body.final, id)
     if withdrawn:
         action = "correct" if columns and attempt.withdrawn else "withdraw"
     else:
@@ -168,10 +171,15 @@ async def _edit(access: Access, editor: Editor, attempt: Attempt, body: Edit, id
     await editor.commit(action, [attempt], is_news=is_news)
 
 
-def _check_some_may_change(editor: Editor, rankings: Sequence[Address], id: str, way_out: str) -> None:
-    if rankings and not any(map(editor.may_change, rankings)):
-        periods = ", ".join(sorted({address.period for address in rankings}))
-        raise Refusal("period_final", f"id is {quoted(id)}: its periods ({periods}) are final, so {way_out}")
+def _check_some_may_change(
+    access: Access, rankings: Sequence[Address], final: Sequence[str], id: str
+) -> None:
+    periods = sorted({address.period for address in rankings})
+    if periods and all(access.board.has_sealed(period) and period not in final for period in periods):
+        way_out = "a host can amend them by naming them in the attempt's final"
+        raise Refusal(
+            "period_final", f"id is {quoted(id)}: its periods ({', '.join(periods)}) are final; {way_out}"
+        )
 
 
 class Undone(Struct):
@@ -198,7 +206,7 @@ async def undo(access: Access, id: str) -> Undone:
             attempt = editor.ledger.attempts.get(line.details.get("held") or id)
             if attempt and not attempt.withdrawn:
                 rankings = editor.ledger.rankings()[attempt.id]
-                _check_some_may_change(editor, rankings, id, "only a host can amend them, by the attempt")
+                _check_some_may_change(access, rankings, (), id)
                 editor.set_withdrawn(attempt, True)
                 await editor.commit("undo", [attempt])
     return Undone(True)

@@ -107,8 +107,9 @@ async def _corrected(access: Access, editor: Editor, address: Address, body: Cor
     """The attempts that the correction changes or adds."""
     board, ledger, layout = access.board, editor.ledger, access.board.layout
     counted, standing = ledger.counted(address), editor.action.results.get(address, b"")
-    # Once the attempt has been lowered another may stand, which a retry must leave alone.
-    for attempt in counted if board.rules.keep != "sum" else ():
+    # Once the attempt has been lowered another may stand, which a retry must leave alone. `expect` tells a
+    # retry by itself.
+    for attempt in counted if board.rules.keep != "sum" and fields.unset(body.expect) else ():
         if attempt.id in ledger.just_edited:
             as_it_is = layout.build(attempt.columns, attempt.at, attempt.meta or b"")
             if _wanted(access, as_it_is, body) == as_it_is:

@@ -27,12 +27,8 @@ class UploadQuery(Struct):
 async def upload(access: Access, query: UploadQuery, body: bytes) -> Kept:
     """Give an attempt its replay. The body is the file itself, and the first one stands."""
     access.check_submits()
-    board, backend, player, at = (
-        access.board,
-        access.backend,
-        fields.identifier(query.player),
-        int(query.key, 16),
-    )
+    board, backend = access.board, access.backend
+    player, at = fields.identifier(query.player), int(query.key, 16)
     if access.level < SUBMITTER:
         access.caller.check_own(board, player, ())
     if not board.rules.replays:
@@ -41,15 +37,17 @@ async def upload(access: Access, query: UploadQuery, body: bytes) -> Kept:
         raise Invalid("The body is empty: expected the replay")
     async with locked(access, player) as action:
         stored = await backend.record.read(replays.times, board.id, player)
-        is_kept = at in stored or at in await keeping.worth_keeping(access, action)
-        if is_kept:
-            room = backend.settings.replay_bytes
-            if not await backend.record.write(_add, board.id, player, at, body, room):
-                raise Refusal(
-                    "replays_full", f"The server keeps {room:,} bytes of replays: raise LIVE_REPLAY_BYTES"
-                )
+        worth = await keeping.worth_keeping(access, action)
+        # Anyone can have a score held, so those leave half of the room to the first places.
+        room = backend.settings.replay_bytes // (1 if at in worth.leading else 2)
+        is_wanted = at in {*stored, *worth.leading, *worth.held}
+        if is_kept := is_wanted and await backend.record.write(_add, board.id, player, at, body, room):
             await keeping.mark(access, action, {*stored, at})
-    return Kept(is_kept or access.sees_copy())  # Otherwise it would tell of a rank that a freeze hides.
+    if access.sees_copy():  # Any other answer would tell of a rank that the freeze hides.
+        return Kept(True)
+    if is_wanted and not is_kept:
+        raise Refusal("replays_full", f"Replays have filled their {room:,} bytes: raise LIVE_REPLAY_BYTES")
+    return Kept(is_kept)
 
 
 def _add(db: Transaction, board: int, player: str, at: int, data: bytes, room: int) -> bool:

@@ -5,6 +5,7 @@ is final its entries stay as they are, and keep their replays.
 """
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
 
 from live.auth.callers import OWNER
 from live.ranking.addresses import Address
@@ -16,6 +17,9 @@ from live.service.current.access import Access
 from live.service.current.locking import Action, locked
 from live.service.current.revision import Revision
 from live.service.reads.opening import open_ranking
+
+_MOST_HELD = 5
+"""Of one player's held scores, so many of the oldest can have one."""
 
 
 async def _leading(
@@ -32,12 +36,19 @@ async def _leading(
     return found
 
 
-async def worth_keeping(access: Access, action: Action) -> set[int]:
-    """The times of a locked player's attempts that are held, or are in the first places."""
+class Worth(NamedTuple):
+    """The times of a player's attempts whose replays are kept."""
+
+    leading: set[int]
+    held: set[int]
+
+
+async def worth_keeping(access: Access, action: Action) -> Worth:
     board, player = access.board, action.player
-    waiting = await access.revision.recorded(held.of_player, board.id, player) if board.rules.replays else ()
+    waiting = await access.revision.recorded(held.of_player, board.id, player) if board.rules.replays else []
     whole = [address for address in action.results if not address.group and board.can_change(address)]
-    return {row.at for row in waiting} | {at for _, at in await _leading(access.revision, whole, [player])}
+    leading = await _leading(access.revision, whole, [player])
+    return Worth({at for _, at in leading}, {row.at for row in waiting[:_MOST_HELD]})
 
 
 async def mark(access: Access, action: Action, replayed: Collection[int]) -> None:
@@ -55,10 +66,6 @@ def _open_rankings(db: Transaction, board: Board) -> list[Address]:
     return [Address(period, "", public) for period in periods for public in {False, bool(board.frozen_since)}]
 
 
-def _held(db: Transaction, board: int, wanted: Iterable[str]) -> set[tuple[str, int]]:
-    return {(player, row.at) for player in wanted for row in held.of_player(db, board, player)}
-
-
 async def prune(revision: Revision) -> None:
     """Drops those that are no longer kept. Only players who seem to have any are locked."""
     board, read = revision.board, revision.backend.record.read
@@ -69,7 +76,8 @@ async def prune(revision: Revision) -> None:
         (player, at) for player, times in stored.items() for at in times if not leading.get((player, at))
     }
     if board.rules.replays:
-        doubted -= await read(_held, board.id, {player for player, _ in doubted})
+        waiting = await read(held.of_players, board.id, {player for player, _ in doubted})
+        doubted -= {(row.player, row.at) for row in waiting}
     for player in sorted({player for player, _ in doubted}):
         await _prune_player(Access(OWNER, revision), player)
 
@@ -84,7 +92,7 @@ async def _prune_player(access: Access, player: str) -> None:
             await record.read(replays.times, board.id, player),
             _in_final_periods(board, action.results),
         )
-        kept = stored & (final | await worth_keeping(access, action))
+        kept = stored & final.union(*await worth_keeping(access, action))
         await mark(access, action, kept)
         await record.write(replays.sort_out, board.id, player, stored - kept, stored & final)
 
