@@ -1,6 +1,6 @@
 """What the feed's events say: their types, the players they name, and which periods have become final."""
 
-import secrets
+import random
 import time
 from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
@@ -37,7 +37,7 @@ class Mention(NamedTuple):
 
 def new_id() -> str:
     """It begins with the time, so that new ones lie together in the record's indexes."""
-    return f"evt_{time.time_ns() // 10**6:011x}{secrets.randbits(52):013x}"
+    return f"evt_{time.time_ns() // 10**6:011x}{random.getrandbits(52):013x}"
 
 
 def revision(period: str, cause: str, player: str = "") -> Data:

@@ -6,15 +6,13 @@ whose standings are read then, and a thaw, which lets out what the freeze held b
 
 import asyncio
 from collections.abc import Awaitable, Callable, Container, Sequence
-from functools import partial
 from itertools import groupby
 from operator import attrgetter
 from typing import TypeVar
 
-from live import codec
 from live.auth.callers import OWNER
 from live.batching import in_parts
-from live.events.notices import WITH_PODIUM, Data
+from live.events.notices import WITH_PODIUM
 from live.events.tables import feed_rows, notes
 from live.events.tables.feed_rows import Podium, Unpublished
 from live.runner import Turn
@@ -22,13 +20,13 @@ from live.service.backend import Backend
 from live.service.current.access import Access
 from live.service.current.revision import Revision
 from live.service.reads import pages
+from live.wire import Page
 
 A = TypeVar("A")
 T = TypeVar("T")
 
 _AT_ONCE = 250
 _BOARDS_AT_ONCE = 25
-_PODIUM = 10
 
 
 async def publish(
@@ -72,49 +70,56 @@ async def _prepare(
             done += await asyncio.gather(*(unless_failed(work, item) for item in some))
         return done
 
-    by_board = [[*own] for _, own in groupby(events, attrgetter("board"))]
+    by_board = [[*own] for _, own in groupby(events, attrgetter("board.id"))]
     busy = await backend.record.read(feed_rows.boards_with_jobs)
-    settled = await on_each(partial(_settle, busy=busy), by_board)
-    ready = [event for own, is_ready in zip(by_board, settled) if is_ready for event in own]
-    finals = [event for event in ready if event.type in WITH_PODIUM]
-    versions = await backend.record.read(feed_rows.versions, [(e.board, e.data["period"]) for e in finals])
-    tops = await on_each(_top, finals)
-    return ready, {
-        event.id: Podium(versions[event.board, event.data["period"]], top)
-        for event, top in zip(finals, tops)
-        if top
+    unsettled = [own for own in by_board if _must_settle(own, busy)]
+    waiting = {
+        own[0].board.id for own, is_ready in zip(unsettled, await on_each(_settle, unsettled)) if not is_ready
     }
+    ready = [event for event in events if event.board.id not in waiting]
+    finals = [event for event in ready if event.type in WITH_PODIUM]
+    podiums, versions = await backend.record.read(feed_rows.of_few_entries, finals)
+    others = [event for event in finals if event.id in versions]
+    for event, top in zip(others, await on_each(_top, others)):
+        if top:
+            podiums[event.id] = feed_rows.podium(versions[event.id], top.total, top.entries)
+    return ready, podiums
 
 
-async def _settle(backend: Backend, own: Sequence[Unpublished], busy: Container[int]) -> bool:
+def _must_settle(own: Sequence[Unpublished], busy: Container[int]) -> bool:
+    """The only shard of a board has its revision, and its earlier writes were recorded before that."""
+    board = own[0].board
+    return (
+        board.generation.shards > 1 or board.id in busy or any(event.type == "board.thawed" for event in own)
+    )
+
+
+async def _settle(backend: Backend, own: Sequence[Unpublished]) -> bool:
     """Returns whether one board's events can be published as they were read."""
-    thaws = [event for event in own if event.type == "board.thawed" and event.data]
+    board, thaws = own[0].board, [event for event in own if event.type == "board.thawed" and event.data]
 
     async def settle(revision: Revision) -> bool:
         """Returns whether the name still stands for that board."""
-        if revision.board.id != own[0].board:
+        if revision.board.id != board.id:
             return False
-        # The only shard of a board has its revision, and its earlier writes were recorded before that.
-        if len(revision.shards) > 1 or revision.board.id in busy:
-            await revision.settle()
-            await backend.tables.wait_for_board(revision.ladders())
+        await revision.settle()
+        await backend.tables.wait_for_board(revision.ladders())
         for thaw in thaws[:1]:
-            await backend.record.write(notes.tell_open_list, thaw.board)
+            await backend.record.write(notes.tell_open_list, board.id)
             await backend.record.write(feed_rows.release, thaw)
         return True
 
-    if await backend.catalog.use_if_there(own[0].board_name, settle):
+    if await backend.catalog.use_if_there(board.name, settle):
         return not thaws
     await backend.tables.wait_for_all()  # The board is deleted, and publishing then drops its events.
     return True
 
 
-async def _top(backend: Backend, final: Unpublished) -> Data | None:
-    async def read(revision: Revision) -> Data | None:
-        if revision.board.id != final.board:
-            return None
-        query = pages.TopQuery(period=final.data["period"], limit=_PODIUM, audience="public")
-        page = await pages.top(Access(OWNER, revision), query)
-        return {"total": page.total, "top": codec.from_json(codec.to_json(page.entries))}
+async def _top(backend: Backend, final: Unpublished) -> Page | None:
+    async def read(revision: Revision) -> Page | None:
+        query = pages.TopQuery(period=final.data["period"], limit=feed_rows.PODIUM, audience="public")
+        return (
+            await pages.top(Access(OWNER, revision), query) if revision.board.id == final.board.id else None
+        )
 
-    return await backend.catalog.use_if_there(final.board_name, read, trust_cache=True)
+    return await backend.catalog.use_if_there(final.board.name, read, trust_cache=True)

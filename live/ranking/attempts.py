@@ -50,7 +50,7 @@ class Attempt(Struct, eq=False, omit_defaults=True):
     withdrawn: bool = False
 
 
-class Sent(Struct, array_like=True, omit_defaults=True, frozen=True):
+class Sent(Struct, array_like=True, frozen=True):
     """What the trail notes of how a score came. It is in each of the score's rows, and so is kept short."""
 
     windows: int
@@ -67,7 +67,7 @@ class Sent(Struct, array_like=True, omit_defaults=True, frozen=True):
 @lru_cache(1024)
 def sent_as_text(periods: tuple[str, ...], sender: int | str, keeping: int) -> str:
     windows = sum(1 << _WINDOWS.index(window_of(period)) for period in periods)
-    return json.encode(Sent(windows, sender, keeping)).decode()
+    return json.encode((windows, sender, keeping) if keeping else (windows, sender)).decode()
 
 
 read_sent = lru_cache(1024)(json.Decoder(Sent).decode)

@@ -244,6 +244,8 @@ class BoardChanged(Effect):
     """When the janitor should next look at it."""
     afresh: bool
     """Whether its past goes, as it does when an empty board's ranking rules change."""
+    replaced: bytes = b""
+    """The document before. Version 0.2 left it out."""
 
 
 class BoardDeleted(Effect):

@@ -1,6 +1,6 @@
 """What the record knows of boards and their periods, and dropping what belongs to one."""
 
-import secrets
+import random
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -135,7 +135,7 @@ def clear_past(db: Transaction, board: int) -> None:
 
 def due_token() -> int:
     """A board gets a new one whenever it is woken, so a janitor that has missed that cannot put it off."""
-    return secrets.randbits(62)
+    return random.getrandbits(62)
 
 
 def wake(db: Transaction, board: int) -> None:

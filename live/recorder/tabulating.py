@@ -107,7 +107,7 @@ class Tabulator:
         self._due.clear()
         batches, has_more = list[journal.LogRun](), False
         if share:
-            reached = dict(zip(share, await record.read(journal.cursors, share)))
+            reached = dict(zip(share, (await record.read(journal.cursors))[share.start :]))
             if share != self._noted_share:  # The last batch may have gone unnoted.
                 runs = [journal.LogRun(number, at, at, ()) for number, at in reached.items() if at.epoch]
                 await self._journal.write(trimming.note_taken, runs)

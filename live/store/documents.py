@@ -90,7 +90,7 @@ class Documents:
 
     def _replacement(self, change: BoardChange) -> _Replacement:
         board, document = change.board, msgspec.json.encode(change.board)
-        effect = BoardChanged(document, home_place(board.name), change.due, change.afresh)
+        effect = BoardChanged(document, home_place(board.name), change.due, change.afresh, change.expected)
         return self._of_board(board, change.expected, document, effect, board.revision)
 
     def _of_board(

@@ -23,7 +23,7 @@ DEFAULTS = {
     "player_submit": False,
     "guests": False,
     "limits": {},
-    **dict.fromkeys(["logo", "exact_top", "from", "current", "league", "notify"]),
+    **dict.fromkeys(["logo", "exact_top", "from", "current", "league", "notify", "replays"]),
     "open_groups": [],
     "sources": [],
     "history": True,

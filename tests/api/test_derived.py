@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.api.caller import Board, eventually, from_now, ladder, ranks, refused, shows, unique
+from tests.api.caller import Board, eventually, ladder, ranks, refused, shows, unique
 from tests.support.waiting import until
 
 
@@ -360,7 +360,7 @@ async def test_a_player_who_is_left_only_in_a_group_has_no_place_to_give_it_poin
     (race,) = await rounds(admin, event, 1, keep="latest")
     clans = await derive(admin, event, points=[5, 3], by="group")
     await race.submit("ada", 2)
-    await race.submit("ada", 1, groups=["owls"], at=from_now(minutes=-1))  # Too old for the whole board.
+    await race.post("results", [{"player": "ada", "score": 1}], group="owls")
     await eventually(clans.scores, [("owls", 5)])
     await race.post("corrections", {"player": "ada", "withdraw": True})
     await eventually(clans.scores, [("owls", 0)])

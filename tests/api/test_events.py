@@ -56,7 +56,7 @@ async def test_a_period_is_final_once_with_its_top_ten_and_a_change_to_it_is_tol
     await board.delete("players", player="p1", period="S1")
     first, revised = await all_so_far(board)
     assert (first, revised["type"]) == (final, "period.revised")
-    cause = {"cause": "remove", "player": "p1"}
+    cause = {"cause": "remove", "player": "p1", "name": "Someone"}
     assert revised["data"] == where | cause | {"total": 11, "top": await board.entries(period="S1", limit=10)}
 
 

@@ -139,7 +139,7 @@ async def test_a_period_is_open_then_closing_then_final(staged, clock):
     assert bounds((await board.periods("all"))["all"]) == (None, None)
 
 
-async def test_only_a_removal_changes_a_final_period(staged, clock):
+async def test_no_score_import_or_ban_changes_a_final_period(staged, clock):
     board = await staged.create(windows=["daily"])
     day, late = clock.today, clock.time.isoformat()
     await board.fill({"A": 2, "B": 1})
@@ -147,8 +147,6 @@ async def test_only_a_removal_changes_a_final_period(staged, clock):
     await board.reaches("final", "daily", day)
     with refused(409, "period_final"):
         await board.submit("B", 9, at=late)
-    with refused(409, "period_final"):
-        await board.post("corrections", {"player": "B", "score": 9}, period=day)
     answer = await board.post("results", [{"player": "B", "score": 9}], period=day)
     assert answer["rejected"][0]["code"] == "period_final"
     await board.post("bans", {"player": "A"})

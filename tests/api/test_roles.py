@@ -28,9 +28,11 @@ ON_A_BOARD = {
     "GET /parts": ("anyone", PLAYER),
     "GET /periods": ("anyone", ""),
     "GET /events": ("anyone", ""),
+    "GET /replay": ("anyone", PLAYER),
     "GET /export": ("viewer", ""),
     "POST /scores": ("player", SCORE),
     "PUT /members": ("player", [{"player": "A", "groups": []}]),
+    "PUT /replay": ("player", PLAYER + "&key=1"),
     "GET /players": ("submitter", ""),
     "GET /log": ("submitter", ""),
     "POST /log/{id}/undo": ("submitter", ""),
@@ -43,6 +45,8 @@ ON_A_BOARD = {
     "PUT /teams": ("host", [{"player": "A", "team": "red"}]),
     "GET /held": ("host", ""),
     "POST /held/{id}": ("host", {"decision": "reject"}),
+    "GET /attempts": ("host", PLAYER),
+    "PUT /attempts/{id}": ("host", {"state": "withdrawn"}),
     "POST /corrections": ("host", SCORE),
     "POST /players": ("host", [{"player": "A", "name": "Ada"}]),
     "POST /bans": ("host", {"player": "B"}),
@@ -98,7 +102,11 @@ async def attempt(caller, route, board, id="0" * 22, receiver=""):
     query, body = (
         (extra, None) if isinstance(extra, str) else ("", json.dumps(extra).replace("{board}", board))
     )
-    body = body and body.replace("{receiver}", receiver)
+    body = (
+        "ghost"
+        if route.endswith("/replay") and method == "PUT"
+        else body and body.replace("{receiver}", receiver)
+    )
     url = caller.url + (path + query).format(board=board, id=id)
     async with caller.http.stream(method, url, content=body, headers=caller.headers) as answer:
         if route.endswith(("/parts", "/rounds", "/teams")) and answer.status_code == 409:
@@ -117,6 +125,7 @@ async def ids_for(board, caller):
     return {
         "/log/": logged["log_id"],
         "/held/": (await board.get("held"))["held"][0]["id"],
+        "/attempts/": (await board.get("attempts", player="typo"))["attempts"][0]["id"],
         "/tokens/": token["id"],
         "/webhooks/": board.name,
         "/kafka-topics/": "0" * 32,
@@ -143,7 +152,8 @@ async def test_a_role_may_do_what_it_is_meant_to_and_no_more(admin, role):
     board = await admin.create(
         public=True, player_submit=True, windows=["all", "season"], limits={"max": 9}, league=LEAGUE
     )
-    await board.submit("A", 1)
+    await board.update(replays={"top": 9})
+    await board.upload("A", (await board.submit("A", 1))["replay_key"], b"ghost")
     caller = await caller_of(role, admin, board)
     ids = await ids_for(board, caller)
 

@@ -84,10 +84,10 @@ async def test_a_player_takes_their_result_to_their_team(admin):
 
     logged = await board.post("scores", {"player": "c", "score": 5}, log=True)
     await sign(board, c="red")
-    with refused(409, "conflict", "correct it instead"):
-        await board.post(f"log/{logged['log_id']}/undo")
     await board.post("corrections", {"player": "c", "score": 3})
     assert await teams() == [[("c", 3)], [("a", 7)]]
+    await board.post(f"log/{logged['log_id']}/undo")
+    assert await teams() == [[], [("a", 7)]]
 
 
 async def test_an_import_sets_teams_only_when_asked_to(admin):

@@ -75,7 +75,8 @@ class Moves:
         return self._send(seat, submission, lambda player: player.submit(submission))
 
     def submit_logged(self, seat):
-        move = self.submit(seat)
+        submission = self._submission()
+        move = self._send(seat, submission, lambda player: player.submit(submission, logged=True))
         move.query = {"log": True}
         return move
 
@@ -92,9 +93,7 @@ class Moves:
             return self._correction(seat, ranking, lambda p: p.correct(ranking, score), score=score)
 
     def withdraw(self, seat):
-        model = seat.model
-        rankings = [r for r in sorted(model.results, key=str) if {*model.holders(r)} <= model.earlier.keys()]
-        if rankings and model.keep != "sum":
+        if rankings := sorted(seat.model.results, key=str):
             ranking = self.rng.choice(rankings)
             return self._correction(seat, ranking, lambda p: p.withdraw(ranking), withdraw=True)
 
@@ -135,7 +134,7 @@ class Moves:
         return self._decision(seat, "reject", lambda player, held: player.held.remove(held))
 
     def undo(self, seat):
-        if seat.log_id and seat.model.before_submission is not None:
+        if seat.log_id and seat.model.last_logged and not seat.model.banned:
             return Move(Player.undo, "POST", f"{seat.path}/log/{seat.log_id}/undo")
 
     def _send(self, seat, submission, effect):

@@ -10,7 +10,7 @@ pytestmark = ON_ONE_LOOP
 
 async def open_ada(page):
     await open_tab(page, "Players")
-    await press(page, "Ada")
+    await page.locator(".choice").click()
     return page.locator(".attempts li")
 
 

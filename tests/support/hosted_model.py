@@ -3,6 +3,7 @@
 Boards rank the highest first, in the windows `all` and `daily`, and no period is final.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -34,119 +35,123 @@ class Submission:
         return {Ranking(period, group) for period in periods for group in (None, self.group)}
 
 
+@dataclass(eq=False)
+class Attempt:
+    result: Result
+    replaces: bool = False
+    withdrawn: bool = False
+
+
 @dataclass
 class Copy:
-    """The player's results as one audience sees them, and those that a ban has put aside."""
+    """The player's results as spectators see them, and those that a ban has put aside."""
 
-    results: dict[Ranking, Result] = field(default_factory=dict)
-    put_aside: dict[Ranking, Result] = field(default_factory=dict)
-
-    def clone(self):
-        return Copy(dict(self.results), dict(self.put_aside))
+    results: dict[Ranking, Result]
+    put_aside: dict[Ranking, Result]
 
 
 @dataclass
 class Player:
     keep: str
-    true: Copy = field(default_factory=Copy)
+    attempts: defaultdict[Ranking, list[Attempt]] = field(default_factory=lambda: defaultdict(list))
     public: Copy | None = None
     """Only while the board is frozen."""
     name: str | None = None
     banned: bool = False
     held: list[Submission] = field(default_factory=list)
-    earlier: dict[Ranking, Result | None] = field(default_factory=dict)
-    """The result before the standing one, in each ranking that a submission was the last to change."""
-    before_submission: dict[Ranking, Result] | None = None
-    """The results before the last submission, until a host changes any."""
+    last_logged: Attempt | None = None
 
     @property
     def results(self):
-        return self.true.results
+        return {} if self.banned else self._folded()
 
     @property
     def shown(self):
-        return (self.public or self.true).results
+        return self.public.results if self.public else self.results
 
-    def submit(self, submission):
-        self.before_submission = dict(self.results)
-        new = Result(submission.score, submission.at)
+    def submit(self, submission, logged=False):
+        before, attempt = self.results, Attempt(Result(submission.score, submission.at))
         for ranking in submission.rankings:
-            old = self.results.get(ranking)
-            self.results[ranking] = self._kept(old, new) if old else new
-            if self.results[ranking] != old:
-                self.earlier[ranking] = old
+            self.attempts[ranking].append(attempt)
+        attempt.withdrawn = not logged and self.results == before  # It is not kept.
+        self.last_logged = attempt if logged else None
 
     def approve(self, submission):
         self.held.remove(submission)
-        self.submit(submission)
+        self.submit(submission, logged=True)
 
     def undo(self):
-        """Takes back the last submission."""
-        self.true.results = self.before_submission
-        self._overruled()
-
-    def holders(self, ranking):
-        """The rankings that hold the very same result as this one."""
-        return [other for other, result in self.results.items() if result == self.results[ranking]]
+        self.last_logged.withdrawn = True
 
     def correct(self, ranking, score):
-        if self.keep == "sum":
-            following = {Ranking(p, g) for p in (ranking.period, "all") for g in (ranking.group, None)}
-        else:
-            following = self.holders(ranking)
-        difference = score - self.results[ranking].score
-        for other in following:
-            self.results[other] = replace(self.results[other], score=self.results[other].score + difference)
-        self._overruled()
+        results = self.results
+        if self.keep != "sum" or len(self._counted(ranking)) == 1:
+            maker = self._fold(ranking)[1]
+            maker.result = replace(maker.result, score=score)
+            return
+        difference = Attempt(replace(results[ranking], score=score - results[ranking].score))
+        holders = [other for other, result in results.items() if result == results[ranking]]
+        totals = {Ranking(p, g) for each in holders for p in (each.period, "all") for g in (each.group, None)}
+        for other in totals & results.keys():
+            self.attempts[other].append(difference)
 
     def withdraw(self, ranking):
-        for holder in self.holders(ranking):
-            del self.results[holder]
-            if self.earlier[holder]:
-                self.results[holder] = self.earlier[holder]
-        self._overruled()
+        self._fold(ranking)[1].withdrawn = True
 
     def set_result(self, ranking, result):
-        self.results[ranking] = result
-        self._overruled()
+        self.attempts[ranking].append(Attempt(result, replaces=True))
 
     def ban(self):
         self.banned = True
-        for copy in self._copies():
-            copy.results, copy.put_aside = {}, copy.results
-        self._overruled()
+        if self.public:
+            self.public = Copy({}, self.public.results)
 
     def unban(self):
         self.banned = False
-        for copy in self._copies():
-            copy.results, copy.put_aside = copy.put_aside, {}
+        if self.public:
+            self.public = Copy(self.public.put_aside, {})
 
     def remove(self, group=None):
-        for copy in self._copies():
-            for results in (copy.results, copy.put_aside):
-                for ranking in [ranking for ranking in results if group in (None, ranking.group)]:
-                    del results[ranking]
-        self._overruled()
+        for by_ranking in (
+            self.attempts,
+            *((self.public.results, self.public.put_aside) if self.public else ()),
+        ):
+            for ranking in [ranking for ranking in by_ranking if group in (None, ranking.group)]:
+                del by_ranking[ranking]
+        if not group:
+            self.held = []
 
     def erase(self):
         self.remove()
-        self.name, self.banned, self.held = None, False, []
+        self.name, self.banned, self.last_logged = None, False, None
 
     def freeze(self):
-        self.public = self.true.clone()
+        self.public = Copy(self.results, self._folded() if self.banned else {})
 
     def reveal(self):
         if self.results.get(OVERALL) != self.shown.get(OVERALL):
-            self.public.results = dict(self.results)
+            self.public.results = self.results
 
     def thaw(self):
         self.public = None
 
-    def _copies(self):
-        return filter(None, (self.true, self.public))
+    def _counted(self, ranking):
+        counted = []
+        for attempt in self.attempts[ranking]:
+            if not attempt.withdrawn:
+                counted = [attempt] if attempt.replaces else [*counted, attempt]
+        return counted
 
-    def _overruled(self):
-        self.earlier, self.before_submission = {}, None
+    def _fold(self, ranking):
+        """The result, and the last attempt to have changed it."""
+        result = maker = None
+        for attempt in self._counted(ranking):
+            old, result = result, self._kept(result, attempt.result) if result else attempt.result
+            maker = maker if result == old else attempt
+        return result, maker
+
+    def _folded(self):
+        return {ranking: result for ranking in [*self.attempts] if (result := self._fold(ranking)[0])}
 
     def _kept(self, old, new):
         if self.keep == "sum":

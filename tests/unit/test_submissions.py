@@ -84,7 +84,7 @@ def test_a_source_and_a_sequence_come_together(given):
 def test_a_limit_between_two_scores_lets_through_only_those_within_it(score, breaks):
     board = board_with(limits={"min": 1.5, "max": 9.5})
     planned = submitted(board, score=score)
-    Intake(board).apply_limits(planned, ["all"], "id")
+    Intake(board).apply_limits(planned, ["all"], "id", "admin")
     assert (planned.extras.breaks, planned.extras.hold.periods) == (breaks, "all")
 
 

@@ -17,10 +17,11 @@ from live.events import notices
 from live.events.notices import Data, EventType
 from live.events.tables import webhook_rows
 from live.ranking.addresses import stored_id
-from live.ranking.board import Board
+from live.ranking.board import Board, decode_board
 from live.record import boards
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
+from live.wire import Entry
 
 _EVENTS = Bulk("events", "", "id, board, board_name, type, at, data, frozen_since")
 _MENTIONS = Bulk("mentions", "event, player", "")
@@ -31,6 +32,8 @@ _UNPUBLISHED = f"FROM events WHERE position IS NULL AND frozen_since = 0 AND {_W
 _LIST_PATIENCE = 5 * SECOND
 """An array of which nothing has come for so long has lost its sender."""
 _CHUNK = 2000
+PODIUM = 10
+_FEW, _IN_A_QUERY = 50, 25
 
 
 class Draft(NamedTuple):
@@ -44,8 +47,7 @@ class Draft(NamedTuple):
 
 class Unpublished(NamedTuple):
     id: str
-    board: int
-    board_name: str
+    board: Board
     type: EventType
     data: Data
 
@@ -120,15 +122,15 @@ def unpublished(db: Transaction, homes: range, waiting: bool, after: int, limit:
     sql = f"SELECT serial, id, board, type, data {_UNPUBLISHED} AND board > ? ORDER BY board, serial LIMIT ?"
     rows = db.rows(sql, waiting, after, limit)
     ids = {row[2] for row in rows}
-    sql = f"""SELECT id, name, home, (SELECT min(serial) {_UNPUBLISHED} AND board = b.id)
+    sql = f"""SELECT id, document, home, (SELECT min(serial) {_UNPUBLISHED} AND board = b.id)
         FROM boards b WHERE id IN ({", ".join("?" * len(ids))})"""
     found = db.rows(sql, not waiting, *ids) if ids else ()
-    names = {board: name for board, name, home, _ in found if home in homes}
+    own = {board: decode_board(document) for board, document, home, _ in found if home in homes}
     first_other = {board: serial or math.inf for board, _, _, serial in found}
     events = [
-        Unpublished(id, board, names[board], kind, codec.from_json(data.encode()) if waiting else {})
+        Unpublished(id, own[board], kind, codec.from_json(data.encode()) if waiting else {})
         for serial, id, board, kind, data in rows
-        if board in names and serial < first_other[board]
+        if board in own and serial < first_other[board]
     ]
     return Round(events, rows[-1][2] if len(rows) == limit else 0)
 
@@ -138,7 +140,7 @@ def release(db: Transaction, thaw: Unpublished) -> None:
     lock(db)
     held = "FROM events WHERE position IS NULL AND frozen_since = ? AND board = ?"
     sql = f"SELECT serial {held} AND {_WAITS} = ? ORDER BY serial LIMIT {_CHUNK}"
-    of_each_sort = (db.rows(sql, thaw.data["frozen_since"], thaw.board, waits) for waits in (False, True))
+    of_each_sort = (db.rows(sql, thaw.data["frozen_since"], thaw.board.id, waits) for waits in (False, True))
     serials = sorted(chain.from_iterable(of_each_sort))[:_CHUNK]
     db.run_each("UPDATE events SET frozen_since = 0 WHERE serial = ?", serials)
     if len(serials) < _CHUNK:
@@ -147,6 +149,33 @@ def release(db: Transaction, thaw: Unpublished) -> None:
 
 def boards_with_jobs(db: Transaction) -> set[int]:
     return {row[0] for row in db.rows("SELECT board FROM jobs")}
+
+
+def podium(version: int, total: int, entries: Sequence[Entry]) -> Podium:
+    return Podium(version, {"total": total, "top": codec.from_json(codec.to_json(entries[:PODIUM]))})
+
+
+def of_few_entries(
+    db: Transaction, events: Sequence[Unpublished]
+) -> tuple[dict[str, Podium], dict[str, int]]:
+    """By event, the podiums of the periods that have few entries, and the versions of the others.
+
+    When a great many boards end a period at once, most are such, and one query serves them all.
+    """
+    keys = [(event.board.id, event.data["period"]) for event in events]
+    stands, rows, podiums = versions(db, keys), defaultdict[int, list[tuple[str, bytes]]](list), {}
+    one = f"SELECT %d, grp, member FROM entries WHERE board = ? AND period = ? LIMIT {_FEW + 1}"
+    sql = " UNION ALL ".join(f"SELECT * FROM ({one % number}) AS few" for number in range(_IN_A_QUERY))
+    for start in range(0, len(keys), _IN_A_QUERY):
+        some = [*keys[start : start + _IN_A_QUERY], *[(0, "")] * _IN_A_QUERY][:_IN_A_QUERY]
+        for number, group, rung in db.rows(sql, *chain.from_iterable(some)):
+            rows[start + number].append((group, rung))
+    for number, (event, key) in enumerate(zip(events, keys)):
+        if len(rows[number]) <= _FEW:
+            ranking = sorted((rung, b"") for group, rung in rows[number] if not group)
+            entries = event.board.layout.ranked(ranking[:PODIUM], 1, 1 if event.board.shared else None)
+            podiums[event.id] = podium(stands[key], len(ranking), entries)
+    return podiums, {event.id: stands[key] for event, key in zip(events, keys) if event.id not in podiums}
 
 
 def versions(db: Transaction, periods: Sequence[tuple[int, str]]) -> dict[tuple[int, str], int]:

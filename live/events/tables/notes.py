@@ -74,7 +74,9 @@ class EventNotes:
             case effects.Amended(period=period, is_revised_later=False) if not effect.new:
                 self._add(origin, at, "period.revised", notices.revision(period, "remove"))
             case effects.BoardChanged():
-                self._take_board(decode_board(effect.document), effect.afresh)
+                new = decode_board(effect.document)
+                old = decode_board(effect.replaced) if effect.replaced else self._board(new.id)
+                self._take_board(old, new, effect.afresh)
             case effects.BoardDeleted(board):
                 self._set_notifying(board, False)
             # The end of an erasure also reaches the events of boards that no longer hold the player.
@@ -124,9 +126,9 @@ class EventNotes:
         if moves := self._moves_of(board):
             moves.must_be_told = True
 
-    def _take_board(self, new: Board, afresh: bool) -> None:
+    def _take_board(self, old: Board | None, new: Board, afresh: bool) -> None:
         self.end_list(new.id)
-        old, self._boards[new.id] = self._board(new.id), new
+        self._boards[new.id] = new
         if bool(new.rules.notify) != bool(old and old.rules.notify):
             self._set_notifying(new.id, bool(new.rules.notify))
         if not old:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
+from msgspec import Struct, json
+
 from live.ranking.addresses import stored_id
-from live.ranking.board import decode_board
 from live.record import boards
 from live.record.boards import KEYS
 from live.record.rankings import trail
@@ -14,7 +15,7 @@ from live.runner import Turn
 
 _CHUNK = 5000
 """Rows changed in one transaction, so that the tables never wait long."""
-MOST_DUE = 500
+MOST_DUE = 1500
 
 
 class Due(NamedTuple):
@@ -89,9 +90,16 @@ async def trim_trail(record: Record, oldest: int, turn: Turn) -> None:
         await _sweep(record, turn, "trail", (), f"DELETE FROM trail WHERE recorded_at < {oldest} AND", 0.05)
 
 
+class _Created(Struct):
+    created: int
+
+
+_read_created = json.Decoder(_Created).decode
+
+
 def _any_board_before(db: Transaction, at: int) -> bool:
     with closing(db.batches("SELECT document FROM boards", (), 500)) as batches:  # type: ignore[type-var]
-        return any(decode_board(row[0]).created < at for rows in batches for row in rows)
+        return any(_read_created(row[0]).created < at for rows in batches for row in rows)
 
 
 async def _sweep(

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -33,6 +33,9 @@ _TABLES = (
     )""",
 )
 _CHECKPOINTS = Bulk("checkpoints", "number", "epoch, count, ticket")
+_PARTITIONS = 256
+_IN_USE = "epoch > 0 OR count > 0"
+"""Most servers use one or two, and each row that is read has to wait for the interpreter's lock."""
 _read_entries = msgspec.msgpack.Decoder(list[bytes]).decode
 
 
@@ -82,8 +85,8 @@ def prepare(journal: Record, tables: Record) -> None:
         with tables.transaction(write=False) as other:
             started = dict(enumerate(cursors(other)))
         have_gone_back = any(started[number][:2] < (epoch, count) for number, epoch, count in taken)
-        heads = checkpoints(db)
-        goes_on = heads and all(_leads(db, number, at, heads[number]) for number, at in started.items())
+        heads, is_made = checkpoints(db), db.value("SELECT 1 FROM checkpoints LIMIT 1")
+        goes_on = is_made and all(_leads(db, number, at, heads[number]) for number, at in started.items())
         if have_gone_back or not goes_on:
             db.run("DELETE FROM journal")
             db.run("DELETE FROM journal_taken")
@@ -102,15 +105,19 @@ def _leads(db: Transaction, number: int, start: Checkpoint, end: Checkpoint) -> 
 
 def checkpoints(db: Transaction) -> list[Checkpoint]:
     """How far the journal holds each partition's log."""
-    return [
-        Checkpoint(*row) for row in db.rows("SELECT epoch, count, ticket FROM checkpoints ORDER BY number")
-    ]
+    return _by_number(db.rows(f"SELECT number, epoch, count, ticket FROM checkpoints WHERE {_IN_USE}"))
 
 
-def cursors(db: Transaction, partitions: range = range(256)) -> list[Checkpoint]:
+def cursors(db: Transaction) -> list[Checkpoint]:
     """How far the tables hold each partition's log. This one is read from the tables' database."""
-    sql = "SELECT epoch, count, token FROM partitions WHERE number >= ? AND number < ? ORDER BY number"
-    return [Checkpoint(*row) for row in db.rows(sql, partitions.start, partitions.stop)]
+    return _by_number(db.rows(f"SELECT number, epoch, count, token FROM partitions WHERE {_IN_USE}"))
+
+
+def _by_number(rows: Iterable[Sequence[Any]]) -> list[Checkpoint]:
+    found = [Checkpoint(0, 0, b"")] * _PARTITIONS
+    for number, *checkpoint in rows:
+        found[number] = Checkpoint(*checkpoint)
+    return found
 
 
 def append(db: Transaction, batches: Iterable[LogRun]) -> None:

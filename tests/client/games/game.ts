@@ -9,6 +9,7 @@ export interface Command {
   token_file?: boolean;
   board: string;
   score: number;
+  ghost: number[];
   name?: string;
   friend: string;
   group: string;
