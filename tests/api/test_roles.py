@@ -195,7 +195,8 @@ async def test_to_an_outsider_a_private_board_is_one_that_does_not_exist(admin, 
 
 async def test_a_host_of_another_board_is_only_a_spectator_on_a_public_one(admin):
     board = await admin.create(public=True, player_submit=True, windows=["weekly"], league=LEAGUE)
-    await board.submit("A", 0)
+    await board.update(replays={"top": 1})
+    await board.upload("A", (await board.submit("A", 0))["replay_key"], b"ghost")
     host = await admin.grant("host", "elsewhere")
     statuses = {route: (await attempt(host, route, board.name))[0] for route in BOARD_ROUTES}
     del statuses["GET /v1/boards/{board}/export"]

@@ -2,7 +2,8 @@
 
 import sqlite3
 from collections.abc import Sequence
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, compress, count
 from typing import Any
 
 import sqlalchemy
@@ -50,14 +51,16 @@ class Sqlite:
         return "BEGIN IMMEDIATE" if write else "BEGIN"
 
     def put(self, connection: Any, bulk: Bulk, rows: Sequence[Sequence[object]]) -> None:
-        """The rows left over go one by one, so that a table has only two statements to compile."""
-        size, marks = _ROWS_IN_A_STATEMENT, f"({', '.join('?' * len(rows[0]))})"
-        if whole := len(rows) - len(rows) % size:
-            connection.executemany(
-                bulk.insert(f"VALUES {', '.join([marks] * size)}"),
-                ([*chain.from_iterable(rows[start : start + size])] for start in range(0, whole, size)),
-            )
-        connection.executemany(bulk.insert(f"VALUES {marks}"), rows[whole:])
+        """The rows left over go one by one, so that a table has few statements to compile."""
+        whole = len(rows) - len(rows) % _ROWS_IN_A_STATEMENT
+        for start in range(0, whole, _ROWS_IN_A_STATEMENT):
+            # Handing values over costs as much as storing them, so a column that is all one value goes once.
+            columns = [*zip(*rows[start : start + _ROWS_IN_A_STATEMENT])]
+            varies = tuple(column.count(column[0]) < _ROWS_IN_A_STATEMENT for column in columns)
+            constants = [column[0] for column, differs in zip(columns, varies) if not differs]
+            values = chain.from_iterable(zip(*compress(columns, varies)))
+            connection.execute(_insert_of_many(bulk, varies), [*constants, *values])
+        connection.executemany(bulk.insert(f"VALUES ({', '.join('?' * len(rows[0]))})"), rows[whole:])
 
     def interrupt(self, connection: Any) -> None:
         connection.interrupt()
@@ -73,6 +76,15 @@ class Sqlite:
         if code is None or (code & 0xFF in _FAULTS_OF_A_STATEMENT and "no such table" not in str(error)):
             return None
         return f"The record cannot be used: {error}"
+
+
+@lru_cache(256)
+def _insert_of_many(bulk: Bulk, varies: tuple[bool, ...]) -> str:
+    numbers, marks = count(1), f"({', '.join('?' * sum(varies)) or 'NULL'})"
+    selected = ", ".join(f"column{next(numbers)}" if differs else "?" for differs in varies)
+    return bulk.insert(
+        f"SELECT {selected} FROM (VALUES {', '.join([marks] * _ROWS_IN_A_STATEMENT)}) WHERE true"
+    )
 
 
 def _pool(file: sqlalchemy.URL, setup: str, **options: Any) -> sqlalchemy.Engine:

@@ -23,6 +23,7 @@ from live.wire import Bare, Scope, Submission
 _PER_TURN = 500
 """Submissions that are planned before other requests get a turn."""
 _COMMAND_COST = FLUSH_COST // 3
+"""A flush may overshoot by one command. Bare scores cost so little that theirs can be a whole flush."""
 
 
 class ResultsQuery(Scope, frozen=True, kw_only=True):
@@ -143,7 +144,7 @@ class Planner(Struct):
         if len(revision.shards) > 1:
             places = by_shard([submissions[index].player for index in indexes], len(revision.shards))
             routes = {shard: [indexes[place] for place in own] for shard, own in places.items()}
-        shares, size = [], _COMMAND_COST // len(target.periods)
+        shares, size = [], FLUSH_COST // len(target.periods)
         common = target.periods, _sent(access, target), target.league_period
         for shard, own in routes.items():
             share = Share(revision.shard_rules[shard], commands=[], access=access, indexes=[*own])
@@ -153,9 +154,8 @@ class Planner(Struct):
                 bests = access.backend.best_cache.get(share.cache_key if self.uses_cache else None)
                 share.indexes = unbeaten(submissions, own, sign, bests.scores)
                 manner = Manner(*common, debounced=True, assumed=bests.version)
-            for start in range(
-                0, len(share.indexes) or 1, size
-            ):  # With none left, the assumption is checked.
+            # Even with none left, the assumption is checked.
+            for start in range(0, len(share.indexes) or 1, size):
                 some = share.indexes[start : start + size]
                 players = [submissions[index].player for index in some]
                 scores = [sign * submissions[index].score for index in some]

@@ -82,6 +82,6 @@ end
 -- `width` is the length of a result's columns and time.
 function rung_of(width, prefix, player, result)
   if not result then return '' end
-  if #result == width then return prefix .. result .. player end
+  if #result == width then return prefix == '' and result .. player or prefix .. result .. player end
   return prefix .. string.sub(result, 1, width) .. player .. string.sub(result, width + 1)
 end

@@ -29,8 +29,7 @@ end
 function open_shard(rules, prefix, bests_version, is_plain)
   shard = rules
   shard.prefix, shard.bests_version, shard.heard = prefix, bests_version, 0
-  -- `attempt` is the number of the unlogged attempt that is being folded, if any, and `sent` is how it came.
-  shard.attempt, shard.attempts, shard.sent = 0, 0, ''
+  shard.attempts, shard.sent = 0, ''  -- How many unlogged attempts there have been, and how the last came.
   shard.guarded = not is_plain and call('EXISTS', prefix .. 'bans', prefix .. 'locks', prefix .. 'jobs') > 0
   shard.has_members = not is_plain and call('EXISTS', prefix .. 'members') == 1
 end
@@ -95,8 +94,8 @@ function stored(t, field)
   return result
 end
 
-local function write(t, prefix, player, old, new)
-  local field, width = prefix .. player, shard.width
+local function write(t, prefix, player, old, new, attempt)
+  local field, width = prefix == '' and player or prefix .. player, shard.width
   local old_rung, new_rung = rung_of(width, prefix, player, old), rung_of(width, prefix, player, new)
   if not t.first[field] then t.first[field] = old_rung end
   t.value[field], t.last[field] = new, new_rung
@@ -107,7 +106,7 @@ local function write(t, prefix, player, old, new)
     run[7] = shard.sent
   end
   local n = #run[3] + 1
-  run[3][n], run[4][n], run[5][n], run[6][n] = player, old_rung, new_rung, shard.attempt
+  run[3][n], run[4][n], run[5][n], run[6][n] = player, old_rung, new_rung, attempt or 0
   shard.heard = shard.heard + 1
 end
 
@@ -118,8 +117,9 @@ function show_in_public(t, prefix, player)
   if old ~= new then write(copy, prefix, player, old, new) end
 end
 
-function change(t, prefix, player, old, new)
-  write(t, prefix, player, old, new)
+-- `attempt` is the number of the unlogged attempt that has made the change, if one has.
+function change(t, prefix, player, old, new, attempt)
+  write(t, prefix, player, old, new, attempt)
   if shard.mirrors then show_in_public(t, prefix, player) end
 end
 

@@ -18,13 +18,9 @@ local sub = string.sub
 ROW = 6
 local MOST_HELD = 100000
 
--- A stored time that lies beyond this was given by a clock that has been set back since.
-local function horizon(timed)
-  return now + (timed and 301e6 or 1e6)
-end
-
--- The rankings of the score at hand, and the result that it leaves in each. Those of the manner come first.
-local ladders, prefixes, results = {}, {}, {}
+-- The rankings of the score at hand, the player's field in each, and the result that the score leaves there.
+-- Those of the manner come first.
+local ladders, prefixes, fields, results = {}, {}, {}, {}
 
 -- Adds one group's ranking in each period to the first `n`. Returns how many there are.
 local function aim_at(n, periods, prefix)
@@ -53,7 +49,8 @@ local function aim_at_cohort(league_period, n, player)
   local prefix = take_seat(player, league_period, grouped)
   if not prefix then return n end
   count_unnamed(1)
-  stored(grouped, prefix .. player)
+  fields[n + 1] = prefix .. player
+  stored(grouped, fields[n + 1])
   for r = 1, n do
     if ladders[r] == whole then ladders[n + 1], prefixes[n + 1], results[n + 1] = grouped, prefix, results[r] end
   end
@@ -64,9 +61,11 @@ end
 local function fold_each(n, fold, player, at, score, extras, limit)
   local subscores, meta = extras.subscores or NONE, extras.meta
   for r = 1, n do
-    local result = fold(stored(ladders[r], prefixes[r] .. player), at, score, subscores, meta, limit)
+    local t, prefix = ladders[r], prefixes[r]
+    local field = prefix == '' and player or prefix .. player
+    local result = fold(t.value[field] or stored(t, field), at, score, subscores, meta, limit)
     if not result then return false end
-    results[r] = result
+    fields[r], results[r] = field, result
   end
   return true
 end
@@ -76,18 +75,24 @@ local shows = {}
 
 -- Returns the status. The changes of a logged score have no number, since its line tells of them.
 local function change_each(n, player, traces)
-  local status, width = 'unchanged', shard.width
-  if not traces then shard.attempt, shard.attempts = shard.attempts + 1, shard.attempts + 1 end
-  for r = 1, n do
-    local t, prefix, new = ladders[r], prefixes[r], results[r]
-    local old = t.value[prefix .. player]
-    -- Repeating the latest result changes only its hidden time.
-    shows[r] = new ~= old and (shard.keep ~= 'latest' or not old or sub(old, 1, width) ~= sub(new, 1, width))
-    if new ~= old then change(t, prefix, player, old, new) end
-    if shows[r] then status = 'applied' end
-    if traces then traces[r] = {t.name, prefix, old or '', new} end
+  local status, number = 'unchanged', 0
+  if not traces then
+    number = shard.attempts + 1
+    shard.attempts = number
   end
-  shard.attempt = 0
+  for r = 1, n do
+    local t, new = ladders[r], results[r]
+    local old = t.value[fields[r]]
+    shows[r] = false
+    if new ~= old then
+      change(t, prefixes[r], player, old, new, number)
+      -- Repeating the latest result changes only its hidden time.
+      if shard.keep ~= 'latest' or not old or sub(old, 1, shard.width) ~= sub(new, 1, shard.width) then
+        status, shows[r] = 'applied', true
+      end
+    end
+    if traces then traces[r] = {t.name, prefixes[r], old or '', new} end
+  end
   return status
 end
 
@@ -136,7 +141,9 @@ local function submit(manner, n, player, score, at, name, id, extras)
   -- Limits come first, or an overflow would tell a frozen total to someone who may not send such an amount.
   local reason = extras.hold and broken_limit(player, score, extras, manner.gain_over)
   if reason then return call('HLEN', key('held')) < MOST_HELD and hold(player, id, extras, reason) or 'too_many_held' end
-  if not fold_each(n, folds[shard.keep], player, at, score, extras, horizon(extras.timed)) then
+  -- A stored time that lies beyond this was given by a clock that has been set back since.
+  local horizon = now + (extras.timed and 301e6 or 1e6)
+  if not fold_each(n, folds[shard.keep], player, at, score, extras, horizon) then
     if not manner.discreet then return 'score_overflow' end
     hold(player, id, extras, 'overflow')
     if shard.max_attempts then add_attempts(player, 1) end
@@ -167,7 +174,7 @@ local function set(manner, n, player, score, at, name, id, extras)
   fold_each(n, extras.timed and folds.with_time or folds.keep_time, player, at, score, extras)
   -- A result that is set to what it is keeps its replay.
   for r = 1, n do
-    local old = ladders[r].value[prefixes[r] .. player]
+    local old = ladders[r].value[fields[r]]
     if old and sub(old, -1) == '\3' and (old == results[r] .. '\3' or old == results[r] .. '\0\3') then results[r] = old end
   end
   remember(player, id, extras)
@@ -212,6 +219,7 @@ function take_scores(manner, rows, number)
   local named = aim_at(0, periods, prefix)
   shard.sent = manner.sent or ''
   local shown = manner.shown and ladder_named(manner.group and manner.shown .. '+' or manner.shown)
+  local may_refuse = shard.guarded or manner.league_period or memory.turned_back
   if #rows > ROW then prefetch_for(manner, rows, named) end
   for at = 1, #rows, ROW do
     if manner.league_period and has_closed_enough() then
@@ -220,7 +228,7 @@ function take_scores(manner, rows, number)
     end
     local player, id, extras = rows[at], rows[at + 4], rows[at + 5] or NONE
     local before = shown and stored(shown, prefix .. player)
-    local status = refusal_of(manner, player, id, extras)
+    local status = (may_refuse or id or extras ~= NONE) and refusal_of(manner, player, id, extras)
     if not status then
       -- A held score names the lasting groups that its player had when it came.
       local lasting = shard.has_members and not (manner.group or extras.approves) and lasting_groups(player)
