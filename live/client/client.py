@@ -129,13 +129,17 @@ class Client(Reads):
         results: Iterable[Submission | Mapping[str, Any] | Raw],
         *,
         keep_names: bool = False,
+        part_of: int | None = None,
+        more: bool = False,
         **scope: Unpack[Scope],
     ) -> wire.Receipt:
         """Set results outright in one period, whatever the board keeps. An empty list checks the token.
 
-        With `keep_names`, no result replaces a name that a host gave.
+        With `keep_names`, no result replaces a name that a host gave. Calls with one `part_of` number are
+        told as one in events, once a call comes without `more`.
         """
-        return await self._writer.set_results(board, results, {**scope, "keep_names": keep_names})
+        options = {"keep_names": keep_names, "part_of": part_of, "more": more}
+        return await self._writer.set_results(board, results, {**scope, **options})
 
     async def put_board(self, board: str, /, **rules: Any) -> wire.BoardInfo:
         """Create the board or a family (`level-*`), or change the given fields of `wire.Rules`.

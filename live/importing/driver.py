@@ -4,11 +4,13 @@ The command line and the console each supply a `Server`, and show the report in 
 """
 
 import asyncio
+import secrets
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
 from msgspec import Struct
@@ -51,6 +53,14 @@ class Target(NamedTuple):
     now: datetime
 
 
+class Part(NamedTuple):
+    """One array of an import. Events tell only what they all do together."""
+
+    results: list[bytes]
+    part_of: int = 0
+    more: bool = False
+
+
 class ImportReport(Struct):
     ready: bool
     written: bool
@@ -82,7 +92,7 @@ class Server(ABC):
         """One page of the roster, as the API's JSON has it."""
 
     @abstractmethod
-    async def set_results(self, period: str, results: list[bytes]) -> Receipt:
+    async def set_results(self, period: str, part: Part) -> Receipt:
         """Keeps the names that a host gave."""
 
     async def add_to_roster(self, players: list[bytes]) -> None:
@@ -135,7 +145,7 @@ async def run_import(
 async def _check_takes_results(server: Server, target: Target) -> None:
     # An empty array is refused for the same reasons as a full one: the caller may not import, the board
     # is made from others, or the period has not begun. Only a final period is refused row by row.
-    await server.set_results(target.period, [])
+    await server.set_results(target.period, Part([]))
     if target.is_final:
         raise Refusal("period_final", f"The period {target.period} is final, so its results cannot change")
 
@@ -184,12 +194,13 @@ def _teams(check: Check) -> dict[str, str]:
 
 async def _set_results(server: Server, period: str, arrays: Iterator[list[Spooled]], total: int) -> None:
     """A row that the server refuses, as for a player who was banned since the check, stops no other."""
-    refused, code = Some(), ""
+    refused, code, import_id = Some(), "", 1 + secrets.randbits(48)
+    all_but_last = islice(arrays, max(0, total - 1) // server.array_size)
 
-    async def sender() -> None:
+    async def send(arrays: Iterator[list[Spooled]], more: bool) -> None:
         nonlocal code
         for rows in arrays:
-            receipt = await server.set_results(period, [row.result for row in rows])
+            receipt = await server.set_results(period, Part([row.result for row in rows], import_id, more))
             for rejection in receipt.rejected:
                 refused.add(f"line {rows[rejection.index].line}: {rejection.message}")
                 code = code or rejection.code
@@ -197,10 +208,11 @@ async def _set_results(server: Server, period: str, arrays: Iterator[list[Spoole
     try:
         async with asyncio.TaskGroup() as senders:
             for _ in range(server.arrays_in_flight):
-                senders.create_task(sender())
+                senders.create_task(send(all_but_last, more=True))
     except ExceptionGroup as failures:
         first = failures.exceptions[0]
         raise first from first.__cause__
+    await send(arrays, more=False)
     if refused.total:
         summary = f"The server refused {count(refused.total, 'row')} and took {total - refused.total:,}."
         raise Refusal(code, "\n".join([summary, *refused.lines()]))

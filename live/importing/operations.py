@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, to_builtins
 from live import codec
 from live.errors import Invalid, quoted
 from live.importing.choices import Mark
-from live.importing.driver import ImportReport, Options, Server, Target, Upload, run_import
+from live.importing.driver import ImportReport, Options, Part, Server, Target, Upload, run_import
 from live.importing.numerals import meanings
 from live.ranking.times import moment
 from live.service.current.access import Access, Call
@@ -59,9 +59,12 @@ class _ThisServer(Server):
         query = roster.RosterQuery(after=after, banned=banned)
         return to_builtins(await self.call.on(self.board, roster.listed, query))
 
-    async def set_results(self, period: str, results: list[bytes]) -> Receipt:
-        query = ResultsQuery(period=period, group=self.query.group, keep_names=True)
-        return await submitting.set_results(self.call, self.board, query, _decoded(results, list[Submission]))
+    async def set_results(self, period: str, part: Part) -> Receipt:
+        group, results = self.query.group, _decoded(part.results, list[Submission])
+        query = ResultsQuery(
+            period=period, group=group, keep_names=True, part_of=part.part_of, more=part.more
+        )
+        return await submitting.set_results(self.call, self.board, query, results)
 
     async def add_to_roster(self, players: list[bytes]) -> None:
         await self.call.on(self.board, roster.rename, _decoded(players, list[roster.Naming]))

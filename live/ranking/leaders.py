@@ -29,6 +29,14 @@ class Change(NamedTuple):
     new: bytes
 
 
+def changes_between(board: Board, before: Sequence[bytes], after: Sequence[bytes]) -> dict[bytes, Change]:
+    """By player. A place behind the rungs that are given counts as no entry."""
+    player = board.layout.player
+    olds = {player(rung): rung for rung in {*before}.difference(after)}
+    news = {player(rung): rung for rung in {*after}.difference(before)}
+    return {each: Change(olds.get(each, b""), news.get(each, b"")) for each in olds | news}
+
+
 class Passed(NamedTuple):
     player: bytes
     rank: int

@@ -67,9 +67,9 @@ class ShardWrite(Struct, gc=False):
         self.sent = len(self.commands)
 
 
-def mark_as_list(writes: Sequence[ShardWrite]) -> None:
-    """Has the log tell that these writes to one board belong together."""
-    mark = ListMark(1 + secrets.randbits(48), len(writes))
+def mark_as_list(writes: Sequence[ShardWrite], list_id: int = 0, goes_on: bool = False) -> None:
+    """Has the log tell that these writes to one board belong together, and with others of that `list_id`."""
+    mark = ListMark(list_id or 1 + secrets.randbits(48), 0 if goes_on else len(writes))
     for own in writes:
         own.listed = mark
 

@@ -278,6 +278,30 @@ async def test_an_array_is_told_by_its_net_effect(either, rows):
     assert moves(await all_so_far(board)) == expected
 
 
+@pytest.mark.parametrize("rows", [10_001, 25_000])
+async def test_an_import_of_several_arrays_is_told_by_its_net_effect(either, rows):
+    board = await either.create(notify={"top": 3})
+    for player, score in ("ada", 3), ("zed", 2), ("bo", 1):
+        await board.submit(player, score)
+    await told(board, 1)
+    # The last array gives zed the lead, so the arrays before it pass him for nothing.
+    lines = ["player,score", *(f"p{n:05},{10 + n}" for n in range(rows - 1)), "zed,99999"]
+    await either.request("POST", f"{board.path}/import", content="\n".join(lines))
+    await told(board, 4)
+    expected = ["ada", "zed", ("ada", "p00000", rows + 1), ("bo", "p00000", rows + 2)]
+    assert moves(await all_so_far(board)) == expected
+
+
+async def test_a_low_score_does_not_divide_a_list_and_one_that_is_given_up_is_told(either):
+    board = await either.create(notify={"top": 1}, shards=1)
+    await board.post("scores", [{"player": f"p{n}", "score": 500 - n} for n in range(300)])
+    for number, player in enumerate(["ada", "bo"]):
+        await board.post("results", [{"player": player, "score": 600 + number}], part_of=7, more=True)
+        await board.submit("last", number)
+    await told(board, 3)
+    assert moves(await all_so_far(board)) == ["p0", "bo", ("p0", "ada", 3)]
+
+
 async def test_an_array_that_ends_where_it_began_tells_nothing(either):
     board = await either.create(notify={"top": 5}, keep="latest")
     await board.submit("ada", 5)

@@ -21,6 +21,15 @@ def test_events_are_followed_and_listed(live, http, board):
     assert "period.final" in live.fails("events --types final")
 
 
+def test_an_import_of_several_arrays_changes_the_leader_once(live, http, board, tmp_path):
+    http.put(f"/v1/boards/{board}", json={"notify": {"top": 1}})
+    file = tmp_path / "results.csv"
+    file.write_text("player,score\n" + "".join(f"p{n:05},{n}\n" for n in range(20_001)))
+    live(f"import {board} {file}")
+    events = http.get("/v1/events", params={"boards": board, "wait": 10}).json()["events"]
+    assert [event["data"]["entry"]["player"] for event in events] == ["p20000"]
+
+
 async def test_a_webhook_is_set_tested_listed_and_deleted(live, board):
     async def run(command, status=0):
         return (await asyncio.to_thread(live.run, f"webhook {command}", status)).stdout

@@ -24,7 +24,7 @@ from live.client.reads import Scope
 from live.client.writer import ARRAY
 from live.errors import Invalid
 from live.importing.choices import Question, count
-from live.importing.driver import ImportReport, Options, Server, Target, Upload, run_import
+from live.importing.driver import ImportReport, Options, Part, Server, Target, Upload, run_import
 from live.ranking.periods import window_of
 from live.wire import MAX_PAGE, PeriodInfo, Receipt
 
@@ -86,17 +86,24 @@ class _RemoteServer(Server):
         path = f"/v1/boards/{self.board}/players"
         return await self.client.request("GET", path, banned=banned, after=after or None)
 
-    async def set_results(self, period: str, results: list[bytes]) -> Receipt:
+    async def set_results(self, period: str, part: Part) -> Receipt:
         scope = Scope(period=period, group=self.options.group)
-        if not results:
+        if not part.results:
             return await self.client.set_results(self.board, [], **scope)
         try:
-            receipt = await self.patient.set_results(self.board, map(Raw, results), keep_names=True, **scope)
+            receipt = await self.patient.set_results(
+                self.board,
+                map(Raw, part.results),
+                keep_names=True,
+                part_of=part.part_of,
+                more=part.more,
+                **scope,
+            )
         except LiveError as error:
             raise Invalid(
                 f"{error}\nPart of the file may be imported. It is safe to run this again."
             ) from None
-        self.on_sent(len(results))
+        self.on_sent(len(part.results))
         return receipt
 
 

@@ -4,9 +4,9 @@ The entries of an open period have no index by rank. So the first rungs of each 
 table `leaders`, and the entries are searched only when too many of those have dropped back.
 """
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -14,15 +14,17 @@ import msgspec
 from live import codec
 from live.events.notices import Data, EventType
 from live.ranking.board import Board
-from live.ranking.leaders import Change, Leaders, newcomers, passed
+from live.ranking.leaders import Change, Leaders, changes_between, newcomers, passed
 from live.ranking.leagues import COHORT
 from live.ranking.periods import window_of
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
+from live.wire import MAX_ARRAY
 
 _MOST_PASSED = 10
 _SPARE = 100
 _LEADERS = Bulk("leaders", "board, period, grp", "members")
+_UNTOLD = Bulk("untold", "board, period, grp", "run")
 _decode = msgspec.msgpack.Decoder(Leaders).decode
 
 
@@ -36,7 +38,22 @@ class Move(NamedTuple):
     old: bytes
     new: bytes
     list: int
-    """The array that it came in, or 0."""
+    """The list that it came in, or 0."""
+
+
+class _Run(msgspec.Struct, array_like=True):
+    """Moves that are told together, by what they do in all: those of one list, or one that came alone."""
+
+    before: list[bytes]
+    last: Move
+    outgrew: bool = False
+    """Whether so many have passed some of those in `before` that the leaders no longer reach them."""
+
+    def takes(self, move: Move) -> bool:
+        return move.list == self.last.list != 0
+
+
+_decode_run = msgspec.msgpack.Decoder(_Run).decode
 
 
 class Notice(NamedTuple):
@@ -51,11 +68,11 @@ class Notice(NamedTuple):
 class LeaderRows:
     """Follows the moves in one period of one board. The entries must hold them all already."""
 
-    def __init__(
-        self, db: Transaction, board: Board, top: int, period: str, later: Mapping[str, list[Move]]
-    ) -> None:
-        """`later` are moves, by group, that the entries hold as well but that are not to be told yet."""
-        self._later = later
+    def __init__(self, db: Transaction, board: Board, top: int, period: str, waiting: int) -> None:
+        """`waiting` is a list that goes on, or 0. Its runs are kept in the table `untold` until it ends."""
+        self._waiting = waiting
+        self._runs: dict[str, _Run] = {}
+        """By group, the last one if it has not been told."""
         self._db = db
         self._board = board
         self._top = top
@@ -63,12 +80,16 @@ class LeaderRows:
         self._told: Counter[tuple[bytes, int]] = Counter()
         """How many were told of each score, which is known by its player and its time."""
 
-    def follow(self, moves: dict[str, list[Move]]) -> list[Notice]:
+    def follow(self, moves: dict[str, list[Move]], any_untold: bool) -> list[Notice]:
         """`moves` are by group. Cohorts go first, since few can be told and a cohort's rivals matter most."""
         for own in moves.values():
             own.sort()
         keys = [(self._board.id, self._period, group) for group in (*moves, COHORT)]
         stored = dict(look_up(self._db, "leaders", _LEADERS.key, "grp, members", keys))
+        for group, run in look_up(self._db, "untold", _UNTOLD.key, "grp, run", keys if any_untold else []):
+            self._runs[group] = _decode_run(run)
+        taken = [(self._board.id, self._period, group) for group in self._runs]
+        self._db.run_each("DELETE FROM untold WHERE board = ? AND period = ? AND grp = ?", taken)
         rankings: dict[str, Leaders] = {}
         if COHORT not in stored and any(moves):  # That row says that a cohort without a row is empty.
             rankings = self._load_cohorts(moves)
@@ -80,6 +101,8 @@ class LeaderRows:
         packed = {group: msgspec.msgpack.encode(leaders) for group, leaders in rankings.items()}
         changed = [(group, encoded) for group, encoded in packed.items() if encoded != stored.get(group)]
         self._db.put(_LEADERS, [(self._board.id, self._period, *row) for row in sorted(changed)])
+        untold = sorted((group, msgspec.msgpack.encode(run)) for group, run in self._runs.items())
+        self._db.put(_UNTOLD, [(self._board.id, self._period, *row) for row in untold])
         return notices
 
     def _load_cohorts(self, moves: dict[str, list[Move]]) -> dict[str, Leaders]:
@@ -87,8 +110,8 @@ class LeaderRows:
         sql = "SELECT grp, member FROM entries WHERE board = ? AND period = ? AND grp BETWEEN ? AND ?"
         for group, rung in self._db.rows(sql, self._board.id, self._period, COHORT, COHORT + "\U0010ffff"):
             cohorts[group].rungs.append(rung)
-        for group in {*cohorts, *filter(None, (*moves, *self._later)), COHORT}:
-            _rewind(cohorts[group], [*moves.get(group, ()), *self._later.get(group, ())])
+        for group in {*cohorts, *filter(None, moves), COHORT}:
+            _rewind(cohorts[group], moves.get(group, ()))
         return dict(cohorts)
 
     def _load(self, leaders: Leaders, group: str, size: int, coming: Sequence[Move]) -> None:
@@ -102,29 +125,40 @@ class LeaderRows:
     def _follow(self, group: str, leaders: Leaders, moves: Sequence[Move]) -> Iterator[Notice]:
         league = self._board.rules.league
         size = (league.size if group and league else 2 * self._top) + _SPARE
-        room = size
-        # A move that came alone is told alone, and those of one array are told together.
-        for _, run in groupby(enumerate(moves), lambda each: each[1].list or (each[0],)):
-            before, changes = None, dict[bytes, Change]()
-            for index, move in run:
-                first = changes.get(move.player, move)
-                changes[move.player] = Change(first.old, move.new)
-                has_spare = not leaders.whole and len(leaders.rungs) > self._top
-                if has_spare and not (leaders.reach(move.new) or leaders.reach(move.old)):
-                    continue
-                if not leaders.can_follow(move.old, self._top):
-                    room *= 2  # So a batch in which everyone drops back takes few searches.
-                    self._load(leaders, group, room, [*moves[index:], *self._later.get(group, ())])
-                before = leaders.rungs[:] if before is None else before
-                leaders.move(move.old, move.new)
-            if before is not None:
-                yield from self._notices(group, before, leaders.rungs, changes, move)
+        room, run = size, self._runs.pop(group, None)
+        for index, move in enumerate(moves):
+            if run and run.takes(move):
+                run.last = move
+            has_spare = not leaders.whole and len(leaders.rungs) > self._top
+            if has_spare and not (leaders.reach(move.new) or leaders.reach(move.old)):
+                continue
+            if run and not run.takes(move):
+                yield from self._notices(group, run, leaders, moves[index:] if run.outgrew else ())
                 leaders.trim(room)
+                run = None
+            if not leaders.can_follow(move.old, self._top):
+                room *= 2  # So a batch in which everyone drops back takes few searches.
+                self._load(leaders, group, room, moves[index:])
+            run = run or _Run(leaders.rungs[:], move)
+            leaders.move(move.old, move.new)
+        if run and run.last.list == self._waiting != 0:
+            # The leaders hold on to those who were among them before, unless that makes them too many.
+            needed = bisect_right(leaders.rungs, run.before[-1]) if run.before else 0
+            run.outgrew |= needed > size + MAX_ARRAY
+            self._runs[group], size = run, size if run.outgrew else max(size, needed)
+        elif run:
+            yield from self._notices(group, run, leaders, ())
         leaders.trim(size)
 
-    def _notices(
-        self, group: str, before: list[bytes], after: list[bytes], changes: dict[bytes, Change], last: Move
-    ) -> Iterator[Notice]:
+    def _notices(self, group: str, run: _Run, leaders: Leaders, coming: Sequence[Move]) -> Iterator[Notice]:
+        before, last = run.before, run.last
+        if run.outgrew:
+            sql = "SELECT count(*) FROM entries WHERE board = ? AND period = ? AND grp = ? AND member <= ?"
+            ahead = self._db.value(sql, self._board.id, self._period, group, before[-1])
+            self._load(leaders, group, ahead + len(coming) + self._top + 1, coming)
+        after, changes = leaders.rungs, {last.player: Change(last.old, last.new)}
+        if last.list:
+            changes = changes_between(self._board, before, after)
         layout, where = self._board.layout, {"window": window_of(self._period), "period": self._period}
         if not group and newcomers(self._board, before, after, places=1):
             entries = {"entry": layout.entry(after[0], rank=1), "previous": None}

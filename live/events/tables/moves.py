@@ -1,12 +1,13 @@
-"""Gathers the changes of boards that set `notify`, and has those of an array told once it has ended."""
+"""Gathers the changes of boards that set `notify`, and has those of a list told once it has ended.
+
+A list is an array, or all the arrays of an import.
+"""
 
 import time
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from msgspec import Struct, msgpack
 
 from live.events.tables import rate_rows
 from live.events.tables.leader_rows import LeaderRows, Move, Notice
@@ -18,25 +19,15 @@ from live.ranking.periods import window_of
 from live.record.sql.database import Bulk, Transaction
 
 _COHORT = COHORT.encode()
-_OPEN_LISTS = Bulk("open_lists", "board", "since, moves")
+_OPEN_LISTS = Bulk("open_lists", "board", "since, list, ended")
 
 
-class _Placed(NamedTuple):
-    move: Move
-    period: str
-    group: str
-
-
-class _Open(Struct, array_like=True):
-    """The array that a board has had a piece of last."""
+class _Open(NamedTuple):
+    """The list that a board has had a piece of last, unless it is over."""
 
     id: int = 0
     ended: int = 0
     """On how many shards."""
-    moves: list[_Placed] = []
-
-
-_decode = msgpack.Decoder(_Open).decode
 
 
 @dataclass
@@ -45,12 +36,13 @@ class Moves:
 
     board: Board
     must_be_told: bool = False
-    """Whether something has happened that even an array which goes on has to be told before."""
-    _moves: list[_Placed] = field(default_factory=list)
+    """Whether something has happened that even a list which goes on has to be told before."""
+    _moves: dict[str, dict[str, list[Move]]] = field(default_factory=dict)
+    """By period, then by group."""
     _piece_of: int = 0
     _last_list: int = 0
     _ended: defaultdict[int, list[int]] = field(default_factory=lambda: defaultdict(list))
-    """By array, for each shard on which it has ended, how many shards it has gone to."""
+    """By list, for each shard on which it has ended, how many shards it has gone to."""
 
     def take_mark(self, mark: effects.Listing | effects.Listed) -> None:
         if isinstance(mark, effects.Listing):
@@ -73,7 +65,7 @@ class Moves:
                     continue
                 old, new = old[len(group) + 1 :], new[len(group) + 1 :]
             move = Move(at, next(numbers), frozen_since, player, old, new, self._piece_of)
-            self._moves.append(_Placed(move, address.period, group.decode()))
+            self._moves.setdefault(address.period, {}).setdefault(group.decode(), []).append(move)
 
     def notices(self, db: Transaction) -> list[Notice]:
         """The entries must hold all the changes by now."""
@@ -81,36 +73,24 @@ class Moves:
         # The row's lock makes recorders that hold other shards of the board take turns.
         if not (notify and db.run("UPDATE notifying SET board = board WHERE board = ?", board.id)):
             return []
-        ready, later = map(_by_ranking, self._split(db))
+        rows = db.rows("DELETE FROM open_lists WHERE board = ? RETURNING list, ended", board.id)
+        earlier = _Open(*rows[0]) if rows else _Open()
+        # One that must be told now is still noted, so that its end is known when that comes.
+        if (still_open := self._still_open(earlier)).id:
+            db.put(_OPEN_LISTS, [(board.id, time.time_ns() // 1000, *still_open)])
+        waiting = 0 if self.must_be_told else still_open.id
+        if earlier.id not in (0, waiting):
+            for period, group in db.rows("SELECT period, grp FROM untold WHERE board = ?", board.id):
+                self._moves.setdefault(period, {}).setdefault(group, [])
         found = [
             notice
-            for period, moves in sorted(ready.items())
-            for notice in LeaderRows(db, board, notify.top, period, later[period]).follow(moves)
+            for period, moves in sorted(self._moves.items())
+            for notice in LeaderRows(db, board, notify.top, period, waiting).follow(moves, bool(earlier.id))
         ]
         return rate_rows.allowed(db, board.id, sorted(found, key=lambda notice: notice.move[:2]))
 
-    def _split(self, db: Transaction) -> tuple[list[_Placed], list[_Placed]]:
-        """The moves to tell now, and the last ones of an array that goes on, which wait in `open_lists`."""
-        stored = db.value("DELETE FROM open_lists WHERE board = ? RETURNING moves", self.board.id)
-        earlier = _decode(stored) if stored else _Open()
-        # Moves are numbered afresh in each batch, and those of one flush are never in two.
-        moves, going_on = sorted([*earlier.moves, *self._moves]), self._last_list or earlier.id
-        ends = self._ended[going_on]
-        ended = len(ends) + (earlier.ended if earlier.id == going_on else 0)
-        if not going_on or (ends and ended >= ends[0]):
-            return moves, []
-        cut = len(moves)
-        # One that must be told now is still noted, so that its end is known when that comes.
-        while cut and moves[cut - 1].move.list == going_on and not self.must_be_told:
-            cut -= 1
-        waiting = msgpack.encode(_Open(going_on, ended, moves[cut:]))
-        db.put(_OPEN_LISTS, [(self.board.id, time.time_ns() // 1000, waiting)])
-        return moves[:cut], moves[cut:]
-
-
-def _by_ranking(moves: list[_Placed]) -> defaultdict[str, defaultdict[str, list[Move]]]:
-    """By period, then by group."""
-    found = defaultdict[str, defaultdict[str, list[Move]]](lambda: defaultdict(list))
-    for move, period, group in moves:
-        found[period][group].append(move)
-    return found
+    def _still_open(self, earlier: _Open) -> _Open:
+        last = self._last_list or earlier.id
+        ends = self._ended[last]
+        ended = len(ends) + (earlier.ended if earlier.id == last else 0)
+        return _Open() if ends and ended >= ends[0] else _Open(last, ended)

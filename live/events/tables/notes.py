@@ -122,7 +122,7 @@ class EventNotes:
         return moves
 
     def end_list(self, board: int) -> None:
-        """Has what an array has done so far told at the next `write`."""
+        """Has what a list has done so far told at the next `write`."""
         if moves := self._moves_of(board):
             moves.must_be_told = True
 
@@ -152,7 +152,7 @@ class EventNotes:
                 draft = feed_rows.Draft(board, kind, data, move.at, move.frozen_since)
                 self._drafts.append((_Order(move.at, move.number), draft))
         self._announce()
-        for table in "leaders", "open_lists":
+        for table in "leaders", "open_lists", "untold":
             self._db.run_each(f"DELETE FROM {table} WHERE board = ?", [(board,) for board in self._reset])
         drafts = [draft for _, draft in sorted(self._drafts, key=lambda pair: pair[0])]
         feed_rows.add(self._db, drafts)
@@ -188,7 +188,7 @@ class EventNotes:
 
 
 def tell_open_list(db: Transaction, board: int) -> None:
-    """For an array that has lost its sender, or that a thaw has cut short."""
+    """For a list that has lost its sender, or that a thaw has cut short."""
     notes = EventNotes(db)
     notes.end_list(board)
     notes.write()

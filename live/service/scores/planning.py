@@ -1,9 +1,9 @@
 """Turns a list's submissions for one board into commands for its shards."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 from live.auth.callers import HOST, PLAYER, SUBMITTER, Caller
 from live.errors import Invalid, Refusal, quoted
@@ -29,6 +29,8 @@ _COMMAND_COST = FLUSH_COST // 3
 class ResultsQuery(Scope, frozen=True, kw_only=True):
     results: bool = False
     keep_names: bool = False
+    part_of: Annotated[int, Meta(ge=0, lt=2**53)] = 0
+    more: bool = False
 
 
 class Options(Struct, frozen=True, gc=False):
@@ -73,8 +75,11 @@ class Planner(Struct):
 
     async def plan(self, indexes: Sequence[int], revision: Revision) -> list[Share]:
         shares = await self._plan(indexes, revision)
-        if revision.board.rules.notify and len(indexes) > 1 and not self.callers:
-            mark_as_list(shares)
+        if revision.board.rules.notify and not self.callers:
+            if (query := self.options.outright) and query.part_of:
+                mark_as_list(shares, query.part_of, query.more)
+            elif len(indexes) > 1:
+                mark_as_list(shares)
         return shares
 
     async def _plan(self, indexes: Sequence[int], revision: Revision) -> list[Share]:

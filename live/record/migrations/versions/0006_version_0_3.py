@@ -62,7 +62,8 @@ CREATE INDEX events_unpublished
     WHERE position IS NULL;
 
 -- The changes of an array that has not ended yet.
-CREATE TABLE open_lists (board {int}, since {int}, moves {bytes}, PRIMARY KEY (board));
+CREATE TABLE open_lists (board {int}, since {int}, list {int}, ended {int}, PRIMARY KEY (board));
+CREATE TABLE untold (board {int}, period {text}, grp {text}, run {bytes}, PRIMARY KEY (board, period, grp));
 
 -- When each player's scores last made events. `player` is a digest.
 CREATE TABLE event_rates (
