@@ -25,7 +25,7 @@ from live.wire import Page
 A = TypeVar("A")
 T = TypeVar("T")
 
-_AT_ONCE = 250
+_AT_ONCE = 500
 _BOARDS_AT_ONCE = 25
 
 

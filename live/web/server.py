@@ -1,6 +1,5 @@
 """The app under uvicorn, as a worker runs it."""
 
-import gc
 import logging
 import resource
 import socket
@@ -14,6 +13,7 @@ from live.clock import Clock
 from live.settings import Settings
 from live.web.app import create_app
 from live.web.connections import Connection, Crowd
+from live.web.garbage import Collector
 from live.web.http import Http, followed
 from live.web.transport import Socket
 from live.wire import MAX_FRAME
@@ -23,6 +23,11 @@ class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, crowd: Crowd) -> None:
         super().__init__(config)
         self._crowd = crowd
+        self._garbage = Collector()
+
+    async def on_tick(self, counter: int) -> bool:
+        self._garbage.collect()
+        return await super().on_tick(counter)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         for connection in [*self._crowd.http]:
@@ -32,7 +37,6 @@ class _Server(uvicorn.Server):
 
 
 def make_server(settings: Settings, clock: Clock | None = None) -> uvicorn.Server:
-    gc.set_threshold(10_000, 5, 5)  # By default every array of submissions would set off a collection.
     logging.getLogger("uvicorn.error").addFilter(_is_our_fault)
     app, crowd = create_app(settings, clock), Crowd(_most_connections(settings))
     http: Any = partial(Connection, crowd, partial(Http, app.take_whole))
