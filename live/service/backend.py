@@ -1,6 +1,7 @@
 """One process's connections to Redis and to the record."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -25,6 +26,9 @@ from live.store.writer import Writer
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_SHORT_WORK = 0.002
+"""Seconds. Turns that take less in all follow one another closely, so that their arrays share a flush."""
 
 
 class Backend:
@@ -62,6 +66,7 @@ class Backend:
         self.tables = Freshness(record, store, self.documents, self.reader)
         self.catalog = Catalog(self, cached_shards)
         self._turn = asyncio.Lock()
+        self._gave_way_at = 0.0
 
     async def recorded(
         self, job: Callable[Concatenate[Transaction, P], T], *args: P.args, **kw: P.kwargs
@@ -77,7 +82,10 @@ class Backend:
     async def take_turn(self) -> None:
         """Call before long work. Between two turns, reads are answered and flushes leave."""
         async with self._turn:
+            if time.monotonic() - self._gave_way_at < _SHORT_WORK:
+                return await asyncio.sleep(0)
             await give_way()
+            self._gave_way_at = time.monotonic()
 
     async def _keep_time(self) -> None:
         while True:

@@ -2,7 +2,8 @@
 
 An operation's signature is its contract. It takes an Access (if it is about one board) or a Call, and
 then any of `query`, `body`, `call` and the path's parameters. One that takes `asking` serves a list of
-requests, and one that takes `reply` answers by itself. The same annotations make /openapi.json.
+requests, and one that takes `reply` answers by itself, or returns the `Rest` of its work. The same
+annotations make /openapi.json.
 """
 
 import re
@@ -21,7 +22,7 @@ from live.auth.budgets import SMALL_BODY, is_large_read
 from live.errors import Invalid, Refusal, quoted
 from live.limiters import NOTHING
 from live.ranking.fields import identifier
-from live.service.current.access import Access, Asking
+from live.service.current.access import Access, Asking, Rest
 from live.service.current.revision import Revision
 from live.web import bodies, costs
 from live.web.exchange import Exchange
@@ -101,7 +102,8 @@ class Endpoint:
                 return
             call.gate.budgets.charge_decoding(call.caller, call.address, len(exchange.data))
             exchange.body = self._reader(exchange.data, exchange.sends_binary)
-        self._start(exchange)
+        if rest := self._start(exchange):
+            call.backend.tasks.spawn(rest)
 
     def _read_query(self, text: bytes) -> Any:
         fields = _parse_query(text) if text else {}
@@ -131,23 +133,27 @@ class Endpoint:
                 if not self.takes_file:
                     await bodies.check_size(data, exchange.sends_binary, call.backend.take_turn)
             exchange.body = self._reader(data, exchange.sends_binary)
-            self._start(exchange)
+            del data
+            # In a task of its own, an array would wait while others are decoded, and leave the CPU's caches.
+            if rest := self._start(exchange):
+                await rest
         except Exception as error:
             exchange.fail(error)
 
-    def _start(self, exchange: Exchange) -> None:
+    def _start(self, exchange: Exchange) -> Rest | None:
         """Reads that come together are served together, if they and their callers are alike."""
         call, query = exchange.call, exchange.query
         if self._replies:
-            self.operation(call, reply=exchange, **self._arguments(exchange))
-        elif self._takes_list or self._shared:
+            rest: Rest | None = self.operation(call, reply=exchange, **self._arguments(exchange))
+            return rest
+        if self._takes_list or self._shared:
             board = exchange.path["board"]
             if self._takes_list and query.player is not None:
                 exchange.body, query = identifier(query.player).encode(), replace(query, player="")
             key = self._serve, board, call.caller.rights_on(board), query
             (call.backend.lists if self._takes_list else call.backend.shared_reads).add(key, exchange)
-        else:
-            call.backend.tasks.spawn(self._serve(None, [exchange]))
+            return None
+        return self._serve(None, [exchange])
 
     def _arguments(self, exchange: Exchange) -> dict[str, Any]:
         arguments: dict[str, Any] = {**exchange.path}

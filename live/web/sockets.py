@@ -19,7 +19,7 @@ from live.limiters import Hold
 from live.push.hub import Hub
 from live.push.peers import JSON, JSON_FRAME, Peer
 from live.ranking import fields
-from live.service.current.access import Call
+from live.service.current.access import Call, answer_with
 from live.service.scores.planning import Options
 from live.service.scores.submitting import Lone, read_array, receipt, send_array, submit_alone
 from live.web import messages
@@ -176,7 +176,8 @@ class _Session:
                 tell = partial(reply.tell, scores, options)
                 submit_alone(Lone(call, board, scores[0], reply, tell), options)
             else:
-                call.answer_with(reply, (await send_array(call, board, scores, options))())
+                wait = await send_array(call, board, scores, options)
+                call.backend.tasks.spawn(answer_with(reply, wait()))
         except Exception as error:
             reply.fail(error)
         if self._writes.count > MAX_WRITES_IN_FLIGHT:

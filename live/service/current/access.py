@@ -1,6 +1,6 @@
 """What an operation is given: who is calling and, if it is about one board, a revision of that board."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Concatenate, ParamSpec, Protocol, TypeVar
 
 from msgspec import Struct
@@ -32,6 +32,17 @@ class Reply(Protocol[T_contra]):
     def fail(self, error: Exception) -> None: ...
 
 
+Rest = Coroutine[None, None, None]
+"""What is left to do for a request. It answers by itself, and never raises."""
+
+
+async def answer_with(reply: Reply[T], work: Awaitable[T]) -> None:
+    try:
+        reply.answer(await work)
+    except Exception as error:
+        reply.fail(error)
+
+
 class Call:
     __slots__ = ("address", "backend", "caller", "gate")
 
@@ -40,17 +51,6 @@ class Call:
         self.gate = gate
         self.caller = caller
         self.address = address
-
-    def answer_with(self, reply: Reply[T], work: Awaitable[T]) -> None:
-        """Let the work go on in a task of its own."""
-
-        async def run() -> None:
-            try:
-                reply.answer(await work)
-            except Exception as error:
-                reply.fail(error)
-
-        self.backend.tasks.spawn(run())
 
     def on(
         self,

@@ -11,7 +11,7 @@ from live.auth.callers import ADMIN, SUBMITTER
 from live.errors import Refusal
 from live.ranking import fields
 from live.ranking.addresses import shard_of
-from live.service.current.access import Call, Reply
+from live.service.current.access import Call, Reply, Rest, answer_with
 from live.service.scores.batch import Batch, by_board
 from live.service.scores.planning import Options, Planner, ResultsQuery
 from live.wire import MAX_ARRAY, Bare, Outcome, Receipt, Rejection, Submission
@@ -48,12 +48,12 @@ class SubmitQuery(msgspec.Struct, frozen=True):
 
 def submit(
     call: Call, board: str, query: SubmitQuery, body: Submission | Array, reply: Reply[Outcome | Receipt]
-) -> None:
+) -> Rest | None:
     """Submit one score or an array."""
     if isinstance(body, list):
-        call.answer_with(reply, _receipt(call, board, body, Options(query.results, query.log)))
-    else:
-        submit_alone(Lone(call, board, body, reply, reply.answer), Options(True, query.log, in_array=False))
+        return answer_with(reply, _receipt(call, board, body, Options(query.results, query.log)))
+    submit_alone(Lone(call, board, body, reply, reply.answer), Options(True, query.log, in_array=False))
+    return None
 
 
 async def submit_anywhere(call: Call, query: SubmitQuery, body: Array) -> Receipt:
