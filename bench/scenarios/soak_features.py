@@ -11,7 +11,7 @@ _LEAGUE = {"size": 30, "tiers": ["bronze", "silver", "gold"], "promote": 5, "rel
 _SOURCES = {
     "league": {"keep": "sum", "league": _LEAGUE, "notify": {"top": 10}},
     "strict": {"keep": "latest", "limits": {"max": 999_000}, "notify": {"top": 100}, "shards": 2},
-    "banded": {"exact_top": 100, "shards": 2},
+    "banded": {"exact_top": 100, "shards": 2, "replays": {"top": 10}},
 }
 _DERIVED = {
     "total": {},
@@ -22,7 +22,7 @@ _DERIVED = {
 
 class Festival:
     def __init__(self, http: Http) -> None:
-        self._call = http.call
+        self._http, self._call = http, http.call
         self._chance = random.Random(1)
         self._steps = 0
 
@@ -51,11 +51,27 @@ class Festival:
                 await call("POST", f"{board}/freeze")
             case 3:
                 await call("POST", f"{board}/thaw")
+            case 4:
+                await self._withdraw_oldest("/v1/boards/round-banded", player)
             case 5:
                 await call("POST", f"{board}/bans", {"player": player})
                 await call("DELETE", f"{board}/bans?player={player}")
+            case 6:
+                await self._lead_with_a_replay("/v1/boards/round-banded", player)
             case 7:
                 await call("DELETE", f"/v1/players?player={player}")
             case 9:
                 for held in (await call("GET", f"{board}/held"))["held"]:
                     await call("POST", f"{board}/held/{held['id']}", {"decision": "approve"})
+
+    async def _withdraw_oldest(self, board: str, player: object) -> None:
+        """That mostly amends a final season."""
+        attempts = (await self._call("GET", f"{board}/attempts?player={player}"))["attempts"]
+        for attempt in attempts[-1:]:
+            edit = {"state": "withdrawn", "final": attempt.get("final", [])}
+            await self._call("PUT", f"{board}/attempts/{attempt['id']}", edit)
+
+    async def _lead_with_a_replay(self, board: str, player: object) -> None:
+        answer = await self._call("POST", f"{board}/scores", {"player": player, "score": 10**6 + self._steps})
+        path = f"{board}/replay?player={player}&key={answer['replay_key']}"
+        await self._http.answer(self._http.request("PUT", path, self._chance.randbytes(100_000)))
