@@ -134,7 +134,7 @@ class Endpoint:
                     await bodies.check_size(data, exchange.sends_binary, call.backend.take_turn)
             exchange.body = self._reader(data, exchange.sends_binary)
             del data
-            # In a task of its own, an array would wait while others are decoded, and leave the CPU's caches.
+            # An array goes on in this task, so it is planned before the next one is decoded.
             if rest := self._start(exchange):
                 await rest
         except Exception as error:

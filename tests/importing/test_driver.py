@@ -32,9 +32,9 @@ class Noting(Server):
         player, name, following = ("8", "Ben", None) if after else ("7", "Ann", "7")
         return {"players": [{"player": player, "name": name}], "next": following}
 
-    async def set_results(self, period, results):
+    async def set_results(self, period, part):
         receipt = Receipt(0, [])
-        for index, result in enumerate(map(json.loads, results)):
+        for index, result in enumerate(map(json.loads, part.results)):
             if result["player"] in self.refuses:
                 receipt.rejected.append(Rejection(index, "banned", "the player is banned"))
             else:
@@ -103,24 +103,29 @@ async def test_refused_rows_are_named_by_line_and_stop_no_others():
     assert ([*server.results], server.teams) == (["b", "d"], {})
 
 
-async def test_several_arrays_are_in_flight_at_once():
-    together = asyncio.Barrier(2)
+async def test_several_arrays_are_in_flight_at_once_and_the_last_follows_them_all():
+    together, parts = asyncio.Barrier(2), []
 
     class Waiting(Noting):
         arrays_in_flight = 2
 
-        async def set_results(self, period, results):
-            if results:
+        async def set_results(self, period, part):
+            if part.more:
                 await together.wait()
-            return await super().set_results(period, results)
+            elif part.results:
+                assert len(self.results) == 4
+            parts.append(part)
+            return await super().set_results(period, part)
 
-    assert (await asyncio.wait_for(imported(Waiting()), 10)).written
+    assert (await asyncio.wait_for(imported(Waiting(), FILE + "e,,0\n"), 10)).written
+    assert [part.more for part in parts if part.results] == [True] * 4 + [False]
+    assert len({part.part_of for part in parts if part.results} - {0}) == 1
 
 
 async def test_a_failure_to_write_reaches_the_caller_as_it_was_raised():
     class Failing(Noting):
-        async def set_results(self, period, results):
-            if results:
+        async def set_results(self, period, part):
+            if part.results:
                 raise Unavailable("Redis is away")
             return Receipt(0, [])
 
