@@ -1,12 +1,14 @@
 """Passes a host's amendment of a source's final period on to the same period of a derived board."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import chain
 
 from live.auth.callers import OWNER
 from live.batching import in_parts
-from live.derived.tables import part_rows, past_rows, place_rows, source_reads
+from live.derived.tables import link_rows, part_rows, past_rows, place_rows, source_reads, work_queue
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising
 from live.ranking.addresses import Address
@@ -30,32 +32,59 @@ def part_keys(amendment: Amendment) -> list[PartKey]:
     ]
 
 
+def by_action(amendments: Sequence[Amendment]) -> list[list[Amendment]]:
+    """One action comes from each of the sources that it has reached."""
+    found = defaultdict[tuple[str, str, str], list[Amendment]](list)
+    for each in amendments:
+        found[each.revised.period, each.revised.cause, each.revised.about].append(each)
+    return [*found.values()]
+
+
+async def have_come_by_all_ways(backend: Backend, board: int) -> bool:
+    """Whether no amendment is still on its way through the derived boards that feed this one.
+
+    Each level is looked at once the tables have all that the level before it has sent.
+    """
+    for level in await backend.record.read(link_rows.derived_levels, board):
+        await backend.tables.wait_for_all()
+        if await backend.record.read(work_queue.has_amendments, level):
+            return False
+    await backend.tables.wait_for_all()
+    return True
+
+
 def add_up(
     db: Transaction,
     board: Board,
-    amendment: Amendment,
+    amendments: Sequence[Amendment],
     sources: Mapping[int, Board],
     readings: Mapping[PartKey, Reading],
     unsent: Sequence[Revising],
 ) -> Revising | None:
-    """None if no entry has to change. After an erasure only the parts do, as the board erases by itself."""
-    period = amendment.revised.period
-    making = past_rows.making_of(db, board, period)
-    if not (making and amendment.source in making.followed):
+    """For one action. None if no entry has to change.
+
+    After an erasure only the parts do, as the board erases by itself.
+    """
+    revised = amendments[0].revised
+    period, making = revised.period, past_rows.making_of(db, board, revised.period)
+    followed = [each for each in amendments if making and each.source in making.followed]
+    if not (making and followed):
         return None
-    formula, own, places = making.formula, {key: readings[key] for key in part_keys(amendment)}, {}
+    own = {key: readings[key] for each in followed for key in part_keys(each)}
+    formula, places = making.formula, {}
     if formula.points:
-        unplaced = {*place_rows.unplaced_stand_ins(db, board.id, amendment.source, period)} - own.keys()
+        stand_ins = (place_rows.unplaced_stand_ins(db, board.id, each.source, period) for each in followed)
+        unplaced = {*chain.from_iterable(stand_ins)} - own.keys()
         place_rows.move(db, board.id, source_reads.readings(db, formula, sources, unplaced))
         places = place_rows.move(db, board.id, own)
     changed = part_rows.exchange(db, board.id, formula, own, places)
     results, totals = part_rows.results_afresh(db, board.id, formula, changed), []
     coming = {t.player: t.result for each in unsent if each.revised.period == period for t in each.totals}
-    for (entrant, _), result in results.items() if amendment.revised.cause != ERASURE else ():
+    for (entrant, _), result in results.items() if revised.cause != ERASURE else ():
         player, rung = _entry(db, board, period, entrant)
         if result != (standing := coming.get(player, board.layout.stored(rung))):
             totals.append(NewTotal(player, result, bool(standing)))
-    return Revising(amendment.revised, totals) if totals else None
+    return Revising(revised, totals) if totals else None
 
 
 def newcomers(amendments: Sequence[Amendment], revisings: Sequence[Revising]) -> list[Naming]:

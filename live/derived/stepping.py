@@ -1,12 +1,14 @@
 """One step of a derived board: read what changed at its sources, add it up, and send the results."""
 
 import asyncio
+import time
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from live.clock import SECOND
 from live.derived import amending
 from live.derived.arithmetic import Formula
 from live.derived.commands import Forget, Restate, TakeName, Total
@@ -20,6 +22,8 @@ from live.ranking.periods import window_of
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import Revision
+
+_LONGEST_GATHERING = 10 * SECOND
 
 
 class SourceChanged(Exception):
@@ -48,6 +52,10 @@ class _Sending(NamedTuple):
 async def step(revision: Revision) -> Left:
     backend, board, record = revision.backend, revision.board, revision.backend.record
     agenda = await record.read(source_reads.agenda, board.id)
+    if _must_gather(agenda):
+        if not await amending.have_come_by_all_ways(backend, board.id):
+            raise SourceChanged
+        agenda = await record.read(source_reads.agenda, board.id)
     if not agenda.done:
         return Left.NOTHING
     changes, links = agenda.changes, agenda.links
@@ -85,6 +93,13 @@ async def step(revision: Revision) -> Left:
     if sending.reminders:
         await record.write(work_queue.finish, board.id, sending.reminders)
     return sending.left
+
+
+def _must_gather(agenda: Agenda) -> bool:
+    """An action may come through several sources, and is told once. None holds the board up for long."""
+    if not (agenda.changes.amendments and len(agenda.links) > 1):
+        return False
+    return abs(time.time_ns() // 1000 - min(queued.since for queued in agenda.done)) < _LONGEST_GATHERING
 
 
 def _is_final(board: Board, period: str) -> bool:
@@ -144,8 +159,8 @@ def _add_up(
         shown_rows.erase(db, board.id, changes.erased_at_source)
     part_rows.make_anonymous(db, board.id, left)
     revisings = [*changes.revisings]
-    for amendment in changes.amendments:
-        revisings += filter(None, [amending.add_up(db, board, amendment, sources, of_final, revisings)])
+    for action in amending.by_action(changes.amendments):
+        revisings += filter(None, [amending.add_up(db, board, action, sources, of_final, revisings)])
     _erase_from_final_periods(db, board, agenda._replace(changes=changes))
     for total_key in *changes.total_keys, *part_rows.total_keys_of(db, board.id, changes.erased_here):
         if board.is_open(total_key.period):

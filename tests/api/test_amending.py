@@ -119,6 +119,23 @@ async def test_an_amendment_uses_the_points_and_sources_that_the_period_had(stag
     await becomes(cup, [("ada", 16), ("cheat", 10), ("bob", 9)])
 
 
+async def test_an_amendment_that_comes_by_a_short_and_a_long_way_is_told_once(staged, finish):
+    race = await staged.create(**SEASONS)
+    cup = await made_from(staged, [race], points=[10, 6])
+    series = await made_from(staged, [cup], shards=2, points=[200, 100])
+    total = await made_from(staged, [race, series])
+    await race.fill({"cheat": 9000, "ada": 5})
+    await finish([race], [cup, series, total])
+    await race.delete("players", player="cheat")
+    await becomes(total, [("ada", 205)])
+
+    async def tops():
+        page = await staged.get("/v1/events", boards=total.name, types="period.revised")
+        return [[(row["player"], row["score"]) for row in event["data"]["top"]] for event in page["events"]]
+
+    await eventually(tops, [[("ada", 205)]])
+
+
 async def test_amendments_that_come_together_all_reach_a_total(staged, finish):
     race = await staged.create(**SEASONS)
     cup = await made_from(staged, [race], points=[*range(30, 0, -1)])
@@ -182,3 +199,18 @@ async def test_an_amendment_moves_a_cohort_that_has_not_closed(staged, finish):
         "low",
         "high",
     ]
+
+
+async def test_a_score_that_is_held_or_refused_closes_no_cohort(staged, finish):
+    league = {"size": 3, "tiers": ["low", "high"], "promote": 1}
+    board = await staged.create(
+        **SEASONS, league=league, max_attempts=2, limits={"max": 9000, "per_minute": 2}
+    )
+    await board.fill({"cheat": 9000, "ada": 5, "bo": 4})
+    await board.submit("bo", 3)
+    await finish([board])
+    assert (await board.submit("ada", 9001))["status"] == "held"
+    with refused(409, "no_attempts_left"):
+        await board.submit("bo", 1)
+    await board.post("corrections", {"player": "cheat", "score": 1}, period="S1")
+    assert (await board.submit("ada", 2))["league"]["tier"] == "high"

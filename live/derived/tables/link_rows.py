@@ -100,6 +100,15 @@ def links(db: Transaction, board: int) -> dict[int, FollowedSource]:
     return {source: FollowedSource(name, frozen_since) for source, name, frozen_since in db.rows(sql, board)}
 
 
+def derived_levels(db: Transaction, board: int) -> list[set[int]]:
+    """The derived boards that feed this one, the furthest first. One may be in several levels."""
+    levels = [{board}]
+    while levels[-1] and len(levels) <= MOST_LEVELS:
+        sources = look_up(db, "derived_links", "board", "source", zip(levels[-1]))
+        levels.append({source for (source,) in look_up(db, "derived_boards", "board", "board", sources)})
+    return [level for level in reversed(levels[1:]) if level]
+
+
 def formula(db: Transaction, board: int) -> str:
     return db.value("SELECT formula FROM derived_boards WHERE board = ?", board) or ""
 

@@ -153,6 +153,12 @@ def oldest(db: Transaction, board: int, lane: int, limit: int, skip: int = 0) ->
     return [Queued(since, number, _decode(task)) for since, number, task in rows]
 
 
+def has_amendments(db: Transaction, boards: Iterable[int]) -> bool:
+    """Whether any of these boards has one to pass on, as far as its next steps show."""
+    tasks = (queued.task for board in boards for queued in oldest(db, board, CHANGES, STEP))
+    return any(isinstance(task, Changes) and (task.amendments or task.revisings) for task in tasks)
+
+
 def finish(db: Transaction, board: int, done: Iterable[Queued]) -> None:
     sql = "DELETE FROM derived_work WHERE board = ? AND lane = ? AND since = ? AND id = ?"
     db.run_each(sql, [(board, task.lane, since, number) for since, number, task in done])

@@ -31,12 +31,13 @@ local function count_in_minute(player)
   return true
 end
 
-function broken_limit(player, score, extras, gain_over)
+-- A score that `comes_again` is counted in its minute then.
+function broken_limit(player, score, extras, gain_over, comes_again)
   if extras.breaks then return extras.breaks end
   local old = stored(ladder_named(gain_over), player)
   local gain = shard.keep == 'sum' and shard.sign * score or old and number_at(old, 1) - score or 0
   if shard.max_gain and gain > shard.max_gain then return 'max_gain' end
-  if shard.per_minute and not count_in_minute(player) then return 'per_minute' end
+  if shard.per_minute and not (comes_again or count_in_minute(player)) then return 'per_minute' end
 end
 
 function hold(player, id, extras, reason)

@@ -120,11 +120,13 @@ local function refusal_of(manner, player, id, extras)
   if (id or extras.source) and is_duplicate(player, id, extras, manner.own) then return 'duplicate' end
   if extras.approves and not has('held', extras.approves) then return 'not_found' end
   if shard.guarded and has('bans', player) then return 'banned' end
-  if extras.refuse then return extras.refuse end
-  if manner.league_period and needs_archive(player, manner.league_period) then
-    cache_of('turned_back')[player] = true
-    return 'unclosed'
-  end
+  return extras.refuse
+end
+
+-- The worker closes the player's archived cohort and sends the score again. So this is for one that counts.
+local function turn_back(player)
+  cache_of('turned_back')[player] = true
+  return 'unclosed'
 end
 
 -- A ladder's size does not show the guests of this flush yet.
@@ -138,8 +140,9 @@ end
 local function submit(manner, n, player, score, at, name, id, extras)
   if shard.max_attempts and attempts_of(player) >= shard.max_attempts then return 'no_attempts_left' end
   if manner.guest and not admits_guest(ladders[1], player) then return 'too_many_guests' end
+  local is_unclosed = manner.league_period and needs_archive(player, manner.league_period)
   -- Limits come first, or an overflow would tell a frozen total to someone who may not send such an amount.
-  local reason = extras.hold and broken_limit(player, score, extras, manner.gain_over)
+  local reason = extras.hold and broken_limit(player, score, extras, manner.gain_over, is_unclosed)
   if reason then return call('HLEN', key('held')) < MOST_HELD and hold(player, id, extras, reason) or 'too_many_held' end
   -- A stored time that lies beyond this was given by a clock that has been set back since.
   local horizon = now + (extras.timed and 301e6 or 1e6)
@@ -149,6 +152,7 @@ local function submit(manner, n, player, score, at, name, id, extras)
     if shard.max_attempts then add_attempts(player, 1) end
     return 'applied'
   end
+  if is_unclosed then return turn_back(player) end
 
   if id or extras.source then remember(player, id, extras) end
   local traces, periods = extras.line and {}, #manner.periods
@@ -170,6 +174,7 @@ local function submit(manner, n, player, score, at, name, id, extras)
 end
 
 local function set(manner, n, player, score, at, name, id, extras)
+  if manner.league_period and needs_archive(player, manner.league_period) then return turn_back(player) end
   local heard = shard.heard
   fold_each(n, extras.timed and folds.with_time or folds.keep_time, player, at, score, extras)
   -- A result that is set to what it is keeps its replay.
