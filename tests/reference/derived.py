@@ -78,12 +78,13 @@ class DerivedBoard(Board):
             making.followed.intersection_update(sources)
         for source in sources:
             self.parts |= self._parts_from(source, self.rule, self._is_open)
-        newcomers = {
-            each
-            for source in sources
-            for revision in source.revisions
-            for each in self._amend(source, revision)
-        }
+        newcomers = set()
+        for revision in dict.fromkeys(revision for source in sources for revision in source.revisions):
+            standing = dict(self.true.rankings[Where(revision.period)])
+            for source in (source for source in sources if revision in source.revisions):
+                newcomers.update(self._amend(source, revision))
+            if standing != self.true.rankings[Where(revision.period)]:
+                self.revise([revision.period], revision.cause, revision.player)
         totals = self._totals({key: p for key, p in self.parts.items() if not self.is_final(key[0].period)})
         for where in [where for where in self.true.rankings if not self.is_final(where.period)]:
             self.true.rankings[where] = {}
@@ -119,8 +120,6 @@ class DerivedBoard(Board):
             total = self._total(own, making.rule, making.sources) if own else None
             for copy in self.copies:
                 self.put(copy, Where(period), entrant, total)
-        if standing != self.true.rankings[Where(period)]:
-            self.revise([period], revision.cause, revision.player)
         return [(source, entrant) for entrant in entrants - standing.keys()]
 
     def _is_open(self, period):
