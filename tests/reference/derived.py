@@ -80,10 +80,10 @@ class DerivedBoard(Board):
             self.parts |= self._parts_from(source, self.rule, self._is_open)
         newcomers = set()
         for revision in dict.fromkeys(revision for source in sources for revision in source.revisions):
-            standing = dict(self.true.rankings[Where(revision.period)])
+            standing = dict(self.true.rankings.get(Where(revision.period), {}))
             for source in (source for source in sources if revision in source.revisions):
                 newcomers.update(self._amend(source, revision))
-            if standing != self.true.rankings[Where(revision.period)]:
+            if standing != self.true.rankings.get(Where(revision.period), {}):
                 self.revise([revision.period], revision.cause, revision.player)
         totals = self._totals({key: p for key, p in self.parts.items() if not self.is_final(key[0].period)})
         for where in [where for where in self.true.rankings if not self.is_final(where.period)]:
@@ -192,7 +192,7 @@ class DerivedBoard(Board):
     def _take_off_in_public(self, old):
         """A source that no longer ranks a player gives nothing, until that very entry is back."""
         before, (were, are) = self._public_parts(), (_last_times(parts) for parts in (old, self.parts))
-        for key in [*self._frozen_parts]:
+        for key in [key for key in self._frozen_parts if not self.is_final(key[0].period)]:
             origin = key[0]
             if origin in were and origin not in are and origin.source in self.sources:
                 self._taken_off[key] = were[origin]
