@@ -167,7 +167,9 @@ class _Session:
             raise
         reply = _Acknowledgement(self._peer, envelope.ref, hold, self._writes)
         try:
-            is_lone, last = bool(board) and len(scores) == 1, self._last_kind
+            # One whose board has yet to be fetched or made goes as an array, or the next could overtake it.
+            is_known = bool(board and call.backend.catalog.cached(board))
+            is_lone, last = is_known and len(scores) == 1, self._last_kind
             self._last_kind = is_lone and (options, call.caller)
             if last and last != self._last_kind and self._writes.count > 1:
                 await asyncio.sleep(0)  # The list that the last submission has joined must leave first.

@@ -6,7 +6,7 @@ import json
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from tests.api.caller import eventually, ladder, scores, shows
+from tests.api.caller import eventually, ladder, scores, shows, unique
 from tests.support.waiting import until
 from tests.support.watcher import Watcher
 
@@ -108,6 +108,23 @@ async def test_submissions_on_a_socket_apply_in_the_order_sent(anywhere):
         )
     assert [scores(answer["results"]) for answer in answers] == [[("A", n)] for n in range(60)]
     assert await board.scores() == [("A", 59)]
+
+
+async def test_submissions_on_a_socket_keep_their_order_while_a_family_makes_their_board(anywhere):
+    prefix = unique("level")
+    await anywhere.call("PUT", f"/v1/boards/{prefix}-*", {"most": 5, "keep": "latest"})
+    async with anywhere.socket() as socket:
+
+        async def submit(board, score):
+            await asyncio.sleep(score / 2000)
+            sent.append(score)
+            item = {"player": "A", "score": score}
+            return await socket.request(op="submit", board=board, scores=[item], results=True)
+
+        for level in range(5):
+            sent = []
+            answers = await asyncio.gather(*(submit(f"{prefix}-{level}", n) for n in range(100)))
+            assert [scores(answers[n]["results"]) for n in sent] == [[("A", n)] for n in sent]
 
 
 async def test_a_submission_on_a_socket_is_answered_as_over_http(admin):
