@@ -67,7 +67,7 @@ class Ledger:
         actions: Sequence[HostAction],
         results: Mapping[Address, bytes],
     ) -> None:
-        """`results` are those that stand now."""
+        """`attempts` are as they came, before any edit. `results` are those that stand now."""
         self.attempts: dict[str, Attempt] = {}
         """By id, oldest first."""
         self.inputs: defaultdict[Address, list[Attempt]] = defaultdict(list)
@@ -80,9 +80,10 @@ class Ledger:
         self._makers: dict[Address, Attempt] = {}
         versions = [*attempts, *(attempt for action in actions for attempt in action.edited)]
         self._known = {board.layout.build(attempt.columns, attempt.at) for attempt in versions}
-        """The columns and the time of each result that some attempt accounts for."""
+        """The columns and the time of each result that some attempt accounts for, or once did."""
+        latest = {attempt.id: attempt for attempt in versions}
         # An attempt that an action has added comes just after that action.
-        happened: list[HostAction | Attempt] = [*self._actions, *attempts]
+        happened: list[HostAction | Attempt] = [*self._actions, *latest.values()]
         for each in sorted(happened, key=lambda each: (each.serial, isinstance(each, Attempt))):
             transitions = [one for one in each.transitions if is_folded(one.address)]
             for address, old, new in transitions:

@@ -60,6 +60,16 @@ async def test_an_attempt_counts_where_it_was_beaten_once_the_better_one_goes(ad
         assert [(e["score"], e["meta"]) for e in await board.entries(group=group)] == [(40, {"car": "red"})]
 
 
+async def test_a_correction_lasts_on_an_attempt_that_was_beaten_when_it_came(admin):
+    board = await admin.create()
+    await enter(board, "A", 90)
+    await enter(board, "A", 80)
+    await withdraw(board)
+    await board.post("corrections", {"player": "A", "score": 8})
+    await board.post(f"log/{await enter(board, 'A', 5)}/undo")
+    assert await board.scores() == [("A", 8)]
+
+
 async def test_an_attempt_is_kept_with_a_group_in_which_it_changed_nothing(admin):
     board = await admin.create()
     await board.submit("A", 90, groups=["eu"])

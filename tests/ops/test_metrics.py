@@ -45,9 +45,9 @@ async def test_metrics_add_up_over_workers_and_survive_the_death_of_one(server):
             values = metrics(server)
             for name in ("live_submissions_total", "live_flushed_total", "live_sockets"):
                 assert values[name] == CLIENTS, name
+        await until(lambda: metrics(server)["live_recorded_changes_total"] >= CLIENTS)
         for name in ("flush_seconds_count", "push_lag_seconds_count", "recorder_lag_seconds_count"):
-            assert values[f"live_{name}"] > 0, name
-        assert values["live_recorded_changes_total"] >= CLIENTS
+            assert metrics(server)[f"live_{name}"] > 0, name
 
         for pid in server.children()["worker"]:
             os.kill(pid, signal.SIGKILL)

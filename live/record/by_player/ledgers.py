@@ -40,12 +40,7 @@ def read(
         ]
         are_all = trail_is_whole and len(rows) < MOST_CHANGES
         found += unnumbered.attempts(board, older, [*_actions(as_old), *_logged(as_old)], are_all)
-    attempts = {attempt.id: attempt for attempt in found}
-    for line in lines:
-        for edited in _read_attempts(line.attempts) if line.attempts else ():
-            edited.serial = edited.serial or line.serial
-            attempts[edited.id] = edited
-    return Ledger(board, attempts.values(), [*_actions(lines)], results)
+    return Ledger(board, found, [*_actions(lines)], results)
 
 
 def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
@@ -113,7 +108,10 @@ def _actions(lines: Sequence[Logged]) -> Iterator[HostAction]:
             lifted, banned = [Transition(address, b"", old) for address, old, _ in banned], []
             yield HostAction(line.serial, line.transitions if line.details.get("traced") else lifted)
         elif line.attempts:
-            yield HostAction(line.serial, line.transitions, _read_attempts(line.attempts))
+            edited = _read_attempts(line.attempts)
+            for attempt in edited:
+                attempt.serial = attempt.serial or line.serial
+            yield HostAction(line.serial, line.transitions, edited)
         elif line.action in ("ban", "move", "undo", "withdraw"):
             regroups, takes_back = line.action == "move", line.action == "withdraw"
             yield HostAction(line.serial, line.transitions, (), None, regroups, takes_back)
