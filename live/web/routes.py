@@ -2,7 +2,8 @@
 
 from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
 from live.service import tokens
-from live.service.boards import families, periods, settings
+from live.service.boards import periods, settings
+from live.service.families import rules
 from live.service.hosting import attempts, audit, bans, corrections, held, members, reveal, roster
 from live.service.leagues import standing
 from live.service.players import across_boards, privacy
@@ -33,10 +34,10 @@ ENDPOINTS = (
     Endpoint("PUT /v1/players", PLAYER, across_boards.rename),
     Endpoint("GET /v1/boards", ANYONE, settings.listed),
     Endpoint(
-        f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules, for_family=families.put, long=True
+        f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules, for_family=rules.put, long=True
     ),
-    Endpoint(f"GET {_BOARD}", ANYONE, settings.get, for_family=families.get),
-    Endpoint(f"DELETE {_BOARD}", HOST, settings.delete, for_family=families.delete),
+    Endpoint(f"GET {_BOARD}", ANYONE, settings.get, for_family=rules.get),
+    Endpoint(f"DELETE {_BOARD}", HOST, settings.delete, for_family=rules.delete),
     Endpoint(f"GET {_BOARD}/periods", ANYONE, periods.listed, shared=True, trusts_cache=True),
     Endpoint(f"POST {_BOARD}/seasons", HOST, periods.end_season),
     Endpoint(f"GET {_BOARD}/held", HOST, held.listed),

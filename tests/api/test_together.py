@@ -2,9 +2,6 @@
 
 import asyncio
 import json
-import os
-import signal
-from contextlib import asynccontextmanager
 
 import pytest
 import websockets
@@ -13,19 +10,8 @@ from tests.api.caller import Board, Refused, ranks, unique
 from tests.support.server import Server
 
 
-@asynccontextmanager
-async def paused(server):
-    """The worker finds all that was sent meanwhile in one turn."""
-    (worker,) = server.children()["worker"]
-    os.kill(worker, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(worker, signal.SIGCONT)
-
-
 async def together(server, requests):
-    """The answer to each, or its refusal's code."""
+    """The answer to each, or its refusal's code. The worker finds them all in one turn."""
 
     async def outcome(request):
         try:
@@ -33,7 +19,7 @@ async def together(server, requests):
         except Refused as refusal:
             return refusal.code
 
-    async with paused(server):
+    with server.paused("worker"):
         answers = asyncio.gather(*map(outcome, requests))
         await asyncio.wait([answers], timeout=0.2)
     return await answers
@@ -103,7 +89,7 @@ async def test_a_sockets_submissions_apply_in_the_order_sent_whatever_their_form
         {"scores": [{"player": "ada", "score": 7}]},
     ]
     async with websockets.connect(server.ws_url, additional_headers=admin.headers) as socket:
-        async with paused(server):
+        with server.paused("worker"):
             for ref, form in enumerate(forms):
                 await socket.send(json.dumps({"op": "submit", "ref": ref, "board": board.name, **form}))
         answers = [json.loads(await socket.recv()) for _ in forms]

@@ -2,8 +2,6 @@
 
 import asyncio
 import contextlib
-import os
-import signal
 import time
 from collections import Counter
 
@@ -113,19 +111,3 @@ async def metrics(api):
         for sample in family.samples:
             values[sample.name] += sample.value
     return values
-
-
-@contextlib.contextmanager
-def stopped(*pids):
-    """These processes keep their connections, and do nothing."""
-    try:
-        _signal(pids, signal.SIGSTOP)
-        yield
-    finally:
-        _signal(pids, signal.SIGCONT)
-
-
-def _signal(pids, number):
-    for pid in pids:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(pid, number)

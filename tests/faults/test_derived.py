@@ -6,11 +6,11 @@ import uuid
 from datetime import UTC, datetime
 
 from tests.api.agreement import plain
-from tests.faults.probes import PATIENCE, insist, stopped, verify
+from tests.faults.probes import PATIENCE, insist, verify
 from tests.faults.test_kills import kill
 from tests.faults.test_redis import restart
 from tests.reference.world import World
-from tests.support.process import Process
+from tests.support.process import Process, stopped
 from tests.support.server import LIVE, Server
 from tests.support.services import Redis
 from tests.support.waiting import until

@@ -8,8 +8,8 @@ import pytest
 
 from live.store.keys import Keyspace
 from tests.faults.load import VIEWS, under_load
-from tests.faults.probes import PATIENCE, answer_of, backlog, converge, stopped, subscribe
-from tests.support.process import Process
+from tests.faults.probes import PATIENCE, answer_of, backlog, converge, subscribe
+from tests.support.process import Process, stopped
 from tests.support.server import LIVE, Server
 from tests.support.services import Postgres, Redis
 from tests.support.waiting import until

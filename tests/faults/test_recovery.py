@@ -9,8 +9,9 @@ from contextlib import closing
 import httpx
 import pytest
 
-from tests.faults.probes import PATIENCE, answer_of, insist, stopped, verify
+from tests.faults.probes import PATIENCE, answer_of, insist, verify
 from tests.ops.helpers import live
+from tests.support.process import stopped
 from tests.support.waiting import until
 
 

@@ -6,7 +6,8 @@ import contextlib
 from live.store.keys import RECORDERS
 from tests.faults.ledger import PLAYERS
 from tests.faults.load import under_load
-from tests.faults.probes import PATIENCE, answer_of, backlog, insist, linked, stopped, verify
+from tests.faults.probes import PATIENCE, answer_of, backlog, insist, linked, verify
+from tests.support.process import stopped
 from tests.support.services import Redis
 from tests.support.waiting import until
 

@@ -6,7 +6,8 @@ import signal
 
 import pytest
 
-from tests.faults.probes import PATIENCE, answer_of, backlog, insist, metrics, stopped, verify
+from tests.faults.probes import PATIENCE, answer_of, backlog, insist, metrics, verify
+from tests.support.process import stopped
 from tests.support.waiting import until
 
 KINDS = {

@@ -11,7 +11,7 @@ import pytest
 from live.errors import Unavailable
 from live.record.sql import database
 from live.record.sql.database import Bulk, Record
-from tests.faults.probes import stopped
+from tests.support.process import stopped
 from tests.support.waiting import until
 
 NUMBERS = Bulk("numbers", "number", "name, data")

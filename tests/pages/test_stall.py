@@ -1,9 +1,7 @@
 """What every screen says while the server's Redis does not answer."""
 
 import asyncio
-import os
-import signal
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager
 
 import pytest
 from playwright.async_api import expect
@@ -18,16 +16,6 @@ pytestmark = ON_ONE_LOOP
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("stalling")) as server:
         yield server
-
-
-@contextmanager
-def stalled_redis(server):
-    (redis,) = server.children()["redis"]
-    os.kill(redis, signal.SIGSTOP)
-    try:
-        yield
-    finally:
-        os.kill(redis, signal.SIGCONT)
 
 
 @asynccontextmanager
@@ -61,7 +49,7 @@ async def test_no_screen_says_live_until_redis_answers_again(visit, server, aren
         await all_say("Live", "2 players")
         await prints("2 players, live")
         await prints("–")
-        with stalled_redis(server):
+        with server.paused("redis"):
             await all_say("Delayed", "2 players · delayed")
             await prints("2 players, delayed")
         await all_say("Live", "2 players")
@@ -76,7 +64,7 @@ async def test_a_page_that_turns_or_reconnects_during_a_stall_does_not_say_live(
     page = await visit(f"{network.origin}/overlay/{arena.name}?rows=2&page=600", clock=True)
     badge = page.locator("#connection")
     await expect(badge).to_have_text("Live")
-    with stalled_redis(server):
+    with server.paused("redis"):
         await expect(badge).to_have_text("Delayed")
         await badge.evaluate(
             """badge => new MutationObserver(() => window.saidLive ||= badge.textContent === "Live")

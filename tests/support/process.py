@@ -120,3 +120,19 @@ class Process:
 
     def child_commands(self):
         return {pid: command for pid, (parent, command) in running().items() if parent == self.pid}
+
+
+@contextlib.contextmanager
+def stopped(*pids):
+    """These processes keep their connections, and do nothing."""
+    try:
+        _signal(pids, signal.SIGSTOP)
+        yield
+    finally:
+        _signal(pids, signal.SIGCONT)
+
+
+def _signal(pids, number):
+    for pid in pids:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pid, number)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.support.process import Process, free_port
+from tests.support.process import Process, free_port, stopped
 
 LIVE = Path(sys.executable).with_name("live")
 
@@ -44,6 +44,12 @@ class Server(Process):
     def ready(self):
         with contextlib.suppress(httpx.TransportError):
             return httpx.get(f"{self.url}/readyz", verify=False, trust_env=False).status_code == 200
+
+    @contextlib.contextmanager
+    def paused(self, role):
+        """Its children of this role keep their connections, and do nothing."""
+        with stopped(*self.children()[role]):
+            yield
 
     def children(self):
         """The pids of its children, by role."""

@@ -15,8 +15,8 @@ from live.errors import Invalid, Refusal, Unavailable
 from live.ranking import fields
 from live.ranking.commands import AGAIN, OUTDATED, ROW, UNCLOSED, Result
 from live.ranking.submissions import REFUSALS
-from live.service.boards import families
 from live.service.current.revision import PATIENCE, Revision
+from live.service.families.rules import create_boards
 from live.service.leagues import seating
 from live.service.scores.outcomes import Answered, outcomes, refusal
 from live.service.scores.planning import Planner, Share
@@ -96,7 +96,7 @@ class Batch:
         others = [] if self._begun else [name for name in pending if not catalog.cached(name)]
         found = await asyncio.gather(*map(catalog.fresh, others))
         names = dict.fromkeys([missing, *(name for name, revision in zip(others, found) if not revision)])
-        await families.create_boards(
+        await create_boards(
             self._planner.call, names, lambda board: self._planner.check(board, pending[board.name])
         )
 
