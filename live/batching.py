@@ -140,3 +140,10 @@ def fail(futures: Iterable[asyncio.Future[Any]], error: Exception) -> None:
 async def collect(futures: Iterable[Awaitable[T]]) -> list[T]:
     """Await work that is already under way, at less cost than `asyncio.gather`."""
     return [await future for future in list(futures)]
+
+
+async def all_of(jobs: Iterable[Awaitable[object]]) -> None:
+    """Runs them at once. If some fail, the first error is raised only when none is running any more."""
+    for outcome in await asyncio.gather(*jobs, return_exceptions=True):
+        if isinstance(outcome, BaseException):
+            raise outcome

@@ -25,6 +25,8 @@ MAX_VIEWS = 100
 MAX_UNITS = 2**53 - 1
 MAX_AHEAD = 300
 """Seconds that `at` may lie in the future."""
+GUEST = "guest-"
+"""Starts a guest's id."""
 ERASED = "erased-"
 """Starts the id of the row that an erased player leaves in a final period."""
 BOARD_NAME = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"
@@ -181,9 +183,11 @@ class BoardInfo(Rules, forbid_unknown_fields=False, frozen=True, kw_only=True):
     sources: tuple[Source, ...] = ()
 
 
-class BoardList(Struct):
+class BoardList(Struct, omit_defaults=True):
     boards: list[BoardInfo]
     next: str | None
+    families: list[str] = []
+    """Those that any of these boards belongs to."""
 
 
 class Submission(Request, gc=False):
@@ -265,6 +269,11 @@ class League(Struct):
     zone: Zone
 
 
+class Problem(Struct):
+    code: str
+    message: str
+
+
 class Outcome(Struct, omit_defaults=True, gc=False):
     """What became of one submission, and the player's entry if they have one."""
 
@@ -286,6 +295,8 @@ class Outcome(Struct, omit_defaults=True, gc=False):
     rank_range: tuple[int, int] | None = None
     replay_key: str | None = None
     """On a board with `replays`, what to upload this submission's under."""
+    warning: Problem | None = None
+    """What was left out of a submission that went through without it."""
 
 
 class Kept(Struct):
@@ -313,9 +324,12 @@ class Page(Struct):
     next: str | None = None
 
 
-class PlayerStandings(Struct):
+class PlayerStandings(Struct, omit_defaults=True):
     player: str
     boards: dict[str, Standing | None]
+    families: list[str] = []
+    """For a host who has named no boards: the families whose rosters have the player."""
+    next: str | None = None
 
 
 class Change(Struct, omit_defaults=True):
@@ -447,11 +461,6 @@ class FeedEvent(Struct):
 class FeedPage(Struct):
     events: list[FeedEvent]
     next: str
-
-
-class Problem(Struct):
-    code: str
-    message: str
 
 
 class Failure(Struct):

@@ -98,6 +98,7 @@ class Budgets:
         self._reads = Capacity("Too many large reads are waiting", 3000, 9000)
         self._view_reads = Capacity("Too many views are waiting to be read", 1200, 3600)
         self._exports = Capacity("Too many large exports are running: 2 for a caller, 8 in all", 2, 8)
+        self._erasures = Capacity("Too many guests are being erased", 1, 2)
         self._drawings = Capacity("Too many QR codes are waiting to be drawn", 1, 1)
 
         own = int(300 * max(address, 1000))
@@ -158,6 +159,13 @@ class Budgets:
 
     async def hold_export(self, caller: Caller, address: str) -> Hold:
         return await self._exports.wait(_account(caller, address), 1, _PATIENCE, longest_line=64)
+
+    async def hold_erasure(self, caller: Caller, address: str) -> Hold:
+        """An erasure looks at every board, so a guest's costs as much as signing in, and waits its turn."""
+        if not caller.guest:
+            return NOTHING
+        self.charge_sign_in(caller, address)
+        return await self._erasures.wait(_account(caller, address), 1, _PATIENCE, longest_line=64)
 
     async def hold_drawing(self, caller: Caller, address: str) -> Hold:
         return await self._drawings.wait(_account(caller, address), 1, _PATIENCE, longest_line=64)

@@ -15,7 +15,7 @@ from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Revise
 from live.ranking.effects import ERASURE
-from live.record.by_player.players import boards_of
+from live.record.by_player import whereabouts
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.access import Access
@@ -119,7 +119,7 @@ async def send(revision: Revision, revising: Revising) -> None:
 async def _has_not_been_erased(backend: Backend, player: str) -> bool:
     """An erasure reaches only the events that there are by its end, and this board may be further behind."""
     return not await backend.documents.get("erasing", player) and bool(
-        await backend.recorded(boards_of, player)
+        await backend.recorded(whereabouts.holding, player)
     )
 
 

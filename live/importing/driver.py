@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
+from functools import cache
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple
 
@@ -19,7 +20,7 @@ from live import codec
 from live.errors import Refusal
 from live.importing.check import Check
 from live.importing.choices import Choices, Question, Some, count
-from live.importing.results import Destination
+from live.importing.results import Destination, Roster
 from live.importing.spool import Spooled
 from live.wire import Receipt, Rules, Window
 
@@ -110,15 +111,16 @@ async def run_import(
     """Writes nothing for a preview, or unless the report says `ready`. `on_checked` gets it before that."""
     loop = asyncio.get_running_loop()
 
-    def roster() -> dict[str, str]:
-        return asyncio.run_coroutine_threadsafe(_names(server, banned=False), loop).result(60)
+    @cache
+    def roster() -> Roster:
+        return asyncio.run_coroutine_threadsafe(_roster(server, banned=False), loop).result(60)
 
     # The period is fixed here, so that an import that runs past midnight fills only one.
     target = await server.target()
     if not options.roster:
         await _check_takes_results(server, target)
-    banned = await _names(server, banned=True)
-    destination = Destination(target.rules, target.now, banned.keys(), roster)
+    banned = await _roster(server, banned=True)
+    destination = Destination(target.rules, target.now, banned.ids, roster)
     check = Check(destination, options, upload.columns, upload.most_rows)
     try:
         report, teams = await loop.run_in_executor(_READER, _read, check, upload, options, target.period)
@@ -150,14 +152,14 @@ async def _check_takes_results(server: Server, target: Target) -> None:
         raise Refusal("period_final", f"The period {target.period} is final, so its results cannot change")
 
 
-async def _names(server: Server, banned: bool) -> dict[str, str]:
-    names: dict[str, str] = {}
-    after = ""
+async def _roster(server: Server, banned: bool) -> Roster:
+    roster, after = Roster(), ""
     while True:
         page = await server.players(banned, after)
-        names |= {line["player"]: line["name"] or line["player"] for line in page["players"]}
+        for line in page["players"]:
+            roster.add(line["player"], line["name"], line.get("groups", ()))
         if not (after := page["next"]):
-            return names
+            return roster
 
 
 def _read(check: Check, upload: Upload, options: Options, period: str) -> tuple[ImportReport, dict[str, str]]:

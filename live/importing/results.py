@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -33,6 +33,29 @@ _HAS_UNITS = re.compile("""[:'"hms]""", re.IGNORECASE)
 _PLACE = re.compile(r"[T=#]?-? ?(\d{1,9})(?:\.0?|=|T|st|nd|rd|th|\.? ?[-–] ?\d+\.?)?", re.IGNORECASE)
 
 
+class Roster:
+    """The players whom the board has already, and their teams."""
+
+    def __init__(self) -> None:
+        self.ids: set[str] = set()
+        self.names: dict[str, str] = {}
+        """By id, of those who have one."""
+        self._teams: set[str] = set()
+        self._spellings: dict[str, str] = {}
+
+    def add(self, player: str, name: str | None, groups: Iterable[str]) -> None:
+        self.ids.add(player)
+        self.names |= {player: name} if name else {}
+        for group in groups:
+            self._teams.add(group)
+            self._spellings.setdefault(tidy(group).casefold(), group)
+
+    def team(self, written: Any) -> str:
+        """However a file writes it, as it was written first."""
+        team = fields.identifier(written, "team")
+        return team if team in self._teams else self._spellings.setdefault(tidy(team).casefold(), team)
+
+
 @dataclass(frozen=True)
 class Destination:
     """What the server says about the board to be filled."""
@@ -40,8 +63,8 @@ class Destination:
     rules: Rules
     now: datetime
     banned: Set[str]
-    roster: Callable[[], Mapping[str, str]]
-    """Fetches each player's name, by id. It is called only for a file that has no ids."""
+    roster: Callable[[], Roster]
+    """Is called only for a file that has teams, or no ids."""
 
 
 def place_in(cell: Any) -> int | None:
@@ -171,6 +194,8 @@ class Results:
             result.meta = _decoded(meta, "meta", 'a JSON object such as {"car": "red"}')
             fields.meta(result.meta)
         groups, team = cells[index["groups"]] or [], cells[index["team"]]
+        if team and (written := text_in(team, self.table)):
+            team = self._to.roster().team(written)
         if groups or team:
             groups = re.split("[,;|]", groups) if type(groups) is str else groups
             listed = [*groups, team] if type(groups) is list else [groups, team]
@@ -212,7 +237,8 @@ class Results:
 
     @cached_property
     def _roster(self) -> Mapping[str, str]:
-        return self._to.roster()
+        roster = self._to.roster()
+        return {player: roster.names.get(player, player) for player in roster.ids}
 
     @cached_property
     def _ids_by_name(self) -> dict[str, list[str]]:

@@ -1,14 +1,14 @@
 """The players in a roster as people paste it: a list, a line of names, or cells from a spreadsheet."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
 from live.errors import Invalid, quoted
 from live.importing.choices import Question, Some, Unanswered
 from live.importing.headings import Columns
-from live.importing.results import bib_in, name_in, text_in, tidy
+from live.importing.results import Roster, bib_in, name_in, text_in, tidy
 from live.importing.sources import ABSENT, Row, Table
 from live.ranking import fields
 from live.wire import MAX_ID
@@ -54,12 +54,12 @@ def with_names(table: Table, commas: str | None) -> Table:
 
 
 class Newcomers:
-    """Tells new players from those on the roster, which is given as names by id."""
+    """Tells new players from those on the roster."""
 
-    def __init__(self, table: Table, columns: Columns, roster: Mapping[str, str]) -> None:
-        self._table, self._columns = table, columns
-        self._names = dict(roster)
-        self._taken = {name.casefold() for name in roster.values()}
+    def __init__(self, table: Table, columns: Columns, roster: Roster) -> None:
+        self._table, self._columns, self._roster = table, columns, roster
+        self._names = dict(roster.names)
+        self._taken = {name.casefold() for name in roster.names.values()}
         self.left_out = Some()
         self.teams: dict[str, str] = {}
         """By player, for newcomers and for those whom the roster has under the same id."""
@@ -75,7 +75,7 @@ class Newcomers:
         same_id = holder is not None and name.casefold() in (holder.casefold(), player.casefold())
         is_known = same_id or (given == "" and name.casefold() in self._taken)
         if (same_id or not (is_known or holder)) and (team := text_in(cells[index["team"]], self._table)):
-            self.teams[player] = fields.identifier(team, "team")
+            self.teams[player] = self._roster.team(team)
         if is_known:
             self.left_out.add(quoted(name))
             return None

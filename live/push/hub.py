@@ -14,6 +14,7 @@ from live.push.channels import Channel, Worker
 from live.push.peers import Peer
 from live.push.subjects import Subject
 from live.push.views import Key, View
+from live.ranking import fields
 from live.service.backend import Backend
 from live.service.current.access import Access
 from live.service.current.revision import Revision
@@ -95,7 +96,7 @@ class Hub:
                 channel = self._channels[revision.board.id] = Channel(self._worker, revision, self._forget)
             channel.join(peer, key, ref, diffs)
 
-        await self.backend.catalog.use(board, join, trust_cache=True)
+        await self.backend.catalog.use(fields.board_name(board), join, trust_cache=True)
 
     def become(self, peer: Peer, caller: Caller) -> None:
         """A new credential ends the views that it does not allow."""

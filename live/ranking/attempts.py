@@ -81,21 +81,26 @@ def rankings_of(periods: Iterable[str], groups: Sequence[str]) -> list[Address]:
     return [Address(period, group) for period in periods for group in ("", *groups)]
 
 
-def public_id(player: str, attempt: str) -> str:
-    """Attempts are stored by player, so the id that the API gives has the player in it."""
-    return f"{attempt}.{urlsafe_b64encode(player.encode()).decode().rstrip('=')}"
+class PublicId(NamedTuple):
+    """Attempts are stored by board and player, so the id that the API gives has both in it."""
 
+    board: str
+    player: str
+    attempt: str
 
-def read_public_id(given: str) -> tuple[str, str]:
-    """The player, and the attempt's own id."""
-    attempt, _, spelled = given.partition(".")
-    try:
-        player = urlsafe_b64decode(spelled + "==").decode()
-    except ValueError:
-        player = ""
-    if not player or "\0" in attempt + player:
-        raise no_such(given)
-    return player, attempt
+    def __str__(self) -> str:
+        return f"{self.attempt}.{urlsafe_b64encode(self.player.encode()).decode().rstrip('=')}.{self.board}"
+
+    @classmethod
+    def parse(cls, given: str) -> "PublicId":
+        try:
+            attempt, spelled, board = given.split(".", 2)
+            parsed = cls(board, urlsafe_b64decode(spelled + "==").decode(), attempt)
+        except ValueError:
+            raise no_such(given) from None
+        if not all(parsed) or "\0" in "".join(parsed):
+            raise no_such(given)
+        return parsed
 
 
 def no_such(given: str) -> Refusal:

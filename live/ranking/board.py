@@ -3,18 +3,22 @@
 import secrets
 from collections.abc import Sequence
 from functools import cached_property
+from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct, json, structs
 
 from live.clock import SECOND
 from live.errors import Invalid, quoted
+from live.ranking import patterns
 from live.ranking.addresses import Address, stored_id
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.rungs import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
 from live.ranking.times import NEVER, Duration, micros
-from live.wire import BoardInfo, Rules, Scope, Source, Subscore, Window
+from live.wire import ERASED, BoardInfo, Rules, Scope, Source, Subscore, Window
 
+GUESTS = "*guests*"
+"""The roster of the names that guests have chosen. It is for every board that takes guests."""
 _COPY_AHEAD = 600 * SECOND
 """How long before `freeze_at` the public copy is begun."""
 _SKEW = 2 * SECOND
@@ -65,6 +69,33 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     sources_rank_groups: bool = False
     claim: int = 0
     """Rises whenever a recorder takes over the updating of a derived board."""
+    families: tuple[str, ...] = ()
+    """The prefixes of its name that have a roster, longest first."""
+    announced: bool = False
+    """Of a roster: whether the boards that were made before it have it among their `families`."""
+    ban_key: str = ""
+    """Set once a banned player has been erased. See `erased_ban`."""
+
+    @property
+    def is_roster(self) -> bool:
+        """A family's roster is kept as a board with no scores, which has the prefix for its name."""
+        return patterns.is_prefix(self.name)
+
+    @cached_property
+    def rosters(self) -> tuple[str, ...]:
+        """Those that hold on this board, the one that goes before the others first."""
+        if self.rules.from_:
+            return ()
+        return (*self.families, GUESTS) if self.rules.guests and not self.is_roster else self.families
+
+    @cached_property
+    def inherits(self) -> bool:
+        """Whether it knows things of a player that the player's own shard does not hold."""
+        return bool(self.rosters or self.ban_key)
+
+    def erased_ban(self, player: str) -> str:
+        """The id under which a player's ban outlasts their erasure."""
+        return ERASED + blake2b(player.encode(), digest_size=16, key=self.ban_key.encode()).hexdigest()
 
     @cached_property
     def layout(self) -> Layout:

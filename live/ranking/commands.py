@@ -5,7 +5,7 @@ The steps of a job are stored in the record, so their fields keep the names that
 """
 
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from msgspec import Struct, field, to_builtins
 
@@ -26,6 +26,8 @@ class Line(Struct, array_like=True):
     """The lines that no longer count as undone."""
     attempts: bytes = b""
     """Those that it adds or changes, packed, as they stand after it."""
+    spreads: bool = False
+    """Whether it is in a family's log, and the family's boards have to follow it."""
 
 
 class HeldSubmission(Struct, array_like=True):
@@ -52,6 +54,14 @@ class LeaguePeriod(Struct, array_like=True, frozen=True):
 
     period: str
     start: int
+
+
+class Reading(NamedTuple):
+    """How far a family's roster had got when it was read. `Documents.fence` shuts out older readings."""
+
+    roster: str
+    """Its id, and the term of its partition."""
+    logged: int
 
 
 class Command(Struct, tag_field="command", tag=True, omit_defaults=True, gc=False):
@@ -105,6 +115,9 @@ class Manner(Struct, frozen=True, omit_defaults=True, gc=False):
     """Only each player's best is sent, and the shard's version is wanted: see `store/best_cache.py`."""
     assumed: bytes = b""
     """If some were left out as known to be beaten, the version under which that was known."""
+    readings: tuple[Reading, ...] = ()
+    rostered: bool = False
+    """Only players who have a name on the board or in its families may submit."""
 
 
 class Extras(Struct, omit_defaults=True, gc=False):
@@ -127,6 +140,12 @@ class Extras(Struct, omit_defaults=True, gc=False):
     """The limit that it is already known to break."""
     approves: str = ""
     """The id of the held submission that this is."""
+    default_name: str = ""
+    """From the board's families, for a player who has no name on the board."""
+    default_groups: bytes = b""
+    """Likewise their lasting groups, as those are stored."""
+    refused_name: str = ""
+    """One that the board does not allow, and that has been left out."""
 
 
 NO_EXTRAS = Extras()
@@ -204,6 +223,8 @@ class Rename(Command):
     line: Line | None = None
     hidden: bool = False
     """Leave the name in a frozen board's public copy as it is."""
+    guest: bool = False
+    """Refuse it if that would make more names than the board's `guest_limit`."""
 
 
 class Enrol(Command):
@@ -214,6 +235,11 @@ class Enrol(Command):
     among: Sequence[str] | None = None
     """If given, the player stays in every group that is not one of these."""
     guest: bool = False
+    inherited: bytes = b""
+    """Those that they have from the board's families. Being in none instead is stored as NO_GROUPS."""
+
+
+NO_GROUPS = b"\0"
 
 
 class Close(Command):
@@ -276,6 +302,7 @@ class CountAttempts(Command):
 
 
 class Ban(Command):
+    frees_room = True
     player: str
 
 
@@ -309,6 +336,13 @@ class GiveSeat(Command):
     seat: str
 
 
+class GiveFirstSeat(Command):
+    """Give a player this seat, unless they have had one."""
+
+    player: str
+    seat: str
+
+
 class Erase(Command):
     """Drop all that is known of a player who has no entries left."""
 
@@ -337,7 +371,20 @@ Step = (
     | Erase
     | Reject
     | Note
+    | Rename
+    | Enrol
 )
+
+
+class Together(Command):
+    """Take steps that need no planning from the record, all or none."""
+
+    player: str
+    steps: Sequence[Step]
+
+    @property
+    def cost(self) -> int:
+        return len(self.steps)
 
 
 class Lock(Command):

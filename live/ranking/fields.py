@@ -45,6 +45,10 @@ def players(values: list[Any]) -> tuple[bytes, ...]:
     return tuple(sorted({identifier(value, "players").encode() for value in values}))
 
 
+def is_board_name(text: str) -> bool:
+    return bool(_BOARD_NAME.fullmatch(text))
+
+
 def board_name(value: Any) -> str:
     if type(value) is not str or not _BOARD_NAME.fullmatch(value):
         expected = "1 to 64 of A-Z a-z 0-9 _ . : - that start with a letter or digit"
@@ -67,7 +71,7 @@ def groups(value: Any) -> tuple[str, ...]:
 
 def stored_groups(stored: bytes | None) -> list[str]:
     """Lasting groups are stored with a NUL after each."""
-    return (stored or b"").decode().split("\0")[:-1]
+    return [*filter(None, (stored or b"").decode().split("\0"))]
 
 
 def time(value: Any, now: int) -> int:

@@ -40,6 +40,17 @@ class Seat(NamedTuple):
         return f"{self.start} {self.period} {self.place} {self.cohort}"
 
 
+def starting_seat(tier: str) -> Seat:
+    """A seat in no period. It only decides the tier of its player's first real one."""
+    return Seat(0, "-", UNPLACED, f"{COHORT}{tier}/0")
+
+
+def tier_after(league: LeagueRules, standing: League) -> str:
+    return league.tiers[
+        league.tiers.index(standing.tier) + {"promote": 1, "relegate": -1}.get(standing.zone, 0)
+    ]
+
+
 def rank_in_cohort(seat: Seat | None, counted: int) -> int:
     """Once a cohort has closed, its players keep their places, whoever is taken out of it later."""
     return seat.place if seat and seat.place > OPEN else counted

@@ -40,6 +40,8 @@ class HostAction(NamedTuple):
     """Whether a group that it left a result in has taken over the attempts of the whole board."""
     takes_back: bool = False
     """Whether it withdrew the attempts behind the results that it met, as a withdrawal did in version 0.2."""
+    merges: bool = False
+    """Whether the attempts that it removed have gone to another player."""
 
 
 def is_folded(address: Address) -> bool:
@@ -74,6 +76,8 @@ class Ledger:
         """For each ranking, in the order in which they are folded. Those that are withdrawn are there too."""
         self.just_edited: Sequence[str] = ()
         """The ids of those that were edited by the last thing to happen."""
+        self.merged_at = max((action.serial for action in actions if action.merges), default=0)
+        """When the player was last merged into another."""
         self._actions = actions
         self._board = board
         self._stood: dict[Address, bytes] = {}

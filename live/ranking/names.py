@@ -4,6 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
+from live.errors import quoted
 from live.ranking import fields
 from live.wire import MAX_NAME, Names
 
@@ -27,6 +28,10 @@ def cleaned(value: Any) -> str:
     return "" if _BLANK.fullmatch(name) else name
 
 
+def why_refused(name: str) -> str:
+    return f"name is {quoted(name)}: it is too long for this board, or holds a word that the board denies"
+
+
 class NameRule:
     """A denied word is found whatever the case and accents, and whatever stands between its letters."""
 
@@ -35,6 +40,7 @@ class NameRule:
         # One long text is spelled many times faster than a thousand short ones.
         words = "\0".join(word.replace("\0", "") for word in rule.deny)
         self._denied = [*filter(None, _letters(words).split("\0"))]
+        self.is_strict = bool(rule.max or self._denied)
 
     def allows(self, name: str) -> bool:
         letters = _letters(name).replace("\0", "") if self._denied else ""

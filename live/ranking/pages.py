@@ -60,6 +60,12 @@ class Names(NamedTuple):
     players: tuple[bytes, ...]
 
 
+class Roster(NamedTuple):
+    """The shard's last entry in the log, and the name, ban and lasting groups of those who have any."""
+
+    players: tuple[bytes, ...]
+
+
 class Logged(NamedTuple):
     """The epoch of the shard's log, and an entry in it that no acknowledged write to the shard lies after."""
 
@@ -72,7 +78,7 @@ class Edges(NamedTuple):
     survey: bytes
 
 
-Question = Near | Find | Count | Groups | Names | Logged | Bands | Edges
+Question = Near | Find | Count | Groups | Names | Roster | Logged | Bands | Edges
 
 
 class Slice(NamedTuple):

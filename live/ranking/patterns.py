@@ -20,6 +20,11 @@ def prefixes_of(name: str) -> list[str]:
     return [name[:length] + "*" for length in range(len(name), 0, -1)]
 
 
+def enclosing(name: str) -> list[str]:
+    """Every prefix that matches all that this name or prefix does, but for itself. Longest first."""
+    return [prefix for prefix in (*prefixes_of(name.removesuffix("*")), "*") if prefix != name]
+
+
 def matching(name: str) -> list[str]:
     return [name, *prefixes_of(name)]
 

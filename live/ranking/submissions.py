@@ -29,7 +29,7 @@ REFUSALS = {
     "no_attempts_left": "has used all of max_attempts",
     "too_many_held": "broke a limit, and too many scores are held already",
     "too_many_guests": "is a new guest, and the board has reached its guest_limit",
-    "name_refused": "has a name that is too long for this board, or holds a word that it denies",
+    "not_on_roster": "is not on the roster",
 }
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from live.ranking import facts
 from live.ranking.addresses import stored_id
 from live.ranking.board import Board, decode_board
-from live.ranking.patterns import span
+from live.ranking.patterns import enclosing, span
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, reached_by
 
@@ -30,6 +30,8 @@ KEYS = {
     "periods": "board, period",
 }
 """Every table that holds rows of a board, with its key."""
+NO_ROSTER = "substr(name, length(name)) <> '*'"
+"""A condition on a board that leaves out families' rosters."""
 
 
 class StoredPeriod(NamedTuple):
@@ -49,7 +51,7 @@ def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> 
     """Public boards, and those whose names match one of a token's patterns."""
     allowed, ends = reached_by("name", patterns)
     sql = f"""SELECT document FROM boards WHERE deleted = 0 AND name > ? AND (public = 1 OR {allowed})
-        ORDER BY name LIMIT ?"""
+        AND {NO_ROSTER} ORDER BY name LIMIT ?"""
     return [decode_board(row[0]) for row in db.rows(sql, after, *ends, limit)]
 
 
@@ -57,8 +59,41 @@ def matching(db: Transaction, pattern: str, limit: int, patterns: Sequence[str] 
     """The names that match, among those of the boards that `listed` gives."""
     allowed, ends = reached_by("name", patterns)
     sql = f"""SELECT name FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND (public = 1 OR {allowed})
-        ORDER BY name LIMIT ?"""
+        AND {NO_ROSTER} ORDER BY name LIMIT ?"""
     return [row[0] for row in db.rows(sql, *span(pattern), *ends, limit)]
+
+
+def rosters_over(db: Transaction, wanted: Iterable[str]) -> dict[str, tuple[str, ...]]:
+    """For each of these names of boards, its prefixes that have a roster, longest first."""
+    prefixes = {name: enclosing(name) for name in wanted}
+    rows = look_up(db, "boards", "name", "name, deleted", ((p,) for own in prefixes.values() for p in own))
+    there = {name for name, deleted in rows if not deleted}
+    return {name: tuple(filter(there.__contains__, own)) for name, own in prefixes.items()}
+
+
+class Stored(NamedTuple):
+    document: str
+    due: int
+
+
+def within(db: Transaction, prefix: str) -> list[Stored]:
+    """The boards of a family, with the rosters of the families inside it."""
+    sql = "SELECT document, due FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND name <> ?"
+    return [Stored(*row) for row in db.rows(sql, *span(prefix), prefix)]
+
+
+def with_erased_bans(db: Transaction, prefix: str) -> list[str]:
+    sql = "SELECT name FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND document NOT LIKE ?"
+    return [
+        row[0]
+        for row in db.rows(sql + " AND document LIKE ?", *span(prefix), '%"ban_key":""%', '%"ban_key":%')
+    ]
+
+
+def any_takes_guests(db: Transaction) -> bool:
+    return bool(
+        db.value("SELECT 1 FROM boards WHERE deleted = 0 AND document LIKE ? LIMIT 1", '%"guests":true%')
+    )
 
 
 def documents(db: Transaction, after: int, limit: int) -> list[bytes]:

@@ -1,10 +1,13 @@
-"""Documents that belong to no board: named tokens, revocations, families and erasures under way."""
+"""Documents that belong to no board: named tokens, revocations, families, and erasures and merges."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct, json
 
+from live.ranking import patterns
 from live.record.sql.database import Transaction
+from live.record.sql.rows import look_up
 from live.wire import Rules
 
 
@@ -15,6 +18,12 @@ class _Ruled(Struct):
 def families(db: Transaction) -> dict[str, Rules]:
     rows = db.rows("SELECT id, document FROM tokens WHERE kind = 'families'")
     return {pattern: json.decode(document, type=_Ruled).rules for pattern, document in rows}
+
+
+def families_among(db: Transaction, boards: Iterable[str]) -> list[str]:
+    """Those that any of these boards belongs to."""
+    keys = (("families", prefix) for name in boards for prefix in patterns.prefixes_of(name))
+    return sorted(row[0] for row in look_up(db, "tokens", "kind, id", "id", keys))
 
 
 def links(db: Transaction) -> dict[str, bool]:
@@ -34,4 +43,6 @@ def one(db: Transaction, kind: str, name: str) -> str | None:
 
 
 def expired(db: Transaction, now: int) -> list[Any]:
-    return db.rows("SELECT kind, id FROM tokens WHERE expires < ? AND kind <> 'erasing'", now)
+    return db.rows(
+        "SELECT kind, id FROM tokens WHERE expires < ? AND kind NOT IN ('erasing', 'merging')", now
+    )

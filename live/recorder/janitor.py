@@ -23,7 +23,8 @@ from live.service.backend import Backend
 from live.service.boards.sealing import seal
 from live.service.current import locking
 from live.service.current.revision import Revision
-from live.service.players import privacy
+from live.service.families import spreading
+from live.service.players import merging, privacy
 from live.service.replays import keeping
 from live.store.documents import BoardChange
 from live.store.log import Log
@@ -62,6 +63,9 @@ class Janitor(Duty):
         found |= {(job.board, job.player): Aside(partial(self._finish_job, job)) for job in waiting.jobs}
         for player in waiting.erasures:
             found[player] = Aside(partial(privacy.finish_erasing, backend, player, resumed=True))
+        found |= {("merge", name): Aside(partial(merging.resume, backend, name)) for name in waiting.merges}
+        for roster, prefix in waiting.families.items():
+            found["family", roster] = partial(spreading.spread, backend, roster, prefix)
         others = [due for due in waiting.boards if due.id not in self.under_way]
         for some in in_parts(others, _TURNED_AT_ONCE):
             turning = []
@@ -115,7 +119,7 @@ class Janitor(Duty):
             if revision.board.resharding:
                 revision = await reshard(self._log, revision)
             revision = await backend.catalog.take_steps(revision, patience=None)
-        revision = await seal(revision)
+        revision = await seal(await spreading.join_late(revision) if due.woken else revision)
         await revision.settle()
         if revision.board.rules.windows != ("all",):
             # A busy board may be looked at twice a second, and that alone is no reason to hurry the tables.

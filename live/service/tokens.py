@@ -128,7 +128,7 @@ class Device(wire.Request):
 async def guest(call: Call, body: Device) -> wire.Guest:
     """Turn a device's secret into a player and a token."""
     # No key goes into the id, so guests keep their scores when the server's secrets change.
-    player = "guest-" + sha256(b"live guest " + body.secret.encode()).hexdigest()[:24]
+    player = wire.GUEST + sha256(b"live guest " + body.secret.encode()).hexdigest()[:24]
     expires = (call.backend.clock.now() + DAY) // SECOND
     token = call.gate.sign(Claims("player", ["*"], expires, player, guest=True))
     return wire.Guest(player, token, moment(expires * SECOND))

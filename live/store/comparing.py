@@ -12,7 +12,17 @@ from live.store.loading import Contents
 
 _COMPARED = tuple(
     f":{name}"
-    for name in ("order", "results", "band", *RECORDED_KEYS, "boards", "links", "revoked", "erasing")
+    for name in (
+        "order",
+        "results",
+        "band",
+        *RECORDED_KEYS,
+        "boards",
+        "links",
+        "revoked",
+        "erasing",
+        "merging",
+    )
 )
 _ALL_PARTITIONS = frozenset(EVERY_PARTITION)
 _Side = Literal["Redis", "the record"]

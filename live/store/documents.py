@@ -11,6 +11,7 @@ import msgspec
 from live.batching import Gathered, Shared, in_parts
 from live.ranking import patterns
 from live.ranking.board import Board, Generation
+from live.ranking.commands import Reading
 from live.ranking.effects import BoardChanged, BoardDeleted, DocumentChanged, Effect, Touched
 from live.ranking.encoding import pack, write_entry, write_section
 from live.ranking.times import NEVER
@@ -22,8 +23,10 @@ from live.store.scripts import Script
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
 _NAMES_PER_LOOKUP = 1000
 _WAITS_FOR_A_SHARD = 20
+_FENCES_LAST = 600
+"""Seconds. No score waits that long between being planned and being written."""
 
-Kind = Literal["links", "revoked", "erasing", "families"]
+Kind = Literal["links", "revoked", "erasing", "merging", "families"]
 
 
 class LogPlace(NamedTuple):
@@ -157,6 +160,15 @@ class Documents:
             keys += [shard.prefix + name for name in (*RECORDED_KEYS, *OTHER_KEYS) if with_facts]
             await self._store.command(shard.state, "UNLINK", *keys)
             await self._settle(board, shard, "note")
+
+    async def fence(self, reading: Reading) -> None:
+        """From now on, scores that were planned from an older reading of that roster are turned back."""
+
+        async def put_up(key: str) -> None:
+            await self._store.command(key, "ZADD", key, "GT", reading.logged, reading.roster)
+            await self._store.command(key, "EXPIRE", key, _FENCES_LAST)
+
+        await asyncio.gather(*(put_up(partition.fences) for partition in self._keyspace.partitions))
 
     async def revoked(self, version: bytes) -> tuple[bytes, list[bytes] | None]:
         """The version of the revoked ids, and the ids if that is not the version given."""

@@ -6,7 +6,8 @@ partition, so a single Redis has as few as will do, and a cluster has enough to 
     head                hash   which record and epoch it belongs to, whether it is open, how far its log is
     log, tickets        lists  effects that are not recorded yet, and a random ticket for each entry
     receipts            list   the tickets recorded last
-    boards, links, revoked, erasing, families     hashes of documents
+    boards, links, revoked, erasing, merging, families     hashes of documents
+    fences              zset   for a while, the oldest reading of each family's roster that scores may rest on
     unfilled, wanted    hashes shard → its board, until it is loaded from the record; those that are asked for
     memo:<writer>       string the outcome of that writer's last flush
 
@@ -67,6 +68,7 @@ class Partition:
         """The channel that tells the recorder of a new entry, or of a reader who waits for the tables."""
         self.log_keys = (self.head, self.prefix + "log", self.prefix + "tickets")
         self.unfilled, self.wanted = self.prefix + "unfilled", self.prefix + "wanted"
+        self.fences = self.prefix + "fences"
         self.absent = self.prefix + "absent"
         """The key that never exists: see `partition.lua`."""
 

@@ -8,7 +8,7 @@ from live.batching import Lanes, fail, resolve
 from live.ranking.addresses import Address, is_grouped
 from live.ranking.board import Board
 from live.ranking.encoding import pack, unpack
-from live.ranking.pages import Bands, Count, Find, Groups, Names, Near, Question
+from live.ranking.pages import Bands, Count, Find, Groups, Names, Near, Question, Roster
 from live.store.connection import Store
 from live.store.keys import Partition, Shard
 from live.store.scripts import Script
@@ -112,7 +112,7 @@ def _rows(question: Question) -> int:
         return 10 + question.before + question.after
     if isinstance(question, Count):
         return 5 + 10 * len(question.keys)
-    if isinstance(question, Names):
+    if isinstance(question, Names | Roster):
         return 5 + len(question.players)
     if isinstance(question, Bands):
         return 160

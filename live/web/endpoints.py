@@ -21,7 +21,7 @@ from live import codec, metrics
 from live.auth.budgets import SMALL_BODY, is_large_read
 from live.errors import Invalid, Refusal, quoted
 from live.limiters import NOTHING
-from live.ranking.fields import identifier
+from live.ranking.fields import board_name, identifier
 from live.service.current.access import Access, Asking, Rest
 from live.service.current.revision import Revision
 from live.web import bodies, costs
@@ -54,6 +54,9 @@ class Endpoint:
         `for_family` is the operation for a board's name that ends in `*`. A `long` route may take
         seconds on a healthy server, and is timed apart from the others."""
         self.family = for_family and Endpoint(route, needs, for_family, reader=reader)
+        self._is_for_family = False
+        if self.family:
+            self.family._is_for_family = True
         self.route = route
         self.time = partial(metrics.time_long_request if long else metrics.time_request, route)
         self.method, self.path = route.split()
@@ -90,9 +93,12 @@ class Endpoint:
     def take(self, exchange: Exchange) -> None:
         """Raises a Refusal, or sees to it that the exchange is answered."""
         call, board = exchange.call, exchange.path.get("board")
-        if self.family and board and board.endswith("*"):
+        is_prefix = board and board[-1] == "*"
+        if is_prefix and self.family:
             return self.family.take(exchange)
         call.caller.require(self.needs, board)
+        if is_prefix and not self._is_for_family:
+            board_name(board)
         if self._signs_in:
             call.gate.budgets.charge_sign_in(call.caller, call.address)
         exchange.query = self._read_query(exchange.query_string)
@@ -108,7 +114,7 @@ class Endpoint:
     def _read_query(self, text: bytes) -> Any:
         fields = _parse_query(text) if text else {}
         if fields and self.method != "GET":  # A misspelt parameter could widen what is changed.
-            for name in fields.keys() - getattr(self.query, "__struct_fields__", ()):
+            for name in fields.keys() - getattr(self.query, "__struct_encode_fields__", ()):
                 raise Invalid(f"The query has {quoted(name)}: this route has no such parameter")
         if not self.query:
             return None

@@ -3,10 +3,10 @@
 from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
 from live.service import tokens
 from live.service.boards import periods, settings
-from live.service.families import rules
+from live.service.families import acting, listing, rules
 from live.service.hosting import attempts, audit, bans, corrections, held, members, reveal, roster
 from live.service.leagues import standing
-from live.service.players import across_boards, privacy
+from live.service.players import across_boards, merging, privacy, renaming
 from live.service.reads import histogram, history, pages, ranks, search
 from live.service.replays import files
 from live.service.scores import submitting
@@ -29,9 +29,11 @@ ENDPOINTS = (
     Endpoint(f"GET {_BOARD}/histogram", ANYONE, histogram.histogram, shared=True, trusts_cache=True),
     Endpoint(f"GET {_BOARD}/groups", ANYONE, pages.groups, trusts_cache=True),
     Endpoint(f"GET {_BOARD}/league", ANYONE, standing.standing, trusts_cache=True),
-    Endpoint(f"PUT {_BOARD}/members", PLAYER, members.put),
+    Endpoint(f"PUT {_BOARD}/members", PLAYER, members.put, for_family=acting.enrol),
     Endpoint("GET /v1/players", ANYONE, across_boards.standings),
-    Endpoint("PUT /v1/players", PLAYER, across_boards.rename),
+    Endpoint("PUT /v1/players", PLAYER, renaming.rename),
+    Endpoint("GET /v1/players/search", HOST, across_boards.search),
+    Endpoint("POST /v1/players/merge", HOST, merging.merge, long=True),
     Endpoint("GET /v1/boards", ANYONE, settings.listed),
     Endpoint(
         f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules, for_family=rules.put, long=True
@@ -40,18 +42,18 @@ ENDPOINTS = (
     Endpoint(f"DELETE {_BOARD}", HOST, settings.delete, for_family=rules.delete),
     Endpoint(f"GET {_BOARD}/periods", ANYONE, periods.listed, shared=True, trusts_cache=True),
     Endpoint(f"POST {_BOARD}/seasons", HOST, periods.end_season),
-    Endpoint(f"GET {_BOARD}/held", HOST, held.listed),
-    Endpoint(f"POST {_BOARD}/held/{{id}}", HOST, held.decide),
+    Endpoint(f"GET {_BOARD}/held", HOST, held.listed, for_family=listing.held_scores),
+    Endpoint(f"POST {_BOARD}/held/{{id}}", HOST, held.decide, for_family=listing.decide),
     Endpoint(f"POST {_BOARD}/corrections", HOST, corrections.correct, reader=corrections.read_correction),
-    Endpoint(f"GET {_BOARD}/players", SUBMITTER, roster.listed),
-    Endpoint(f"POST {_BOARD}/players", HOST, roster.rename),
-    Endpoint(f"DELETE {_BOARD}/players", HOST, bans.remove),
-    Endpoint(f"POST {_BOARD}/bans", HOST, bans.ban),
-    Endpoint(f"DELETE {_BOARD}/bans", HOST, bans.unban),
-    Endpoint(f"GET {_BOARD}/log", SUBMITTER, audit.read),
-    Endpoint(f"POST {_BOARD}/log/{{id}}/undo", SUBMITTER, attempts.undo),
-    Endpoint(f"GET {_BOARD}/attempts", HOST, attempts.listed),
-    Endpoint(f"PUT {_BOARD}/attempts/{{id}}", HOST, attempts.put),
+    Endpoint(f"GET {_BOARD}/players", SUBMITTER, roster.listed, for_family=listing.players),
+    Endpoint(f"POST {_BOARD}/players", HOST, roster.rename, for_family=acting.rename),
+    Endpoint(f"DELETE {_BOARD}/players", HOST, bans.remove, for_family=acting.remove),
+    Endpoint(f"POST {_BOARD}/bans", HOST, bans.ban, for_family=acting.ban),
+    Endpoint(f"DELETE {_BOARD}/bans", HOST, bans.unban, for_family=acting.unban),
+    Endpoint(f"GET {_BOARD}/log", SUBMITTER, audit.read, for_family=listing.log),
+    Endpoint(f"POST {_BOARD}/log/{{id}}/undo", SUBMITTER, attempts.undo, for_family=listing.undo),
+    Endpoint(f"GET {_BOARD}/attempts", HOST, attempts.listed, for_family=listing.attempts_of),
+    Endpoint(f"PUT {_BOARD}/attempts/{{id}}", HOST, attempts.put, for_family=listing.edit),
     Endpoint(f"PUT {_BOARD}/replay", PLAYER, files.upload, reader=read_file, largest_body=MAX_REPLAY),
     Endpoint(f"GET {_BOARD}/replay", ANYONE, replays.download, media=(replays.MEDIA,)),
     Endpoint(f"POST {_BOARD}/freeze", HOST, settings.freeze, long=True),
@@ -60,7 +62,7 @@ ENDPOINTS = (
     Endpoint(f"POST {_BOARD}/thaw", HOST, settings.thaw),
     Endpoint(f"GET {_BOARD}/status", HOST, reveal.status),
     Endpoint("GET /v1/players/export", ADMIN, privacy.export),
-    Endpoint("DELETE /v1/players", ADMIN, privacy.erase, long=True),
+    Endpoint("DELETE /v1/players", PLAYER, privacy.erase, long=True),
     Endpoint("POST /v1/tokens", HOST, tokens.create),
     Endpoint("GET /v1/tokens", HOST, tokens.listed),
     Endpoint("DELETE /v1/tokens/{id}", HOST, tokens.revoke),

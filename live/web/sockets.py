@@ -167,8 +167,9 @@ class _Session:
             raise
         reply = _Acknowledgement(self._peer, envelope.ref, hold, self._writes)
         try:
-            # One whose board has yet to be fetched or made goes as an array, or the next could overtake it.
-            is_known = bool(board and call.backend.catalog.cached(board))
+            # One that must wait for its board or a roster goes as an array, or the next could overtake it.
+            revision = call.backend.catalog.cached(board) if board else None
+            is_known = bool(revision and not revision.board.inherits)
             is_lone, last = is_known and len(scores) == 1, self._last_kind
             self._last_kind = is_lone and (options, call.caller)
             if last and last != self._last_kind and self._writes.count > 1:

@@ -172,9 +172,9 @@ async def test_a_player_is_renamed_where_they_are_and_enrolled_nowhere(admin, pr
         await own.call("PUT", "/v1/players", {"player": player, "name": "R u d e"})
     with refused(403, "forbidden", "other"):
         await own.call("PUT", "/v1/players", {"player": "other", "name": "Ada"})
-    assert await shown() == ["Ada", "Given", None, None, None]
+    assert await shown() == ["Ada", "Given", "Ada", "Ada", None]
     await admin.call("PUT", "/v1/players", {"player": player, "name": "Bo"})
-    assert await shown() == ["Bo", "Bo", None, None, "Bo"]
+    assert await shown() == ["Bo"] * 5
 
 
 async def test_the_python_client_reaches_families(admin, prefix):

@@ -9,12 +9,13 @@ async def test_names_limits_only_what_players_call_themselves(admin):
     board = await admin.create(player_submit=True, names={"max": 8, "deny": ["rude"]})
     player = await board.seen_by("player", player="A")
     await player.submit("A", 1, name="Éléonore")
-    for name in "Éléonore!", "R.Ü.D.E":
-        with refused(409, "name_refused"):
-            await player.submit("A", 2, name=name)
+    for score, name in enumerate(["Éléonore!", "R.Ü.D.E"], 2):
+        outcome = await player.submit("A", score, name=name)
+        assert (outcome["status"], outcome["warning"]["code"]) == ("applied", "name_refused")
+        assert name in outcome["warning"]["message"]
     await board.submit("B", 0, name="Rude Boy Rock")
     assert [(entry["name"], entry["score"]) for entry in await board.entries()] == [
-        ("Éléonore", 1),
+        ("Éléonore", 3),
         ("Rude Boy Rock", 0),
     ]
 

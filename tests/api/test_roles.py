@@ -9,8 +9,8 @@ from tests.api.caller import unique
 from tests.support.receiver import Receiver
 
 LADDER = ["anyone", "viewer", "player", "submitter", "host", "admin"]
-SCORE = {"player": "A", "score": 1}
-PLAYER = "?player=A"
+SCORE = {"player": "Walker", "score": 1}
+PLAYER = "?player=Walker"
 LEAGUE = {"size": 30, "tiers": ["bronze"]}
 
 # The least role that may call it, and its query or its body.
@@ -19,8 +19,8 @@ ON_A_BOARD = {
     "GET /top": ("anyone", ""),
     "GET /rank": ("anyone", PLAYER),
     "GET /around": ("anyone", PLAYER),
-    "POST /friends": ("anyone", {"players": ["A"]}),
-    "GET /search": ("anyone", "?q=A"),
+    "POST /friends": ("anyone", {"players": ["Walker"]}),
+    "GET /search": ("anyone", "?q=Walker"),
     "GET /history": ("anyone", PLAYER),
     "GET /histogram": ("anyone", ""),
     "GET /groups": ("anyone", ""),
@@ -31,7 +31,7 @@ ON_A_BOARD = {
     "GET /replay": ("anyone", PLAYER),
     "GET /export": ("viewer", ""),
     "POST /scores": ("player", SCORE),
-    "PUT /members": ("player", [{"player": "A", "groups": []}]),
+    "PUT /members": ("player", [{"player": "Walker", "groups": []}]),
     "PUT /replay": ("player", PLAYER + "&key=1"),
     "GET /players": ("submitter", ""),
     "GET /log": ("submitter", ""),
@@ -42,13 +42,13 @@ ON_A_BOARD = {
     "POST /typed-score": ("submitter", {"text": "1"}),
     "POST /seasons": ("host", {"end": "S1"}),
     "POST /rounds": ("host", {"after": "round-1"}),
-    "PUT /teams": ("host", [{"player": "A", "team": "red"}]),
+    "PUT /teams": ("host", [{"player": "Walker", "team": "red"}]),
     "GET /held": ("host", ""),
     "POST /held/{id}": ("host", {"decision": "reject"}),
     "GET /attempts": ("host", PLAYER),
     "PUT /attempts/{id}": ("host", {"state": "withdrawn"}),
     "POST /corrections": ("host", SCORE),
-    "POST /players": ("host", [{"player": "A", "name": "Ada"}]),
+    "POST /players": ("host", [{"player": "Walker", "name": "Ada"}]),
     "POST /bans": ("host", {"player": "B"}),
     "DELETE /bans": ("host", "?player=B"),
     "POST /freeze": ("host", ""),
@@ -67,7 +67,9 @@ ELSEWHERE = {
     "POST /v1/guests": ("anyone", {"secret": "sixteen letters or more"}),
     "GET /v1/session": ("viewer", ""),
     "POST /v1/scores": ("player", [SCORE | {"board": "{board}"}]),
-    "PUT /v1/players": ("player", {"player": "A", "name": "A"}),
+    "PUT /v1/players": ("player", {"player": "Walker", "name": "Walker"}),
+    "GET /v1/players/search": ("host", "?q=Walker"),
+    "POST /v1/players/merge": ("host", {"from": "nobody", "into": "nobody else"}),
     "POST /v1/tokens": ("host", {"role": "viewer", "boards": ["{board}"], "ttl": 60}),
     "GET /v1/tokens": ("host", ""),
     "DELETE /v1/tokens/{id}": ("host", ""),
@@ -88,8 +90,8 @@ BOARD_ROUTES = {route.replace(" ", " /v1/boards/{board}"): rule for route, rule 
 ROUTES = ELSEWHERE | BOARD_ROUTES
 OPS = [
     ("anyone", {"op": "subscribe", "view": "top"}),
-    ("anyone", {"op": "subscribe", "view": "around", "player": "A"}),
-    ("anyone", {"op": "subscribe", "view": "friends", "players": ["A"]}),
+    ("anyone", {"op": "subscribe", "view": "around", "player": "Walker"}),
+    ("anyone", {"op": "subscribe", "view": "friends", "players": ["Walker"]}),
     ("anyone", {"op": "subscribe", "view": "events"}),
     ("player", {"op": "submit", "scores": [SCORE]}),
 ]
@@ -136,7 +138,7 @@ async def caller_of(role, admin, board):
     if role in ("anyone", "admin"):
         caller = admin.using(admin.token if role == "admin" else None)
     else:
-        caller = await admin.grant(role, board.name, **{"player": "A"} if role == "player" else {})
+        caller = await admin.grant(role, board.name, **{"player": "Walker"} if role == "player" else {})
     caller.role = role
     return caller
 
@@ -153,7 +155,7 @@ async def test_a_role_may_do_what_it_is_meant_to_and_no_more(admin, role):
         public=True, player_submit=True, windows=["all", "season"], limits={"max": 9}, league=LEAGUE
     )
     await board.update(replays={"top": 9})
-    await board.upload("A", (await board.submit("A", 1))["replay_key"], b"ghost")
+    await board.upload("Walker", (await board.submit("Walker", 1))["replay_key"], b"ghost")
     caller = await caller_of(role, admin, board)
     ids = await ids_for(board, caller)
 
@@ -177,7 +179,7 @@ async def test_a_role_may_do_what_it_is_meant_to_and_no_more(admin, role):
 @pytest.mark.parametrize("outsider", ["anyone", "guest", "viewer", "player", "submitter", "host"])
 async def test_to_an_outsider_a_private_board_is_one_that_does_not_exist(admin, outsider):
     board, missing = await admin.create(player_submit=True), unique("board")
-    await board.submit("A", 0)
+    await board.submit("Walker", 0)
     if outsider == "guest":
         caller = admin.using((await admin.post("/v1/guests", {"secret": unique("secret")}))["token"])
     else:
@@ -190,13 +192,13 @@ async def test_to_an_outsider_a_private_board_is_one_that_does_not_exist(admin, 
         for _, message in OPS:
             codes = {(await socket.request(board=name, **message))["code"] for name in (board.name, missing)}
             assert codes in ({"unknown_board"}, {"unauthorized"}, {"forbidden"}), message
-    assert await board.scores() == [("A", 0)]
+    assert await board.scores() == [("Walker", 0)]
 
 
 async def test_a_host_of_another_board_is_only_a_spectator_on_a_public_one(admin):
     board = await admin.create(public=True, player_submit=True, windows=["weekly"], league=LEAGUE)
     await board.update(replays={"top": 1})
-    await board.upload("A", (await board.submit("A", 0))["replay_key"], b"ghost")
+    await board.upload("Walker", (await board.submit("Walker", 0))["replay_key"], b"ghost")
     host = await admin.grant("host", "elsewhere")
     statuses = {route: (await attempt(host, route, board.name))[0] for route in BOARD_ROUTES}
     del statuses["GET /v1/boards/{board}/export"]

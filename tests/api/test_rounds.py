@@ -141,3 +141,69 @@ async def test_a_concealed_round_is_kept_from_spectators_and_viewers_but_takes_s
             await reader.scores()
     await board.update(concealed=False)
     assert [await reader.scores() for reader in audience] == [[("ada", 1)]] * 2
+
+
+async def paste(board, text, **query):
+    answer = await board.caller.request("POST", f"{board.path}/import", content=text, params=query)
+    return answer.json()
+
+
+async def event_of_two_rounds(admin):
+    event, first = await event_with_a_round(admin)
+    second = Board(admin, (await event.post("rounds", {"after": first.name}))["current"])
+    return Board(admin, f"{event.name}.round-*"), first, second
+
+
+async def test_a_roster_that_is_pasted_late_gives_teams_from_every_round_or_from_the_one_named(admin):
+    rounds, first, second = await event_of_two_rounds(admin)
+    await first.fill({"Ada": 5, "Ben": 4})
+    options = {"roster": True, "teams": True, "family": rounds.name}
+    await paste(second, "Name,Team\nAda,Red", **options)
+    await paste(second, "Name,Team\nBen,RED", **options, teams_from=second.name)
+    await second.fill({"Ada": 2, "Ben": 1})
+    assert [await each.scores(group="Red") for each in (first, second)] == [
+        [("Ada", 5)],
+        [("Ada", 2), ("Ben", 1)],
+    ]
+
+
+async def test_a_results_file_spells_teams_as_the_roster_does_and_its_newcomers_are_in_every_round(admin):
+    rounds, first, second = await event_of_two_rounds(admin)
+    await rounds.post("players", [{"player": "1", "name": "Ada"}, {"player": "2", "name": "Ben"}])
+    await sign(rounds, **{"1": "Red", "2": "Red"})
+    await first.fill({"1": 1, "2": 1})
+    report = await paste(
+        second, "Name,Team,Score\nAda,RED,5\nBen,Blue,4\nCy,blue,3", teams=True, family=rounds.name
+    )
+    assert report["teams"] == {"Red": 1, "Blue": 2}
+    await first.post("scores", {"player": "Cy", "score": 9}, rostered=True)
+    for each, sizes in (first, {"Blue": 1, "Red": 2}), (second, {"Blue": 2, "Red": 1}):
+        assert {group["group"]: group["total"] for group in (await each.get("groups"))["groups"]} == sizes
+
+
+async def test_a_player_who_was_banned_and_removed_can_be_pasted_again(admin):
+    board = await admin.create()
+    await paste(board, "Bib,Name\n7,Ann", roster=True)
+    await board.post("bans", {"player": "7"})
+    await board.delete("players", player="7", roster=True)
+    assert (await paste(board, "Bib,Name\n7,Ann", roster=True))["count"] == 1
+
+
+async def test_a_team_that_was_changed_on_the_last_round_alone_holds_from_there_on(admin):
+    rounds, first, second = await event_of_two_rounds(admin)
+    await sign(rounds, a="red")
+    await sign(second, a="blue")
+    event = Board(admin, first.name.removesuffix(".round-1"))
+    third = Board(admin, (await event.post("rounds", {"after": second.name}))["current"])
+    for each, team in (first, "red"), (second, "blue"), (third, "blue"):
+        await each.submit("a", 1)
+        assert [group["group"] for group in (await each.get("groups"))["groups"]] == [team]
+
+
+async def test_rounds_that_are_listed_by_name_pass_their_roster_on_too(admin):
+    name = unique("heat")
+    first, second = [await admin.create(f"{name}{number}") for number in (1, 2)]
+    event = await admin.create(**{"from": {"boards": [first.name, second.name]}}, current=first.name)
+    await first.post("players", [{"player": "a", "name": "Ada"}])
+    await event.post("rounds", {"after": first.name})
+    assert (await second.submit("a", 1))["name"] == "Ada"

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from live import codec
 from live.importing.check import Check
 from live.importing.choices import Choices
-from live.importing.results import Destination
+from live.importing.results import Destination, Roster
 from live.wire import Rules
 
 TIME = Rules(order="asc", format="time", decimals=3)
@@ -17,7 +17,10 @@ POINTS = Rules(decimals=1)
 
 def checked(content, rules=POINTS, columns=None, roster=None, as_roster=False, **choices):
     """The finished check, with its `rows` in the file's order."""
-    to = Destination(rules, datetime.now(UTC), set(), lambda: roster or {})
+    known = Roster()
+    for player, name in (roster or {}).items():
+        known.add(player, name, ())
+    to = Destination(rules, datetime.now(UTC), set(), lambda: known)
     check = Check(to, Choices(**choices), columns or {})
     file = io.BytesIO(content if isinstance(content, bytes) else content.encode())
     with closing(check.spool):

@@ -6,8 +6,7 @@ from live.errors import Refusal
 from live.ranking.attempts import (
     LASTING,
     PASSING,
-    public_id,
-    read_public_id,
+    PublicId,
     read_sent,
     sender_name,
     sent_as_text,
@@ -16,15 +15,15 @@ from live.ranking.attempts import (
 
 @pytest.mark.parametrize("player", ["a", "a.b/c?d", "Zoë 😀", "x" * 128])
 def test_an_id_gives_back_its_player_and_needs_no_escaping(player):
-    made = public_id(player, "1f")
-    assert read_public_id(made) == (player, "1f")
+    made = str(PublicId("cup.round-1", player, "1f"))
+    assert PublicId.parse(made) == ("cup.round-1", player, "1f")
     assert made.replace(".", "").replace("-", "").replace("_", "").isalnum()
 
 
-@pytest.mark.parametrize("given", ["", "1f", "1f.A", "1f._w", "1f.AA", "\0.QQ"])
+@pytest.mark.parametrize("given", ["", "1f", "1f.QQ", "1f.QQ.", "1f.A.b", "1f._w.b", "1f.AA.b", "\0.QQ.b"])
 def test_a_malformed_id_is_not_found(given):
     with pytest.raises(Refusal, match="no such attempt"):
-        read_public_id(given)
+        PublicId.parse(given)
 
 
 def test_the_commonest_way_of_sending_takes_five_bytes():

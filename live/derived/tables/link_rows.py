@@ -35,7 +35,8 @@ class Relations:
         prefixes = set(filter(patterns.is_prefix, listed))
         rows = look_up(self._db, "boards", "name", "document, deleted", zip(listed - prefixes))
         documents = {document for document, deleted in rows if not deleted}
-        sql = "SELECT document FROM boards WHERE name BETWEEN ? AND ? AND deleted = 0 ORDER BY name LIMIT ?"
+        sql = f"""SELECT document FROM boards WHERE name BETWEEN ? AND ? AND deleted = 0
+            AND {boards.NO_ROSTER} ORDER BY name LIMIT ?"""
         for prefix in sorted(prefixes):
             if len(documents) <= 2 * MOST_SOURCES:
                 documents.update(

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from live import codec
 from live.ranking import fields
+from live.ranking.patterns import span
 from live.ranking.times import NEVER
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, of_one
@@ -56,6 +57,22 @@ def by_digest(db: Transaction, board: int, players: Collection[str]) -> dict[byt
 def count(db: Transaction, board: int, player: str | None = None) -> int:
     theirs, whose = of_one(player)
     return int(db.value(f"SELECT count(*) FROM held WHERE board = ? {theirs}", board, *whose))
+
+
+class Queue(NamedTuple):
+    """The submissions that are held on one board."""
+
+    total: int
+    first: str | None
+    """The id of the first that comes after the one given."""
+
+
+def on_each(db: Transaction, prefix: str, after: str, player: str | None) -> dict[str, Queue]:
+    """By name, for those of a family's boards that hold any."""
+    theirs, whose = of_one(player)
+    sql = f"""SELECT b.name, count(*), min(CASE WHEN h.id > ? THEN h.id END) FROM boards b CROSS JOIN held h
+        WHERE b.deleted = 0 AND b.name BETWEEN ? AND ? AND h.board = b.id {theirs} GROUP BY b.name"""
+    return {name: Queue(*queue) for name, *queue in db.rows(sql, after, *span(prefix), *whose)}
 
 
 def undecided(db: Transaction, board: int) -> set[str]:

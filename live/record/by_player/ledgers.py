@@ -100,10 +100,10 @@ def _actions(lines: Sequence[Logged]) -> Iterator[HostAction]:
     """Before version 0.3 no line held attempts, and an unban or a removal had no transitions."""
     banned: list[Transition] = []
     for line in lines:
-        if line.action == "remove":
+        if line.action == "remove" or (line.action == "merge" and not line.attempts):
             details = line.details
             removal = Removal(details.get("group"), details.get("period"), details.get("spared", ()))
-            yield HostAction(line.serial, line.transitions, removal=removal)
+            yield HostAction(line.serial, line.transitions, removal=removal, merges=line.action == "merge")
         elif line.action == "unban":
             lifted, banned = [Transition(address, b"", old) for address, old, _ in banned], []
             yield HostAction(line.serial, line.transitions if line.details.get("traced") else lifted)

@@ -1,17 +1,19 @@
 """What the record knows of players: their entries, and their names, bans and attempts."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from live.ranking import fields
 from live.ranking.addresses import Address, is_public, stored_id
 from live.ranking.board import Board
-from live.ranking.facts import COLUMNS, TABLES
+from live.ranking.facts import COLUMNS
 from live.record.sql.database import Transaction
-from live.record.sql.rows import of_one
+from live.record.sql.rows import look_up, of_one
 from live.wire import ERASED
 
-_ROSTERED = "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
-_FACTS = "SELECT player, name, banned, attempts, lasting, pinned FROM players"
+ROSTERED = "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
+_NOT_ERASED = f"substr(player, 1, {len(ERASED)}) <> '{ERASED}'"
+_FACTS = "player, name, banned, attempts, lasting, pinned"
 
 
 class Facts(NamedTuple):
@@ -27,6 +29,17 @@ class Facts(NamedTuple):
     def groups(self) -> list[str]:
         return fields.stored_groups(self.lasting)
 
+    def over(self, wider: "Facts | None") -> "Facts":
+        """With what a family holds on the player, where these say nothing."""
+        if not wider:
+            return self
+        return self._replace(
+            name=self.name or wider.name,
+            banned=self.banned or wider.banned,
+            lasting=self.lasting or wider.lasting,
+            pinned=self.pinned or wider.pinned,
+        )
+
 
 def results(db: Transaction, board: Board, player: str) -> dict[Address, bytes]:
     """The player's result in each ranking, with those of the public copy if the board is frozen."""
@@ -39,31 +52,13 @@ def results(db: Transaction, board: Board, player: str) -> dict[Address, bytes]:
     }
 
 
-def boards_of(db: Transaction, player: str) -> list[str]:
-    """The names of the boards that hold anything on the player."""
-    found = [f"EXISTS (SELECT 1 FROM {table} t WHERE t.board = b.id AND t.player = ?)" for table in TABLES]
-    return _boards_where(db, player, found)
-
-
-def boards_showing(db: Transaction, player: str) -> list[str]:
-    """The names of the boards on which the player has an entry, or is on the roster."""
-    rostered = f"EXISTS (SELECT 1 FROM players t WHERE t.board = b.id AND t.player = ? AND {_ROSTERED})"
-    return _boards_where(db, player, [rostered])
-
-
-def _boards_where(db: Transaction, player: str, found: list[str]) -> list[str]:
-    """Those on which the player has an entry, or for which one of these conditions on them holds."""
-    found.append(
-        """EXISTS (SELECT 1 FROM periods p CROSS JOIN entries e
-        WHERE p.board = b.id AND e.board = p.board AND e.period = p.period AND e.player = ?)"""
-    )
-    sql = f"SELECT name FROM boards b WHERE deleted = 0 AND ({' OR '.join(found)}) ORDER BY name"
-    return [row[0] for row in db.rows(sql, *[player] * len(found))]
-
-
 def facts(db: Transaction, board: int, player: str) -> Facts:
-    sql = f"{_FACTS} WHERE board = ? AND player = ?"
-    return next((Facts(*row) for row in db.rows(sql, board, player)), Facts(player))
+    return facts_of(db, board, [player])[player]
+
+
+def facts_of(db: Transaction, board: int, players: Collection[str]) -> dict[str, Facts]:
+    rows = look_up(db, "players", "board, player", _FACTS, ((board, player) for player in players))
+    return {player: Facts(player) for player in players} | {row[0]: Facts(*row) for row in rows}
 
 
 def exported(db: Transaction, board: int, player: str) -> dict[str, Any]:
@@ -76,29 +71,23 @@ def exported(db: Transaction, board: int, player: str) -> dict[str, Any]:
     }
 
 
-def roster(
-    db: Transaction,
-    board: int,
-    after: str,
-    limit: int,
-    only_banned: bool,
-    unnamed: bool,
-    only: str | None = None,
-) -> list[Facts]:
-    """By id: all who have a name, a ban, attempts or lasting groups; with `unnamed`, or an entry in Redis."""
-    listed = "banned = 1" if only_banned else _ROSTERED
+def listed(
+    db: Transaction, board: int, after: str, limit: int, only_banned: bool, only: str | None = None
+) -> set[str]:
+    """The first by id of those who have a name, a ban, attempts or lasting groups."""
+    condition = "banned = 1" if only_banned else f"{ROSTERED} AND (name > '' OR {_NOT_ERASED})"
     theirs, whose = of_one(only)
-    sql = f"{_FACTS} WHERE board = ? AND player > ? {theirs} AND {listed} ORDER BY player LIMIT ?"
-    found = {row[0]: Facts(*row) for row in db.rows(sql, board, after, *whose, limit)}
-    if only_banned or not unnamed:
-        return sorted(found.values())
+    sql = f"SELECT player FROM players WHERE board = ? AND player > ? {theirs} AND {condition}"
+    return {row[0] for row in db.rows(sql + " ORDER BY player LIMIT ?", board, after, *whose, limit)}
+
+
+def entered(db: Transaction, board: int, after: str, limit: int, only: str | None = None) -> set[str]:
+    """At least the first so many by id of those who have an entry in Redis."""
+    theirs, whose = of_one(only)
     periods = db.rows("SELECT period FROM periods WHERE board = ? AND archived = 0", board)
     sql = f"""SELECT DISTINCT player FROM entries WHERE board = ? AND period = ? AND player > ? {theirs}
-        AND substr(player, 1, {len(ERASED)}) <> ? ORDER BY player LIMIT ?"""
-    for (period,) in periods:
-        for (player,) in db.rows(sql, board, period, after, *whose, ERASED, limit):
-            found.setdefault(player, Facts(player))
-    return sorted(found.values())[:limit]
+        AND {_NOT_ERASED} ORDER BY player LIMIT ?"""
+    return {row[0] for (period,) in periods for row in db.rows(sql, board, period, after, *whose, limit)}
 
 
 class Hidden(NamedTuple):

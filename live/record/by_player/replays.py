@@ -23,6 +23,11 @@ def add(db: Transaction, board: int, player: str, at: int, data: bytes, most_byt
     return True
 
 
+def copy(db: Transaction, board: int, player: str, to: str, times: Iterable[int]) -> None:
+    sql = f"INSERT INTO replays SELECT board, ?, at, size, 0, data FROM {_ONE} ON CONFLICT DO NOTHING"
+    db.run_each(sql, [(to, board, player, at) for at in times])
+
+
 def one(db: Transaction, board: int, player: str, at: int) -> bytes | None:
     data: bytes | None = db.value(f"SELECT data FROM {_ONE}", board, player, at)
     return data

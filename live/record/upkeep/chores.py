@@ -41,10 +41,13 @@ class Chores(NamedTuple):
     boards: list[Due]
     jobs: list[Job]
     erasures: list[str]
+    merges: list[str]
+    families: dict[int, str]
+    """By the ids of their rosters, those whose boards have something to follow."""
 
 
 def waiting(db: Transaction, now: int, homes: range, left_since: int) -> Chores:
-    """Jobs and erasures count only if begun before `left_since`, as their worker is then likely gone."""
+    """A worker's own work counts only if begun before `left_since`, as the worker is then likely gone."""
     at_home = "home >= ? AND home < ?"
     sql = f"""SELECT id, document, due_token, deleted, due = 0, EXISTS (SELECT 1 FROM held WHERE board = b.id)
         FROM boards b WHERE due <= ? AND {at_home} ORDER BY due LIMIT {MOST_DUE}"""
@@ -53,8 +56,12 @@ def waiting(db: Transaction, now: int, homes: range, left_since: int) -> Chores:
         WHERE b.id = j.board AND b.deleted = 0 AND {at_home} AND j.begun NOT BETWEEN ? AND ?"""
     recent = left_since, 2 * now - left_since
     jobs = [Job(*row) for row in db.rows(sql, homes.start, homes.stop, *recent)]
-    sql = "SELECT id FROM tokens WHERE kind = 'erasing' AND expires NOT BETWEEN ? AND ?"
-    return Chores(due, jobs, [row[0] for row in db.rows(sql, *recent)] if 0 in homes else [])
+    sql = "SELECT kind, id FROM tokens WHERE kind IN ('erasing', 'merging') AND expires NOT BETWEEN ? AND ?"
+    left = db.rows(sql, *recent) if 0 in homes else []
+    erasures, merges = ([name for kind, name in left if kind == own] for own in ("erasing", "merging"))
+    sql = f"""SELECT b.id, b.name FROM (SELECT DISTINCT board FROM actions WHERE spreads = 1) AS a
+        CROSS JOIN boards b WHERE b.id = a.board AND b.deleted = 0 AND {at_home}"""
+    return Chores(due, jobs, erasures, merges, dict(db.rows(sql, homes.start, homes.stop)))
 
 
 def put_off(db: Transaction, due: Due, until: int) -> None:

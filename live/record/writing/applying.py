@@ -10,7 +10,7 @@ from live import codec
 from live.clock import SECOND
 from live.ranking import effects, facts, fields
 from live.ranking.addresses import stored_id
-from live.ranking.board import decode_board
+from live.ranking.board import Board, decode_board
 from live.ranking.effects import Effect, Origin
 from live.ranking.encoding import read_entry, split_entry
 from live.ranking.times import NEVER
@@ -89,6 +89,10 @@ def apply(
     is_mended = any(run.start.epoch != run.end.epoch for run in batches)
     watched = boards.watched(tables.write_boards())
     boards.bring_forward(db, watched if is_mended else watched & tables.changed, earliest + _JANITOR_WAITS)
+    rosters = boards.rosters_over(db, (board.name for board in tables.created))
+    for board in tables.created:
+        if board.families != rosters[board.name]:  # A roster was begun while the board was being made.
+            boards.wake(db, board.id)
     tables.write()
     return applied
 
@@ -114,6 +118,7 @@ class _Tables:
         """The serial from which the attempts of the section at hand count on."""
         self.changed: set[int] = set()
         """The boards whose entries or held scores have changed."""
+        self.created: list[Board] = []
         self._db = db
         self._applied = applied
         self._note_takers = note_takers
@@ -198,6 +203,7 @@ class _Tables:
                 self.changed.add(board)
             case effects.Noted():
                 audit.add(rows, origin, effect, self._next_serial())
+                self._applied.has_chores |= effect.line.spreads
             case effects.Begun(player, lock, plan):
                 rows.put(_JOBS, (board, player), lock, plan, self.stamp)
             case effects.Finished():
@@ -235,5 +241,6 @@ class _Tables:
         watched, due = int(board.is_watched), (effect.due, boards.due_token())
         self._rows.put(_BOARDS, (board.id,), board.name, *settings, watched, text, *due)
         self._applied.has_chores |= not effect.due
+        self.created += [] if effect.replaced else [board]
         if effect.afresh:
             boards.clear_past(self.write(), board.id)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from live import wire
 from live.errors import Refusal, quoted
 from live.ranking import updates
-from live.record import boards
+from live.record import boards, documents
 from live.service import tokens
 from live.service.current.access import Access, Call
 from live.service.current.revision import PATIENCE, Revision
@@ -96,7 +96,8 @@ async def listed(call: Call, query: ListQuery) -> wire.BoardList:
     patterns = () if caller.guest else caller.boards
     found = await call.backend.record.read(boards.listed, query.after, query.limit + 1, patterns)
     page = [replace(board.info(), logo=None) for board in found[: query.limit]]
-    return wire.BoardList(page, page[-1].board if len(found) > query.limit else None)
+    families = await call.backend.record.read(documents.families_among, [board.board for board in page])
+    return wire.BoardList(page, page[-1].board if len(found) > query.limit else None, families)
 
 
 async def freeze(access: Access) -> BoardInfo:

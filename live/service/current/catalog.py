@@ -8,11 +8,13 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from cachetools import LRUCache
+from msgspec.structs import replace
 
-from live.batching import Shared
+from live.batching import Gathered, Shared
 from live.errors import Refusal, Unavailable, unknown_board
-from live.ranking import fields
+from live.ranking import fields, patterns
 from live.ranking.board import Board
+from live.record import boards
 from live.service.current.revision import PATIENCE, NotWritable, Revision
 from live.service.current.steps import take_steps
 from live.store.documents import BoardChange
@@ -37,6 +39,9 @@ class Catalog:
         """`most_shards` is of all the boards in the cache."""
         self.settling: Shared[None] = Shared(backend.tasks)
         self._stepping: Shared[Revision] = Shared(backend.tasks)
+        self._rosters = Gathered[None, str, dict[str, tuple[str, ...]]](
+            lambda _, names: backend.record.read(boards.rosters_over, names), backend.tasks
+        )
         self._backend = backend
         self._cache: LRUCache[str, Revision] = LRUCache(most_shards, _shards)
 
@@ -48,7 +53,10 @@ class Catalog:
         return revision if revision.expires > time.monotonic() else None
 
     async def fresh(self, name: str) -> Revision | None:
-        if document := await self._backend.documents.board(fields.board_name(name)):
+        """A prefix gives its family's roster, so a name that a user has sent must be checked first."""
+        if not patterns.is_prefix(name):
+            fields.board_name(name)
+        if document := await self._backend.documents.board(name):
             return self._remember(name, document)
         self._cache.pop(name, None)
         return None
@@ -136,6 +144,7 @@ class Catalog:
 
     async def create(self, board: Board) -> Revision | None:
         """None if someone else has just made a board of that name."""
+        board = replace(board, families=(await self._rosters.ask(None, board.name))[board.name])
         return await self.put(b"", board, board.next_chore(self._backend.archive_after))
 
     async def put(self, expected: bytes, board: Board, due: int = 0, afresh: bool = False) -> Revision | None:

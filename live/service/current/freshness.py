@@ -35,6 +35,10 @@ class Freshness:
     async def wait_for_all(self) -> None:
         await self.wait_for(await self._documents.check_open())
 
+    async def wait_for_all_logged(self) -> None:
+        """Also for what Redis has applied and nobody has been told of yet."""
+        await self.wait_for(await self._documents.log_ends())
+
     async def wait_for(self, places: Iterable[LogPlace], patience: float = 10) -> None:
         if not (behind := self._behind(places)):
             return

@@ -74,7 +74,7 @@ class Revision:
     def answers_in_one_step(self) -> bool:
         """Whether the write itself tells all that a submission's answer holds."""
         board = self.board
-        needs_more = board.generation.exact_top or board.rules.league or board.frozen_since
+        needs_more = board.generation.exact_top or board.rules.league or board.frozen_since or board.ban_key
         return len(self.shards) == 1 and not (needs_more or self.intake.limited)
 
     def ladders(self, name: str = "all") -> tuple[Ladder, ...]:

@@ -24,7 +24,7 @@ from live.record import boards
 from live.service.backend import Backend
 from live.service.boards.settings import Deleted
 from live.service.current.access import Call
-from live.service.current.revision import PATIENCE
+from live.service.current.revision import PATIENCE, Revision
 from live.wire import BoardInfo, Rules
 
 _CLAIM_LIFE = 300 * SECOND
@@ -91,10 +91,27 @@ async def get(call: Call, board: str) -> FamilyInfo:
     return _decode(document).info()
 
 
+async def for_players(call: Call, prefix: str) -> Rules:
+    """Those of a family's rules that say which lasting groups a player may choose. Raises if none may."""
+    document = await call.backend.documents.get("families", prefix)
+    rules = _decode(document).rules if document else Rules()
+    if not rules.player_submit or (call.caller.guest and not rules.guests):
+        needed = "guests" if rules.player_submit else "player_submit"
+        raise Refusal("forbidden", f"board is {quoted(prefix)}: the family does not set {needed}")
+    return Rules(
+        player_submit=True, guests=rules.guests, guest_limit=rules.guest_limit, open_groups=rules.open_groups
+    )
+
+
 async def delete(call: Call, board: str) -> Deleted:
-    """Make no more boards of a family. Those that it has made stay."""
-    await get(call, board)
-    await call.backend.put_document("families", board, b"")
+    """Make no more boards of a family. Those that there are stay; with none, its roster goes too."""
+    fields.board_prefix(board)
+    backend = call.backend
+    if not (await backend.documents.get("families", board) or await backend.catalog.fresh(board)):
+        raise unknown_board(board)
+    await backend.put_document("families", board, b"")
+    if not await backend.recorded(boards.matching, board, 1):
+        await backend.catalog.use_if_there(board, Revision.delete)
     return Deleted(True)
 
 

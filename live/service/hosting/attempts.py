@@ -1,8 +1,9 @@
 """A player's attempts: listing them, and withdrawing, restoring or changing one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from operator import attrgetter
+from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
@@ -12,7 +13,7 @@ from live.clock import Ids
 from live.errors import Refusal, quoted
 from live.ranking import fields
 from live.ranking.addresses import Address
-from live.ranking.attempts import Attempt, Kind, no_such, public_id, read_public_id, replay_key
+from live.ranking.attempts import Attempt, Kind, PublicId, no_such, replay_key
 from live.ranking.scores import to_units
 from live.ranking.submissions import check_begun
 from live.ranking.times import NEVER, moment
@@ -40,6 +41,13 @@ class AttemptInfo(Struct, omit_defaults=True, kw_only=True):
     meta: dict[str, Any] | None = None
     sender: str | None
     replay_key: str | None = None
+    board: str | None = None
+    """In a family's list."""
+
+
+class Numbered(NamedTuple):
+    serial: int
+    info: AttemptInfo
 
 
 class AttemptList(Struct):
@@ -48,6 +56,14 @@ class AttemptList(Struct):
     next: str | None
     history: bool
     """False if the board keeps only those that were logged or held."""
+
+    @classmethod
+    def of(cls, player: str, found: Iterable[Numbered], limit: int, history: bool) -> "AttemptList":
+        """Those that one action has added have the same serial, and stay on one page."""
+        found = sorted(found, key=attrgetter("serial"), reverse=True)
+        last = found[:limit][-1].serial if found else 0
+        page = [each.info for each in found if each.serial >= last]
+        return cls(player, page, str(last) if len(page) < len(found) else None, history)
 
 
 class AttemptsQuery(Struct):
@@ -60,15 +76,20 @@ async def listed(access: Access, query: AttemptsQuery) -> AttemptList:
     """A player's attempts, newest first."""
     access.check_not_derived("the attempts are on those")
     player = fields.identifier(query.player)
+    return AttemptList.of(
+        player, await numbered(access, player, query), query.limit, access.board.rules.history
+    )
+
+
+async def numbered(access: Access, player: str, query: AttemptsQuery) -> list[Numbered]:
+    """Those of one page, and at least one more if there is another page."""
     dossier = await access.revision.recorded(Dossier.read, access, player)
     found = [attempt for attempt in newest_first(access, dossier) if attempt.serial < query.after]
-    # The two that one correction may add have the same serial, and stay on one page.
     last = found[: query.limit][-1].serial if found else 0
-    page = [attempt for attempt in found if attempt.serial >= last]
-    following = str(last) if len(page) < len(found) else None
-    return AttemptList(
-        player, [*described(access, player, dossier, page)], following, access.board.rules.history
-    )
+    found = found[: 1 + sum(attempt.serial >= last for attempt in found)]
+    return [
+        Numbered(each.serial, info) for each, info in zip(found, described(access, player, dossier, found))
+    ]
 
 
 def newest_first(access: Access, dossier: Dossier) -> list[Attempt]:
@@ -87,7 +108,7 @@ def described(
         own = rankings.get(attempt.id) or attempt.rankings
         periods = sorted({address.period for address in own})
         yield AttemptInfo(
-            id=public_id(player, attempt.id),
+            id=str(PublicId(access.board.name, player, attempt.id)),
             state=state,
             kind=attempt.kind,
             **audit.numbers(access, attempt.columns),
@@ -112,7 +133,9 @@ class Edit(Request):
 async def put(access: Access, id: str, body: Edit) -> AttemptInfo:
     """Withdraw an attempt, restore it or change its score. Repeating this changes nothing."""
     access.check_not_derived("edit the attempt on those")
-    (player, own_id), now = read_public_id(id), access.backend.clock.now()
+    (name, player, own_id), now = PublicId.parse(id), access.backend.clock.now()
+    if name != access.board.name:
+        raise no_such(id)
     amending = [access.board.period(Scope(period=name), now) for name in body.final]
     for period in amending:
         check_begun(period, now)
@@ -205,6 +228,9 @@ async def undo(access: Access, id: str) -> Undone:
         async with editing(access, line.player) as editor:
             attempt = editor.ledger.attempts.get(line.details.get("held") or id)
             if attempt and not attempt.withdrawn:
+                if attempt.serial < editor.ledger.merged_at:
+                    reason = "its player has been merged into another, so withdraw that one's attempt"
+                    raise Refusal("conflict", f"id is {quoted(id)}: {reason}")
                 rankings = editor.ledger.rankings()[attempt.id]
                 _check_some_may_change(access, rankings, (), id)
                 editor.set_withdrawn(attempt, True)

@@ -25,7 +25,9 @@ ACTIONS = (
     "withdraw",
     "restore",
     "rename",
+    "enrol",
     "move",
+    "merge",
     "ban",
     "unban",
     "remove",
@@ -75,6 +77,8 @@ class LogLine(Struct, omit_defaults=True):
     score: Number | None = None
     subscores: list[Number | None] | None = None
     name: str | None = None
+    board: str | None = None
+    """In a family's log."""
 
     @classmethod
     def of(cls, logged: audit.Logged, reader: Access) -> "LogLine":
@@ -98,6 +102,10 @@ class Log(Struct):
     log: list[LogLine]
     next: str | None
 
+    @classmethod
+    def of(cls, found: list[LogLine], limit: int) -> "Log":
+        return cls(found[:limit], found[limit - 1].id if len(found) > limit else None)
+
 
 class LogQuery(Struct):
     limit: Limit = 100
@@ -105,24 +113,20 @@ class LogQuery(Struct):
     actions: str = ""
     player: str | None = None
 
+    def wanted(self, with_echoes: bool) -> audit.Wanted:
+        actions = set(filter(None, self.actions.split(",")))
+        if not actions.issubset(ACTIONS):
+            raise Invalid(f"actions is {quoted(self.actions)}: expected some of {','.join(ACTIONS)}")
+        return audit.Wanted(self.after, [*actions], self.player, with_echoes)
+
 
 async def read(access: Access, query: LogQuery) -> Log:
     """What scorekeepers and hosts did, newest first."""
-    actions = set(filter(None, query.actions.split(",")))
-    if not actions.issubset(ACTIONS):
-        raise Invalid(f"actions is {quoted(query.actions)}: expected some of {','.join(ACTIONS)}")
+    return Log.of(await lines(access, query.wanted(with_echoes=True), query.limit + 1), query.limit)
+
+
+async def lines(access: Access, wanted: audit.Wanted, limit: int) -> list[LogLine]:
     board, hidden = access.board, access.sees_copy()
     names, hide = stored_id(board.id, hidden), board.frozen_since if hidden else -1
-    lines = await access.revision.recorded(
-        audit.page,
-        board.id,
-        names,
-        query.after,
-        query.limit + 1,
-        [*actions],
-        hide,
-        access.caller.id,
-        query.player,
-    )
-    page = [LogLine.of(logged, access) for logged in lines[: query.limit]]
-    return Log(page, page[-1].id if len(lines) > query.limit else None)
+    found = await access.revision.recorded(audit.page, board.id, names, wanted, limit, hide, access.caller.id)
+    return [LogLine.of(logged, access) for logged in found]

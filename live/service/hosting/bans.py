@@ -1,9 +1,10 @@
 """Taking a player off a board: a ban, which can be lifted, and removal, which cannot."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
 
+from live.errors import Refusal, quoted
 from live.ranking import commands, fields, leagues
 from live.ranking.addresses import Address
 from live.ranking.board import Board
@@ -13,6 +14,7 @@ from live.record.by_player import audit as recorded_audit
 from live.record.by_player.audit import Logged
 from live.service.current.access import Access
 from live.service.current.locking import locked
+from live.service.families import inheriting
 from live.service.hosting import audit, held
 from live.service.hosting.editing import editing
 from live.wire import Id, Request, Scope
@@ -45,8 +47,32 @@ async def ban(access: Access, body: Whom) -> Ban:
 async def unban(access: Access, query: PlayerQuery) -> Ban:
     """Lift a ban, and put the player's entries back."""
     access.check_not_derived("lift the ban on those")
-    board, player = access.board, fields.identifier(query.player)
+    player = fields.identifier(query.player)
+    await lift(access, player, only_if_banned=False)
+    return Ban(player, False)
+
+
+async def check_may_lift(access: Access, player: str) -> None:
+    if family := await inheriting.banning(access.backend, access.board, player):
+        raise Refusal(
+            "conflict", f"player is {quoted(player)}: they are banned on {family}, so lift the ban there"
+        )
+
+
+async def lift_erased(access: Access, player: str) -> bool:
+    """Returns whether the player had a ban from before their erasure."""
+    if found := await inheriting.with_erased_bans(access.revision, [player]):
+        await access.revision.send([commands.Unban(access.board.erased_ban(player))])
+    return bool(found)
+
+
+async def lift(access: Access, player: str, only_if_banned: bool) -> None:
+    board = access.board
+    await check_may_lift(access, player)
+    await lift_erased(access, player)
     async with editing(access, player) as editor:
+        if only_if_banned and not editor.dossier.facts.banned:
+            return
         lines = await access.revision.recorded(recorded_audit.of_player, board.id, player)
         bans = [line for line in lines if line.action == "ban" and not line.undone]
         taken, rankings = _taken_by_bans(board, lines), editor.ledger.rankings()
@@ -61,7 +87,6 @@ async def unban(access: Access, query: PlayerQuery) -> Ban:
         line = audit.line(access, "unban", [ban.id for ban in bans], traced=True)
         last: list[Step] = [commands.Unban(player), Note(player, line, editor.action.traces(changes))]
         await editor.action.commit([*editor.action.puts(changes), *await editor.seatings(refolded)], last)
-    return Ban(player, False)
 
 
 def _taken_by_bans(board: Board, lines: Sequence[Logged]) -> dict[Address, bytes]:
@@ -90,6 +115,12 @@ class Removed(Struct):
     removed: int
 
 
+def removal_on(board: Board, group: str | None, period: str | None, known: Iterable[Address]) -> Removal:
+    """Leaving a group does not change who won it, so that spares the final periods among those `known`."""
+    spared = {a.period for a in known if not board.can_change(a)} if group and not period else ()
+    return Removal(group, period, sorted(spared))
+
+
 async def remove(access: Access, query: RemoveQuery) -> Removed:
     """Take a player off the board, or out of one group or period, with their attempts."""
     access.check_not_derived("remove the player from those")
@@ -99,9 +130,7 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
     period = query.period and board.period(Scope(period=query.period), access.backend.clock.now()).name
     async with editing(access, player) as editor:
         action, known = editor.action, {*editor.action.results, *editor.ledger.inputs}
-        # Leaving a group does not change who won it.
-        spared = {a.period for a in known if not board.can_change(a)} if query.group and not period else ()
-        removal = Removal(query.group, period, sorted(spared))
+        removal = removal_on(board, query.group, period, known)
         changes = dict.fromkeys(filter(removal.covers, action.results), b"")
         rejections = [
             commands.Reject(player, waiting.id)

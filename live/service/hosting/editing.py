@@ -13,13 +13,14 @@ from live.clock import SECOND
 from live.errors import Refusal
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt
-from live.ranking.commands import CountAttempts, Line, Note, Result, Step, TakeSeat
+from live.ranking.commands import CountAttempts, Line, Note, Rename, Result, Step, TakeSeat
 from live.ranking.leagues import OPEN, Seat
 from live.ranking.ledger import Ledger
 from live.record.by_player import held, ledgers, players, replays, seats
 from live.record.sql.database import Transaction
 from live.service.current.access import Access
 from live.service.current.locking import Action, locked
+from live.service.families import inheriting
 from live.service.hosting import audit
 from live.service.leagues import seating
 from live.store import refolding
@@ -53,14 +54,23 @@ class Dossier(NamedTuple):
 
 
 class Editor:
-    def __init__(self, access: Access, action: Action, dossier: Dossier, amending: Collection[str]) -> None:
+    def __init__(
+        self,
+        access: Access,
+        action: Action,
+        dossier: Dossier,
+        inherited: players.Facts | None,
+        amending: Collection[str],
+    ) -> None:
         """`amending` are the final periods that the host has named."""
         self.action = action
-        self.dossier = dossier
+        self.dossier = dossier._replace(facts=dossier.facts.over(inherited))
+        self._name_to_give = "" if dossier.facts.name else self.dossier.facts.name
         self.ledger = dossier.ledger
         self._access = access
         self._amending = amending
-        self._more_attempts = 0
+        self.more_attempts = 0
+        """Of the board's `max_attempts`."""
 
     def may_change(self, address: Address) -> bool:
         return address.period in self._amending or self._access.board.can_change(address)
@@ -91,7 +101,7 @@ class Editor:
             and attempt.kind == "score"
             and self._access.board.rules.max_attempts
         ):
-            self._more_attempts += -1 if withdrawn else 1
+            self.more_attempts += -1 if withdrawn else 1
         attempt.withdrawn = withdrawn
 
     async def commit(
@@ -116,8 +126,10 @@ class Editor:
         line = edit_line(access, action, attempts)
         steps = [*self.action.puts(self.with_repeats(changes)), *await self.seatings(changes)]
         last: list[Step] = [Note(player, line, self.action.traces(changes)), *self.action.revisions(action)]
-        if self._more_attempts:
-            last.append(CountAttempts(player, self._more_attempts))
+        if self._name_to_give and any(changes.values()):
+            last.append(Rename(player, self._name_to_give, hidden=True))
+        if self.more_attempts:
+            last.append(CountAttempts(player, self.more_attempts))
         return await self.action.commit(steps, last, shown), line
 
     def with_repeats(self, changes: Mapping[Address, bytes]) -> dict[Address, bytes]:
@@ -168,4 +180,7 @@ def edit_line(access: Access, action: str, attempts: Sequence[Attempt]) -> Line:
 @asynccontextmanager
 async def editing(access: Access, player: str, amending: Collection[str] = ()) -> AsyncIterator[Editor]:
     async with locked(access, player) as action:
-        yield Editor(access, action, await access.revision.recorded(Dossier.read, access, player), amending)
+        dossier = await access.revision.recorded(Dossier.read, access, player)
+        yield Editor(
+            access, action, dossier, (await inheriting.of(access.revision, [player])).get(player), amending
+        )

@@ -15,6 +15,7 @@ from live.ranking.rungs import REPLAY
 from live.ranking.times import NEVER
 from live.record.by_player import held, replays
 from live.service.current.access import Access
+from live.service.families import inheriting
 from live.service.hosting import audit
 from live.service.hosting.editing import edit_line
 from live.service.leagues import seating
@@ -33,6 +34,8 @@ class HeldScore(Struct, omit_defaults=True):
     groups: list[str] | None = None
     meta: dict[str, Any] | None = None
     replay_key: str | None = None
+    board: str | None = None
+    """In a family's list."""
 
     @classmethod
     def of(cls, waiting: held.HeldRow) -> "HeldScore":
@@ -75,10 +78,14 @@ async def decide(access: Access, id: str, body: Decision) -> Outcome:
         return Outcome("rejected", waiting.player)
     if waiting and body.decision == "approve" and (outcome := await approve(access, waiting)):
         return outcome
-    raise Refusal("not_found", f"id is {quoted(id)}: no such submission is held")
+    raise no_such(id)
 
 
-def _score(access: Access, waiting: held.HeldRow) -> Score:
+def no_such(id: str) -> Refusal:
+    return Refusal("not_found", f"id is {quoted(id)}: no such submission is held")
+
+
+def as_score(access: Access, waiting: held.HeldRow) -> Score:
     submission: Submission = codec.decode(waiting.submission.encode(), Submission, False)
     groups, submission.groups = submission.groups, None  # With the lasting ones, more than may be named.
     score = access.revision.intake.score(submission, 0, NEVER)
@@ -87,7 +94,7 @@ def _score(access: Access, waiting: held.HeldRow) -> Score:
 
 
 def as_attempt(access: Access, waiting: held.HeldRow, serial: int = 0) -> Attempt:
-    score = _score(access, waiting)
+    score = as_score(access, waiting)
     columns, rankings = (
         [score.score, *score.extras.subscores],
         rankings_of(waiting.periods.split(), score.extras.groups),
@@ -115,13 +122,15 @@ async def reject(access: Access, waiting: held.HeldRow, action: str) -> bool:
 
 async def approve(access: Access, waiting: held.HeldRow) -> Outcome | None:
     """It counts in the periods that it would have, grace or not, unless they are final."""
-    board, revision, score = access.board, access.revision, _score(access, waiting)
+    board, revision, score = access.board, access.revision, as_score(access, waiting)
     periods = tuple(period for period in waiting.periods.split() if not board.has_sealed(period))
     extras, line_id = score.extras, access.backend.ids.new(access.backend.clock.stamp())
     extras.approves, extras.refuse = waiting.id, "" if periods else "period_final"
     extras.line = audit.scored(access, line_id, "approve", score, held=waiting.id, sender=waiting.sender)
     if score.at in await revision.recorded(replays.times, board.id, waiting.player):
         extras.meta += REPLAY
+    if inherited := (await inheriting.of(revision, [waiting.player])).get(waiting.player):
+        inheriting.pass_on(inherited, score, is_own=True)
     league_period = revision.intake.league_period_among(map(board.calendar.named, periods))
     # It may have been the player's own, so its name does not replace one that a host gave.
     command = Scores(Manner(periods, "", league_period, board.period(Scope(), score.at).name, own=True))

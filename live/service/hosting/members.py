@@ -1,5 +1,6 @@
 """Lasting groups: those that a player's submissions count in without naming them."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -10,6 +11,7 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, leagues
 from live.ranking.commands import Enrol
 from live.service.current.access import Access
+from live.service.families import inheriting
 from live.service.hosting.roster import Accepted
 from live.service.scores.outcomes import refusal
 
@@ -24,8 +26,19 @@ async def put(access: Access, body: Annotated[list[Membership], Meta(max_length=
     access.check_submits()
     if access.level < SUBMITTER and len(body) > 1:
         raise Refusal("forbidden", f"The array has {len(body):,} items: a player's token may send one")
+    commands = await enrolments(access, body)
+    for command, result in zip(commands, await access.revision.send(commands)):
+        if result.status == "too_many_groups":
+            whom = quoted(command.player)
+            raise Invalid(f"groups would put {whom} in more than {wire.MAX_GROUPS}, with those they have")
+        if refused := refusal(command.player, result.status):
+            raise refused
+    return Accepted(len(body))
+
+
+async def enrolments(access: Access, memberships: Sequence[Membership]) -> list[Enrol]:
     commands: dict[str, Enrol] = {}
-    for index, membership in enumerate(body):
+    for index, membership in enumerate(memberships):
         try:
             command = _enrolment(access, membership.player, membership.groups)
         except Invalid as error:
@@ -33,15 +46,9 @@ async def put(access: Access, body: Annotated[list[Membership], Meta(max_length=
         commands[command.player] = command
         if not (index + 1) % 500:
             await access.backend.take_turn()
-    results = await access.revision.send([*commands.values()])
-    for player, result in zip(commands, results):
-        if result.status == "too_many_groups":
-            raise Invalid(
-                f"groups would put {quoted(player)} in more than {wire.MAX_GROUPS}, with those they have"
-            )
-        if refused := refusal(player, result.status):
-            raise refused
-    return Accepted(len(body))
+    for player, facts in (await inheriting.of(access.revision, commands)).items():
+        commands[player].inherited = facts.lasting or b""
+    return [*commands.values()]
 
 
 def _enrolment(access: Access, player: Any, groups: Any) -> Enrol:

@@ -5,14 +5,22 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from live import wire
+from live.batching import in_parts
 from live.errors import Invalid
 from live.ranking import fields, names
 from live.ranking.addresses import stored_id
+from live.ranking.board import GUESTS, Board, decode_board
 from live.ranking.commands import Rename
+from live.record import boards
 from live.record.by_player import players
+from live.record.sql.database import Transaction
+from live.service.backend import Backend
 from live.service.current.access import Access
+from live.service.families import inheriting
 from live.service.hosting import audit
 from live.wire import Id, Request
+
+_IN_A_TURN = 500
 
 
 class Naming(Request):
@@ -26,18 +34,26 @@ class Accepted(Struct):
 
 async def rename(access: Access, body: Annotated[list[Naming], Meta(max_length=wire.MAX_ARRAY)]) -> Accepted:
     """Rename players, or add them to the roster."""
+    commands = await renamings(access.backend, body)
+    for some in in_parts(commands, _IN_A_TURN):
+        await access.backend.take_turn()
+        for command in some:
+            command.line = audit.line(access, "rename", name=command.name)
+    await access.revision.send(commands)
+    return Accepted(len(commands))
+
+
+async def renamings(backend: Backend, namings: list[Naming]) -> list[Rename]:
     commands = []
-    for index, naming in enumerate(body):
+    for index, naming in enumerate(namings):
         try:
             player, name = fields.identifier(naming.player), names.cleaned(naming.name)
         except Invalid as error:
             raise error.at(index) from None
-        line = audit.line(access, "rename", name=name or player)
-        commands.append(Rename(player, name or player, pin=bool(name), line=line))
-        if not len(commands) % 500:
-            await access.backend.take_turn()
-    await access.revision.send(commands)
-    return Accepted(len(commands))
+        commands.append(Rename(player, name or player, pin=bool(name)))
+        if not len(commands) % _IN_A_TURN:
+            await backend.take_turn()
+    return commands
 
 
 class RosterQuery(Struct):
@@ -63,12 +79,29 @@ class Roster(Struct):
 
 
 async def listed(access: Access, query: RosterQuery) -> Roster:
-    """The players who have a name, a ban, counted attempts or lasting groups."""
-    board = stored_id(access.board.id, access.sees_copy())
-    found = await access.revision.recorded(
-        players.roster, board, query.after, query.limit + 1, query.banned, query.unnamed, query.player
-    )
+    """The players who have a name, a ban, counted attempts or lasting groups, here or in a family."""
+    own = await access.revision.recorded(_page, access.board, access.sees_copy(), query)
+    inherited = await inheriting.of(access.revision, own)
+    found = [facts.over(inherited.get(player)) for player, facts in own.items()]
     page = [
         Rostered(f.player, f.name or None, bool(f.banned), f.attempts, f.groups) for f in found[: query.limit]
     ]
     return Roster(page, page[-1].player if len(found) > query.limit else None)
+
+
+def _page(db: Transaction, board: Board, public: bool, query: RosterQuery) -> dict[str, players.Facts]:
+    """What the board itself holds on the players of one page, and on the next player.
+
+    The family `*` has the name of everyone whom the admin key has renamed, so only its bans are listed.
+    """
+    stored, limit = stored_id(board.id, public), query.limit + 1
+    families = [name for name in board.rosters if name != GUESTS and (name != "*" or query.banned)]
+    rosters = [decode_board(document).id for document in boards.documents_named(db, families).values()]
+    ids = (
+        players.entered(db, stored, query.after, limit, query.player)
+        if query.unnamed and not query.banned
+        else set()
+    )
+    for each in stored, *rosters:
+        ids |= players.listed(db, each, query.after, limit, query.banned, query.player)
+    return players.facts_of(db, stored, sorted(ids)[:limit])

@@ -1,11 +1,12 @@
 """Putting players in a team: the one group in which their results count, the present ones included."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from msgspec import Meta
 
 from live import wire
+from live.batching import all_of, in_parts
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
 from live.ranking.addresses import Address
@@ -18,6 +19,8 @@ from live.service.current.locking import locked
 from live.service.hosting import audit, members
 from live.service.hosting.roster import Accepted
 
+_MOVED_AT_ONCE = 50
+
 
 class Signing(wire.Request):
     player: wire.Id
@@ -26,26 +29,45 @@ class Signing(wire.Request):
 
 async def put(access: Access, body: Annotated[list[Signing], Meta(max_length=wire.MAX_ARRAY)]) -> Accepted:
     """Make one group, or none, each player's only one, and move their results there."""
-    board, teams = access.board, dict[str, str]()
-    if board.rules.league:
-        raise Refusal("conflict", f"board is {quoted(board.name)}: it has a league, so set members instead")
-    for index, signing in enumerate(body):
+    if access.board.rules.league:
+        raise Refusal(
+            "conflict", f"board is {quoted(access.board.name)}: it has a league, so set members instead"
+        )
+    teams = by_player(body)
+    await members.put(access, memberships(teams))
+    await move_results(access, teams)
+    return Accepted(len(body))
+
+
+def by_player(signings: Sequence[Signing]) -> dict[str, str]:
+    """Each one's team, which is empty for none."""
+    teams = {}
+    for index, signing in enumerate(signings):
         try:
             team = fields.identifier(signing.team, "team") if signing.team else ""
             teams[fields.identifier(signing.player)] = team
         except Invalid as error:
             raise error.at(index) from None
-    await members.put(access, [members.Membership(p, [team] if team else []) for p, team in teams.items()])
-    for player in await access.revision.recorded(_out_of_place, board, teams):
+    return teams
+
+
+def memberships(teams: Mapping[str, str]) -> list[members.Membership]:
+    return [members.Membership(player, [team] if team else []) for player, team in teams.items()]
+
+
+async def move_results(access: Access, teams: Mapping[str, str]) -> None:
+    board = access.board
+
+    async def move(player: str) -> None:
         async with locked(access, player) as action:
             moves = _moves(board, action.results, teams[player])
             # The line names every ranking, since the team takes over the attempts of the whole board.
-            standing = {
-                address: result for address, result in action.results.items() if board.can_change(address)
-            }
+            standing = {a: result for a, result in action.results.items() if board.can_change(a)}
             note = Note(player, audit.line(access, "move"), action.traces(standing | moves))
             await action.commit(action.puts(moves), [note])
-    return Accepted(len(body))
+
+    for some in in_parts(await access.revision.recorded(_out_of_place, board, teams), _MOVED_AT_ONCE):
+        await all_of(map(move, some))
 
 
 def _out_of_place(db: Transaction, board: Board, teams: Mapping[str, str]) -> list[str]:

@@ -1,60 +1,37 @@
-"""One player across boards: their ranks on many at once, and their name on all."""
+"""One player across boards: finding them, and their ranks on many at once."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from contextlib import suppress
+from functools import partial
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from live import wire
-from live.auth.callers import HOST, PLAYER, SUBMITTER
-from live.errors import Invalid, Refusal, quoted
+from live.auth.callers import HOST
+from live.errors import Invalid, quoted
 from live.ranking import fields, names, patterns
-from live.ranking.commands import Rename
-from live.ranking.submissions import REFUSALS
+from live.ranking.board import GUESTS
 from live.record import boards
-from live.record.by_player import players
+from live.record.by_player import whereabouts
 from live.service.current.access import Access, Asking, Call
-from live.service.hosting import audit
+from live.service.current.several import on_each
 from live.service.reads.ranks import standings as standings_on
-
-T = TypeVar("T")
 
 _MOST_NAMED = 100
 _MOST_PREFIXES = 8
 _MOST_MATCHED = 1000
 
 
-async def _on_each(
-    call: Call,
-    wanted: Iterable[str],
-    job: Callable[[Access], Awaitable[T]],
-    needed: Iterable[str] = (),
-    trust_cache: bool = False,
-) -> dict[str, T]:
-    """A board that has gone, or that the caller may not read, is left out unless it is `needed`."""
-    wanted, needed, done = [*wanted], set(needed), dict[str, T]()
-
-    async def on(name: str) -> None:
-        try:
-            done[name] = await call.backend.catalog.use(
-                name, lambda revision: job(Access(call.caller, revision)), trust_cache
-            )
-        except Refusal as error:
-            if error.code != "unknown_board" or name in needed:
-                raise
-
-    await asyncio.gather(*map(on, wanted))
-    return {name: done[name] for name in wanted if name in done}
-
-
 class StandingsQuery(wire.Scope, frozen=True, kw_only=True):
     player: str
-    boards: str
+    boards: str = "*"
+    after: str = ""
 
 
 async def standings(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
-    """One player's entries on several boards, given by name or by a prefix that ends in `*`."""
+    """One player's entries on the boards given by name or by a prefix, or on all that the player is on."""
+    if query.boards == "*":
+        return await _anywhere(call, query)
     player, given = fields.identifier(query.player), [*dict.fromkeys(filter(None, query.boards.split(",")))]
     if len(given) > _MOST_NAMED:
         raise Invalid(f"boards has {len(given)} names: expected at most {_MOST_NAMED}")
@@ -66,12 +43,40 @@ async def standings(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
         wanted |= dict.fromkeys([name] if name in named else await _matching(call, name))
     if len(wanted) > _MOST_MATCHED:
         raise Invalid(f"boards is {quoted(query.boards)}: expected it to match at most {_MOST_MATCHED:,}")
+    read = partial(_standing, query)
+    found = await on_each(
+        call.backend, call.caller, wanted, read, needed=named, trust_cache=True, at_once=_MOST_MATCHED
+    )
+    return wire.PlayerStandings(player, found)
 
-    async def on(access: Access) -> wire.Standing | None:
-        scope = await access.seated(query) if query.cohort_of else query
-        return (await standings_on(access, scope, [Asking(call.caller, player.encode())]))[0]
 
-    return wire.PlayerStandings(player, await _on_each(call, wanted, on, named, trust_cache=True))
+async def _standing(query: StandingsQuery, access: Access) -> wire.Standing | None:
+    scope = await access.seated(query) if query.cohort_of else query
+    return (await standings_on(access, scope, [Asking(access.caller, query.player.encode())]))[0]
+
+
+async def _anywhere(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
+    """Only a host learns of a board that holds something on the player and shows no entry."""
+    caller, player, listed = call.caller, fields.identifier(query.player), set[str]()
+    find = whereabouts.holding if caller.level >= HOST else whereabouts.showing
+    there = await call.backend.recorded(find, player, caller.boards, or_public=True)
+    wanted = [name for name in there if name > query.after and not patterns.is_prefix(name)]
+
+    async def read(access: Access) -> wire.Standing | None:
+        if access.board.ranks_groups:
+            return None
+        standing = None
+        with suppress(Invalid):  # The board lacks the window that is asked for.
+            standing = await _standing(query, access)
+        listed.update([access.board.name] if standing or access.level >= HOST else ())
+        return standing
+
+    found = await on_each(call.backend, caller, wanted[:_MOST_MATCHED], read, at_once=_MOST_MATCHED)
+    rosters = [name for name in there if patterns.is_prefix(name) and name != GUESTS and caller.level >= HOST]
+    following = wanted[_MOST_MATCHED - 1] if len(wanted) > _MOST_MATCHED else None
+    return wire.PlayerStandings(
+        player, {name: found[name] for name in found if name in listed}, rosters, following
+    )
 
 
 async def _matching(call: Call, pattern: str) -> list[str]:
@@ -79,45 +84,26 @@ async def _matching(call: Call, pattern: str) -> list[str]:
     return await call.backend.record.read(boards.matching, pattern, _MOST_MATCHED + 1, call.caller.boards)
 
 
-class NewName(wire.Request):
-    player: wire.Id
-    name: wire.Id
+class SearchQuery(Struct):
+    q: Annotated[str, Meta(max_length=wire.MAX_NAME)]
+    limit: Annotated[int, Meta(ge=1, le=100)] = 20
 
 
-class Renamed(Struct):
+class Person(Struct):
     player: str
-    name: str
+    name: str | None
 
 
-async def rename(call: Call, body: NewName) -> Renamed:
-    """Rename a player on every board that they are on and that the token reaches."""
-    backend, caller = call.backend, call.caller
-    player, name, own = fields.identifier(body.player), names.cleaned(body.name), caller.level < SUBMITTER
-    if own and player != caller.player:
-        raise Refusal("forbidden", f"player is {quoted(player)}: this token acts only as its own")
-    if not name:
-        raise Invalid(f"name is {quoted(body.name)}: expected text that shows")
-    reached = [*filter(caller.covers, await backend.recorded(players.boards_showing, player))]
-    call.gate.charge(caller, call.address, len(reached) // 10)
+class People(Struct):
+    players: list[Person]
+    more: bool
 
-    async def takes_name(access: Access) -> bool:
-        """A board that is made from others gets its names from them."""
-        if access.level < PLAYER or access.board.rules.from_:
-            return False
-        if own and access.board.rules.names.deny:
-            await backend.take_turn()
-        if own and not access.revision.name_rule.allows(name):
-            reason = f"player {quoted(player)} {REFUSALS['name_refused']}"
-            raise Refusal("name_refused", f"board is {quoted(access.board.name)}: {reason}")
-        return True
 
-    async def rename_on(access: Access) -> None:
-        if await takes_name(access):
-            by_host = access.level >= HOST
-            line = audit.line(access, "rename", name=name) if by_host else None
-            command = Rename(player, name, pin=by_host or None, own=own, line=line, hidden=not by_host)
-            await access.revision.send([command])
-
-    await _on_each(call, reached, takes_name)  # A name that one board refuses changes none.
-    await _on_each(call, reached, rename_on)
-    return Renamed(player, name)
+async def search(call: Call, query: SearchQuery) -> People:
+    """The player with this id, and those with such a name on any board that the caller hosts."""
+    text, reach, read = query.q.strip(), call.caller.boards, call.backend.recorded
+    if not (spelled := names.spelling(text)):
+        raise Invalid(f"q is {quoted(query.q)}: expected an id, or the start of a name")
+    found: dict[str, str | None] = {text: None} if await read(whereabouts.holding, text, reach) else {}
+    found |= dict(await read(whereabouts.called, spelled, reach, query.limit + 1))
+    return People([Person(*each) for each in found.items()][: query.limit], len(found) > query.limit)

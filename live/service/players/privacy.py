@@ -1,31 +1,33 @@
 """All that is held on one player: handing it over, and erasing it."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from live import wire
-from live.auth.callers import OWNER
-from live.errors import Unavailable
+from live.auth.callers import ADMIN, OWNER
+from live.errors import Refusal, Unavailable
 from live.ranking import fields, stand_ins
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Erase, GiveSeat, Reject, Step
+from live.ranking.commands import Ban, Erase, GiveSeat, Reject, Step
 from live.ranking.effects import ERASURE
 from live.record import boards
-from live.record.by_player import audit, held, players, seats
+from live.record.by_player import audit, held, players, seats, whereabouts
 from live.record.rankings import trail
 from live.record.sql.database import Transaction
 from live.service import tokens
 from live.service.backend import Backend
 from live.service.current.access import Access, Call
 from live.service.current.locking import locked
-from live.service.current.revision import Revision
+from live.service.current.several import on_each
+from live.service.families import inheriting, spreading
 from live.service.hosting.attempts import AttemptInfo, described, newest_first
 from live.service.hosting.audit import LogLine
 from live.service.hosting.bans import PlayerQuery
@@ -82,17 +84,13 @@ async def on_their_boards(
     backend: Backend, player: str, job: Callable[[Access], Awaitable[T]]
 ) -> dict[str, T]:
     """Run `job`, with the admin's access, on each board that holds anything on the player."""
-    done, at_once = {}, asyncio.Semaphore(16)
+    done = {}
 
-    async def unless_of_groups(revision: Revision) -> None:
-        if not revision.board.ranks_groups:
-            done[revision.board.name] = await job(Access(OWNER, revision))
+    async def unless_of_groups(access: Access) -> None:
+        if not access.board.ranks_groups:
+            done[access.board.name] = await job(access)
 
-    async def on(name: str) -> None:
-        async with at_once:  # A board that has been deleted takes its rows along.
-            await backend.catalog.use_if_there(name, unless_of_groups)
-
-    await asyncio.gather(*map(on, await backend.recorded(players.boards_of, player)))
+    await on_each(backend, OWNER, await backend.recorded(whereabouts.holding, player), unless_of_groups)
     return dict(sorted(done.items()))
 
 
@@ -122,7 +120,7 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
         ],
         held=[*map(HeldScore.of, dossier.held)],
         log=[LogLine.of(line, access) for line in audit.of_player(db, board.id, player)],
-        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats],
+        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats if seat.start],
         scores=[*described(access, player, dossier, newest_first(access, dossier))],
     )
 
@@ -133,7 +131,19 @@ class Erased(Struct):
 
 async def erase(call: Call, query: PlayerQuery) -> Erased:
     """Erase a player from every board, the record, the trail and the archive files."""
-    backend, player = call.backend, fields.identifier(query.player)
+    caller, player = call.caller, fields.identifier(query.player)
+    if not (caller.guest and player == caller.player):
+        if caller.guest:
+            raise Refusal("forbidden", "A guest can erase only themself")
+        caller.require(ADMIN)
+    hold = await call.gate.budgets.hold_erasure(caller, call.address)
+    try:
+        return await _erase_everywhere(call.backend, player)
+    finally:
+        hold.release()
+
+
+async def _erase_everywhere(backend: Backend, player: str) -> Erased:
     # If another request has begun it, that one's stand-in holds.
     await backend.documents.put("erasing", player, stand_ins.new().encode(), backend.clock.now(), b"")
     erased_from = await finish_erasing(backend, player, resumed=False)
@@ -147,7 +157,7 @@ async def erase(call: Call, query: PlayerQuery) -> Erased:
             if time.monotonic() > deadline:
                 raise Unavailable("The player is erased, but the archive files have yet to be written again")
             await asyncio.sleep(0.1)
-    return Erased(len(erased_from))
+    return Erased(sum(not board.is_roster for board in erased_from))
 
 
 async def finish_erasing(backend: Backend, player: str, resumed: bool) -> list[Board]:
@@ -163,6 +173,10 @@ async def finish_erasing(backend: Backend, player: str, resumed: bool) -> list[B
 
 
 async def _prepare(access: Access) -> None:
+    if (
+        access.board.is_roster
+    ):  # Or a name that is still on its way to the boards could come after the erasure.
+        await spreading.wait(access.revision)
     for feature in access.backend.features:
         await feature.before_erasing(access.revision)
 
@@ -174,6 +188,7 @@ async def _erase(player: str, stand_in: str, resumed: bool, access: Access) -> B
         if resumed and not await access.backend.documents.get("erasing", player):
             # The erasure has been answered meanwhile, and what the player has sent since is theirs to keep.
             return board
+        await _keep_ban(access, player)
         kept = {
             a: result[: board.layout.head] for a, result in action.results.items() if not board.can_change(a)
         }
@@ -186,3 +201,15 @@ async def _erase(player: str, stand_in: str, resumed: bool, access: Access) -> B
         steps += [Reject(player, score.id) for score in waiting]
         await action.commit(steps, [*action.revisions(ERASURE), Erase(player)])
     return board
+
+
+async def _keep_ban(access: Access, player: str) -> None:
+    """Under a digest of the id, unless the ban is a family's, which keeps it for all its boards."""
+    revision, board = access.revision, access.board
+    own = (await inheriting.read(revision, [player])).facts.get(player)
+    if not (own and own.banned) or await inheriting.banning(access.backend, board, player):
+        return
+    if not board.ban_key:
+        await revision.revise(replace(board, ban_key=secrets.token_hex(16)))
+        revision.start_over()
+    await revision.send_regardless([Ban(board.erased_ban(player))])

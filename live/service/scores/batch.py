@@ -45,6 +45,7 @@ class Batch:
 
     async def send(self) -> None:
         """Return once every submission is checked and in line for its shard."""
+        self._planner.lookup = None
         self._shares = await (self._plan_at_once() if self._is_mixed else self._plan())
         self._written = self._backend.writer.write(self._shares, len(self._planner.submissions))
 

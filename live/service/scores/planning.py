@@ -1,20 +1,22 @@
 """Turns a list's submissions for one board into commands for its shards."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
 from live.auth.callers import HOST, PLAYER, SUBMITTER, Caller
 from live.errors import Invalid, Refusal, quoted
+from live.ranking import fields
 from live.ranking.addresses import Address, by_shard, shard_of
 from live.ranking.attempts import LASTING, PASSING, RESULT, sent_as_text
 from live.ranking.board import Board
-from live.ranking.commands import Manner, Score, Scores
+from live.ranking.commands import Manner, Reading, Score, Scores
 from live.ranking.submissions import Intake, Target, check_begun, unbeaten
 from live.ranking.times import moment
 from live.service.current.access import Access, Call
 from live.service.current.revision import Revision
+from live.service.families import inheriting
 from live.service.hosting import audit
 from live.service.reads.rankings import Ranking
 from live.store.write_queue import FLUSH_COST, ShardWrite, mark_as_list
@@ -41,6 +43,8 @@ class Options(Struct, frozen=True, gc=False):
     """Whether an error names the submission's index."""
     outright: ResultsQuery | None = None
     """Where the results are set, if they are not submitted."""
+    rostered: bool = False
+    """Whether a player who is not on the roster is refused."""
 
     @property
     def least_role(self) -> int:
@@ -72,6 +76,8 @@ class Planner(Struct):
     set_apart: Callable[[int], None] | None = None
     """If given, it takes the index of a submission that is refused, and the others go on without that."""
     uses_cache: bool = True
+    lookup: inheriting.Lookup | None = None
+    """Is begun by the first board that inherits anything, and must be dropped before planning again."""
 
     async def plan(self, indexes: Sequence[int], revision: Revision) -> list[Share]:
         shares = await self._plan(indexes, revision)
@@ -99,23 +105,29 @@ class Planner(Struct):
         if not indexes:
             await revision.confirm()
             return []
+        inherited = await self._inherited(revision, indexes) if access.board.inherits else inheriting.NOTHING
         if (
             type(self.submissions[0]) is Bare
             and not self.callers
             and intake.takes_bare
             and access.level >= SUBMITTER
             and not (options.detailed or options.log or ranking or access.must_not_learn_totals)
+            and not (options.rostered or inherited.facts)
             and target.periods
             and self.stamp + len(self.submissions) in target.times
         ):
-            return self._plan_bare(access, target, indexes)
+            return self._plan_bare(access, target, indexes, inherited.readings)
         shares: dict[int, Share] = {}
         for start in range(0, len(indexes), _PER_TURN):
             if start:
                 await backend.take_turn()
-            self._add(shares, access, ranking, indexes[start : start + _PER_TURN], now)
+            self._add(shares, access, ranking, indexes[start : start + _PER_TURN], inherited, now)
         backend.writer.tally.flushed += len(indexes)
         return [*shares.values()]
+
+    async def _inherited(self, revision: Revision, indexes: Sequence[int]) -> inheriting.Inherited:
+        self.lookup = self.lookup or inheriting.Lookup(revision.backend, _players_of(self.submissions))
+        return await self.lookup.on(revision, _players_of(self.submissions[index] for index in indexes))
 
     def check(self, board: Board, indexes: Sequence[int]) -> None:
         """Raises unless a board that is yet to be made could read these submissions."""
@@ -142,7 +154,9 @@ class Planner(Struct):
             raise Invalid(f"board is {quoted(submission.board)}: expected {board}, or none")
         return submission
 
-    def _plan_bare(self, access: Access, target: Target, indexes: Sequence[int]) -> list[Share]:
+    def _plan_bare(
+        self, access: Access, target: Target, indexes: Sequence[int], readings: tuple[Reading, ...]
+    ) -> list[Share]:
         """Needs no Python for each submission, and on a `best` board leaves out those that are beaten."""
         revision, submissions, sign = access.revision, self.submissions, access.board.layout.sign
         routes: dict[int, Sequence[int]] = {0: indexes}
@@ -153,12 +167,12 @@ class Planner(Struct):
         common = target.periods, _sent(access, target), target.league_period
         for shard, own in routes.items():
             share = Share(revision.shard_rules[shard], commands=[], access=access, indexes=[*own])
-            manner = Manner(*common)
+            manner = Manner(*common, readings=readings)
             if revision.intake.debounces:
                 share.debounced, share.cache_key = own, (share.shard_rules, target.periods)
                 bests = access.backend.best_cache.get(share.cache_key if self.uses_cache else None)
                 share.indexes = unbeaten(submissions, own, sign, bests.scores)
-                manner = Manner(*common, debounced=True, assumed=bests.version)
+                manner = Manner(*common, debounced=True, assumed=bests.version, readings=readings)
             # Even with none left, the assumption is checked.
             for start in range(0, len(share.indexes) or 1, size):
                 some = share.indexes[start : start + size]
@@ -175,22 +189,28 @@ class Planner(Struct):
         access: Access,
         ranking: Ranking | None,
         indexes: Sequence[int],
+        inherited: inheriting.Inherited,
         now: int,
     ) -> None:
         revision, options, name = access.revision, self.options, access.board.name
         intake, shards, shard, last_target = revision.intake, len(revision.shards), 0, None
         may_hold = intake.limited or access.must_not_learn_totals
+        facts, readings = inherited
         if ranking:
-            manner = self._manner_of_setting(access, ranking)
+            manner = self._manner_of_setting(access, ranking, readings)
         for index in indexes:
             try:
                 submission, stamp = self._submission(index, name), self.stamp + index
                 if ranking:
                     score = intake.set(submission, ranking.period, ranking.address.group, stamp, now)
+                    if score.player in facts:
+                        inheriting.pass_on(facts[score.player], score, manner.own)
                 else:
                     score, target = intake.submit(submission, stamp, now)
                     if target is not last_target:
-                        manner, last_target = self._manner(access, target, may_hold), target
+                        manner, last_target = self._manner(access, target, may_hold, readings), target
+                    if facts and score.player in facts:
+                        inheriting.pass_on(facts[score.player], score, manner.own)
                     if manner.own:
                         _check_own(access, self.callers[index] if self.callers else access.caller, score)
                     if may_hold or options.log:
@@ -212,22 +232,39 @@ class Planner(Struct):
             if options.detailed:
                 share.scores.append((manner, score))
 
-    def _manner(self, access: Access, target: Target, may_hold: bool) -> Manner:
+    def _manner(
+        self, access: Access, target: Target, may_hold: bool, readings: tuple[Reading, ...]
+    ) -> Manner:
         shown, own = target.shown if self.options.detailed else "", access.level < SUBMITTER
         common = target.periods, _sent(access, target), target.league_period, shown, own, access.caller.guest
         if not may_hold:
-            return Manner(*common)
+            return Manner(*common, readings=readings, rostered=self.options.rostered)
         # Measured from a hidden score, a gain would tell a submitter what that score is.
         gain_over = Address(target.shown, public=access.level == SUBMITTER and access.sees_copy()).ladder
-        return Manner(*common, gain_over, access.must_not_learn_totals)
+        return Manner(
+            *common,
+            gain_over,
+            access.must_not_learn_totals,
+            readings=readings,
+            rostered=self.options.rostered,
+        )
 
-    def _manner_of_setting(self, access: Access, ranking: Ranking) -> Manner:
+    def _manner_of_setting(self, access: Access, ranking: Ranking, readings: tuple[Reading, ...]) -> Manner:
         assert self.options.outright
         period, group = ranking.period, ranking.address.group
         league_period = None if group else ranking.revision.intake.league_period_among([period])
         shown, keep_names = period.name if self.options.detailed else "", self.options.outright.keep_names
         sent = sent_as_text((period.name,), access.caller.sender, RESULT)
-        return Manner((period.name,), sent, league_period, shown, own=keep_names, sets=True, group=group)
+        return Manner(
+            (period.name,),
+            sent,
+            league_period,
+            shown,
+            own=keep_names,
+            sets=True,
+            group=group,
+            readings=readings,
+        )
 
     def _refer(self, access: Access, score: Score, manner: Manner, stamp: int, may_hold: bool) -> None:
         """A score that is held and its line in the log have the same id."""
@@ -251,5 +288,16 @@ def _check_own(access: Access, caller: Caller, score: Score) -> None:
         raise Refusal(
             "forbidden", f"at is {quoted(moment(score.at).isoformat())}: a player may not choose it"
         )
-    if score.name and not (access.revision.name_rule.allows(score.name) or score.extras.refuse):
-        score.own_extras().refuse = "name_refused"
+    if score.name and not access.revision.name_rule.allows(score.name):
+        score.own_extras().refused_name, score.name = score.name, ""
+
+
+def _players_of(submissions: Iterable[Submission | Bare]) -> set[str]:
+    """An id that is not valid is left out here, and refused when its submission is planned."""
+    players = set()
+    for submission in submissions:
+        try:  # noqa: SIM105
+            players.add(fields.identifier(submission.player))
+        except Invalid:
+            pass
+    return players

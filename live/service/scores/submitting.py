@@ -44,6 +44,10 @@ def read_one_or_array(data: bytes, binary: bool) -> Any:
 class SubmitQuery(msgspec.Struct, frozen=True):
     results: bool = False
     log: bool = False
+    rostered: bool = False
+
+    def options(self) -> Options:
+        return Options(self.results, self.log, rostered=self.rostered)
 
 
 def submit(
@@ -51,14 +55,17 @@ def submit(
 ) -> Rest | None:
     """Submit one score or an array."""
     if isinstance(body, list):
-        return answer_with(reply, _receipt(call, board, body, Options(query.results, query.log)))
-    submit_alone(Lone(call, board, body, reply, reply.answer), Options(True, query.log, in_array=False))
+        return answer_with(reply, _receipt(call, board, body, query.options()))
+    submit_alone(
+        Lone(call, board, body, reply, reply.answer),
+        Options(True, query.log, in_array=False, rostered=query.rostered),
+    )
     return None
 
 
 async def submit_anywhere(call: Call, query: SubmitQuery, body: Array) -> Receipt:
     """Submit an array whose items each name a board."""
-    return await _receipt(call, None, body, Options(query.results, query.log))
+    return await _receipt(call, None, body, query.options())
 
 
 async def set_results(call: Call, board: str, query: ResultsQuery, body: Array) -> Receipt:
@@ -134,7 +141,7 @@ def _way(lone: Lone) -> Hashable:
         return lone.board
     partition = revision.shards[0].partition
     if revision.answers_in_one_step and not backend.writer.has_backlog(partition):
-        return partition
+        return partition, revision.board.rosters
     return lone.board, shard_of(str(lone.submission.player).encode(), len(revision.shards))
 
 

@@ -27,12 +27,12 @@ function commands.Enrol(c)
   if c.among then
     local may_leave = {}
     for _, group in ipairs(c.among) do may_leave[group .. '\0'] = true end
-    for prefix in string.gmatch(old or '', EACH_PREFIX) do
+    for prefix in string.gmatch(old or c.inherited or '', EACH_PREFIX) do
       if not may_leave[prefix] then prefixes[#prefixes + 1] = prefix end
     end
   end
   for _, group in ipairs(c.groups) do prefixes[#prefixes + 1] = group .. '\0' end
   if #prefixes > MOST_GROUPS then return 'too_many_groups' end
-  set_lasting_groups(c.player, #prefixes > 0 and table.concat(prefixes))
+  set_lasting_groups(c.player, #prefixes > 0 and table.concat(prefixes) or c.inherited and '\0' or false)
   return 'applied'
 end

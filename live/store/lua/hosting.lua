@@ -2,7 +2,7 @@
 --
 -- Seldom needed.
 -- Takes from partition: call rung_of
--- Takes from shard: NONE add_attempts attempts_of change commands emit is_locked key ladder_named now
+-- Takes from shard: NONE add_attempts attempts_of change commands emit is_locked key ladder_named name_of now
 -- Takes from shard: outdate_bests rename shard stored
 -- Takes from groups: set_lasting_groups
 -- Takes from leagues: is_decided
@@ -15,8 +15,9 @@ local function set_pinned(player, pinned)
   end
 end
 
-function commands.Rename(c)
-  if is_locked(c.player) then return 'again' end
+function commands.Rename(c, locked_by_caller)
+  if not locked_by_caller and is_locked(c.player) then return 'again' end
+  if c.guest and name_of(c.player) == '' and call('HLEN', key('names')) >= shard.guest_limit then return 'too_many_guests' end
   rename(c.player, c.name, c.own, not (c.own or c.hidden))
   if c.pin ~= nil then set_pinned(c.player, c.pin) end
   if c.line then emit('Noted', c.player, c.line, NONE, false) end
@@ -68,12 +69,15 @@ end
 
 function commands.Ban(c)
   call('HSET', key('bans'), c.player, 1)
+  shard.guarded = true
   tell_ban(c.player, true)
+  return 'applied'
 end
 
 function commands.Unban(c)
   call('HDEL', key('bans'), c.player)
   tell_ban(c.player, false)
+  return 'applied'
 end
 
 function commands.Unlist(c)
@@ -94,6 +98,12 @@ end
 
 function commands.Note(c)
   emit('Noted', c.player, c.line, c.traces or NONE, false)
+end
+
+function commands.Together(c)
+  if is_locked(c.player) then return 'again' end
+  for _, step in ipairs(c.steps) do commands[step.command](step, true) end
+  return 'applied'
 end
 
 function commands.Lock(c)

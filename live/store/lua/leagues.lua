@@ -185,3 +185,8 @@ end
 function commands.GiveSeat(c)
   set_fact('seats', 'Seated', c.player, c.seat)
 end
+
+function commands.GiveFirstSeat(c)
+  if not fact_of('seats', c.player) then commands.GiveSeat(c) end
+  return 'applied'
+end

@@ -43,7 +43,7 @@ end
 function hold(player, id, extras, reason)
   remember(player, id, extras)
   call('HSET', key('held'), extras.hold[1], 1)
-  emit('Held', player, reason, extras.hold, id or '', lasting_groups(player) or '')
+  emit('Held', player, reason, extras.hold, id or '', lasting_groups(player) or extras.default_groups or '')
   if extras.line then emit('Noted', player, extras.line, NONE, true) end
   return 'held'
 end

@@ -13,7 +13,7 @@ local find, format, sub, min, max = string.find, string.format, string.sub, math
 local NONE = {}
 local head = open_head()
 if not head then return redis.error_reply('CLOSED') end
-local ORDER, RESULTS, NAMES, width, shared, logged, band, has_names, size  -- of the ladder at hand
+local SHARD, ORDER, RESULTS, NAMES, width, shared, logged, band, has_names, size  -- of the ladder at hand
 
 local function each_or_empty(hash, fields, count)
   count = count or #fields
@@ -108,6 +108,18 @@ function answer.Names(_, players)
   return each_or_empty(NAMES, players)
 end
 
+function answer.Roster(_, players)
+  local columns, found = {}, {}
+  for c, hash in ipairs({'names', 'pinned', 'bans', 'members'}) do
+    columns[c] = call('EXISTS', SHARD .. hash) == 1 and call('HMGET', SHARD .. hash, unpack(players)) or NONE
+  end
+  for i = 1, #players do
+    local name, pinned, banned, groups = columns[1][i], columns[2][i], columns[3][i], columns[4][i]
+    if name or banned or groups then found[#found + 1] = {players[i], name or '', pinned or '', banned or '', groups or ''} end
+  end
+  return {tonumber(logged) or 0, found}
+end
+
 function answer.Logged()
   return {tonumber(head.epoch), min(tonumber(logged) or 0, head.recorded)}
 end
@@ -137,7 +149,7 @@ for i = 1, #parts, 2 do
   local current, answers = tonumber(state[1]), false
   -- The first shard changes with the board's document. The others may be a moment behind it.
   if current == revision or (current and current < revision and not is_first) then
-    ORDER, RESULTS, NAMES = prefix .. name .. ':order', prefix .. name .. ':results', prefix .. names
+    SHARD, ORDER, RESULTS, NAMES = prefix, prefix .. name .. ':order', prefix .. name .. ':results', prefix .. names
     has_names, size = nil, nil
     if banded then define_the_rest() end
     logged, answers, band = state[3], {}, banded and open_band(prefix .. name, width)

@@ -3,7 +3,7 @@
 -- Takes from partition: call
 -- Takes from fold: folds number_at
 -- Takes from shard: NONE add_attempts attempts_of change count_unnamed emit has head is_locked key
--- Takes from shard: ladder_named memory now outdate_bests prefetch prefetch_names prefetch_results rename
+-- Takes from shard: ladder_named memory name_of now outdate_bests prefetch prefetch_names prefetch_results rename
 -- Takes from shard: shard size_of stored
 -- Takes from facts: cache_of
 -- Takes from groups: EACH_PREFIX lasting_groups
@@ -120,7 +120,23 @@ local function refusal_of(manner, player, id, extras)
   if (id or extras.source) and is_duplicate(player, id, extras, manner.own) then return 'duplicate' end
   if extras.approves and not has('held', extras.approves) then return 'not_found' end
   if shard.guarded and has('bans', player) then return 'banned' end
+  if manner.rostered and not (extras.refuse or extras.default_name) and name_of(player) == '' then return 'not_on_roster' end
   return extras.refuse
+end
+
+-- Whether a family's roster has changed since it was read for these scores, in a way that they must not miss.
+local function has_outdated(readings)
+  for _, reading in ipairs(readings) do
+    if (tonumber(call('ZSCORE', sub(KEYS[1], 1, -#'head' - 1) .. 'fences', reading[1])) or 0) > reading[2] then return true end
+  end
+end
+
+local function take_name(manner, player, name, extras)
+  if name then
+    rename(player, name, manner.own, false)
+  elseif name_of(player) == '' then
+    rename(player, extras.default_name, false, false)
+  end
 end
 
 -- The worker closes the player's archived cohort and sends the score again. So this is for one that counts.
@@ -164,7 +180,7 @@ local function submit(manner, n, player, score, at, name, id, extras)
   elseif (n > periods or shard.keep == 'sum') and needs_describing(periods, n, at) then
     describe(periods, n, player, score, at, extras)
   end
-  if name then rename(player, name, manner.own, false) end
+  if name or extras.default_name then take_name(manner, player, name, extras) end
   if shard.max_attempts then add_attempts(player, 1) end
   if extras.approves then
     call('HDEL', key('held'), extras.approves)
@@ -186,7 +202,7 @@ local function set(manner, n, player, score, at, name, id, extras)
   change_each(manner.league_period and aim_at_cohort(manner.league_period, n, player) or n, player)
   local status = shard.heard > heard and 'applied' or 'unchanged'
   if status == 'applied' then outdate_bests() end
-  if name then rename(player, name, manner.own, false) end
+  if name or extras.default_name then take_name(manner, player, name, extras) end
   return status
 end
 
@@ -195,7 +211,7 @@ local function prefetch_for(manner, rows, named)
   local players, in_groups, ids, has_names, n = {}, {}, {}, manner.shown, 0
   for at = 1, #rows, ROW do
     local player, id, extras = rows[at], rows[at + 4], rows[at + 5]
-    n, has_names = n + 1, has_names or rows[at + 3]
+    n, has_names = n + 1, has_names or rows[at + 3] or extras and extras.default_name
     players[n] = player
     if id then ids[#ids + 1] = id end
     if manner.group then in_groups[#in_groups + 1] = prefixes[1] .. player end
@@ -215,6 +231,10 @@ end
 
 -- The rows have the numbers that follow `number`. Returns true if some have to wait for the next flush.
 function take_scores(manner, rows, number)
+  if manner.readings and has_outdated(manner.readings) then
+    for each = 1, math.max(#rows / ROW, 1) do tell(number + each, 'again') end
+    return
+  end
   if manner.debounced then
     local version = cmsgpack.pack(head.term, shard.bests_version)
     if manner.assumed and manner.assumed ~= version then return tell(number + 1, 'outdated') end
@@ -224,7 +244,7 @@ function take_scores(manner, rows, number)
   local named = aim_at(0, periods, prefix)
   shard.sent = manner.sent or ''
   local shown = manner.shown and ladder_named(manner.group and manner.shown .. '+' or manner.shown)
-  local may_refuse = shard.guarded or manner.league_period or memory.turned_back
+  local may_refuse = shard.guarded or manner.league_period or manner.rostered or memory.turned_back
   if #rows > ROW then prefetch_for(manner, rows, named) end
   for at = 1, #rows, ROW do
     if manner.league_period and has_closed_enough() then
@@ -236,7 +256,8 @@ function take_scores(manner, rows, number)
     local status = (may_refuse or id or extras ~= NONE) and refusal_of(manner, player, id, extras)
     if not status then
       -- A held score names the lasting groups that its player had when it came.
-      local lasting = shard.has_members and not (manner.group or extras.approves) and lasting_groups(player)
+      local lasting = shard.has_members and lasting_groups(player) or extras.default_groups
+      lasting = lasting and not (manner.group or extras.approves) and lasting
       local n = (lasting or extras.groups) and aim_at_groups(named, periods, extras.groups or NONE, lasting) or named
       status = take(manner, n, player, rows[at + 1], rows[at + 2], rows[at + 3], id, extras)
     end

@@ -1,4 +1,4 @@
-"""Attempts, replays, frozen derived boards, Kafka's topics, reveals, background work, and erasure."""
+"""Attempts, families, replays, frozen derived boards, Kafka's topics, reveals, chores and erasure."""
 
 from alembic import op
 from msgspec import json
@@ -43,6 +43,11 @@ CREATE TABLE lasting_trail (
 ALTER TABLE actions ADD attempts {maybe_bytes};
 ALTER TABLE actions RENAME COLUMN replay TO score;
 ALTER TABLE actions DROP COLUMN overtaken;
+
+-- A line in a family's log that its boards have yet to follow.
+ALTER TABLE actions ADD spreads {int} DEFAULT 0;
+CREATE INDEX actions_spreading ON actions (board, recorded_at) WHERE spreads = 1;
+
 ALTER TABLE held ADD sender {text} DEFAULT '';
 
 -- `size` is what a file counts as. One that is `settled` belongs to a final period.

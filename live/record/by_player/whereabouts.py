@@ -1,0 +1,97 @@
+"""Finding the boards that a player is on, and finding a player on any of them.
+
+Rows are kept by board, so each query tries every board that its patterns reach. Families' rosters count too.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from typing import Literal, NamedTuple
+
+from live.batching import in_parts
+from live.ranking.facts import TABLES
+from live.ranking.patterns import span
+from live.record.by_player.players import ROSTERED
+from live.record.sql.database import Transaction
+from live.record.sql.rows import reached_by
+
+_HAS_ENTRY = """EXISTS (SELECT 1 FROM periods p CROSS JOIN entries e
+    WHERE p.board = b.id AND e.board = p.board AND e.period = p.period AND e.player = ?)"""
+_PLAYERS_IN_A_QUERY = 256
+
+
+def _has_row(table: str, condition: str = "1 = 1") -> str:
+    return f"EXISTS (SELECT 1 FROM {table} t WHERE t.board = b.id AND t.player = ? AND {condition})"
+
+
+def holding(
+    db: Transaction, player: str, patterns: Sequence[str] = ("*",), or_public: bool = False
+) -> list[str]:
+    """The names of the boards that hold anything on the player."""
+    return _where(db, player, [*map(_has_row, TABLES), _HAS_ENTRY], patterns, or_public)
+
+
+def showing(db: Transaction, player: str, patterns: Sequence[str], or_public: bool = False) -> list[str]:
+    """Those on which the player has an entry, or is on the roster."""
+    return _where(db, player, [_has_row("players", ROSTERED), _HAS_ENTRY], patterns, or_public)
+
+
+def banning(db: Transaction, player: str, patterns: Sequence[str]) -> list[str]:
+    return _where(db, player, [_has_row("players", "banned = 1")], patterns, or_public=False)
+
+
+def _where(
+    db: Transaction, player: str, any_of: Sequence[str], patterns: Sequence[str], or_public: bool
+) -> list[str]:
+    reached, ends = reached_by("name", patterns)
+    sql = f"""SELECT name FROM boards b WHERE deleted = 0 AND ({reached} {"OR public = 1" * or_public})
+        AND ({" OR ".join(any_of)}) ORDER BY name"""
+    return [row[0] for row in db.rows(sql, *ends, *[player] * len(any_of))]
+
+
+def of_many(
+    db: Transaction, prefix: str, players: Collection[str], with_entries: bool
+) -> dict[str, set[str]]:
+    """By board, those who have lasting groups there; `with_entries`, all whom it is `showing`."""
+    boards = "b.deleted = 0 AND b.name BETWEEN ? AND ? AND t.board = b.id"
+    sources = [f"players t WHERE {boards} AND lasting IS NOT NULL"]
+    if with_entries:
+        sources = [
+            f"players t WHERE {boards} AND {ROSTERED.replace('name', 't.name')}",
+            f"periods p CROSS JOIN entries t WHERE p.board = b.id AND t.period = p.period AND {boards}",
+        ]
+    found = defaultdict[str, set[str]](set)
+    for some in in_parts(sorted(players), _PLAYERS_IN_A_QUERY):
+        among = ", ".join("?" * len(some))
+        for source in sources:
+            sql = f"SELECT b.name, t.player FROM boards b CROSS JOIN {source} AND t.player IN ({among})"
+            for name, player in db.rows(sql, *span(prefix), *some):
+                found[name].add(player)
+    return found
+
+
+def board_with(db: Transaction, prefix: str, table: Literal["held", "actions"], row: str) -> str | None:
+    """The one of a family's boards that has the held score, or the line of the log, with this id."""
+    sql = f"""SELECT name FROM boards b WHERE deleted = 0 AND name BETWEEN ? AND ?
+        AND EXISTS (SELECT 1 FROM {table} t WHERE t.board = b.id AND t.id = ?)"""
+    name: str | None = db.value(sql, *span(prefix), row)
+    return name
+
+
+class Named(NamedTuple):
+    player: str
+    name: str
+
+
+def called(db: Transaction, spelled: str, patterns: Sequence[str], limit: int) -> list[Named]:
+    """Those whose name on some board is spelled so, then those whose name or a word of it starts so."""
+    reached, ends = reached_by("b.name", patterns)
+    on_boards, after = f"b.deleted = 0 AND {reached} AND p.board = b.id", spelled + "\U0010ffff"
+    by_name = f"players p WHERE {on_boards} AND name_key >= ? AND name_key <= ? AND name_key > ''"
+    by_word = f"""words w CROSS JOIN players p WHERE {on_boards} AND w.board = b.id AND p.player = w.player
+        AND word >= ? AND word <= ?"""
+    found: dict[str, str] = {}
+    for source, last in (by_name, spelled), (by_name, after), (by_word, after):
+        sql = f"SELECT DISTINCT p.player, p.name FROM boards b CROSS JOIN {source} LIMIT ?"
+        for player, name in sorted(db.rows(sql, *ends, spelled, last, limit)):
+            found.setdefault(player, name)
+    return [Named(*each) for each in found.items()][:limit]

@@ -1,0 +1,125 @@
+"""What holds for a player on a board without being stored with them there.
+
+That is what the rosters of the board's families say, and a ban that has outlasted an erasure. No script can
+read another partition, so the worker reads these first, and sends them along with the scores.
+"""
+
+from collections.abc import Collection
+from functools import partial
+from typing import NamedTuple
+
+from live.batching import collect, in_parts
+from live.ranking import pages
+from live.ranking.addresses import by_shard
+from live.ranking.board import GUESTS, Board
+from live.ranking.commands import Reading, Score
+from live.record.by_player.players import Facts
+from live.service.backend import Backend
+from live.service.current.revision import Revision
+from live.store.reader import TERM_SHIFT
+from live.wire import GUEST
+
+_PLAYERS_IN_A_QUESTION = 500
+
+
+class Inherited(NamedTuple):
+    facts: dict[str, Facts]
+    """Only of the players of whom anything is known."""
+    readings: tuple[Reading, ...] = ()
+
+
+NOTHING = Inherited({})
+
+
+class Lookup:
+    """Serves one list of players on any number of boards, and reads each roster once."""
+
+    def __init__(self, backend: Backend, players: Collection[str]) -> None:
+        self._backend = backend
+        self._players = players
+        self._known: dict[tuple[str, ...], Inherited] = {(): NOTHING}
+
+    async def on(self, revision: Revision, players: Collection[str]) -> Inherited:
+        """For those of the list who are wanted on this board."""
+        facts, readings = await self.in_rosters(revision.board.rosters)
+        facts = {player: facts[player] for player in players if player in facts}
+        for player, own in facts.items() if revision.name_rule.is_strict else ():
+            if not (own.pinned or revision.name_rule.allows(own.name)):
+                facts[player] = own._replace(name="")
+        for player in await with_erased_bans(revision, players):
+            facts[player] = Facts(player, banned=True).over(facts.get(player))
+        return Inherited(facts, readings)
+
+    async def in_rosters(self, rosters: tuple[str, ...]) -> Inherited:
+        if rosters not in self._known:
+            players = (
+                [p for p in self._players if p.startswith(GUEST)] if rosters[0] == GUESTS else self._players
+            )
+            first = NOTHING
+            if players:
+                first = (
+                    await self._backend.catalog.use_if_there(rosters[0], partial(_read_roster, players), True)
+                    or first
+                )
+            wider = await self.in_rosters(rosters[1:])
+            facts = wider.facts | {
+                player: own.over(wider.facts.get(player)) for player, own in first.facts.items()
+            }
+            self._known[rosters] = Inherited(facts, first.readings + wider.readings)
+        return self._known[rosters]
+
+
+async def of(revision: Revision, players: Collection[str]) -> dict[str, Facts]:
+    return (await Lookup(revision.backend, players).on(revision, players)).facts
+
+
+async def banning(backend: Backend, board: Board, player: str) -> str | None:
+    """A family of this board that has banned the player."""
+    for family in board.families:
+        if (own := (await Lookup(backend, [player]).in_rosters((family,))).facts.get(player)) and own.banned:
+            return family
+    return None
+
+
+async def with_erased_bans(revision: Revision, players: Collection[str]) -> list[str]:
+    if not revision.board.ban_key:
+        return []
+    by_digest = {revision.board.erased_ban(player): player for player in players}
+    return [by_digest[digest] for digest in (await read(revision, by_digest)).facts]
+
+
+async def _read_roster(players: Collection[str], roster: Revision) -> Inherited:
+    found = await read(roster, players)
+    for player in await with_erased_bans(roster, players):
+        found.facts[player] = Facts(player, banned=True).over(found.facts.get(player))
+    return found
+
+
+async def read(revision: Revision, players: Collection[str]) -> Inherited:
+    """What the board itself holds. A roster has one shard, and so gives one reading: its oldest."""
+    ids, reader, ladders = (
+        [player.encode() for player in players],
+        revision.backend.reader,
+        revision.ladders(),
+    )
+    answers = await collect(
+        reader.ask(ladders[shard], b"", pages.Roster(tuple(ids[index] for index in some)))
+        for shard, own in by_shard(ids, len(ladders)).items()
+        for some in in_parts(own, _PLAYERS_IN_A_QUESTION)
+    )
+    facts = {
+        player.decode(): Facts(player.decode(), name.decode(), bool(banned), 0, groups or None, bool(pinned))
+        for _, (_, rows) in answers
+        for player, name, pinned, banned, groups in rows
+    }
+    readings = [Reading(f"{revision.board.id} {at >> TERM_SHIFT}", logged) for at, (logged, _) in answers]
+    return Inherited(facts, tuple(sorted(readings)[:1]))
+
+
+def pass_on(facts: Facts, score: Score, is_own: bool) -> None:
+    """If the score `is_own`, its name gives way to one that a host gave."""
+    extras = score.own_extras()
+    extras.refuse = "banned" if facts.banned else extras.refuse
+    extras.default_name, extras.default_groups = facts.name, facts.lasting or b""
+    if facts.pinned and is_own:
+        score.name = ""

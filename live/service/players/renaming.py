@@ -1,0 +1,87 @@
+"""Giving a player one name on all the boards that a token reaches, those that they have yet to play too."""
+
+from msgspec import Struct
+
+from live import wire
+from live.auth.callers import HOST, PLAYER, SUBMITTER
+from live.errors import Invalid, Refusal, quoted
+from live.ranking import fields, names, patterns
+from live.ranking.board import GUESTS
+from live.ranking.commands import Rename
+from live.record import boards
+from live.record.by_player import whereabouts
+from live.service.backend import Backend
+from live.service.current.access import Access, Call
+from live.service.current.several import on_each
+from live.service.families import inheriting, rosters
+from live.service.hosting import audit
+from live.service.scores.outcomes import refusal
+
+_AT_ONCE = 1000
+
+
+class NewName(wire.Request):
+    player: wire.Id
+    name: wire.Id
+
+
+class Renamed(Struct):
+    player: str
+    name: str
+
+
+async def rename(call: Call, body: NewName) -> Renamed:
+    """Rename a player on every board that the token reaches."""
+    backend, caller = call.backend, call.caller
+    player, name, own = fields.identifier(body.player), names.cleaned(body.name), caller.level < SUBMITTER
+    if own and player != caller.player:
+        raise Refusal("forbidden", f"player is {quoted(player)}: this token acts only as its own")
+    if not name:
+        raise Invalid(f"name is {quoted(body.name)}: expected text that shows")
+    if caller.guest and not await _takes_guests(backend):
+        raise Refusal("forbidden", "No board sets guests, so a guest has no use for a name")
+    # Anyone can become a guest, so their names must not make every board read a roster.
+    kept_in = [GUESTS] if caller.guest else [*filter(_is_pattern, caller.boards)]
+    reached = dict.fromkeys([*await backend.recorded(whereabouts.showing, player, caller.boards), *kept_in])
+    call.gate.charge(caller, call.address, len(reached) // 10)
+
+    async def takes_name(access: Access) -> bool:
+        """A board that is made from others gets its names from them."""
+        if access.level < PLAYER or access.board.rules.from_:
+            return False
+        if own and access.board.rules.names.deny:
+            await backend.take_turn()
+        if own and not access.revision.name_rule.allows(name):
+            raise Refusal("name_refused", f"On {access.board.name}, {names.why_refused(name)}")
+        return True
+
+    async def rename_on(access: Access) -> None:
+        if not await takes_name(access):
+            return
+        if own and any(facts.pinned for facts in (await inheriting.of(access.revision, [player])).values()):
+            return
+        by_host = access.level >= HOST
+        line = audit.line(access, "rename", name=name) if by_host else None
+        command = Rename(
+            player, name, by_host or None, own, line, not by_host, guest=own and access.board.name == GUESTS
+        )
+        (result,) = await access.revision.send([command])
+        if refused := refusal(player, result.status):
+            raise refused
+
+    await on_each(
+        backend, caller, reached, takes_name, at_once=_AT_ONCE
+    )  # A name that one board refuses changes none.
+    for prefix in filter(patterns.is_prefix, kept_in):
+        await rosters.begin(backend, prefix)
+    await on_each(backend, caller, reached, rename_on, at_once=_AT_ONCE)
+    return Renamed(player, name)
+
+
+async def _takes_guests(backend: Backend) -> bool:
+    return bool(await backend.catalog.fresh(GUESTS)) or await backend.recorded(boards.any_takes_guests)
+
+
+def _is_pattern(given: str) -> bool:
+    """A token that a backend has signed may list anything."""
+    return given == "*" or fields.is_board_name(given.removesuffix("*"))
