@@ -145,7 +145,7 @@ def _add_up(
     work_queue.hold(db, board.id, board.claim)
     changes, rest = agenda.changes, PutOff()
     left = [key for key in changes.part_keys if key.source not in agenda.links and key not in readings]
-    places = place_rows.move(db, board.id, readings) if formula.points else {}
+    places = place_rows.move(db, board.id, readings, may_stop=True) if formula.points else {}
     if formula.points and (put_off := [key for key in readings if key not in places]):
         # Erasures come last, after the entries that they took away.
         rest = PutOff(put_off, erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)

@@ -214,3 +214,18 @@ async def test_a_score_that_is_held_or_refused_closes_no_cohort(staged, finish):
         await board.submit("bo", 1)
     await board.post("corrections", {"player": "cheat", "score": 1}, period="S1")
     assert (await board.submit("ada", 2))["league"]["tier"] == "high"
+
+
+async def test_one_action_that_moves_hundreds_of_places_on_several_sources_reaches_their_cup(staged, finish):
+    prefix = unique("heat")
+    heats = [await staged.create(f"{prefix}{number}", **SEASONS) for number in range(4)]
+    cup = await made_from(staged, heats, points=[10, 6])
+    for heat in heats:
+        await heat.fill({f"p{number}": -number for number in range(400)})
+    await finish(heats, [cup])
+    await staged.delete(f"/v1/boards/{prefix}*/players", player="p0")
+
+    async def podium():
+        return await cup.scores(period="S1", limit=2)
+
+    await eventually(podium, [("p1", 40), ("p2", 24)])

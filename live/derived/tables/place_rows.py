@@ -30,11 +30,13 @@ class Reading(NamedTuple):
     """Of the player's entry on the whole source, if they have one."""
 
 
-def move(db: Transaction, board: int, readings: Mapping[PartKey, Reading]) -> dict[PartKey, int]:
+def move(
+    db: Transaction, board: int, readings: Mapping[PartKey, Reading], may_stop: bool = False
+) -> dict[PartKey, int]:
     """Returns the places of those who were read, and of others whom they have moved.
 
-    One score can move a thousand others. So it takes one ranking after another, and stops once about a
-    step's worth of others have moved. The readings that it has not come to get no place.
+    One score can move a thousand others. So it takes one ranking after another, and `may_stop` once about
+    a step's worth of others have moved. The readings that it has not come to then get no place.
     """
     wanted = [(board, *part_key) for part_key in readings]
     rows = look_up(db, "derived_places", _PART_KEY, "source, player, period, rank_key, place", wanted)
@@ -45,7 +47,7 @@ def move(db: Transaction, board: int, readings: Mapping[PartKey, Reading]) -> di
         rankings[part_key.source, part_key.period][part_key] = reading.rank_key
     places, taken = dict[PartKey, int](), 0
     for (source, period), keys in rankings.items():
-        if len(places) - taken >= STEP // 2:
+        if may_stop and len(places) - taken >= STEP // 2:
             break
         taken += len(keys)
         # A player can still have entries in groups when that on the whole source has gone.
