@@ -90,13 +90,16 @@ class Record:
             self.engine = Postgres(url)
         else:
             self.engine = Sqlite(url, cache_mib)
-        self._threads = ThreadPoolExecutor(self.engine.reads + self.engine.writes, "record")
+        # Each thread has a heap of its own, and one that has written keeps room for the writer's cache.
+        self._readers = ThreadPoolExecutor(self.engine.reads, "record-read")
+        self._writers = ThreadPoolExecutor(self.engine.writes, "record-write")
         self._reads = Capacity(_BUSY, (self.engine.reads + 1) // 2, self.engine.reads)
         self._writes = Capacity(_BUSY, max(1, self.engine.writes - 1), self.engine.writes)
         self._streams = Capacity(_BUSY, (self.engine.streams + 1) // 2, self.engine.streams)
 
     def close(self) -> None:
-        self._threads.shutdown(cancel_futures=True)
+        for threads in self._readers, self._writers:
+            threads.shutdown(cancel_futures=True)
         self.engine.reading.dispose()
         self.engine.writing.dispose()
 
@@ -163,7 +166,7 @@ class Record:
             with self.transaction(write, brake) as transaction:
                 return job(transaction)
 
-        running = asyncio.get_running_loop().run_in_executor(self._threads, run)
+        running = asyncio.get_running_loop().run_in_executor(self._writers if write else self._readers, run)
         running.add_done_callback(partial(_finish, turn))
         try:
             await asyncio.wait([running])  # A plain await would cancel it, and so end its turn too soon.
