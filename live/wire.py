@@ -67,6 +67,7 @@ Moment = Annotated[Any, _takes("string", "null", format="date-time")]
 Logo = Annotated[
     str, Meta(max_length=44_000, pattern=r"^data:image/(png|jpeg|webp|svg\+xml);base64,[A-Za-z0-9+/]+=*$")
 ]
+Patterns = Annotated[list[Annotated[str, Meta(pattern=rf"^(\*|{BOARD_NAME}\*?)$")]], Meta(max_length=100)]
 Ids = Annotated[list[Id], Meta(max_length=MAX_PAGE)]
 
 
@@ -396,7 +397,7 @@ class Scope(Struct, frozen=True, kw_only=True):
 
 class TokenRequest(Request):
     role: Role
-    boards: Annotated[list[Annotated[str, Meta(pattern=rf"^(\*|{BOARD_NAME}\*?)$")]], Meta(max_length=100)]
+    boards: Patterns
     player: Id = None
     groups: Annotated[list[Id], Meta(max_length=64)] | None = None
     ttl: int | float | str = 3600

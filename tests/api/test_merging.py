@@ -13,8 +13,10 @@ class Pair:
     def __init__(self, caller):
         self.caller, self.old, self.new = caller, unique("old"), unique("new")
 
-    async def merge(self, by=None):
-        return await (by or self.caller).post("/v1/players/merge", {"from": self.old, "into": self.new})
+    async def merge(self, by=None, **fields):
+        return await (by or self.caller).post(
+            "/v1/players/merge", {"from": self.old, "into": self.new, **fields}
+        )
 
 
 @pytest.mark.parametrize("history", [True, False])
@@ -88,6 +90,9 @@ async def test_it_reaches_only_the_callers_boards_and_a_freeze_hides_it(admin):
     assert await pair.merge(by=await admin.grant("host", own.name)) == {"boards": 1}
     assert [await own.scores(), await other.scores()] == [[(pair.new, 5)], [(pair.old, 5)]]
     assert await own.anonymous.entries() == before
+    assert await pair.merge(boards=[own.name]) == {"boards": 0}
+    with refused(403, "forbidden", other.name):
+        await pair.merge(by=await admin.grant("host", own.name), boards=[other.name])
     with refused(403, "forbidden"):
         await pair.merge(by=await admin.grant("submitter", own.name))
 

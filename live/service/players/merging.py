@@ -33,6 +33,8 @@ from live.service.leagues import seating
 class Merge(wire.Request):
     from_: wire.Id = field(name="from")
     into: wire.Id
+    boards: wire.Patterns | None = None
+    """Narrows it, where the same id means someone else on another board."""
 
 
 class Merged(Struct):
@@ -57,6 +59,10 @@ async def merge(call: Call, body: Merge) -> Merged:
     if giver == taker:
         raise Invalid(f"into is {quoted(taker)}: expected another player than from")
 
+    reach = caller.boards if body.boards is None else body.boards
+    for pattern in reach:
+        caller.require(HOST, pattern)
+
     async def check_not_banned(access: Access) -> None:
         for player in (giver, taker) if not access.board.rules.from_ else ():
             if (await _facts(access, player)).banned:
@@ -65,9 +71,9 @@ async def merge(call: Call, body: Merge) -> Merged:
                 )
 
     await on_each(
-        backend, caller, await backend.recorded(whereabouts.holding, giver, caller.boards), check_not_banned
+        backend, caller, await backend.recorded(whereabouts.holding, giver, reach), check_not_banned
     )
-    job = json.encode(_Job(giver, taker, caller.boards, caller.id, caller.sender))
+    job = json.encode(_Job(giver, taker, reach, caller.id, caller.sender))
     name = blake2b(job, digest_size=16).hexdigest()
     await backend.documents.put("merging", name, job, backend.clock.now())
     moved, refusals = await _finish(backend, name, job)
