@@ -15,7 +15,7 @@ from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.commands import Revise
 from live.ranking.effects import ERASURE
-from live.record.by_player import whereabouts
+from live.record.by_player import audit, whereabouts
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.access import Access
@@ -41,10 +41,12 @@ def by_action(amendments: Sequence[Amendment]) -> list[list[Amendment]]:
 
 
 async def have_come_by_all_ways(backend: Backend, board: int) -> bool:
-    """Whether no amendment is still on its way through the derived boards that feed this one.
+    """Whether no amendment is still on its way, from a family or through the boards that feed this one.
 
     Each level is looked at once the tables have all that the level before it has sent.
     """
+    if await backend.record.read(audit.is_removing):
+        return False
     for level in await backend.record.read(link_rows.derived_levels, board):
         await backend.tables.wait_for_all()
         if await backend.record.read(work_queue.has_amendments, level):

@@ -7,6 +7,7 @@ from tests.api.caller import eventually
 from tests.api.games import GROUPS, NAMES
 from tests.faults.probes import verify
 from tests.model import checking
+from tests.model.across import Across
 from tests.model.drawing import EXACT_TOP, Settings
 from tests.model.scoring import Scoring, outcome
 from tests.reference.board import Where
@@ -20,7 +21,7 @@ class Actions:
         self.crowded = None
         self.taken = Counter()
         self._rounds = 0
-        scoring = self.scoring
+        scoring, across = self.scoring, Across(table)
         self._on_a_round = {
             **{scoring.single: 22, scoring.array: 12, scoring.bare_array: 6, scoring.set_results: 3},
             **{
@@ -38,6 +39,8 @@ class Actions:
         self._on_all = {
             **{self.wait: 7, self.end_season: 3, self.erase: 3, self.rename_everywhere: 2},
             **{self.add_round: 0.5, self.wipe_redis: 0.3, self.save_redis: 3, self.roll_back_redis: 4},
+            **{across.ban: 1.5, across.unban: 3, across.remove: 1.5, across.rename: 1.5, across.enrol: 1.5},
+            **{across.sign: 2, across.merge: 4},
         }
 
     async def set_up(self, with_a_crowd):
@@ -144,19 +147,16 @@ class Actions:
         assert (await outcome(request))[1] == getattr(model, decision)(index)
 
     async def ban(self, model):
-        """On one round, or on all as the console does it."""
         player = self._player()
-        for each in self.dice.pick([model], self.world.scored):
-            await self.table.board(each).post("bans", {"player": player})
-            each.ban(player)
-            await self.table.settle()
+        await self.table.board(model).post("bans", {"player": player})
+        model.ban(player)
 
     async def unban(self, model):
-        if not model.banned:
+        if not (banned := [*filter(model.is_banned, self.table.players)]):
             return False
-        player = self.dice.choice(sorted(model.banned))
-        await self.table.board(model).delete("bans", player=player)
-        model.unban(player)
+        player = self.dice.choice(banned)
+        request = self.table.board(model).delete("bans", player=player)
+        assert (await outcome(request))[1] == model.unban(player)
 
     async def remove(self, model):
         player, dice = self._player(), self.dice
@@ -178,7 +178,8 @@ class Actions:
         lasting = {self._player(): self.dice.sample(GROUPS, self.dice.pick(0, 1, 2)) for _ in range(3)}
         body = [{"player": player, "groups": groups} for player, groups in lasting.items()]
         await self.table.admin.call("PUT", f"/v1/boards/{model.name}/members", body)
-        model.members |= lasting
+        for player, groups in lasting.items():
+            model.enrol(player, groups)
 
     async def sign(self, model):
         if model.league:

@@ -36,6 +36,8 @@ async def check_everything(table):
             if model.league:
                 await _check_league(table, board, model, public)
         await (_check_parts if isinstance(model, DerivedBoard) else _check_hosts_lists)(table, model)
+    for family in table.world.families:
+        await _check_family(table, family)
     await _check_player(table, table.dice.choice(table.players))
     await check_events(table)
 
@@ -106,6 +108,20 @@ async def _check_hosts_lists(table, model):
         await table.replays.check(model)
     status = await board.get("status", **where._asdict())
     assert (status["held"], status["hidden"]) == (len(model.held), len(model.hidden(where)))
+
+
+async def _check_family(table, family):
+    prefix, player = table.board(family.roster), table.dice.choice(table.players)
+    held = (await prefix.get("held", limit=1000))["held"]
+    attempts = (await prefix.get("attempts", player=player, limit=1000))["attempts"]
+    for model in family.boards:
+        assert [each["player"] for each in held if each["board"] == model.name] == [
+            each.score.player for each in model.held
+        ]
+        decided = [each for each in attempts if each["board"] == model.name and each["state"] != "held"]
+        assert len(decided) == len(model.ledgers[player].listed)
+    banned = (await prefix.get("players", banned=True))["players"]
+    assert {line["player"] for line in banned} >= family.roster.banned
 
 
 async def check_attempts(board, model, player):

@@ -40,6 +40,9 @@ class Replays:
             self._keys[upload] = key
             self._needed.add(upload)
 
+    def merge(self, giver, taker):
+        self._keys |= {u._replace(player=taker): key for u, key in self._keys.items() if u.player == giver}
+
     def settle(self):
         boards = [*self.table.world.boards.values()]
         self._needed = {

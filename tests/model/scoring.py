@@ -103,6 +103,7 @@ class Scoring:
             items.append(self.submission(model, players[model]) | {"board": model.name})
             # A derived board hears of two sources' names in any order, and the reference of only the last.
             is_named = any("name" in item and item["player"] == items[-1]["player"] for item in items[:-1])
+            is_named |= any(roster.true.names.get(items[-1]["player"]) for roster in table.world.rosters)
             if model is not models[0] or is_named:
                 items[-1].pop("name", None)
             statuses.append(model.submit(items[-1], table.now + timedelta(microseconds=index)))

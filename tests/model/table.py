@@ -30,6 +30,7 @@ class Table:
         self._final_until = {}
         stage.clock.next_wednesday()  # So that a seed plays on the same days of the week after any other.
         self.pass_hours(self.dice.randint(1, 7 * 24))
+        self.world.begin_families([f"{self.prefix}.round*", f"{self.prefix}*"], self.now)
 
     async def __aenter__(self):
         self._tokens = {}

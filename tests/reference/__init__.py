@@ -10,6 +10,8 @@ writes them, but with times as datetimes.
     scored      a board that takes scores
     attempts    what such a board keeps of them, and the results that those lead to
     hosting     a host's actions on such a board
+    families    the same on all the boards of a prefix
+    merging     two players becoming one
     league      seats, cohorts and moves
     derived     a board that is made from others
     events      what the feed tells

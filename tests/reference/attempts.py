@@ -1,7 +1,7 @@
 """One player's attempts on one board, and the results that they lead to."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from tests.reference.results import Result
 
@@ -15,7 +15,8 @@ class Attempt:
     is_kept: bool = True
     """If not, it only stands for scores that a board without history has had."""
     withdrawn: bool = False
-    lines: list = field(default_factory=list)
+    was_merged: bool = False
+    """Whether its player has been merged into another since."""
 
 
 class Attempts:

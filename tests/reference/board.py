@@ -89,6 +89,9 @@ class Board:
     def copies(self):
         return [self.true, self.public] if self.public else [self.true]
 
+    def has_period(self, name):
+        return not name or self.calendar.named(name).window in self.rules["windows"]
+
     def is_final(self, name):
         period = self.calendar.named(name)
         return period.end <= self.final_until[period.window]

@@ -27,7 +27,7 @@ class HostedBoard(ScoredBoard):
         if refusal := self._refusal_at(player, where):
             return refusal
         before, results = {}, []
-        for group in [where.group, *(() if where.group else sorted(self.members.get(player, ())))]:
+        for group in [where.group, *(() if where.group else sorted(self.groups_of(player)))]:
             old = self.true.rankings[own := Where(where.period, group)].get(player)
             result = self.scoring.result(columns, time_of(item, old.at if old else now), item.get("meta"))
             self.put(self.true, own, player, result, lasts=True)
@@ -36,11 +36,12 @@ class HostedBoard(ScoredBoard):
         if before:
             self.keep(player, Attempt("result", results[0], [*before]), before)
         self.follow_in_league(player, [] if where.group else [where.period])
+        self.take_familys_name(player)
 
     def _refusal_at(self, player, where, amending=()):
         return (
             "banned"
-            if player in self.banned
+            if self.is_banned(player)
             else None
             if self._may_change(where, amending)
             else "period_final"
@@ -66,7 +67,7 @@ class HostedBoard(ScoredBoard):
         periods = [w.period for w, new in changes.items() if new and not (w.group or self.is_final(w.period))]
         self.follow_in_league(player, periods)
 
-    def _follow(self, action, player, attempts, amending=(), is_news=True):
+    def follow_attempts(self, action, player, attempts, amending=(), is_news=True):
         """Makes every ranking follow these attempts."""
         own = self.true.of(player)
         changes = {
@@ -74,7 +75,7 @@ class HostedBoard(ScoredBoard):
             for where, new in self._refolded(player, attempts, amending).items()
             if new != own.get(where)
             and (is_news or self.is_final(where.period))
-            and (where in own or player not in self.banned)
+            and (where in own or not self.is_banned(player))
         }
         if is_news or changes:
             self._log(action, player, changes, attempts)
@@ -82,6 +83,8 @@ class HostedBoard(ScoredBoard):
                 for copy in self.copies if self.is_final(where.period) else [self.true]:
                     self.put(copy, where, player, new)
             self._take_seats(player, changes)
+            if any(changes.values()):
+                self.take_familys_name(player)
             self.revise((where.period for where in changes), action, player)
             self._bans.get(player, (None, []))[1].extend(attempts)
 
@@ -103,9 +106,11 @@ class HostedBoard(ScoredBoard):
             action = action or ("withdraw" if withdrawn else "restore")
         attempt.result = self.scoring.result(columns, was.at, was.extras.get("meta"))
         self._set_withdrawn(player, attempt, withdrawn)
-        self._follow(action or "correct", player, [attempt], final, is_news)
+        self.follow_attempts(action or "correct", player, [attempt], final, is_news)
 
     def undo(self, player, attempt):
+        if attempt.was_merged and not attempt.withdrawn:
+            return "conflict"
         return None if attempt.withdrawn else self.edit(player, attempt, "withdrawn", action="undo")
 
     def _lags(self, player, where):
@@ -124,7 +129,7 @@ class HostedBoard(ScoredBoard):
         attempts = self.ledgers[player].twins(maker)
         for attempt in attempts:
             self._set_withdrawn(player, attempt, True)
-        self._follow("withdraw", player, attempts, [where.period])
+        self.follow_attempts("withdraw", player, attempts, [where.period])
 
     def correct(self, player, where, score, now):
         if refusal := self._refusal_at(player, where, [where.period]):
@@ -151,13 +156,13 @@ class HostedBoard(ScoredBoard):
                 attempt.result = new
         else:
             attempts = self._add_correction(player, where, old, new)
-        self._follow("correct", player, attempts, [where.period])
+        self.follow_attempts("correct", player, attempts, [where.period])
 
     def _add_correction(self, player, where, old, new):
         ledger, own = self.ledgers[player], self.true.of(player)
         rankings = {
             where,
-            *(Where(where.period, g) for g in (() if where.group else self.members.get(player, ()))),
+            *(Where(where.period, g) for g in (() if where.group else self.groups_of(player))),
         }
         if old:
             alike = [other for other, result in own.items() if result.is_like(old) and not is_cohort(other)]
@@ -214,7 +219,12 @@ class HostedBoard(ScoredBoard):
                 copy.put_aside[where, player] = result
                 self.put(copy, where, player, None)
 
-    def unban(self, player):
+    def unban(self, player, only_if_banned=False):
+        if self.is_banned_by_family(player):
+            return "conflict"
+        self.erased_bans.discard(player)
+        if only_if_banned and player not in self.banned:
+            return None
         self.banned.discard(player)
         public_then, edited = self._bans.pop(player, (None, []))
         refolded = self._refolded(player, edited)
@@ -250,7 +260,7 @@ class HostedBoard(ScoredBoard):
         rejected = [
             h for h in self.held if h.score.player == player and all(map(is_within, rankings_of(h.score)))
         ]
-        if any(map(going, self.copies)) or cleared or rejected or roster or player in self.banned:
+        if any(map(going, self.copies)) or cleared or rejected or roster or self.is_banned(player):
             self._log("remove", player)
         self.held = [held for held in self.held if not any(held is other for other in rejected)]
         for where in cleared:
@@ -265,24 +275,31 @@ class HostedBoard(ScoredBoard):
         if self.league and not (group or period):
             self.league.unseat(player)
         if roster:
-            self.pinned.discard(player)
-            self.set_name(player, None, in_public=True)
-            self.members[player], self.attempts[player] = [], 0
+            self.unlist(player)
         return len(removed)
+
+    def unlist(self, player):
+        self.pinned.discard(player)
+        self.set_name(player, None, in_public=True)
+        self.members.pop(player, None)
+        self.attempts[player] = 0
 
     def erase(self, player, stand_in):
         super().erase(player, stand_in)
         self._bans.pop(player, None)
 
-    def rename(self, player, name):
+    def rename(self, player, name, logged=True):
         """With no name, the player is listed under their id, and may name themself."""
         self.set_name(player, name or player, in_public=True)
         (self.pinned.add if name else self.pinned.discard)(player)
-        self.log.append(Line("rename", player))
+        self.log += [Line("rename", player)] if logged else []
 
     def sign(self, player, team):
-        self.members[player], has_moved = [team] if team else [], False
-        before = self._changeable(player)
+        self.enrol(player, [team] if team else [])
+        self.move(player, team)
+
+    def move(self, player, team):
+        before, has_moved = self._changeable(player), False
         for copy in self.copies:
             own = self._changeable(player, copy)
             wanted = {where: None for where in own if where.group}

@@ -7,6 +7,8 @@ from zlib import crc32
 from tests.reference.board import Where
 from tests.reference.standings import ranks
 
+_MOVES = {"promote": 1, "stay": 0, "relegate": -1}
+
 
 @dataclass(eq=False)
 class Cohort:
@@ -25,6 +27,8 @@ class League:
         self.cohorts = {}
         self.seats = defaultdict(dict)
         """By player and then by period, in the order taken."""
+        self.starting_tiers = {}
+        """Of those who have taken over another's."""
         self._filled = defaultdict(list)
         """By period, tier and shard, its cohorts in the order in which they were opened."""
 
@@ -78,7 +82,10 @@ class League:
 
     def _seat(self, player, period):
         last, shards = next(reversed(self.seats[player].values()), None), self.board.rules["shards"]
-        tier, shard = self._next_tier(player, last) if last else 0, crc32(player.encode()) % shards
+        tier, shard = (
+            self._next_tier(player, last) if last else self.starting_tiers.get(player, 0),
+            crc32(player.encode()) % shards,
+        )
         filled = self._filled[period, tier, shard]
         if not filled or filled[-1].closed or filled[-1].seats_taken == self.rules["size"]:
             where = Where(period, f"league/{self.rules['tiers'][tier]}/{len(filled) * shards + shard + 1}")
@@ -91,7 +98,7 @@ class League:
         if player in results and not cohort.closed:
             cohort.closed, cohort.places = True, ranks(results, self.board.shared)
         zone = self.zone(cohort.tier, cohort.places[player]) if player in cohort.places else "stay"
-        return cohort.tier + {"promote": 1, "stay": 0, "relegate": -1}[zone]
+        return cohort.tier + _MOVES[zone]
 
     def takes(self, where, player):
         """Whether a host's action can put a result here. A closed cohort only takes back those it placed."""
@@ -99,7 +106,19 @@ class League:
         is_absent = player not in self.board.true.rankings[where]
         return not (cohort and cohort.closed) or (player in cohort.places and is_absent)
 
+    def pass_tier(self, giver, taker):
+        """Says whether the taker has got one."""
+        tier = self.starting_tiers.get(giver)
+        for period, cohort in [*self.seats[giver].items()][-1:]:
+            standing = self.board.is_final(period) and self.standing(giver, period)
+            tier = cohort.tier + _MOVES[standing["zone"] if standing else "stay"]
+        if tier is None or self.seats[taker] or taker in self.starting_tiers:
+            return False
+        self.starting_tiers[taker] = tier
+        return True
+
     def unseat(self, player, stand_in=None):
+        self.starting_tiers.pop(player, None)
         for period, cohort in self.seats.pop(player, {}).items():
             place = cohort.places.pop(player, None)
             if stand_in in self.board.true.rankings[cohort.where]:

@@ -35,10 +35,52 @@ class ScoredBoard(Board):
         super().__init__(name, rules, now)
         self.league = League(self) if rules.get("league") else None
         self.banned, self.seen = set(), set()
+        self.erased_bans = set()
         self.members, self.sequences = {}, {}
+        self.rosters = []
+        """Those of its families, innermost first. Each is a board that takes no scores."""
+        self.known = set()
+        """Those of whom it has stored anything, even if nothing of that is left."""
         self.ledgers = defaultdict(lambda: Attempts(self.scoring))
         self.attempts = Counter()
         self.held, self.log = [], []
+
+    def holds(self, player):
+        return player in self.known or any(line.player == player for line in self.log)
+
+    def shows(self, player):
+        return any(copy.of(player) for copy in self.copies) or player in self._own_roster()
+
+    def is_banned(self, player, on=None):
+        return any(player in each.banned | each.erased_bans for each in on or (self, *self.rosters))
+
+    def is_banned_by_family(self, player):
+        return bool(self.rosters) and self.is_banned(player, self.rosters)
+
+    def is_pinned_by_family(self, player):
+        return any(player in roster.pinned for roster in self.rosters)
+
+    def name_of(self, player):
+        return next(filter(None, (each.true.names.get(player) for each in (self, *self.rosters))), None)
+
+    def groups_of(self, player):
+        return next((each.members[player] for each in (self, *self.rosters) if player in each.members), [])
+
+    def enrol(self, player, groups):
+        """Being in no group is stored only where it goes before a family's groups."""
+        if groups or any(player in roster.members for roster in self.rosters):
+            self.members[player] = groups
+            self.known.add(player)
+        else:
+            self.members.pop(player, None)
+
+    def set_name(self, player, name, own=False, in_public=False):
+        self.known.update([player] if name else ())
+        super().set_name(player, name, own, in_public)
+
+    def take_familys_name(self, player):
+        self.known.add(player)
+        self.set_name(player, self.name_of(player))
 
     def taking(self, at, now):
         """The periods in which a score made `at` still counts."""
@@ -56,13 +98,15 @@ class ScoredBoard(Board):
         result = self.scoring.result(
             self.scoring.rounded(item["score"], item.get("subscores")), at, item.get("meta")
         )
-        groups = [*dict.fromkeys([*item.get("groups", ()), *self.members.get(player, ())])]
-        score = Score(player, result, self.taking(at, now), groups, item.get("name"))
+        groups = [*dict.fromkeys([*item.get("groups", ()), *self.groups_of(player)])]
+        name = None if role == "player" and self.is_pinned_by_family(player) else item.get("name")
+        score = Score(player, result, self.taking(at, now), groups, name)
         if self._is_duplicate(item):
             return "duplicate"
         if refusal := self.refusal(score, checks_clock=True):
             return refusal
         self._remember(item)
+        self.known.add(player)
         if logged:
             self.log.append(Line("score", player))
         baseline = (self.shown if role == "submitter" else self.true).rankings[
@@ -81,6 +125,7 @@ class ScoredBoard(Board):
         timed = [item | {"at": now + timedelta(microseconds=index)} for index, item in enumerate(items)]
         needs_more = any(self.rules.get(rule) for rule in _NOT_BARE)
         needs_more |= not all(item["player"].isascii() for item in items)
+        needs_more |= any(self._inherits(item["player"]) for item in items)
         kept = {}
         for item in timed if self.rules["keep"] == "best" and not needs_more else ():
             rivals = kept.get(item["player"], item), item
@@ -89,6 +134,10 @@ class ScoredBoard(Board):
             return [self.submit(item, now) for item in timed]
         statuses = {player: self.submit(item, now) for player, item in kept.items()}
         return [statuses[item["player"]] for item in items]
+
+    def _inherits(self, player):
+        in_family = any(r.true.names.get(player) or player in r.members for r in self.rosters)
+        return in_family or player in self.erased_bans or self.is_banned_by_family(player)
 
     def _is_duplicate(self, item):
         last = self.sequences.get((item["player"], item.get("source")), -1)
@@ -104,7 +153,7 @@ class ScoredBoard(Board):
         opens, closes = (
             self.rules.get(bound) if checks_clock else None for bound in ("opens_at", "closes_at")
         )
-        if score.player in self.banned:
+        if self.is_banned(score.player):
             return "banned"
         if opens and score.result.at < datetime.fromisoformat(opens):
             return "event_not_open"
@@ -136,8 +185,10 @@ class ScoredBoard(Board):
         if logged or changed or lasts:
             self.keep(player, Attempt("score", score.result, [*before]), before, logged)
         self.follow_in_league(player, score.periods)
-        if score.name:
+        if score.name and not (own and self.is_pinned_by_family(player)):
             self.set_name(player, score.name, own)
+        else:
+            self.take_familys_name(player)
         if self.rules.get("max_attempts"):
             self.attempts[player] += 1
         return "applied" if changed else "unchanged"
@@ -159,17 +210,15 @@ class ScoredBoard(Board):
         is_undecided = any(period.name in held.score.periods for held in self.held)
         return is_undecided and now < period.end + self.grace + timedelta(days=1)
 
-    def roster(self):
+    def _own_roster(self):
         named = [player for player, name in self.true.names.items() if name]
-        players = {*named, *self.banned, *+self.attempts, *(p for p, own in self.members.items() if own)}
+        return {*named, *self.banned, *+self.attempts, *self.members}
+
+    def roster(self):
+        players = {player for each in (self, *self.rosters) for player in each._own_roster()}
         return [
-            {
-                "player": p,
-                "name": self.true.names.get(p),
-                "banned": p in self.banned,
-                "attempts": self.attempts[p],
-            }
-            | ({"groups": self.members[p]} if self.members.get(p) else {})
+            {"player": p, "name": self.name_of(p), "banned": self.is_banned(p), "attempts": self.attempts[p]}
+            | ({"groups": self.groups_of(p)} if self.groups_of(p) else {})
             for p in sorted(players, key=str.encode)
         ]
 
@@ -177,7 +226,10 @@ class ScoredBoard(Board):
         super().erase(player, stand_in)
         if self.league:
             self.league.unseat(player, stand_in)
+        if player in self.banned and not self.is_banned_by_family(player):
+            self.erased_bans.add(player)
         self.banned.discard(player)
+        self.known.discard(player)
         for facts in (self.members, self.attempts, self.ledgers):
             facts.pop(player, None)
         self.sequences = {key: last for key, last in self.sequences.items() if key[0] != player}

@@ -1,6 +1,7 @@
 """All the boards of a server, and what reaches across them."""
 
 from tests.reference.derived import DerivedBoard
+from tests.reference.families import Family
 from tests.reference.hosting import HostedBoard
 
 
@@ -8,6 +9,17 @@ class World:
     def __init__(self):
         self.boards = {}
         """By name. A derived board comes after its sources."""
+        self.families = []
+        """Innermost first. The last has all the boards."""
+
+    def begin_families(self, prefixes, now):
+        self.families = [Family(prefix, self, now) for prefix in prefixes]
+        for roster in self.rosters:
+            roster.rosters = [family.roster for family in self.families if family.has(roster)]
+
+    @property
+    def rosters(self):
+        return [family.roster for family in self.families]
 
     @property
     def scored(self):
@@ -28,6 +40,7 @@ class World:
         ]:
             board.calendar.season_ends += fed[0].calendar.season_ends
             board.final_until["season"] = board.calendar.at("season", now - board.grace).start
+        board.rosters = [family.roster for family in self.families if family.has(board)]
         self.boards[name] = board
         return board
 
@@ -42,15 +55,15 @@ class World:
             board.revisions = []
 
     def rename(self, player, name, own):
-        """On each board where the player has an entry, or is on the roster."""
-        for board in self.scored:
-            if board.true.of(player) or any(line["player"] == player for line in board.roster()):
-                if own:
-                    board.set_name(player, name, own=True)
-                else:
+        """With a token for all the boards."""
+        for board in (*self.scored, *self.rosters):
+            if board.shows(player) or board is self.rosters[-1]:
+                if not own:
                     board.rename(player, name)
+                elif not board.is_pinned_by_family(player):
+                    board.set_name(player, name, own=True)
 
     def erase(self, player, stand_in):
-        for board in self.boards.values():
+        for board in (*self.boards.values(), *self.rosters):
             board.erase(player, stand_in)
             board.story.erase(player, board.ranks_groups)

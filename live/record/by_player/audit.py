@@ -130,6 +130,11 @@ def spreading_span(db: Transaction, roster: int) -> range:
     return range(first, last + 1) if first else range(0)
 
 
+def is_removing(db: Transaction) -> bool:
+    """Whether a removal from some family has yet to reach all its boards."""
+    return bool(db.value("SELECT 1 FROM actions WHERE spreads = 1 AND action = 'remove' LIMIT 1"))
+
+
 def note_spread(db: Transaction, roster: int, lines: Sequence[Logged]) -> None:
     db.run_each(
         "UPDATE actions SET spreads = 0 WHERE board = ? AND id = ?", [(roster, each.id) for each in lines]

@@ -15,7 +15,7 @@ from live.record.sql.database import Transaction
 from live.record.sql.rows import reached_by
 
 _HAS_ENTRY = """EXISTS (SELECT 1 FROM periods p CROSS JOIN entries e
-    WHERE p.board = b.id AND e.board = p.board AND e.period = p.period AND e.player = ?)"""
+    WHERE p.board IN (b.id, -b.id) AND e.board = p.board AND e.period = p.period AND e.player = ?)"""
 _PLAYERS_IN_A_QUERY = 256
 
 
@@ -31,7 +31,7 @@ def holding(
 
 
 def showing(db: Transaction, player: str, patterns: Sequence[str], or_public: bool = False) -> list[str]:
-    """Those on which the player has an entry, or is on the roster."""
+    """Those on which the player has an entry, if only in the public copy, or is on the roster."""
     return _where(db, player, [_has_row("players", ROSTERED), _HAS_ENTRY], patterns, or_public)
 
 
@@ -52,12 +52,14 @@ def of_many(
     db: Transaction, prefix: str, players: Collection[str], with_entries: bool
 ) -> dict[str, set[str]]:
     """By board, those who have lasting groups there; `with_entries`, all whom it is `showing`."""
-    boards = "b.deleted = 0 AND b.name BETWEEN ? AND ? AND t.board = b.id"
-    sources = [f"players t WHERE {boards} AND lasting IS NOT NULL"]
+    boards = "b.deleted = 0 AND b.name BETWEEN ? AND ?"
+    rows = f"players t WHERE {boards} AND t.board = b.id"
+    sources = [f"{rows} AND lasting IS NOT NULL"]
     if with_entries:
         sources = [
-            f"players t WHERE {boards} AND {ROSTERED.replace('name', 't.name')}",
-            f"periods p CROSS JOIN entries t WHERE p.board = b.id AND t.period = p.period AND {boards}",
+            f"{rows} AND {ROSTERED.replace('name', 't.name')}",
+            f"""periods p CROSS JOIN entries t WHERE {boards} AND p.board IN (b.id, -b.id)
+                AND t.board = p.board AND t.period = p.period""",
         ]
     found = defaultdict[str, set[str]](set)
     for some in in_parts(sorted(players), _PLAYERS_IN_A_QUERY):

@@ -104,7 +104,7 @@ async def _finish(backend: Backend, name: str, document: bytes) -> tuple[int, li
     there = await backend.recorded(whereabouts.holding, job.giver, job.boards)
     moved = await on_each(backend, caller, [board for board in there if not is_prefix(board)], on)
     # The boards have needed the rosters as they were.
-    await on_each(backend, caller, filter(is_prefix, there), on, at_once=1)
+    await on_each(backend, caller, sorted(filter(is_prefix, there), key=len, reverse=True), on, at_once=1)
     await backend.put_document("merging", name, b"")
     return sum(moved.values()), refusals
 
@@ -132,6 +132,7 @@ async def _merge_on(access: Access, giver: str, taker: str) -> bool:
             await taking.commit(
                 "merge", [_take(taking, attempt, board.rules.max_attempts) for attempt in attempts]
             )
+            await access.backend.tables.wait_for_board(access.revision.ladders())  # For the events' order.
         await _give_up(access, giving, passed, bool(attempts))
     return bool(attempts or passed)
 
@@ -204,7 +205,10 @@ def _as_taken_over(giving: Editor, groups: Collection[str]) -> Iterator[Attempt]
                     address,
                     *(address._replace(group=g) for g in joined if not address.group),
                 }
-    for attempt in sorted(rankings, key=lambda each: each.serial):
+    for attempt in [
+        *(each for each in rankings if not each.id),
+        *filter(rankings.__contains__, ledger.attempts.values()),
+    ]:
         yield Attempt(
             _digest(giving.action.player, ledger.merged_at, keys[attempt]),
             0,

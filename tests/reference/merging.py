@@ -1,0 +1,81 @@
+"""Merging one player into another, on boards that keep their history."""
+
+from tests.reference.attempts import Attempt
+from tests.reference.board import Where
+from tests.reference.scored import Line
+
+
+def merge(boards, giver, taker):
+    """Gives the refusal, or on how many boards there were scores to move. Rosters come last in `boards`."""
+    boards = [board for board in boards if board.holds(giver)]
+    if any(board.is_banned(player) for board in boards for player in (giver, taker)):
+        return "banned"
+    return sum(_merge_on(board, giver, taker) for board in boards)
+
+
+def _merge_on(board, giver, taker):
+    if (name := board.true.names.get(giver)) and not board.name_of(taker):
+        board.set_name(taker, taker if name == giver else name)
+        board.pinned |= {taker} if giver in board.pinned else set()
+    if board.members.get(giver) and not any(taker in each.members for each in (board, *board.rosters)):
+        board.enrol(taker, board.members[giver])
+    if board.league and board.league.pass_tier(giver, taker):
+        board.known.add(taker)
+    had_held, attempts = _pass_held(board, giver, taker), [*_taken_over(board, giver, taker)]
+    for attempt in attempts:
+        board.ledgers[taker].add(attempt)
+        counts = board.rules.get("max_attempts") and attempt.kind == "score" and not attempt.withdrawn
+        board.attempts[taker] += bool(counts)
+    if attempts:
+        board.follow_attempts("merge", taker, attempts)
+
+    going, ledger = (
+        [where for where in board.true.of(giver) if not board.is_final(where.period)],
+        board.ledgers[giver],
+    )
+    for where in going:
+        board.put(board.true, where, giver, None)
+    if going or attempts or had_held:
+        board.log.append(Line("merge", giver))
+        ledger.just_edited = []
+        for attempt in ledger.listed:
+            attempt.was_merged = True
+        for where in ledger.rankings():
+            if not board.is_final(where.period):
+                ledger.clear(where)
+    if not any(copy.of(giver) for copy in board.copies):
+        board.unlist(giver)
+    return bool(attempts or had_held)
+
+
+def _pass_held(board, giver, taker):
+    own = [index for index, held in enumerate(board.held) if held.score.player == giver]
+    if board.attempts[taker] >= (board.rules.get("max_attempts") or 10**9):
+        return False
+    for index in own:
+        score, reason = held = board.held[index]
+        groups = [*dict.fromkeys([*score.groups, *board.groups_of(taker)])]
+        board.held[index] = held._replace(score=score._replace(player=taker, groups=groups))
+        board.known.add(taker)
+        board.story.add(
+            "score.held", bool(board.public), player=taker, score=float(score.result.score), reason=reason
+        )
+    return bool(own)
+
+
+def _taken_over(board, giver, taker):
+    ledger, own, groups = board.ledgers[giver], {*board.groups_of(giver)}, {*board.groups_of(taker)}
+    left = own - groups if groups else ()
+    for attempt in ledger.listed:
+        rankings = {
+            where
+            for where in ledger.rankings(attempt)
+            if not (board.is_final(where.period) or where.group in left)
+            and (attempt.withdrawn or attempt in ledger.counted(where))
+        }
+        rankings |= {
+            Where(where.period, group) for where in rankings if not where.group for group in groups - own
+        }
+        if rankings:
+            kind = "score" if attempt.kind == "score" else "correction"
+            yield Attempt(kind, attempt.result, [*rankings], withdrawn=attempt.withdrawn)
