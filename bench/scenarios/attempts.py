@@ -59,7 +59,7 @@ async def _bytes_a_change(system: System, shape: Shape) -> float:
     return size / changes
 
 
-async def _timed(work: Awaitable[Any]) -> float:
+async def timed(work: Awaitable[Any]) -> float:
     began = time.perf_counter()
     await work
     return 1000 * (time.perf_counter() - began)
@@ -79,9 +79,9 @@ async def _list_and_edit(rig: Rig, system: System, count: int) -> None:
     await call("PUT", path, {"keep": "sum"})
     await call("POST", f"{path}/scores", [{"player": "a", "score": 1}] * count)
     listed = (await call("GET", f"{path}/attempts?player=a"))["attempts"][:REPEATS]
-    lists = [await _timed(call("GET", f"{path}/attempts?player=a")) for _ in listed]
+    lists = [await timed(call("GET", f"{path}/attempts?player=a")) for _ in listed]
     edits = [
-        await _timed(call("PUT", f"{path}/attempts/{each['id']}", {"state": "withdrawn"})) for each in listed
+        await timed(call("PUT", f"{path}/attempts/{each['id']}", {"state": "withdrawn"})) for each in listed
     ]
     expect("the total", (await call("GET", f"{path}/rank?player=a"))["score"], count - len(listed))
     for name, times in ("Listing", lists), ("Withdrawing one of", edits):
@@ -100,10 +100,10 @@ async def _amend(rig: Rig, system: System) -> None:
     await until(lambda: has_told("period.final"), 8 * PATIENCE)
     leader = (await call("GET", f"{board.path}/top?period=S1&limit=1"))["entries"][0]["player"]
     name = f"Withdrawing the winner of a final season of {board.shape.players:,}"
-    answered = await _timed(
+    answered = await timed(
         call("POST", f"{board.path}/corrections?period=S1", {"player": leader, "withdraw": True})
     )
-    told = await _timed(until(lambda: has_told("period.revised"), PATIENCE))
+    told = await timed(until(lambda: has_told("period.revised"), PATIENCE))
     rig.record(Measure(name, "ms"), system, answered)
     rig.record(Measure(f"{name}: until a cup has followed and told of it", "ms"), system, answered + told)
 
@@ -114,9 +114,9 @@ async def _replay(rig: Rig, system: System) -> None:
         await client.put_board("ghosts", replays={"top": 100})
         for player in range(REPEATS):
             ups.append(
-                await _timed(client.upload_replay("ghosts", await client.submit("ghosts", player, 1), ghost))
+                await timed(client.upload_replay("ghosts", await client.submit("ghosts", player, 1), ghost))
             )
-            downs.append(await _timed(client.replay("ghosts", player)))
+            downs.append(await timed(client.replay("ghosts", player)))
         expect("the replay's size", len(await client.replay("ghosts", 0) or b""), MAX_REPLAY)
     for name, times in ("Uploading", ups), ("Downloading", downs):
         rig.record(

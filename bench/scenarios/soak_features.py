@@ -54,12 +54,18 @@ class Festival:
             case 4:
                 await self._withdraw_oldest("/v1/boards/round-banded", player)
             case 5:
-                await call("POST", f"{board}/bans", {"player": player})
-                await call("DELETE", f"{board}/bans?player={player}")
+                await call("POST", "/v1/boards/round-*/bans", {"player": player})
+                await call("DELETE", f"/v1/boards/round-*/bans?player={player}")
             case 6:
                 await self._lead_with_a_replay("/v1/boards/round-banded", player)
             case 7:
                 await call("DELETE", f"/v1/players?player={player}")
+            case 8:
+                await call(
+                    "POST",
+                    "/v1/players/merge",
+                    {"from": player, "into": scores[1]["player"], "boards": ["round-*"]},
+                )
             case 9:
                 for held in (await call("GET", f"{board}/held"))["held"]:
                     await call("POST", f"{board}/held/{held['id']}", {"decision": "approve"})

@@ -13,12 +13,15 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
 from live.ranking.addresses import Address
 from live.ranking.board import Board
+from live.ranking.times import NEVER
 from live.wire import League, LeagueRules, Rules, Window, Zone
 
 COHORT = "league/"
 """Starts the name of a cohort's group, which goes on with its tier, a slash and its number."""
 OPEN = 0
 UNPLACED = -1
+_BEFORE_ALL = -2 * NEVER
+"""The first season may start at -NEVER."""
 
 
 class Seat(NamedTuple):
@@ -36,13 +39,18 @@ class Seat(NamedTuple):
         start, period, place, cohort = text.split(" ", 3)
         return cls(int(start), period, int(place), cohort)
 
+    @property
+    def was_played(self) -> bool:
+        """False for a `starting_seat`."""
+        return self.start > _BEFORE_ALL
+
     def __str__(self) -> str:
         return f"{self.start} {self.period} {self.place} {self.cohort}"
 
 
 def starting_seat(tier: str) -> Seat:
     """A seat in no period. It only decides the tier of its player's first real one."""
-    return Seat(0, "-", UNPLACED, f"{COHORT}{tier}/0")
+    return Seat(_BEFORE_ALL, "-", UNPLACED, f"{COHORT}{tier}/0")
 
 
 def tier_after(league: LeagueRules, standing: League) -> str:

@@ -151,7 +151,10 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
         assert await board.upload(ada, logged["replay_key"], b"left, right")
         assert (await board.submit(ada, 1000))["status"] == "held"
         stage.clock.advance(days=later, hours=2)
-    await board.post("players", [{"player": ada, "name": "Ada L"}])
+    await staged.post(f"/v1/boards/{game}-*/players", [{"player": ada, "name": "Ada L"}])
+    await board.post("players", [{"player": ada, "name": "Ada Lovelace"}])
+    await board.submit(alias := unique("alias"), 1)
+    await staged.post("/v1/players/merge", {"from": alias, "into": ada})
     await board.post("corrections", {"player": ada, "score": 20})
     await eventually(fed[0].scores, [(ada, 5), ("bob", 3)])
     if frozen:
@@ -160,7 +163,7 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
         await board.submit(ada, 30)
         await board.post("reveal", {"steps": 1})
     else:
-        await board.post("bans", {"player": ada})
+        await staged.post(f"/v1/boards/{game}-*/bans", {"player": ada})
     held = {name.rpartition(":")[2] for name in keys_with(stage, ada)}
     assert held >= {fact.hash for fact in FACTS if fact.hash} - {"bans" if frozen else None}
     await eventually(lambda: {*TABLES} - {*tables_with(stage, ada)}, set() if frozen else {"last_steps"})

@@ -81,6 +81,14 @@ async def test_final_periods_keep_their_places_and_the_league_its_tier(anywhere)
     assert (await board.submit(pair.new, 1))["league"]["tier"] == "silver"
 
 
+async def test_a_merge_in_the_first_season_takes_a_seat(admin):
+    board = await admin.create(windows=["season"], league={"size": 30, "tiers": ["bronze"]})
+    pair = Pair(admin)
+    await board.submit(pair.old, 5)
+    await pair.merge()
+    assert await board.scores(cohort_of=pair.new) == [(pair.new, 5)]
+
+
 async def test_it_reaches_only_the_callers_boards_and_a_freeze_hides_it(admin):
     own, other, pair = await admin.create(public=True), await admin.create(), Pair(admin)
     for board in own, other:

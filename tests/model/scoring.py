@@ -113,6 +113,7 @@ class Scoring:
                 answer = await socket.request(op="submit", scores=items, results=True)
         else:
             answer = await table.admin.post("/v1/scores", items, results=True)
+        assert "results" in answer, answer
         assert [result.get("code", result["status"]) for result in answer["results"]] == statuses
 
     async def bare_array(self, model):

@@ -102,3 +102,29 @@ async def test_undo_withdraw_and_amendments_work_on_what_it_stored(released, env
 
             await eventually(points, [6])
             await verify(new)
+
+
+async def test_an_event_whose_rounds_each_had_their_own_roster_goes_on_as_a_family(released, env, tmp_path):
+    async with httpx.AsyncClient(timeout=60, verify=False, trust_env=False) as http:
+        with released("0.2") as old:
+            admin = Caller(http, old.url, old.key)
+            first = await admin.create("cup.round-1")
+            cup = await admin.create("cup", **{"from": {"boards": ["cup.round-*"]}}, current=first.name)
+            await first.post("players", [{"player": "1", "name": "Ada"}, {"player": "2", "name": "Cheat"}])
+            await first.put("teams", [{"player": "1", "team": "Red"}])
+            await first.fill({"1": 5, "2": 9})
+            await first.post("bans", {"player": "2"})
+            second = Board(admin, (await cup.post("rounds", {"after": first.name}))["current"])
+            await second.put("teams", [{"player": "1", "team": "Blue"}])
+            roster = (await second.get("players"))["players"]
+
+        with Server(tmp_path, env=env) as new:
+            admin.url, rounds = new.url, Board(admin, "cup.round-*")
+            third = Board(admin, (await cup.post("rounds", {"after": second.name}))["current"])
+            assert (await third.get("players"))["players"] == roster
+            await rounds.delete("bans", player="2")
+            for board, team in (first, "Red"), (second, "Blue"), (third, "Blue"):
+                await board.fill({"1": 6, "2": 1})
+                assert [(e["name"], e["score"]) for e in await board.entries(group=team)] == [("Ada", 6)]
+            await eventually(cup.scores, [("1", 18), ("2", 11)])
+            await verify(new)

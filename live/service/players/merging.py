@@ -158,7 +158,7 @@ async def _pass_tier(access: Access, giver: str, taker: str) -> None:
         return
     seat = seated[-1]
     tier = leagues.tier_of(seat.cohort) or ""
-    if seat.start and board.has_sealed(seat.period):
+    if seat.was_played and board.has_sealed(seat.period):
         period = board.calendar.named(seat.period)
         if standing := (await seating.standings(access.revision, period, [giver], public=False)).get(giver):
             tier = leagues.tier_after(league, standing)

@@ -120,7 +120,7 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
         ],
         held=[*map(HeldScore.of, dossier.held)],
         log=[LogLine.of(line, access) for line in audit.of_player(db, board.id, player)],
-        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats if seat.start],
+        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats if seat.was_played],
         scores=[*described(access, player, dossier, newest_first(access, dossier))],
     )
 
