@@ -7,6 +7,8 @@ const NEEDS_NEW_TOKEN = ["token_expired", "token_revoked", "unauthorized"];
 const NEVER_SUCCEEDS = ["invalid", "too_large"];
 const WORTH_RESENDING = ["network", "unavailable", "rate_limited"];
 const MOST_QUEUED = 10_000;
+/** The largest prime of seven hexadecimal digits. */
+const CHECK_PRIME = 268_435_399n;
 // Not written inside `new URL`, where bundlers would take the server's address for a file to bundle.
 const MODULE_URL = import.meta.url;
 
@@ -48,8 +50,28 @@ export function formatRank({ rank, estimated, percentile }, locale) {
 
 /** 128 random bits as text. Unlike crypto.randomUUID, this exists on plain HTTP too. */
 export function randomId() {
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  return hex(crypto.getRandomValues(new Uint8Array(16)));
+}
+
+function hex(bytes) {
   return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+/** A guest's secret as a code that a person can type. The manual gives the format. */
+function codeOf(secret) {
+  const digits = /^[0-9a-f]{32}$/.test(secret) ? `1${secret}` : `2${hex(new TextEncoder().encode(secret))}`;
+  const check = (BigInt(`0x${digits}`) % CHECK_PRIME).toString(16).padStart(7, "0");
+  return (digits + check).toUpperCase().replace(/.{5}(?=.)/g, "$&-");
+}
+
+function secretIn(code) {
+  const typed = code.toUpperCase().replace(/[^0-9A-Z]/g, "");
+  const digits = typed.replaceAll("O", "0").replace(/[IL]/g, "1");
+  const body = digits.slice(1, -7);
+  const bytes = Uint8Array.from(body.match(/../g) ?? [], (pair) => parseInt(pair, 16));
+  const secret = digits[0] === "1" ? body.toLowerCase() : new TextDecoder().decode(bytes);
+  if (codeOf(secret).replaceAll("-", "") === digits) return secret;
+  throw new LiveError({ code: "invalid", message: "The recovery code is mistyped or incomplete." });
 }
 
 /** Milliseconds to wait: random, so that clients which failed together do not return together. */
@@ -251,10 +273,41 @@ class Queue {
   }
 
   /** Sends what waits now. Rejects with whatever stands in the way, and the scores stay. */
-  flush() {
-    const sent = this.#sending.then(() => this.#sendAll());
-    this.#sending = sent.catch(() => {});
-    return sent;
+  async flush() {
+    if (await this.sendOwn()) return;
+    throw new LiveError({ code: "unauthorized", message: "The queue waits for its player's token." });
+  }
+
+  /** Sends the scores that the present token can send. Resolves to whether those were all. */
+  sendOwn() {
+    return this.#inTurn(() => this.#sendAll());
+  }
+
+  /** Rejects every score of a guest who is being erased, once none is on its way. */
+  discard(guest) {
+    return this.#inTurn(async () => {
+      await this.#claim(guest);
+      await this.dismiss(guest);
+    });
+  }
+
+  /** Rejects the scores that a guest has left behind, and those of this page that another tab took for them. */
+  async dismiss(guest) {
+    const isTheirs = ({ submission }) => guest && submission.player === guest;
+    let left;
+    await this.#change((state) => {
+      const taken = this.#takenFrom(state.items).filter((item) => isTheirs(item) || item.submission.player == null);
+      left = [...taken, ...state.items.filter(isTheirs)];
+      state.items = state.items.filter((item) => !isTheirs(item));
+    });
+    const message = "The guest who made this score has left the device.";
+    for (const item of left) this.#report(item, { status: "rejected", player: guest, code: "guest_changed", message });
+  }
+
+  #inTurn(action) {
+    const done = this.#sending.then(action);
+    this.#sending = done.catch(() => {});
+    return done;
   }
 
   /** Keeps trying in the background until nothing waits. */
@@ -271,7 +324,7 @@ class Queue {
   async #sendAll() {
     for (;;) {
       await this.#stored.refresh();
-      if (!this.#waiting().length) return;
+      if (!this.#waiting().length) return true;
       if (this.#client.status === "closed") throw new TypeError("The client is closed.");
       const player = await this.#client.player();
       if (player && this.#waiting().some(({ submission }) => submission.player == null))
@@ -280,7 +333,7 @@ class Queue {
       const item = this.#waiting().find(({ submission }) =>
         player ? String(submission.player) === player : submission.player != null,
       );
-      if (!item) throw new LiveError({ code: "unauthorized", message: "The queue waits for its player's token." });
+      if (!item) return !this.#waiting().length;
       await this.#settle(item, await this.#send(item));
     }
   }
@@ -292,9 +345,13 @@ class Queue {
   /** The saved items, after any of this page's that another tab has sent: a repeat fetches their outcome. */
   #waiting() {
     const { items } = this.#read();
+    return [...this.#takenFrom(items), ...items].sort((a, b) => a.submission.sequence - b.submission.sequence);
+  }
+
+  /** This page's items that another tab has taken out of the saved ones. */
+  #takenFrom(items) {
     const saved = new Set(items.map(({ submission }) => submission.sequence));
-    const own = [...this.#awaited].filter(([sequence]) => !saved.has(sequence)).map(([, { item }]) => item);
-    return [...own, ...items].sort((a, b) => a.submission.sequence - b.submission.sequence);
+    return [...this.#awaited].filter(([sequence]) => !saved.has(sequence)).map(([, { item }]) => item);
   }
 
   /** Gives the scores that were made before any sign-in to this player, for good. */
@@ -323,6 +380,10 @@ class Queue {
     await this.#change((state) => {
       state.items = state.items.filter((item) => item.submission.sequence !== submission.sequence);
     });
+    this.#report({ board, submission }, outcome);
+  }
+
+  #report({ board, submission }, outcome) {
     this.#awaited.get(submission.sequence)?.resolve(outcome);
     this.#awaited.delete(submission.sequence);
     tell(this.#onSettled, { board, submission, outcome });
@@ -403,7 +464,7 @@ class Connection {
 
 /**
  * Dispatches "status" whenever `status` changes: "connecting", "live", "reconnecting" or "closed".
- * Dispatches "stale" whenever `stale` does.
+ * Dispatches "stale" whenever `stale` does, and "guest" when this tab or another has changed the guest.
  */
 export class Client extends EventTarget {
   status = "connecting";
@@ -420,9 +481,19 @@ export class Client extends EventTarget {
   #timers = new Set();
   #WebSocket;
   #storage;
+  #guest;
   #secret;
+  /** The secret that this tab plays with. Another tab may have saved a newer one. */
+  #secretInUse;
+  /** The secret of a guest whose erasure the server has yet to confirm. */
+  #erasing;
+  #guestChanges = Promise.resolve();
+  #otherTabs;
+  #hearOtherTab = () => this.#updateSecret();
   #lastToken;
+  #submitting = new Set();
   #queue = null;
+  #onSettled;
 
   /** `token` is a string, or a function that gives (a promise of) a fresh one whenever it is called. */
   constructor({ url, token, guest, storage, heartbeat = 10_000, WebSocket = globalThis.WebSocket } = {}) {
@@ -433,7 +504,10 @@ export class Client extends EventTarget {
     if (!/^https?:/.test(this.#url)) throw new TypeError("`url` must start with http:// or https://.");
     this.#storage = storage;
     this.#secret = new Stored(storage, `live-guest ${this.#url}`);
-    this.#tokenSource = guest ? () => this.#signInAsGuest(guest) : token;
+    this.#erasing = new Stored(storage, `live-erasing ${this.#url}`);
+    this.#guest = guest;
+    if (guest === true) this.#listenToOtherTabs();
+    this.#tokenSource = guest ? () => this.#guestToken() : token;
     if (typeof token === "string") this.#lastToken = token;
     this.#heartbeat = heartbeat;
     this.#WebSocket = WebSocket;
@@ -442,6 +516,38 @@ export class Client extends EventTarget {
   /** The id of the player that the token stands for, if it is a player's. A guest signs in for this. */
   async player() {
     return playerOf(await this.#currentToken());
+  }
+
+  /** The code with which any client can sign in as this guest. */
+  async recoveryCode() {
+    return codeOf(await this.#guestSecret());
+  }
+
+  /** False where storage is blocked or full: the next visit is then another guest. */
+  async guestSaved() {
+    await this.#guestSecret();
+    return this.#secret.saved;
+  }
+
+  /** Becomes the guest with this code, once the former guest's scores are sent. Resolves to the new id. */
+  async recover(code) {
+    const secret = secretIn(code);
+    return this.#changeGuest(async () => {
+      const { player } = await this.#signIn(secret);
+      await this.#savedQueue().sendOwn();
+      await this.#updateSecret(() => secret);
+      return player;
+    });
+  }
+
+  /** Erases the guest from the server and from this device, and goes on as a new one. */
+  eraseGuest() {
+    return this.#changeGuest(async () => {
+      const [player, secret] = [await this.player(), this.#secretInUse];
+      await this.#savedQueue().discard(player);
+      await this.#erasing.update(() => secret);
+      await this.#finishErasing();
+    });
   }
 
   /**
@@ -462,7 +568,13 @@ export class Client extends EventTarget {
   }
 
   /** Submits one score or an array. Each gets an id, so sending it again after a failure counts it once. */
-  async submit(board, scores, { query, attempts = 8 } = {}) {
+  submit(board, scores, options) {
+    const submitting = this.#submit(board, scores, options).finally(() => this.#submitting.delete(submitting));
+    this.#submitting.add(submitting);
+    return submitting;
+  }
+
+  async #submit(board, scores, { query, attempts = 8 } = {}) {
     const identified = (score) => ({ ...score, id: score.id || randomId() });
     const items = [scores].flat().map(identified);
     for (let failures = 0; ; failures++) {
@@ -479,11 +591,19 @@ export class Client extends EventTarget {
 
   /** Opens the saved queue, which starts to send what an earlier visit left in it. */
   openQueue({ onSettled } = {}) {
-    if (this.#queue) throw new TypeError("This client's queue is already open.");
-    return (this.#queue = new Queue(this, {
+    if (this.#onSettled) throw new TypeError("This client's queue is already open.");
+    this.#onSettled = onSettled ?? (() => {});
+    return this.#savedQueue();
+  }
+
+  #savedQueue() {
+    return (this.#queue ??= new Queue(this, {
       stored: new Stored(this.#storage, `live-queue ${this.#url}`),
-      onSettled,
-      knownPlayer: () => (this.#lastToken ? requirePlayer(this.#lastToken) : undefined),
+      onSettled: (settled) => this.#onSettled?.(settled),
+      knownPlayer: () => {
+        this.#followSecret();
+        return this.#lastToken ? requirePlayer(this.#lastToken) : undefined;
+      },
       later: (delay, action) => this.#later(delay, action),
     }));
   }
@@ -562,10 +682,15 @@ export class Client extends EventTarget {
     return (await this.#readPlayer(board, "/league", query)).league ?? null;
   }
 
-  /** One player on several boards, given by name or by a prefix that ends in `*`. */
+  /** One player on all their boards, or on those given by name or by a prefix that ends in `*`. */
   async standings(boards, query = {}) {
     const player = query.player ?? (await this.#ownPlayer());
-    return (await this.request("GET", "/v1/players", { query: { ...query, player, boards } })).boards;
+    const found = {};
+    for (let after; ; ) {
+      const page = await this.request("GET", "/v1/players", { query: { ...query, player, boards, after } });
+      Object.assign(found, page.boards);
+      if (!(after = page.next)) return found;
+    }
   }
 
   /** A page of the durable feed. With `wait`, the server holds the request that many seconds for an event. */
@@ -596,6 +721,9 @@ export class Client extends EventTarget {
   close() {
     this.#setStatus("closed");
     this.#watches.clear();
+    globalThis.removeEventListener?.("storage", this.#hearOtherTab);
+    this.#otherTabs?.close();
+    this.#otherTabs = null;
     this.#connection?.drop();
     this.#timers.forEach((timer) => clearTimeout(timer));
   }
@@ -613,10 +741,85 @@ export class Client extends EventTarget {
   }
 
   /** `guest` is the secret, or true for one that this device keeps. Each server gets a secret of its own. */
-  async #signInAsGuest(guest) {
-    if (guest === true) await this.#secret.update((secret) => secret || randomId());
-    const body = { secret: guest === true ? this.#secret.text : guest };
-    return (await this.#fetchAs(undefined, "POST", "/v1/guests", { body })).token;
+  async #guestSecret() {
+    if (!this.#guest) throw new TypeError("This needs a client with `guest`.");
+    if (this.#guest !== true) return this.#guest;
+    await this.#updateSecret((saved) => saved || this.#secretInUse || randomId());
+    return this.#secretInUse;
+  }
+
+  #signIn(secret) {
+    return this.#fetchAs(undefined, "POST", "/v1/guests", { body: { secret } });
+  }
+
+  async #guestToken() {
+    const secret = await this.#guestSecret();
+    const { token } = await this.#signIn(secret);
+    if (this.#guest !== true) return token;
+    // An erasure that cannot be finished yet must not keep the new guest out.
+    await this.#finishErasing().catch(() => {});
+    return secret === this.#secretInUse ? token : this.#guestToken();
+  }
+
+  /** Changes take turns, and each waits for the submissions under way and for an unfinished erasure. */
+  async #changeGuest(change) {
+    if (this.#guest !== true) throw new TypeError("This needs a client with `guest: true`.");
+    const changed = this.#guestChanges.then(async () => {
+      await Promise.allSettled(this.#submitting);
+      await this.#finishErasing();
+      return change();
+    });
+    this.#guestChanges = changed.catch(() => {});
+    return changed;
+  }
+
+  /** The guest is replaced before the server is asked, so that no tab sends a score as them afterwards. */
+  async #finishErasing() {
+    await this.#erasing.refresh();
+    const secret = this.#erasing.text;
+    if (!secret) return;
+    await this.#updateSecret((saved) => (saved && saved !== secret ? saved : randomId()));
+    const { player, token } = await this.#signIn(secret);
+    await this.#fetchAs(token, "DELETE", "/v1/players", { query: { player } });
+    await this.#erasing.update((saved) => (saved === secret ? "" : saved));
+  }
+
+  /** Reads the saved secret, saves what `edit` makes of it, and plays as that guest. */
+  async #updateSecret(edit = (saved) => saved) {
+    let replaced;
+    await this.#secret.update((saved) => {
+      const secret = edit(saved);
+      replaced = saved && saved !== secret;
+      return secret;
+    });
+    if (replaced) this.#otherTabs?.postMessage("changed");
+    await this.#followSecret();
+  }
+
+  /** If the saved secret has changed, lets go of the former guest's token, socket and scores. */
+  #followSecret() {
+    if (this.#guest !== true) return;
+    const [former, saved] = [this.#secretInUse, this.#secret.text];
+    this.#secretInUse = saved || former;
+    if (!former || former === this.#secretInUse) return;
+    const player = playerOf(this.#lastToken);
+    this.#token = this.#lastToken = null;
+    const dismissed = this.#queue?.dismiss(player);
+    this.#connection?.drop();
+    this.dispatchEvent(new Event("guest"));
+    return dismissed;
+  }
+
+  /** The channel serves any storage, but its message can arrive before a change to `localStorage` does. */
+  #listenToOtherTabs() {
+    globalThis.addEventListener?.("storage", this.#hearOtherTab);
+    try {
+      this.#otherTabs = new BroadcastChannel(`live-guest ${this.#url}`);
+      this.#otherTabs.onmessage = this.#hearOtherTab;
+      this.#otherTabs.unref?.(); // A Node program that has finished should not wait for this.
+    } catch {
+      // Without a channel, this tab learns of another guest at its next request.
+    }
   }
 
   async #fetch(method, path, options) {
@@ -646,6 +849,7 @@ export class Client extends EventTarget {
 
   async #currentToken() {
     if (typeof this.#tokenSource !== "function") return this.#tokenSource;
+    if (this.#guest === true) await this.#updateSecret();
     return (this.#token ??= this.#newToken());
   }
 

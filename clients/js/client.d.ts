@@ -104,6 +104,8 @@ export interface Outcome extends Partial<Entry> {
   league?: League;
   /** On a board with `replays`, what `uploadReplay` needs. */
   replay_key?: string;
+  /** What was left out of a score that went through: with the code "name_refused", its name. */
+  warning?: { code: string; message: string };
   /** Why it was rejected. Only the queue gives the message. */
   code?: string;
   message?: string;
@@ -277,7 +279,7 @@ export class LiveError extends Error {
   path?: string;
 }
 
-/** Dispatches "status" whenever `status` changes, and "stale" whenever `stale` does. */
+/** Dispatches "status" and "stale" whenever those change, and "guest" when any tab has changed the guest. */
 export class Client extends EventTarget {
   constructor(options?: ClientOptions);
   readonly status: "connecting" | "live" | "reconnecting" | "closed";
@@ -286,6 +288,15 @@ export class Client extends EventTarget {
 
   /** The id of the player that the token stands for, if it is a player's. A guest signs in for this. */
   player(): Promise<string | undefined>;
+
+  /** The code with which any client can sign in as this guest. */
+  recoveryCode(): Promise<string>;
+  /** False where storage is blocked or full: the next visit is then another guest. */
+  guestSaved(): Promise<boolean>;
+  /** Becomes the guest with this code, once the former guest's scores are sent. Resolves to the new id. */
+  recover(code: string): Promise<string>;
+  /** Erases the guest from the server and from this device, and goes on as a new one. */
+  eraseGuest(): Promise<void>;
 
   /** Opens a view, and returns a function that closes it. */
   watch(query: ViewQuery, onChange: (view: View) => void, onError?: (error: LiveError) => void): () => void;
@@ -316,8 +327,8 @@ export class Client extends EventTarget {
   periods(board: string, query?: { window?: Window; limit?: number }): Promise<PeriodList>;
   parts(board: string, query?: Scope & About & Paging): Promise<PartList>;
   league(board: string, query?: Scope & About): Promise<League | null>;
-  /** One player on several boards, given by name or by a prefix that ends in `*`. */
-  standings(boards: string | string[], query?: Scope & About): Promise<Record<string, Standing | null>>;
+  /** One player on all their boards, or on those given by name or by a prefix that ends in `*`. */
+  standings(boards?: string | string[] | null, query?: Scope & About): Promise<Record<string, Standing | null>>;
   /** A page of the durable feed. `wait` is in seconds. */
   events(query?: Paging & { boards?: string[]; types?: string[]; wait?: number }): Promise<FeedPage>;
 

@@ -12,10 +12,12 @@ from msgspec import Raw
 
 from live import wire
 from live.client.codec import encode
-from live.client.credentials import Credentials, TokenSource, guest_secret, player_of
+from live.client.credentials import Credentials, TokenSource, player_of
 from live.client.errors import LiveError
+from live.client.guest import Guest
 from live.client.queue import Queue, Settled
 from live.client.reads import Player, Reads, Scope
+from live.client.recovery import code_of
 from live.client.transport import Transport, board_path, family_path
 from live.client.writer import Writer
 from live.wire import Number, Submission
@@ -40,13 +42,12 @@ class Client(Reads):
         timeout: float = 30,
         retry_for: float = 30,
     ) -> None:
-        if guest_file is not None:
-            if token is not None:
-                raise TypeError("Client takes `token` or `guest_file`, not both")
-            token = partial(self._sign_in, guest_secret(Path(guest_file)))
+        if guest_file is not None and token is not None:
+            raise TypeError("Client takes `token` or `guest_file`, not both")
         super().__init__(Transport(url, Credentials(token, timeout), timeout, retry_for))
         self._writer = Writer(self._transport)
         self._queues: list[Queue] = []
+        self._guest = None if guest_file is None else Guest(Path(guest_file), self._transport, self._writer)
 
     async def __aenter__(self) -> Self:
         return self
@@ -73,14 +74,31 @@ class Client(Reads):
     @token.setter
     def token(self, token: str | None) -> None:
         self._transport.credentials.assign(token)
+        self._guest = None
 
     async def player(self) -> str | None:
         """The id of the player that the token stands for, if it is a player's. A guest signs in for this."""
         return player_of(await self._transport.retrying(self._transport.credentials.current))
 
-    async def _sign_in(self, secret: str) -> str:
-        response = await self._transport.open_as("", "POST", "/v1/guests", {}, encode({"secret": secret}))
-        return (await self._transport.read(wire.Guest, response)).token
+    def recovery_code(self) -> str:
+        """The code with which any client can sign in as this guest."""
+        return code_of(self._require_guest().secret)
+
+    async def recover(self, code: str, queues: Sequence[Queue]) -> str:
+        """Become the guest with this code, and return their id.
+
+        `queues` are all of the game's queues. The former guest's scores in them are sent first.
+        """
+        return await self._require_guest().recover(code, queues)
+
+    async def erase_guest(self, queues: Sequence[Queue]) -> None:
+        """Erase the guest from the server and from all of the game's `queues`, and go on as a new one."""
+        await self._require_guest().erase(queues)
+
+    def _require_guest(self) -> Guest:
+        if self._guest is None:
+            raise TypeError("expected a client that signs in with `guest_file`")
+        return self._guest
 
     async def submit(
         self,
@@ -166,7 +184,7 @@ class Client(Reads):
         await self._transport.call(object, "PUT", board_path(board, "/members"), body=body)
 
     async def rename(self, name: str, *, player: Player | None = None) -> None:
-        """Rename the player on every board that they are on."""
+        """Name the player on every board, those that they have yet to play too."""
         body = {"player": await self._transport.player(player), "name": name}
         await self._transport.call(object, "PUT", "/v1/players", body=body)
 
@@ -176,6 +194,11 @@ class Client(Reads):
         """Take the player off the board, or out of one group. Returns how many entries went."""
         path, query = board_path(board, "/players"), {"player": player, "group": group, "period": period}
         return (await self._transport.call(dict[str, int], "DELETE", path, query))["removed"]
+
+    async def merge(self, from_: Player, into: Player, *, boards: Iterable[str] | None = None) -> int:
+        """Fold one player into another. Returns on how many boards there were scores to move."""
+        body = {"from": from_, "into": into} | ({} if boards is None else {"boards": list(boards)})
+        return (await self._transport.call(dict[str, int], "POST", "/v1/players/merge", body=body))["boards"]
 
     async def erase_player(self, player: Player) -> int:
         """Erase the player everywhere. Returns how many boards held them."""

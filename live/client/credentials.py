@@ -6,8 +6,8 @@ import os
 import secrets
 import tempfile
 import time
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,14 +29,31 @@ class Credentials:
         self._timeout = timeout
         self._renew_at = 0.0
         self._renewing = asyncio.Lock()
+        self._sockets: set[asyncio.Timeout] = set()
 
     def assign(self, token: str | None) -> None:
         self.token, self._source = token, None
 
+    def change_player(self, source: TokenSource) -> None:
+        self.token, self._source, self._renew_at = None, source, 0
+        while self._sockets:
+            self._sockets.pop().reschedule(0)
+
+    @asynccontextmanager
+    async def as_this_player(self) -> AsyncIterator[None]:
+        """Raises `TimeoutError` when the player changes, so that a socket is opened again as the new one."""
+        async with asyncio.timeout(None) as scope:
+            self._sockets.add(scope)
+            try:
+                yield
+            finally:
+                self._sockets.discard(scope)
+
     async def current(self) -> str:
         """The token without the line break that comes along when it is read from a file; "" for none."""
         async with self._renewing:
-            if self._source and time.time() >= self._renew_at:
+            # A token is thrown away if the player has changed while it was fetched.
+            while self._source and time.time() >= self._renew_at:
                 await self._renew(self._source)
         token = (self.token or "").strip()
         if not token.isprintable():
@@ -91,3 +108,12 @@ def guest_secret(file: Path) -> str:
             os.fsync(draft.fileno())
             os.link(draft.name, file)
     return file.read_text("utf-8-sig").strip()
+
+
+def save_secret(file: Path, secret: str) -> None:
+    """After a crash the file holds the old secret or the new one, whole."""
+    with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
+        draft.write(secret.encode())
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(file)

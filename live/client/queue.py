@@ -74,14 +74,34 @@ class Queue:
 
     async def flush(self) -> None:
         """Send what waits now. Raises whatever stands in the way, and the scores stay."""
+        await self.send_own()
+        if not self._file.is_empty():
+            raise LiveError("unauthorized", "the queue waits for its player's token")
+
+    async def send_own(self) -> None:
+        """Send the scores that the present token can send."""
         async with self._sending:
             while not self._file.is_empty():
                 if player := player_of(await self._transport.credentials.current()):
                     self._file.claim(player)
                 # A player's token cannot send another player's scores. Those wait for their owner's.
                 if not (waiting := self._file.first(player)):
-                    raise LiveError("unauthorized", "the queue waits for its player's token")
-                self._settle(waiting.sequence, await self._send(waiting))
+                    return
+                settled = await self._send(waiting)
+                self._file.remove(waiting.sequence)
+                self._report(waiting.sequence, settled)
+
+    def holds(self, player: str) -> bool:
+        return self._file.first(player) is not None
+
+    async def discard(self, guest: str) -> None:
+        """Reject the scores of a guest who is being erased, and leave no trace of them in the file."""
+        error = LiveError("guest_changed", "the guest who made this score has left the device")
+        async with self._sending:
+            self._file.claim(guest)
+            for sequence, board, submission in self._file.purge(guest):
+                outcome = Outcome("rejected", guest, code=error.code)
+                self._report(sequence, Settled(board, submission, outcome, error))
 
     async def close(self) -> None:
         """Stop sending. What still waits is sent when the file is next opened."""
@@ -113,8 +133,7 @@ class Queue:
             )
         return Settled(board, submission, outcome)
 
-    def _settle(self, sequence: int, settled: Settled) -> None:
-        self._file.remove(sequence)
+    def _report(self, sequence: int, settled: Settled) -> None:
         if (future := self._awaited.pop(sequence, None)) and not future.done():
             future.set_result(settled.outcome)
         try:

@@ -68,9 +68,19 @@ class QueueFile:
         """The oldest score of this player, or with None of any player who is known."""
         whose, values = ("player = ?", [player]) if player else ("+player IS NOT NULL", [])
         query = f"SELECT * FROM live_waiting WHERE {whose} ORDER BY sequence LIMIT 1"
-        if not (row := self._database.execute(query, values).fetchone()):
-            return None
-        sequence, board, owner, fields = row
+        row = self._database.execute(query, values).fetchone()
+        return self._waiting(*row) if row else None
+
+    def purge(self, player: str) -> list[Waiting]:
+        """Take out the player's scores, and what SQLite keeps of deleted rows in its pages and journal."""
+        with self._database as database:
+            query = "SELECT * FROM live_waiting WHERE player = ? ORDER BY sequence"
+            purged = [self._waiting(*row) for row in database.execute(query, [player])]
+            database.execute("DELETE FROM live_waiting WHERE player = ?", [player])
+        self._database.executescript("PRAGMA journal_size_limit = 0; VACUUM")
+        return purged
+
+    def _waiting(self, sequence: int, board: str, owner: str, fields: bytes) -> Waiting:
         submission = decode(fields, dict) | {"player": owner, "source": self._source, "sequence": sequence}
         return Waiting(sequence, board, submission)
 

@@ -143,12 +143,18 @@ class Reads:
         return await self._get(wire.PeriodList, board, "/periods", window=window, limit=limit)
 
     async def standings(
-        self, player: Player | None = None, boards: str | Iterable[str] = (), **scope: Unpack[Scope]
+        self, player: Player | None = None, boards: str | Iterable[str] = "*", **scope: Unpack[Scope]
     ) -> dict[str, wire.Standing | None]:
-        """One player on several boards, given by name or by a prefix that ends in `*`."""
+        """One player on all their boards, or on those given by name or by a prefix that ends in `*`."""
         names = boards if isinstance(boards, str) else list(boards)
         query = {"player": await self._transport.player(player), "boards": names, **scope}
-        return (await self._transport.call(wire.PlayerStandings, "GET", "/v1/players", query)).boards
+        found: dict[str, wire.Standing | None] = {}
+        while True:
+            page = await self._transport.call(wire.PlayerStandings, "GET", "/v1/players", query)
+            found |= page.boards
+            if not page.next:
+                return found
+            query["after"] = page.next
 
     async def parts(
         self,

@@ -174,7 +174,10 @@ async def _listen(
     requests.append(subscribe)
     try:
         url = transport.locate("/v1/ws")
-        async with transport.session.ws_connect(url, heartbeat=transport.timeout / 2) as socket:
+        async with (
+            transport.credentials.as_this_player(),
+            transport.session.ws_connect(url, heartbeat=transport.timeout / 2) as socket,
+        ):
             for request in requests:
                 await socket.send_frame(encode(request), aiohttp.WSMsgType.TEXT)
             async for frame in socket:

@@ -6,6 +6,7 @@ import re
 from decimal import Decimal
 
 import pytest
+from aiohttp import test_utils, web
 from websockets.asyncio.server import serve
 
 from live.client.codec import encode
@@ -162,6 +163,25 @@ async def test_a_player_reads_a_total_over_a_family(start_game, server, client, 
         "second": [two, 1, True],
         "levels": {one: 1, two: 1, three: None},
     }
+
+
+async def test_standings_on_all_boards_are_read_to_the_last_page(start_game, client, board):
+    entry = {"player": "ada", "score": 1, "at": "2027-01-02T10:00:00Z", "period": "all", "total": 9}
+    pages = {
+        None: {"boards": {"a": entry | {"rank": 1, "percentile": 100}}, "next": "a"},
+        "a": {"boards": {"b": entry | {"rank": 2, "percentile": 90}}},
+    }
+
+    async def answer(request):
+        return web.json_response({"player": "ada"} | pages[request.query.get("after")])
+
+    app = web.Application()
+    app.router.add_get("/v1/players", answer)
+    async with test_utils.TestServer(app) as paging:
+        token = (await player_token(client, board, "ada")).token
+        game = await start_game(f"http://127.0.0.1:{paging.port}", token=token)
+        assert await game("standings") == {"a": 1, "b": 2}
+        await game.quit()
 
 
 @only_csharp

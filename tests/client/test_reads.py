@@ -51,6 +51,11 @@ async def test_ranks_of_players_and_of_scores(client, ten):
     assert await client.standings("nobody", [ten]) == {ten: None}
 
 
+async def test_a_merge_gives_one_players_result_to_another(client, ten):
+    assert await client.merge("p1", "p9", boards=[ten]) == 1
+    assert ranks(await client.top(ten, 2)) == [(1, "p9"), (2, "p2")]
+
+
 async def test_around_friends_and_search(client, ten):
     assert ranks(await client.around(ten, "p5", 1)) == [(4, "p4"), (5, "p5"), (6, "p6")]
     friends = await client.friends(ten, {"p9", "p3", "nobody"})

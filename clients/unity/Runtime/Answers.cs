@@ -108,7 +108,20 @@ namespace Live
 
         public League League => League.In(Json);
 
+        /// <summary>What was left out of a score that went through, or null.</summary>
+        public OutcomeWarning Warning => Json["warning"] is JObject warning ? new OutcomeWarning(warning) : null;
+
         /// <summary>Why the score was rejected.</summary>
+        public string Code => (string)Json["code"];
+
+        public string Message => (string)Json["message"];
+    }
+
+    public sealed class OutcomeWarning : Answer
+    {
+        internal OutcomeWarning(JObject json) : base(json) { }
+
+        /// <summary>"name_refused" if the board does not allow the name.</summary>
         public string Code => (string)Json["code"];
 
         public string Message => (string)Json["message"];

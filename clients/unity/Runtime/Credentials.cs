@@ -19,6 +19,7 @@ namespace Live
         private volatile string token;
         private volatile string refusedToken;
         private double renewAt;
+        private volatile CancellationTokenSource playerChanged = new CancellationTokenSource();
 
         public Credentials(string token, Func<Task<string>> source, TimeSpan timeout)
         {
@@ -30,6 +31,12 @@ namespace Live
         /// <summary>The player of the latest token, known without the network; null before any token.</summary>
         public string KnownPlayer => token == null ? null : RequirePlayer(token);
 
+        /// <summary>Is cancelled when the present player gives way to another.</summary>
+        public CancellationToken PlayerChanged => playerChanged.Token;
+
+        /// <summary>Held while the player changes, and by whoever needs the player to stay the same.</summary>
+        public object PlayerLock { get; } = new object();
+
         private static double Now => DateTimeOffset.UtcNow.ToUnixTimeMilliseconds() / 1000.0;
 
         public async Task<string> Current()
@@ -37,13 +44,29 @@ namespace Live
             await renewing.WaitAsync().ConfigureAwait(false);
             try
             {
-                if (source != null && (Now >= renewAt || token == refusedToken)) await Renew().ConfigureAwait(false);
-                return token;
+                while (true)
+                {
+                    var due = token == null || token == refusedToken || Now >= renewAt;
+                    if (source != null && due) await Renew().ConfigureAwait(false);
+                    // The token is gone again if the player has changed meanwhile.
+                    var current = token;
+                    if (current != null || source == null) return current;
+                }
             }
             finally
             {
                 renewing.Release();
             }
+        }
+
+        /// <summary>The source now stands for another player. The caller holds <see cref="PlayerLock"/>.</summary>
+        public void ChangePlayer()
+        {
+            var former = playerChanged;
+            token = null;
+            playerChanged = new CancellationTokenSource();
+            // Cancelling runs the views' code, which must not happen under the lock.
+            Task.Run(() => former.Cancel());
         }
 
         /// <summary>Whether a new token can be had, and might cure this error.</summary>
@@ -69,12 +92,14 @@ namespace Live
         {
             try
             {
+                var player = playerChanged;
                 var fetching = source();
                 if (await Task.WhenAny(fetching, Task.Delay(timeout)).ConfigureAwait(false) != fetching)
                 {
                     throw new TimeoutException();
                 }
-                token = (await fetching.ConfigureAwait(false)).Trim();
+                var fetched = (await fetching.ConfigureAwait(false)).Trim();
+                lock (PlayerLock) token = player == playerChanged ? fetched : null;
             }
             catch (LiveException error)
             {

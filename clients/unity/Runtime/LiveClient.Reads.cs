@@ -1,5 +1,4 @@
 using System.Collections.Generic;
-using System.Linq;
 using System.Threading.Tasks;
 using Newtonsoft.Json.Linq;
 
@@ -45,15 +44,23 @@ namespace Live
         public Task<Page> SearchAsync(string board, string text, int limit = 20, long? start = null, Scope scope = null) =>
             AsPage(Get(board, "/search", new JObject { ["q"] = text, ["limit"] = limit, ["start"] = start }, scope));
 
-        /// <summary>One player on several boards, given by name or by a prefix that ends in `*`; null where unranked.</summary>
+        /// <summary>One player on all their boards, or on those given by name or by a prefix that ends in `*`.</summary>
         public async Task<IReadOnlyDictionary<string, Entry>> StandingsAsync(
-            IEnumerable<string> boards, string player = null, Scope scope = null)
+            IEnumerable<string> boards = null, string player = null, Scope scope = null)
         {
-            var query = new JObject { ["boards"] = new JArray(boards) };
+            var query = Scope.AddTo(new JObject { ["boards"] = ListOrNull(boards) }, scope);
             query["player"] = await PlayerOr(player).ConfigureAwait(false);
-            var answer = await transport.Call("GET", "/v1/players", Scope.AddTo(query, scope)).ConfigureAwait(false);
-            return ((JObject)answer["boards"]).Properties()
-                .ToDictionary(board => board.Name, board => board.Value is JObject entry ? new Entry(entry) : null);
+            var found = new Dictionary<string, Entry>();
+            do
+            {
+                var page = await transport.Call("GET", "/v1/players", query).ConfigureAwait(false);
+                foreach (var board in (JObject)page["boards"])
+                {
+                    found[board.Key] = board.Value is JObject entry ? new Entry(entry) : null;
+                }
+                query["after"] = (string)page["next"];
+            } while ((string)query["after"] != null);
+            return found;
         }
 
         public async Task<League> LeagueAsync(string board, string player = null, Scope scope = null) =>

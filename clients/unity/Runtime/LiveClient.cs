@@ -13,6 +13,7 @@ namespace Live
     public sealed partial class LiveClient : IDisposable
     {
         private readonly Transport transport;
+        private readonly Guest guest;
 
         public LiveClient(string url, LiveOptions options = null)
         {
@@ -24,8 +25,7 @@ namespace Live
             Func<Task<string>> source = null;
             if (options.GuestFile != null)
             {
-                var secret = SavedFile.Secret(options.GuestFile);
-                source = () => SignIn(secret);
+                source = () => guest.Token();
             }
             else if (options.TokenSource is Func<Task<string>> theirs)
             {
@@ -33,7 +33,10 @@ namespace Live
                 source = () => caller.Run(theirs);
             }
             transport = new Transport(url, new Credentials(options.Token, source, options.Timeout), options);
+            if (options.GuestFile != null) guest = new Guest(options.GuestFile, transport);
         }
+
+        private Guest RequiredGuest => guest ?? throw new InvalidOperationException("This needs a client with GuestFile.");
 
         /// <summary>Ends every request, view and queue. What a queue holds is sent when it is next opened.</summary>
         public void Dispose() => transport.Dispose();
@@ -42,8 +45,27 @@ namespace Live
         public async Task<string> PlayerAsync() =>
             Credentials.PlayerOf(await transport.Retrying(transport.Credentials.Current).ConfigureAwait(false));
 
+        /// <summary>The code with which any client can sign in as this guest.</summary>
+        public string RecoveryCode => RecoveryCodes.Of(RequiredGuest.Secret);
+
+        /// <summary>
+        /// Becomes the guest with this code, and gives their id. `queues` are all of the game's queues. The former
+        /// guest's scores in them are sent first.
+        /// </summary>
+        public Task<string> RecoverAsync(string code, IReadOnlyList<ScoreQueue> queues) => RequiredGuest.Recover(code, queues);
+
+        /// <summary>Erases the guest from the server and from all of the game's `queues`, and goes on as a new one.</summary>
+        public Task EraseGuestAsync(IReadOnlyList<ScoreQueue> queues) => RequiredGuest.Erase(queues);
+
         /// <summary>Sends a score now. It gets an id, so sending it again after a failure counts it once.</summary>
-        public async Task<Outcome> SubmitAsync(string board, Submission submission)
+        public Task<Outcome> SubmitAsync(string board, Submission submission)
+        {
+            var submitting = Submit(board, submission);
+            guest?.StayUntil(submitting);
+            return submitting;
+        }
+
+        private async Task<Outcome> Submit(string board, Submission submission)
         {
             var body = submission.ToJson();
             if (string.IsNullOrEmpty(submission.Id)) body["id"] = Guid.NewGuid().ToString("N");
@@ -76,7 +98,7 @@ namespace Live
             return (bool)(await transport.Upload(Transport.BoardPath(board, "/replay"), query, replay).ConfigureAwait(false))["kept"];
         }
 
-        /// <summary>Renames the player on every board that they are on.</summary>
+        /// <summary>Names the player on every board, those that they have yet to play too.</summary>
         public async Task RenameAsync(string name, string player = null)
         {
             var body = new JObject { ["name"] = name };
@@ -99,11 +121,5 @@ namespace Live
 
         private async Task<string> PlayerOr(string named) =>
             named ?? Credentials.RequirePlayer(await transport.Retrying(transport.Credentials.Current).ConfigureAwait(false));
-
-        private async Task<string> SignIn(string secret)
-        {
-            var body = new JObject { ["secret"] = secret };
-            return (string)(await transport.Send(null, "POST", "/v1/guests", null, body).ConfigureAwait(false))["token"];
-        }
     }
 }

@@ -51,7 +51,7 @@ namespace Live
             {
                 var bytes = new byte[16];
                 using (var random = RandomNumberGenerator.Create()) random.GetBytes(bytes);
-                Write(path, Convert.ToBase64String(bytes));
+                Write(path, RecoveryCodes.Hex(bytes));
             }
             return File.ReadAllText(path).Trim();
         }

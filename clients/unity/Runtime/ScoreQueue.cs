@@ -81,10 +81,11 @@ namespace Live
             Transport.BoardPath(board);
             var item = submission.ToJson();
             item["board"] = board;
-            item["player"] = submission.Player ?? transport.Credentials.KnownPlayer;
             var outcome = new TaskCompletionSource<Outcome>(TaskCreationOptions.RunContinuationsAsynchronously);
+            lock (transport.Credentials.PlayerLock)
             lock (awaited)
             {
+                item["player"] = submission.Player ?? transport.Credentials.KnownPlayer;
                 if (items.Count >= MostQueued)
                 {
                     throw new LiveException("too_large", $"The queue is full: it holds {MostQueued} scores");
@@ -102,14 +103,41 @@ namespace Live
         /// <summary>Sends what waits now. Throws whatever stands in the way, and the scores stay.</summary>
         public async Task FlushAsync()
         {
+            if (await SendOwn().ConfigureAwait(false)) return;
+            throw new LiveException("unauthorized", "The queue waits for its player's token");
+        }
+
+        /// <summary>Sends the scores that the present token can send. True if those were all.</summary>
+        internal async Task<bool> SendOwn()
+        {
             await sending.WaitAsync(transport.Closed).ConfigureAwait(false);
             try
             {
                 while (Count > 0)
                 {
                     var item = First(Credentials.PlayerOf(await transport.Credentials.Current().ConfigureAwait(false)));
-                    Settle(item, await Send(item).ConfigureAwait(false));
+                    if (item == null) return false;
+                    Settle(new[] { item }, await Send(item).ConfigureAwait(false));
                 }
+                return true;
+            }
+            finally
+            {
+                sending.Release();
+            }
+        }
+
+        internal bool Holds(string player) => First(player) != null;
+
+        /// <summary>Rejects every score of a guest who is being erased, once none is on its way.</summary>
+        internal async Task Discard(string guest)
+        {
+            await sending.WaitAsync(transport.Closed).ConfigureAwait(false);
+            try
+            {
+                JObject[] theirs;
+                lock (awaited) theirs = items.Where(item => (Owner(item) ?? guest) == guest).ToArray();
+                Settle(theirs, Rejected(guest, "guest_changed", "The guest who made this score has left the device"));
             }
             finally
             {
@@ -134,7 +162,7 @@ namespace Live
             }
         }
 
-        /// <summary>The oldest score that a token of this player, or with null a trusted one, can send.</summary>
+        /// <summary>The oldest score that a token of this player, or with null a trusted one, can send, if any.</summary>
         private JObject First(string player)
         {
             lock (awaited)
@@ -145,8 +173,7 @@ namespace Live
                     Save(items.Select(item => Owner(item) == null ? OwnedBy(player, item) : item));
                 }
                 // A player's token cannot send another player's scores. Those wait for their owner's.
-                return items.FirstOrDefault(item => player == null ? Owner(item) != null : Owner(item) == player)
-                    ?? throw new LiveException("unauthorized", "The queue waits for its player's token");
+                return items.FirstOrDefault(item => player == null ? Owner(item) != null : Owner(item) == player);
             }
         }
 
@@ -161,28 +188,28 @@ namespace Live
             }
             catch (LiveException error) when (IsDefinite(error))
             {
-                return new Outcome(new JObject
-                {
-                    ["status"] = "rejected",
-                    ["player"] = Owner(item),
-                    ["code"] = error.Code,
-                    ["message"] = error.Message,
-                });
+                return Rejected(Owner(item), error.Code, error.Message);
             }
         }
 
-        private void Settle(JObject item, Outcome outcome)
+        private static Outcome Rejected(string player, string code, string message) =>
+            new Outcome(new JObject { ["status"] = "rejected", ["player"] = player, ["code"] = code, ["message"] = message });
+
+        private void Settle(JObject[] leaving, Outcome outcome)
         {
-            lock (awaited)
+            lock (awaited) Save(items.Except(leaving));
+            foreach (var item in leaving)
             {
-                Save(items.Where(other => other != item));
-                if (awaited.TryGetValue((long)item["sequence"], out var waiting)) waiting.TrySetResult(outcome);
-                awaited.Remove((long)item["sequence"]);
+                lock (awaited)
+                {
+                    if (awaited.TryGetValue((long)item["sequence"], out var waiting)) waiting.TrySetResult(outcome);
+                    awaited.Remove((long)item["sequence"]);
+                }
+                caller.Post(() =>
+                {
+                    if (!transport.Closed.IsCancellationRequested) onSettled?.Invoke((string)item["board"], outcome);
+                });
             }
-            caller.Post(() =>
-            {
-                if (!transport.Closed.IsCancellationRequested) onSettled?.Invoke((string)item["board"], outcome);
-            });
         }
 
         /// <summary>Memory changes only once the file has, so that a full disk leaves the two alike.</summary>

@@ -44,15 +44,17 @@ namespace Live
             {
                 string token = null;
                 LiveException error;
+                var playerChanged = transport.Credentials.PlayerChanged;
                 try
                 {
                     token = await transport.Credentials.Current();
-                    error = await Listen(token);
+                    error = await Listen(token, playerChanged);
                 }
                 catch (Exception failure)
                 {
                     error = failure as LiveException ?? transport.Unreachable(failure);
                 }
+                if (playerChanged.IsCancellationRequested) continue;
                 // A token that runs out is routine, and the game need not hear of it.
                 if (transport.Credentials.RenewsAfter(error, token) && failures++ == 0) continue;
                 if (connected) Show(false);
@@ -66,10 +68,10 @@ namespace Live
         }
 
         /// <summary>Shows one socket's messages until the server ends the view, and returns its reason.</summary>
-        private async Task<LiveException> Listen(string token)
+        private async Task<LiveException> Listen(string token, CancellationToken playerChanged)
         {
             using (var socket = new ClientWebSocket())
-            using (var lost = CancellationTokenSource.CreateLinkedTokenSource(stopping.Token))
+            using (var lost = CancellationTokenSource.CreateLinkedTokenSource(stopping.Token, playerChanged))
             using (lost.Token.Register(socket.Abort))
             {
                 lost.CancelAfter(transport.Timeout);

@@ -22,6 +22,8 @@ class Game : SynchronizationContext
     LiveClient client;
     ScoreQueue queue;
 
+    ScoreQueue[] Queues => queue == null ? new ScoreQueue[0] : new[] { queue };
+
     static void Main(string[] arguments)
     {
         // Here a fraction is written with a comma, which must never reach the server.
@@ -65,10 +67,20 @@ class Game : SynchronizationContext
                 if (command["guest"] != null) options.GuestFile = Path.Combine(folder, "guest");
                 if (command["token_file"] != null) options.TokenSource = TokenInFile;
                 if (command["timeout"] != null) options.Timeout = TimeSpan.FromSeconds((double)command["timeout"]);
+                if (command["retry_for"] != null) options.RetryFor = TimeSpan.FromSeconds((double)command["retry_for"]);
                 client = new LiveClient((string)command["url"], options);
                 return null;
             case "player":
                 return await client.PlayerAsync();
+            case "recovery_code":
+                return client.RecoveryCode;
+            case "recover":
+                return await client.RecoverAsync((string)command["code"], Queues);
+            case "erase":
+                await client.EraseGuestAsync(Queues);
+                return null;
+            case "standings":
+                return (await client.StandingsAsync()).ToDictionary(own => own.Key, own => own.Value.Rank);
             case "submit":
                 return Summary(await client.SubmitAsync(board, submission));
             case "rank":
@@ -223,5 +235,7 @@ class Game : SynchronizationContext
 
     static JArray Ranks(Ranking page) => new JArray(page.Entries.Select(entry => new JArray(entry.Rank, entry.Player)));
 
-    static object[] Summary(Outcome outcome) => new object[] { outcome.Status, outcome.Entry?.Score, outcome.Code };
+    static object[] Summary(Outcome outcome) => outcome.Warning is OutcomeWarning warning
+        ? new object[] { outcome.Status, outcome.Entry?.Score, outcome.Code, warning.Code, warning.Message }
+        : new object[] { outcome.Status, outcome.Entry?.Score, outcome.Code };
 }

@@ -21,7 +21,8 @@ def ranks(page):
 
 
 def summary(outcome):
-    return [outcome.status, outcome.score, outcome.code]
+    warning = [outcome.warning.code, outcome.warning.message] if outcome.warning else []
+    return [outcome.status, outcome.score, outcome.code, *warning]
 
 
 async def token_in_file():
@@ -56,13 +57,27 @@ async def follow(views, handle):
 class Game:
     def __init__(self):
         self.watching = {}
+        self.queue = None
 
-    async def connect(self, url, guest=False, token=None, token_file=False):
+    async def connect(self, url, guest=False, token=None, token_file=False, retry_for=30):
         guest_file = FOLDER / "guest" if guest else None
-        self.client = Client(url, token_in_file if token_file else token, guest_file=guest_file)
+        token = token_in_file if token_file else token
+        self.client = Client(url, token, guest_file=guest_file, retry_for=retry_for)
 
     async def player(self):
         return await self.client.player()
+
+    async def recovery_code(self):
+        return self.client.recovery_code()
+
+    async def recover(self, code):
+        return await self.client.recover(code, [] if self.queue is None else [self.queue])
+
+    async def erase(self):
+        await self.client.erase_guest([] if self.queue is None else [self.queue])
+
+    async def standings(self):
+        return {board: own.rank for board, own in (await self.client.standings()).items()}
 
     async def submit(self, board, score, name=None):
         return summary(await self.client.submit(board, score=score, name=name))
@@ -130,8 +145,8 @@ class Game:
     async def open_queue(self):
         self.queue = self.client.open_queue(FOLDER / "queue", lambda left: say(settled=summary(left.outcome)))
 
-    async def add(self, board, score, wait=False):
-        outcome = self.queue.add(board, score)
+    async def add(self, board, score, name=None, wait=False):
+        outcome = self.queue.add(board, score, name=name)
         return summary(await outcome) if wait else None
 
     async def flush(self):

@@ -11,6 +11,7 @@ export interface Command {
   score: number;
   ghost: number[];
   name?: string;
+  code: string;
   friend: string;
   group: string;
   family: string;
@@ -19,7 +20,8 @@ export interface Command {
 }
 
 const ranks = ({ entries }: { entries: Entry[] }) => entries.map(({ rank, player }) => [rank, player]);
-const summary = ({ status, score, code }: Outcome) => [status, score, code];
+const summary = ({ status, score, code, warning }: Outcome) =>
+  warning ? [status, score, code, warning.code, warning.message] : [status, score, code];
 
 export class Game {
   client!: Client;
@@ -37,6 +39,11 @@ export class Game {
       this.client = new Client({ url, guest, token: token_file ? inFile : token, storage: this.storage });
     },
     player: () => this.client.player(),
+    recovery_code: () => this.client.recoveryCode(),
+    recover: ({ code }: Command) => this.client.recover(code),
+    erase: () => this.client.eraseGuest(),
+    standings: async () =>
+      Object.fromEntries(Object.entries(await this.client.standings()).map(([board, own]) => [board, own?.rank])),
     submit: async ({ board, score, name }: Command) => summary(await this.client.submit(board, { score, name })),
     rank: async ({ board }: Command) => (await this.client.rank(board))?.rank,
     read: async ({ board, friend }: Command) => ({
@@ -93,8 +100,8 @@ export class Game {
     open_queue: () => {
       this.queue = this.client.openQueue({ onSettled: ({ outcome }) => this.say({ settled: summary(outcome) }) });
     },
-    add: async ({ board, score, wait }: Command) => {
-      const outcome = this.queue.add(board, { score });
+    add: async ({ board, score, name, wait }: Command) => {
+      const outcome = this.queue.add(board, { score, name });
       return wait ? summary(await outcome) : null;
     },
     flush: () => this.queue.flush(),
