@@ -77,4 +77,5 @@ class Across:
         host = await self.table.board_for(boards[0], "host")
         answer, code = await outcome(host.caller.post("/v1/players/merge", body))
         assert (code or answer["boards"]) == merging.merge(boards, giver, taker)
+        self.table.merged_away.add(giver)
         self.table.replays.merge(giver, taker)

@@ -170,7 +170,7 @@ async def check_events(table):
             break
         after = page["next"]
     for model in table.world.boards.values():
-        streams, expected = _streams(told[model.name]), _streams(model.story.told)
+        streams, expected = (_streams(own, table.merged_away) for own in (told[model.name], model.story.told))
         if isinstance(model, DerivedBoard):
             await _check_leaders(table, model, told[model.name])
             streams, expected = {None: streams[None]}, {None: expected[None]}
@@ -190,12 +190,12 @@ async def _check_leaders(table, model, told):
             assert plain(leaders[-1]["player"]) == entries[0]["player"]
 
 
-def _streams(told):
+def _streams(told, merged_away):
     """The events of each ranking, and under None all the others. Each has every freeze and thaw.
 
     One array changes its rankings one after the other, and periods that end together come in any order.
     """
-    told = [_comparable(event) for event in told]
+    told = [_comparable(event, merged_away) for event in told]
     rankings = {(data["period"], data.get("group")) for type, data in told if type in _OF_A_MOVE}
     streams = {}
     for ranking in (None, *rankings):
@@ -213,9 +213,12 @@ def _streams(told):
     return streams
 
 
-def _comparable(event):
+def _comparable(event, merged_away):
+    """An event that a merge sets off may be published before or after the old id has lost its name."""
     data = plain(event.data)
-    for part, id_field, _ in events.mentions(data):
+    for part, id_field, name_field in events.mentions(data):
+        if part[id_field] in merged_away:
+            part.pop(name_field, None)
         part[id_field] = events.ERASED if part[id_field].startswith("erased-") else part[id_field]
     if event.type == "score.held":
         data = {"player": data["player"], "score": float(data["score"]), "reason": data["reason"]}

@@ -24,7 +24,7 @@ class Table:
         self.world, self.prefix = World(), unique("game")
         # A group has the id of a player, who must never be taken for it.
         self.players = [*self.dice.sample(PLAYERS, self.dice.pick(4, 7, 12)), GROUPS[0]]
-        self.stand_ins = set()
+        self.stand_ins, self.merged_away = set(), set()
         self.replays = Replays(self)
         self.record = Record(stage.env["DATABASE_URL"])
         self._final_until = {}
