@@ -13,8 +13,8 @@ from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Revise
 from live.ranking.effects import ERASURE
+from live.ranking.player_commands import Revise
 from live.record.by_player import audit, whereabouts
 from live.record.sql.database import Transaction
 from live.service.backend import Backend

@@ -1,4 +1,4 @@
-from live.ranking import commands, effects
+from live.ranking import commands, effects, player_commands
 from live.ranking.commands import HeldSubmission, Line, Trace
 from live.ranking.effects import Origin
 from live.ranking.encoding import encode, encode_commands, pack, read_entry, unpack, write_entry
@@ -49,7 +49,7 @@ def test_an_entry_that_a_journal_holds_today_stays_readable():
 
 
 def test_a_command_names_itself_and_leaves_out_defaults():
-    sent = unpack(encode(commands.Rename("ada", "")))
+    sent = unpack(encode(player_commands.Rename("ada", "")))
     assert sent == {b"command": b"Rename", b"player": b"ada", b"name": b""}
 
 

@@ -3,7 +3,7 @@ import random
 from collections import defaultdict
 
 from live.errors import Unavailable
-from live.ranking.commands import Rename
+from live.ranking.player_commands import Rename
 from live.store.keys import Keyspace
 from live.store.shard_rules import ShardRules
 from live.store.write_queue import FLUSH_COST, SMALL_WRITE, Piece, ShardWrite, Write, WriteQueue

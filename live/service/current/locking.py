@@ -14,8 +14,9 @@ import msgspec
 
 from live.errors import Unavailable, unknown_board
 from live.ranking.addresses import Address
-from live.ranking.commands import Act, Amend, Begin, Lock, Put, Result, Revise, Step, Trace
+from live.ranking.commands import Result, Trace
 from live.ranking.effects import ERASURE
+from live.ranking.player_commands import Act, Amend, Begin, Lock, Put, Revise, Step
 from live.record.by_player import players
 from live.service.backend import Backend
 from live.service.current.access import Access

@@ -15,8 +15,8 @@ from live.batching import in_parts
 from live.errors import Invalid, quoted
 from live.ranking import fields, leagues, patterns
 from live.ranking.board import Board, decode_board
-from live.ranking.commands import NO_GROUPS, Ban, Enrol, Note, Step, Together, Unban, Unlist
 from live.ranking.periods import window_of
+from live.ranking.player_commands import NO_GROUPS, Ban, Enrol, Note, Step, Together, Unban, Unlist
 from live.record import boards
 from live.record.by_player import players, whereabouts
 from live.record.by_player.audit import ECHO

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from live.ranking import patterns
 from live.ranking.board import Board
-from live.ranking.commands import Ban, Enrol, Rename
+from live.ranking.player_commands import Ban, Enrol, Rename
 from live.record.by_player import players
 from live.record.by_player.players import Facts
 from live.record.sql.database import Transaction

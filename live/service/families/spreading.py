@@ -15,7 +15,7 @@ from live.auth.callers import ADMIN, OWNER, Caller
 from live.batching import in_parts
 from live.errors import Refusal, Unavailable
 from live.ranking import patterns
-from live.ranking.commands import Enrol, Rename
+from live.ranking.player_commands import Enrol, Rename
 from live.record import boards
 from live.record.by_player import audit, players, whereabouts
 from live.record.by_player.audit import ECHO, Logged

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from live.errors import Refusal, quoted
-from live.ranking import commands, fields, leagues
+from live.ranking import fields, leagues, player_commands
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Note, Step
 from live.ranking.ledger import Removal
+from live.ranking.player_commands import Note, Step
 from live.record.by_player import audit as recorded_audit
 from live.record.by_player.audit import Logged
 from live.service.current.access import Access
@@ -40,7 +40,7 @@ async def ban(access: Access, body: Whom) -> Ban:
     async with locked(access, player) as action:
         changes = dict.fromkeys(filter(access.board.can_change, action.results), b"")
         note = Note(player, audit.line(access, "ban"), action.traces(changes))
-        await action.commit(action.puts(changes), [commands.Ban(player), note])
+        await action.commit(action.puts(changes), [player_commands.Ban(player), note])
     return Ban(player, True)
 
 
@@ -62,7 +62,7 @@ async def check_may_lift(access: Access, player: str) -> None:
 async def lift_erased(access: Access, player: str) -> bool:
     """Returns whether the player had a ban from before their erasure."""
     if found := await inheriting.with_erased_bans(access.revision, [player]):
-        await access.revision.send([commands.Unban(access.board.erased_ban(player))])
+        await access.revision.send([player_commands.Unban(access.board.erased_ban(player))])
     return bool(found)
 
 
@@ -85,7 +85,7 @@ async def lift(access: Access, player: str, only_if_banned: bool) -> None:
             # These were all reached before this freeze.
             changes |= {address._replace(public=True): result for address, result in changes.items()}
         line = audit.line(access, "unban", [ban.id for ban in bans], traced=True)
-        last: list[Step] = [commands.Unban(player), Note(player, line, editor.action.traces(changes))]
+        last: list[Step] = [player_commands.Unban(player), Note(player, line, editor.action.traces(changes))]
         await editor.action.commit([*editor.action.puts(changes), *await editor.seatings(refolded)], last)
 
 
@@ -133,18 +133,18 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
         removal = removal_on(board, query.group, period, known)
         changes = dict.fromkeys(filter(removal.covers, action.results), b"")
         rejections = [
-            commands.Reject(player, waiting.id)
+            player_commands.Reject(player, waiting.id)
             for waiting in editor.dossier.held
             if all(map(removal.covers, held.as_attempt(access, waiting).rankings))
         ]
         steps: list[Step] = [*action.puts(changes), *rejections]
-        last: list[Step] = [commands.Unlist(player)] if query.roster else []
+        last: list[Step] = [player_commands.Unlist(player)] if query.roster else []
         has_attempts = any(own and removal.covers(address) for address, own in editor.ledger.inputs.items())
         if steps or last or has_attempts or editor.dossier.facts.banned:
             last.append(
                 Note(player, audit.line(access, "remove", **removal._asdict()), action.traces(changes))
             )
         if board.rules.league and not (query.group or period):
-            last.append(commands.Unseat(player))
+            last.append(player_commands.Unseat(player))
         await action.commit(steps, [*last, *action.revisions("remove")])
     return Removed(sum(not address.public for address in changes))

@@ -13,9 +13,10 @@ from live.clock import SECOND
 from live.errors import Refusal
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt
-from live.ranking.commands import CountAttempts, Line, Note, Rename, Result, Step, TakeSeat
+from live.ranking.commands import Line, Result
 from live.ranking.leagues import OPEN, Seat
 from live.ranking.ledger import Ledger
+from live.ranking.player_commands import CountAttempts, Note, Rename, Step, TakeSeat
 from live.record.by_player import held, ledgers, players, replays, seats
 from live.record.sql.database import Transaction
 from live.service.current.access import Access

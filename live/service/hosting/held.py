@@ -10,7 +10,8 @@ from live import codec
 from live.errors import Refusal, quoted
 from live.ranking.addresses import shard_of
 from live.ranking.attempts import Attempt, rankings_of, replay_key
-from live.ranking.commands import UNCLOSED, Manner, Reject, Score, Scores
+from live.ranking.commands import UNCLOSED, Manner, Score, Scores
+from live.ranking.player_commands import Reject
 from live.ranking.rungs import REPLAY
 from live.ranking.times import NEVER
 from live.record.by_player import held, replays

@@ -9,7 +9,7 @@ from live import wire
 from live.auth.callers import SUBMITTER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, leagues
-from live.ranking.commands import Enrol
+from live.ranking.player_commands import Enrol
 from live.service.current.access import Access
 from live.service.families import inheriting
 from live.service.hosting.roster import Accepted

@@ -12,7 +12,7 @@ from live import codec
 from live.errors import Refusal
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Announce, Reveal
+from live.ranking.player_commands import Announce, Reveal
 from live.record.by_player import held, players, reveals
 from live.record.sql.database import Transaction
 from live.service.current.access import Access

@@ -10,7 +10,7 @@ from live.errors import Invalid
 from live.ranking import fields, names
 from live.ranking.addresses import stored_id
 from live.ranking.board import GUESTS, Board, decode_board
-from live.ranking.commands import Rename
+from live.ranking.player_commands import Rename
 from live.record import boards
 from live.record.by_player import players
 from live.record.sql.database import Transaction

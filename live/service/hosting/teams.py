@@ -11,7 +11,7 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Note
+from live.ranking.player_commands import Note
 from live.record.by_player import players
 from live.record.sql.database import Transaction
 from live.service.current.access import Access

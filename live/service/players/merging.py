@@ -16,9 +16,10 @@ from live.errors import Invalid, Refusal, Unavailable, quoted
 from live.ranking import fields, leagues
 from live.ranking.addresses import Address, shard_of
 from live.ranking.attempts import Attempt, sender_name
-from live.ranking.commands import Enrol, GiveFirstSeat, Manner, Note, Reject, Rename, Scores, Step, Unlist
+from live.ranking.commands import Manner, Scores
 from live.ranking.ledger import Removal
 from live.ranking.patterns import is_prefix
+from live.ranking.player_commands import Enrol, GiveFirstSeat, Note, Reject, Rename, Step, Unlist
 from live.record.by_player import held as recorded_held
 from live.record.by_player import players, replays, seats, whereabouts
 from live.service.backend import Backend

@@ -16,8 +16,8 @@ from live.errors import Refusal, Unavailable
 from live.ranking import fields, stand_ins
 from live.ranking.addresses import Address
 from live.ranking.board import Board
-from live.ranking.commands import Ban, Erase, GiveSeat, Reject, Step
 from live.ranking.effects import ERASURE
+from live.ranking.player_commands import Ban, Erase, GiveSeat, Reject, Step
 from live.record import boards
 from live.record.by_player import audit, held, players, seats, whereabouts
 from live.record.rankings import trail

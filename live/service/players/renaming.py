@@ -7,7 +7,7 @@ from live.auth.callers import HOST, PLAYER, SUBMITTER
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, names, patterns
 from live.ranking.board import GUESTS
-from live.ranking.commands import Rename
+from live.ranking.player_commands import Rename
 from live.record import boards
 from live.record.by_player import whereabouts
 from live.service.backend import Backend
