@@ -2,6 +2,7 @@
 // An event is a derived board with a running round. Its other boards are found from its name.
 
 import { titleOf } from "./format.js";
+import { isPrefix, reaches } from "./patterns.js";
 
 /** @import { Board } from "./types.js" */
 
@@ -10,6 +11,13 @@ export const isEvent = (board) => Boolean(board.from && board.current);
 
 /** Starts the name of each round, which ends in its number. @param {string} event */
 export const roundPrefix = (event) => `${event}.round-`;
+
+/**
+ * The family of an event's rounds, which holds its roster. An event that lists its rounds by name has none.
+ * @param {Board} event
+ */
+export const familyOf = ({ from, current = "" }) =>
+  from?.boards.find((pattern) => isPrefix(pattern) && reaches([pattern], current));
 
 /** @param {string} event */
 export const teamsBoard = (event) => `${event}.teams`;

@@ -1,15 +1,17 @@
-// The front page: a card for each public board, with its top three live.
+// The front page: a card for each public board or event, with its top three live, and one for each family.
 
 import { Client } from "../client.js";
 import { addressWith, option } from "../common/address.js";
-import { byId, el, setText } from "../common/dom.js";
-import { eventOf, within } from "../common/event.js";
+import { byId, el, fill, setText } from "../common/dom.js";
+import { isEvent } from "../common/event.js";
 import { counted, nounOf, titleOf } from "../common/format.js";
+import { boardsIn } from "../common/grouping.js";
 import { Standings } from "../common/standings.js";
 import { isLasting } from "../common/story.js";
 import "../common/theme.js";
+import { readPage } from "./paging.js";
 
-const BOARDS_ON_A_PAGE = 24;
+const NAMED_IN_A_FAMILY = 3;
 const LOOK_AGAIN_AFTER = 5000;
 const client = new Client();
 const cards = new Map();
@@ -18,10 +20,10 @@ function addCard(name) {
   const standings = new Standings(el("div.compact"), { label: `Top three of ${name}` });
   const [title, summary] = [el("bdi"), el("p.muted")];
   const link = el("a", { href: `b/${encodeURIComponent(name)}` }, title);
-  let noun;
+  let noun, rounds;
   const showTop = (view) => {
     standings.show(view);
-    const notes = [counted(view.total, noun), view.frozen && "frozen", view.stale && "delayed"];
+    const notes = [counted(view.total, noun), rounds, view.frozen && "frozen", view.stale && "delayed"];
     setText(summary, notes.filter(Boolean).join(" · "));
   };
   const card = {
@@ -29,7 +31,8 @@ function addCard(name) {
     stop: client.watch({ board: name, view: "top", limit: 3 }, showTop, (error) => {
       if (isLasting(error)) removeCard(name);
     }),
-    configure(board) {
+    configure({ board }) {
+      rounds = isEvent(board) && counted(board.sources.length, "round");
       noun = nounOf(board);
       setText(title, titleOf(board));
       standings.element.setAttribute("aria-label", `Top three of ${titleOf(board)}`);
@@ -40,6 +43,25 @@ function addCard(name) {
   return card;
 }
 
+function addFamilyCard(family) {
+  const names = el("ul.members");
+  const link = el("a", { href: addressWith({ family, after: "" }) }, family);
+  const card = {
+    element: el("article.panel", {}, el("h2", {}, link), el("p.muted", {}, "A family of boards"), names),
+    stop() {},
+    configure(item) {
+      const titles = boardsIn(item).map(titleOf);
+      if (titles.length > NAMED_IN_A_FAMILY) titles.splice(NAMED_IN_A_FAMILY, Infinity, "and more");
+      fill(
+        names,
+        titles.map((title) => el("li", {}, el("bdi", {}, title))),
+      );
+    },
+  };
+  cards.set(family, card);
+  return card;
+}
+
 function removeCard(name) {
   cards.get(name).stop();
   cards.get(name).element.remove();
@@ -47,22 +69,22 @@ function removeCard(name) {
 }
 
 /** Cards that stay are not moved, so that a focused link keeps its focus. */
-function showBoards(boards) {
-  for (const name of cards.keys()) if (!boards.some(({ board }) => board === name)) removeCard(name);
-  boards.forEach((board, i) => {
-    const card = cards.get(board.board) ?? addCard(board.board);
-    card.configure(within(board, eventOf(board.board, boards)));
+function showItems(items) {
+  const names = items.map((item) => item.family ?? item.board.board);
+  for (const name of cards.keys()) if (!names.includes(name)) removeCard(name);
+  items.forEach((item, i) => {
+    const card = cards.get(names[i]) ?? (item.family ? addFamilyCard : addCard)(names[i]);
+    card.configure(item);
     if (!card.element.isConnected) byId("boards").insertBefore(card.element, byId("boards").children[i]);
   });
 }
 
 async function load() {
   try {
-    const query = { limit: BOARDS_ON_A_PAGE, after: option("after") };
-    const { boards, next } = await client.request("GET", "/v1/boards", { query });
-    showBoards(boards);
+    const { items, next } = await readPage(client, option("after"), option("family"));
+    showItems(items);
     Object.assign(byId("more"), { hidden: !next, href: addressWith({ after: next }) });
-    setText(byId("notice"), boards.length ? "" : "No public boards yet. The first will appear here.");
+    setText(byId("notice"), items.length ? "" : "No public boards yet. The first will appear here.");
   } catch (error) {
     setText(byId("notice"), error.message);
   }
@@ -73,4 +95,5 @@ async function keepLoading() {
   setTimeout(keepLoading, LOOK_AGAIN_AFTER);
 }
 
+if (option("family")) setText(document.querySelector("h1"), option("family"));
 keepLoading();
