@@ -1,5 +1,5 @@
 // @ts-check
-// A player's attempts in their dialog, for every season and round, each with Withdraw or Restore, and Edit.
+// A player's attempts, for every season and round, each with Withdraw or Restore, and Edit.
 
 import { boardPath } from "../common/address.js";
 import { el, fill, setText } from "../common/dom.js";
@@ -8,6 +8,8 @@ import { isLasting } from "../common/story.js";
 import { button, download, form, list } from "./controls.js";
 import { explain } from "./refusals.js";
 import { resultFields } from "./score-field.js";
+
+/** @import { BoardSet } from "./board-set.js" */
 
 /**
  * @typedef {object} Attempt
@@ -22,7 +24,7 @@ import { resultFields } from "./score-field.js";
  * @property {string} [replay_key]
  */
 
-/** @typedef {Attempt & {board: string, round: string}} Listed */
+/** @typedef {Attempt & {board: string}} Listed */
 
 const AT_A_TIME = 10;
 const MOST = 1000;
@@ -34,27 +36,26 @@ const nameOf = (period) => (period.startsWith("S") ? `Season ${period.slice(1)}`
 
 /**
  * Offers the replay of an attempt or a held score as a file.
- * @param {any} desk
+ * @param {any} client
  * @param {string} board
  * @param {{player: string, replay_key?: string}} attempt
  */
-export function replayButton(desk, board, { player, replay_key: key }) {
+export function replayButton(client, board, { player, replay_key: key }) {
   const save = async () => {
     const options = { query: { player, key }, as: "blob" };
-    download(`${board}-${key}.bin`, await desk.client.request("GET", boardPath(board, "/replay"), options));
+    download(`${board}-${key}.bin`, await client.request("GET", boardPath(board, "/replay"), options));
   };
   return key && button("Replay", save);
 }
 
 /**
- * @param {any} desk
+ * @param {BoardSet} boards
  * @param {string} player
  * @param {string} who
  * @param {() => Promise<void>} onChange
  */
-export function attemptsSection(desk, player, who, onChange) {
-  /** @type {{board: string, title: string}[]} */
-  const boards = desk.event ? [...desk.event.board.sources].reverse() : [{ board: desk.board.board, title: "" }];
+export function attemptsSection(boards, player, who, onChange) {
+  const { client } = boards;
   const [editor, note] = [el("div"), el("p.muted", { role: "status" })];
   const rows = list(draw, "No attempts are kept.", { guarded: true });
   let limit = AT_A_TIME;
@@ -64,17 +65,10 @@ export function attemptsSection(desk, player, who, onChange) {
   });
 
   async function read() {
-    const query = { player, limit };
-    const pages = await Promise.all(
-      boards.map(({ board }) => desk.client.request("GET", boardPath(board, "/attempts"), { query })),
-    );
-    const inRounds = pages.map(({ attempts }, index) => {
-      const { board, title } = boards[index];
-      return attempts.map((/** @type {Attempt} */ attempt) => ({ ...attempt, board, round: title }));
-    });
-    rows.show(inRounds.flat());
-    older.hidden = limit === MOST || !pages.some(({ next }) => next);
-    if (!pages.every(({ history }) => history))
+    const { attempts, next, history } = await boards.read("attempts", { player, limit });
+    rows.show(attempts);
+    older.hidden = limit === MOST || !next;
+    if (!history)
       setText(note, "This board keeps no history, so only entered and held scores are here.");
   }
 
@@ -88,7 +82,7 @@ export function attemptsSection(desk, player, who, onChange) {
     const question = `${final.map(nameOf).join(", ")}: those standings are final. Change them all the same?`;
     if (final.length && !confirm(question)) return;
     const put = () =>
-      desk.client.request("PUT", boardPath(board, `/attempts/${id}`), { body: { ...change, final } });
+      client.request("PUT", boardPath(board, `/attempts/${id}`), { body: { ...change, final } });
     try {
       await put().catch((/** @type {any} */ error) => (isLasting(error) ? Promise.reject(error) : put()));
     } catch (error) {
@@ -104,6 +98,9 @@ export function attemptsSection(desk, player, who, onChange) {
    * @param {string} shown
    */
   function edit(attempt, shown) {
+    /** @type {(method: string, route: string, options: object) => Promise<unknown>} */
+    const call = (method, route, options) => client.request(method, boardPath(attempt.board, route), options);
+    const desk = { board: boards.settingsOf(attempt.board), call };
     const result = resultFields(desk, `In place of ${shown}`, attempt);
     const change = async () => save(attempt, await result.read(), `${shown} changed.`);
     fill(editor, form("Save attempt", change, result.elements));
@@ -113,8 +110,9 @@ export function attemptsSection(desk, player, who, onChange) {
   /** @param {Listed} attempt */
   function draw(attempt) {
     const { state, sender } = attempt;
-    const score = formatScore(attempt.score, desk.board);
-    const where = [attempt.round, ...attempt.periods.filter((period) => period !== "all").map(nameOf)];
+    const score = formatScore(attempt.score, boards.settingsOf(attempt.board));
+    const periods = attempt.periods.filter((period) => period !== "all").map(nameOf);
+    const where = [boards.originOf(attempt.board), ...periods];
     const heading = [...where, STATES[state]].filter(Boolean).join(", ");
     const origin = [KINDS[attempt.kind], sender && [" by ", el("bdi", {}, sender)], `, ${dateAndTime(attempt.at)}`];
     /** @type {(label: string, action: () => unknown) => Element} */
@@ -132,7 +130,7 @@ export function attemptsSection(desk, player, who, onChange) {
         (state === "counted" || state === "held") && offer("Withdraw", withdraw),
         state === "withdrawn" && offer("Restore", restore),
         state === "counted" && offer("Edit", () => edit(attempt, score)),
-        replayButton(desk, attempt.board, { ...attempt, player }),
+        replayButton(client, attempt.board, { ...attempt, player }),
       ),
     );
   }

@@ -2,16 +2,17 @@
 
 import { boardPath } from "../common/address.js";
 import { el } from "../common/dom.js";
-import { eventOf, isEvent, roundPrefix, teamsBoard } from "../common/event.js";
-import { titleOf } from "../common/format.js";
+import { roundPrefix, teamsBoard } from "../common/event.js";
+import { boardsIn, grouped } from "../common/grouping.js";
+import { reaches } from "../common/patterns.js";
 import { randomId } from "../client.js";
-import { field, form, input, list, panel } from "./controls.js";
-import { reaches } from "./credential.js";
+import { deskAddress } from "./addresses.js";
+import { boardList, readBoards } from "./board-list.js";
+import { field, form, input, panel } from "./controls.js";
 import { createEvent } from "./event.js";
 import { newEventFields } from "./event-settings.js";
+import { findPlayerPanel } from "./player-screen.js";
 import { NEW_BOARD, settingsFields } from "./settings.js";
-
-const deskAddress = (board) => `host?${new URLSearchParams({ board })}`;
 
 function slugOf(title) {
   const words = title
@@ -80,25 +81,18 @@ export function otherBoardScreen({ session }, board) {
 }
 
 export async function boardsScreen(account) {
-  const { client, session, isHost } = account;
-  let boards = [];
-  for (let after; after !== null;) {
-    const page = await client.request("GET", "/v1/boards", { query: { after } });
-    boards.push(...page.boards.filter(({ board }) => reaches(session.boards, board)));
-    after = boards.length < 1000 ? page.next : null;
-  }
-  const events = boards.filter(isEvent);
-  boards = boards.filter(({ board }) => !eventOf(board, events));
-  if (!isHost && boards.length === 1) location.replace(deskAddress(boards[0].board));
-  const link = (board) => el("a.choice", { href: deskAddress(board.board) }, el("bdi", {}, titleOf(board)));
-  const links = list((board) => el("li", {}, link(board)), "No boards yet.");
-  links.show(boards);
+  const { isHost } = account;
+  const { boards, families } = await readBoards(account);
+  const items = grouped(boards, families);
+  const desks = items.flatMap(boardsIn);
+  if (!isHost && desks.length === 1) location.replace(deskAddress(desks[0].board));
+  const search = isHost && boards.length > 0 && findPlayerPanel(account);
   return [
     el("h1", {}, "Host console"),
     el(
       "div.columns",
       {},
-      panel("Your boards", links.element),
+      el("div.stack", {}, search, panel("Your boards", boardList(items))),
       isHost && panel("New board", creationForm(account)),
     ),
   ];

@@ -15,12 +15,6 @@ const STRONGEST_FIRST = [
 ];
 const [EVERY_BOARD, SOME_BOARDS, SCOREKEEPER, REFUSED] = STRONGEST_FIRST;
 
-/** Whether a token's `boards` include the one called `name`. */
-export const reaches = (patterns, name) =>
-  patterns.some((pattern) =>
-    pattern.endsWith("*") ? name.startsWith(pattern.slice(0, -1)) : name === pattern,
-  );
-
 function keyFor({ role, boards }) {
   if (role === "submitter") return SCOREKEEPER;
   return boards.includes("*") ? EVERY_BOARD : SOME_BOARDS;

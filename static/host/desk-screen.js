@@ -117,7 +117,7 @@ export function deskScreen(account, name) {
 
   function show() {
     if (!main.isReady) return;
-    const { board, status } = main.round ?? main;
+    const { board, heldCount: held } = main.round ?? main;
     const heading = titleOf(within(board, main.board));
     clocks.board = board;
     document.title = `${heading} · Console`;
@@ -125,7 +125,7 @@ export function deskScreen(account, name) {
     setText(notice, "");
     // This console's own socket is among those counted.
     if (main.status) setText(viewers, counted(Math.max(0, main.status.viewers - 1), "viewer"));
-    setText(heldCount, status?.held ? ` ${formatNumber(status.held)}` : "");
+    setText(heldCount, held ? ` ${formatNumber(held)}` : "");
     [frozen.hidden, body.hidden] = [!board.frozen && !main.board.frozen, false];
     behind.hidden = !main.round || board.board === main.board.current;
     setText(otherRound, `Another round is running. What you enter here goes to ${titleOf(board)}.`);

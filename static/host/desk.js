@@ -1,7 +1,10 @@
 // What the tabs of one board share: its settings, its routes, and news of what other people do to it.
 
 import { boardPath } from "../common/address.js";
+import { familyOf } from "../common/event.js";
+import { reaches } from "../common/patterns.js";
 import { isLasting } from "../common/story.js";
+import { BoardSet } from "./board-set.js";
 import { Roster } from "./roster.js";
 import { upload } from "./upload.js";
 
@@ -14,6 +17,8 @@ export class Desk {
   roster = new Roster((query) => this.call("GET", "/players", { query: { ...query, unnamed: true } }));
   /** `{viewers, held, hidden, next, last}`; only a host may ask for it. */
   status = null;
+  /** How many scores wait in Review; in an event, those of every round. */
+  heldCount = 0;
   /** How many players were hidden when a reveal was sent that the server has not answered. */
   unansweredReveal = null;
   /** For the desk of a round, that of its event. */
@@ -22,6 +27,7 @@ export class Desk {
   isTyping = () => false;
   #isClosed = false;
   #name;
+  #shared;
   #tabListeners = [];
   #cleanUps = [];
   #onRead;
@@ -38,9 +44,20 @@ export class Desk {
     poll();
   }
 
-  /** Calls a route of this board. */
-  call(method, route, options) {
-    return this.client.request(method, boardPath(this.#name, route), options);
+  /** The boards that share a roster, a Review and a log with this one: its event's rounds, or it alone. */
+  get shared() {
+    if (this.#shared) return this.#shared;
+    const prefix = this.event?.board && familyOf(this.event.board);
+    const isShared = prefix && reaches([prefix], this.#name) && reaches(this.session.boards, prefix);
+    const alone = [this.#name, this.event ? "this round" : "this board"];
+    const [pattern, inWords] = isShared ? [prefix, "every round"] : alone;
+    const known = (name) => (name === this.#name ? this.board : undefined);
+    return (this.#shared = new BoardSet(this.client, pattern, inWords, known));
+  }
+
+  /** Calls a route of this board, or of the board `on`. */
+  call(method, route, { on = this.#name, ...options } = {}) {
+    return this.client.request(method, boardPath(on, route), options);
   }
 
   upload(route, file, options) {
@@ -92,7 +109,7 @@ export class Desk {
   }
 
   leaveTab() {
-    [this.#tabListeners, this.isTyping] = [[], () => false];
+    [this.#tabListeners, this.isTyping, this.#shared] = [[], () => false, null];
     for (const cleanUp of this.#cleanUps.splice(0)) cleanUp();
   }
 
@@ -114,6 +131,11 @@ export class Desk {
   }
 
   async #readStatus() {
-    this.status = await this.call("GET", "/status");
+    const { shared } = this;
+    const [status, inFamily] = await Promise.all([
+      this.call("GET", "/status"),
+      shared.prefix && shared.call("GET", "/held", { query: { limit: 1 } }),
+    ]);
+    [this.status, this.heldCount] = [status, inFamily ? inFamily.total : status.held];
   }
 }

@@ -4,8 +4,8 @@
 
 import { addressWith, option } from "../common/address.js";
 import { isEvent, teamsBoard } from "../common/event.js";
+import { reaches } from "../common/patterns.js";
 import { watchStory } from "../common/story.js";
-import { reaches } from "./credential.js";
 import { Desk } from "./desk.js";
 import { roundsOf } from "./event.js";
 

@@ -3,8 +3,8 @@
 // completes an action goes last, so an action that was cut short is finished by pressing its button again.
 
 import { boardPath } from "../common/address.js";
-import { isEvent, roundPrefix, teamsBoard } from "../common/event.js";
-import { reaches } from "./credential.js";
+import { familyOf, isEvent, roundPrefix, teamsBoard } from "../common/event.js";
+import { reaches } from "../common/patterns.js";
 
 /** @import { Board } from "../common/types.js" */
 
@@ -107,7 +107,7 @@ export async function showParts(desk, isOnShow) {
   await Promise.all(partsOf(desk).map((board) => put(desk, board, { concealed: !isOnShow })));
 }
 
-/** Its links go too, or they would reach the next event of this name. @param {any} desk */
+/** Its links and its roster go too, or they would reach the next event of this name. @param {any} desk */
 export async function deleteEvent(desk) {
   const { client, board, session } = desk;
   const own = reachOf(desk);
@@ -116,7 +116,8 @@ export async function deleteEvent(desk) {
   const links = tokens.filter(({ boards }) => boards.every((pattern) => own.includes(pattern)));
   const revoke = (/** @type {{id: string}} */ { id }) => client.request("DELETE", `/v1/tokens/${id}`);
   await Promise.all(links.filter(({ id }) => id !== session.id).map(revoke));
-  for (const name of [...partsOf(desk), board.board]) await deleteBoard(desk, name);
+  const family = own.filter((pattern) => pattern === familyOf(board));
+  for (const name of [...partsOf(desk), ...family, board.board]) await deleteBoard(desk, name);
   await Promise.all(links.filter(({ id }) => id === session.id).map(revoke));
 }
 

@@ -1,8 +1,8 @@
 // @ts-check
 // A form that takes pasted text or a file. The server reads it, first for a preview and then to write it.
 
-import { el, fill } from "../common/dom.js";
-import { counted } from "../common/format.js";
+import { el, fill, select } from "../common/dom.js";
+import { counted, titleOf } from "../common/format.js";
 import { throttled } from "../common/throttle.js";
 import { field, form, input, toast } from "./controls.js";
 import { drawReading } from "./import-preview.js";
@@ -30,6 +30,17 @@ const FOR_RESULTS = {
 };
 
 /**
+ * From when a pasted roster's teams count. It has a choice to offer once there are several rounds.
+ * @param {any} desk
+ */
+function teamsFromMenu({ event, shared }) {
+  /** @type {{board: string}[]} */
+  const later = shared.prefix ? event.board.sources.slice(1) : [];
+  const choices = later.map((round) => [round.board, `From ${titleOf(round)} on`]);
+  return select([["", "In every round"], ...choices], "");
+}
+
+/**
  * @param {any} desk
  * @param {{roster: boolean, scope?: () => object}} options `scope` gives the ranking that results go into.
  */
@@ -39,6 +50,8 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
   const box = el("textarea", { rows: roster ? 6 : 3, placeholder: words.placeholder });
   const chooser = input({ type: "file" });
   const shown = el("div.stack.preview", { "aria-busy": "false" });
+  const teamsFrom = teamsFromMenu(desk);
+  const teamsField = Object.assign(field("These teams count", teamsFrom), { hidden: true });
   /** The host's answers to the server's questions. @type {import("./import-preview.js").Answers} */
   let answers = { columns: {} };
   /** The preview of what is in the form now, or nothing if it is yet to be asked for. */
@@ -57,7 +70,9 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
       ...answers,
       columns: JSON.stringify(answers.columns),
       roster,
-      teams: Boolean(desk.event?.teams),
+      teams: roster || Boolean(desk.event?.teams),
+      family: desk.shared.prefix,
+      teams_from: teamsFrom.value || undefined,
       preview: isPreview,
     };
     return desk.upload("/import", source(), { query, timeout: PATIENCE });
@@ -72,12 +87,15 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
   async function preview() {
     const asked = (current = source() && send(true));
     shown.ariaBusy = String(Boolean(asked));
+    teamsField.hidden ||= !asked;
     if (!asked) return void fill(shown);
     const parts = await asked.then(
       (reading) => drawReading(reading, { board: desk.board, roster, answers, answer }),
       (error) => el("p.problem", {}, explain(error)),
     );
+    const { teams = {} } = await asked.catch(() => ({ teams: undefined }));
     if (asked !== current) return;
+    teamsField.hidden = !roster || teamsFrom.length < 2 || !Object.keys(teams).length;
     const focused = shown.contains(document.activeElement) && document.activeElement?.getAttribute("name");
     fill(shown, parts);
     if (focused) shown.querySelector(`[name="${CSS.escape(focused)}"]`)?.focus();
@@ -104,7 +122,7 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
     const { count } = await send(false);
     const done = roster ? `${counted(count, "player")} added` : `${counted(count, "result")} imported`;
     toast(setsTeams ? `${done}, and teams set.` : `${done}.`);
-    box.value = chooser.value = "";
+    box.value = chooser.value = teamsFrom.value = "";
     startAgain();
     desk.roster.expire();
     await desk.refresh();
@@ -119,5 +137,6 @@ export function importForm(desk, { roster, scope = () => ({}) }) {
     startAgain();
   };
   const file = field("Or choose a file", chooser, "CSV, Excel, OpenDocument or JSON.");
-  return { element: form(words.submit, write, field(words.paste, box, words.hint), file, shown), preview };
+  const element = form(words.submit, write, field(words.paste, box, words.hint), file, shown, teamsField);
+  return { element, preview };
 }

@@ -2,8 +2,9 @@
 
 import { el, fill, select } from "../common/dom.js";
 import { dateAndTime } from "../common/format.js";
+import { reaches } from "../common/patterns.js";
 import { button, field, form, input, list, panel, toast } from "./controls.js";
-import { reaches, remember } from "./credential.js";
+import { remember } from "./credential.js";
 import { roundOptions } from "./event.js";
 import { siteLinkFields } from "./site-link.js";
 import { copyField, isLoopback, makeToken, publicRoot, withOptions, withToken } from "./sharing.js";

@@ -1,4 +1,4 @@
-// The latest lines of the board's log, each score with its undo.
+// The latest lines of the log of a board, or of every round of its event, each score with its undo.
 
 import { el, setText } from "../common/dom.js";
 import { formatNumber, formatScore, timeOfDay } from "../common/format.js";
@@ -14,15 +14,17 @@ const VERBS = {
   withdraw: "withdrawn",
   restore: "restored",
   rename: "named",
-  move: "moved to another team",
+  enrol: "put in groups",
+  move: "put in a team",
+  merge: "merged",
   ban: "banned",
   unban: "unbanned",
   remove: "removed",
   approve: "approved",
   reject: "rejected",
 };
-/** Each name of a pasted roster is a line of the log, and those would bury the scores. */
-const WITHOUT_NAMES = Object.keys(VERBS).filter((action) => action !== "rename");
+/** Each name and team of a pasted roster is a line of the log, and those would bury the scores. */
+const WITHOUT_ROSTER = Object.keys(VERBS).filter((action) => !["rename", "enrol", "move"].includes(action));
 
 export function logPanel(desk) {
   let limit = LINES_AT_A_TIME;
@@ -31,14 +33,16 @@ export function logPanel(desk) {
     const { score, label } = line;
     const mayUndo = line.action === "score" && !line.undone && (line.mine || desk.isHost);
     const undo = async () => {
-      await desk.insist("POST", `/log/${encodeURIComponent(line.id)}/undo`).catch((error) => {
+      const route = `/log/${encodeURIComponent(line.id)}/undo`;
+      await desk.insist("POST", route, { on: line.board }).catch((error) => {
         throw new Error(explain(error, label), { cause: error });
       });
       toast(score, " for ", el("bdi", {}, label), " undone.");
     };
     const who = line.mine ? "you" : el("bdi", {}, line.by);
     const words = [`${VERBS[line.action] ?? line.action} by `, who, ` at ${timeOfDay(line.at)}`];
-    const note = el("small.muted", {}, words, line.held && ", held for review");
+    const round = line.round ? [el("bdi", {}, line.round), ": "] : null;
+    const note = el("small.muted", {}, round, words, line.held && ", held for review");
     return el(
       "li",
       { "data-action": line.action },
@@ -57,17 +61,19 @@ export function logPanel(desk) {
   });
   older.hidden = true;
   desk.onRefresh(async () => {
-    const actions = names.checked ? null : WITHOUT_NAMES.join();
-    const { log, next } = await desk.call("GET", "/log", { query: { limit, actions } });
+    const actions = names.checked ? null : WITHOUT_ROSTER.join();
+    const { shared } = desk;
+    const { log, next } = await shared.read("log", { limit, actions });
     const inWords = (line) => ({
       ...line,
       label: desk.roster.label(line),
-      score: line.score == null ? "" : formatScore(line.score, desk.board),
+      score: line.score == null ? "" : formatScore(line.score, shared.settingsOf(line.board)),
+      round: shared.originOf(line.board),
     });
     lines.show(log.map(inWords));
     older.hidden = !next || limit === MOST_LINES;
     setText(cut, next && older.hidden ? `Only the latest ${formatNumber(MOST_LINES)} are shown.` : "");
   });
-  const choice = desk.isHost && checkbox("Also list added and renamed players", names);
+  const choice = desk.isHost && checkbox("Also list names and teams", names);
   return panel("Latest entries", lines.element, older, cut, choice);
 }

@@ -1,20 +1,23 @@
-// The console: signs in, then shows the list of boards or the desk of one.
+// The console: signs in, then shows the list of boards, the desk of one, or the page of a player.
 
 import { Client } from "../client.js";
 import { option, reloadOnNewToken, tokenIn } from "../common/address.js";
 import { byId, el, fill, setText } from "../common/dom.js";
+import { reaches } from "../common/patterns.js";
 import { isLasting } from "../common/story.js";
 import "../common/theme.js";
 import { boardsScreen, otherBoardScreen } from "./boards.js";
 import { field, form, input } from "./controls.js";
-import { currentToken, forget, markRefused, reaches, remember } from "./credential.js";
+import { currentToken, forget, markRefused, remember } from "./credential.js";
 import { deskScreen } from "./desk-screen.js";
+import { playerScreen } from "./player-screen.js";
 import { explain, NOT_VALID } from "./refusals.js";
 
 const TRY_AGAIN_AFTER = 2000;
 
 async function screenFor(account) {
-  const board = option("board");
+  const [board, player] = [option("board"), option("player")];
+  if (player && account.isHost) return playerScreen(account, player);
   if (!board) return boardsScreen(account);
   return (reaches(account.session.boards, board) ? deskScreen : otherBoardScreen)(account, board);
 }

@@ -1,14 +1,17 @@
-// The host's dialog for one player: correct their score, edit their attempts, rename, ban, unban or remove them.
+// The host's dialog for one player: correct their score or attempts, rename, ban, remove or merge them.
 
-import { boardPath } from "../common/address.js";
 import { el, fill } from "../common/dom.js";
 import { formatScore } from "../common/format.js";
+import { playerAddress } from "./addresses.js";
 import { attemptsSection } from "./attempts.js";
-import { button, field, form, input, toast } from "./controls.js";
-import { roundsOf } from "./event.js";
+import { button, form, toast } from "./controls.js";
+import { mergeSection } from "./merge.js";
+import { playerActions } from "./player-actions.js";
 import { explain } from "./refusals.js";
 import { resultFields } from "./score-field.js";
 import { teamForm } from "./team-field.js";
+
+const MATCHES_SHOWN = 20;
 
 async function entryOf(desk, player) {
   try {
@@ -17,14 +20,6 @@ async function entryOf(desk, player) {
     if (error.code === "unranked") return null;
     throw error;
   }
-}
-
-/** A small button beside the words that explain it. */
-function sideAction(label, action, words) {
-  const sheet = form(label, action, el("p.muted", {}, words));
-  sheet.className = "side-action";
-  sheet.querySelector("button").className = "danger";
-  return sheet;
 }
 
 /** A correction names the score that the host saw, so that it cannot overwrite one that came in meanwhile. */
@@ -58,19 +53,19 @@ function correctionForm(desk, entry, who, finish) {
 }
 
 export async function editPlayer(desk, player) {
+  const { shared } = desk;
   const entry = await entryOf(desk, player);
   const line = { ...desk.roster.lookUp(player), ...entry };
   const who = desk.roster.label(line);
   const correction = el("div");
   const showResult = (result) => fill(correction, result && correctionForm(desk, result, who, finish));
-  const attempts = attemptsSection(desk, player, who, async () => {
+  const attempts = attemptsSection(shared, player, who, async () => {
     await desk.refresh();
     showResult(await entryOf(desk, player));
   });
   await attempts.read();
   if (document.querySelector("dialog[open]")) return;
   showResult(entry);
-  const name = input({ value: line.name || player, required: true, dir: "auto" });
 
   function finish(done) {
     dialog.close();
@@ -83,20 +78,10 @@ export async function editPlayer(desk, player) {
     finish(done);
   }
 
-  /** In an event, a name, a ban and a removal hold for every round. */
-  async function change(done, method, route, options) {
-    for (const board of desk.event ? roundsOf(desk.event) : [desk.board.board])
-      await desk.client.request(method, boardPath(board, route), options);
-    await showChange(done);
+  async function find(text) {
+    const matches = desk.roster.matching(text);
+    return { players: matches.slice(0, MATCHES_SHOWN), more: matches.length > MATCHES_SHOWN };
   }
-
-  const where = desk.event ? "every round" : "this board";
-  const rename = () => change("renamed", "POST", "/players", { body: [{ player, name: name.value.trim() }] });
-  const ban = () => change("banned", "POST", "/bans", { body: { player } });
-  const unban = () => change("unbanned", "DELETE", "/bans", { query: { player } });
-  const remove = () =>
-    confirm(`Remove ${who} and all their results from ${where}? This cannot be undone.`) &&
-    change("removed", "DELETE", "/players", { query: { player, roster: true } });
 
   const dialog = el(
     "dialog.panel.stack",
@@ -110,11 +95,9 @@ export async function editPlayer(desk, player) {
     correction,
     attempts.element,
     desk.event?.teams && teamForm(desk, line, showChange),
-    form("Rename", rename, field("Name", name)),
-    line.banned
-      ? sideAction("Unban", unban, "Lifting the ban puts their results back.")
-      : sideAction("Ban", ban, `A ban takes them off ${where} until you lift it.`),
-    sideAction("Remove", remove, "For a player who was added by mistake."),
+    playerActions(shared, line, who, showChange),
+    mergeSection(shared, line, find, (taker) => showChange(`merged into ${desk.roster.label(taker)}`)),
+    el("a", { href: playerAddress(player, shared.pattern) }, "See this player on all your boards"),
   );
   document.body.append(dialog);
   dialog.showModal();

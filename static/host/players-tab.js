@@ -11,7 +11,7 @@ import { editPlayer } from "./player.js";
 export function playersTab(desk) {
   const picker = playerPicker(desk, { label: "Find", onPick: ({ player }) => editPlayer(desk, player) });
   const team = desk.event?.teams ? "set their team, or to " : "";
-  const advice = el("p.muted", {}, `Tap a player to ${team}correct, rename, ban or remove them.`);
+  const advice = el("p.muted", {}, `Tap a player to ${team}correct, rename, ban, remove or merge them.`);
   return [
     panel("Add players", importForm(desk, { roster: true }).element),
     panel("Roster", advice, picker.element),

@@ -9,6 +9,7 @@ const BY_CODE = {
   token_expired: () => "This link has expired. Ask the host for a new one.",
   token_revoked: () => "The host has revoked this link, or deleted its board.",
   banned: (who) => `${who} is banned. A host can lift the ban in Players.`,
+  not_on_roster: (who) => `${who} has been taken off the roster, so this score was not saved.`,
   no_attempts_left: (who) => `${who} has no attempts left. Undoing or withdrawing one gives it back.`,
   event_not_open: (who) => `Scoring has not opened yet, so the score of ${who} was not saved.`,
   season_not_started: (who) => `The first season has not begun, so the score of ${who} was not saved.`,

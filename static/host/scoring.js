@@ -17,6 +17,12 @@ function outcome({ status, held, rank, score }, board) {
   return `saved; their ${formatScore(score, board)} still stands.`;
 }
 
+/** Puts a newcomer on the roster of every round. A scorekeeper can do that only by naming them. */
+function addToEvent({ client, shared, isHost }, { player, name }) {
+  if (isHost) return shared.call("POST", "/players", { body: [{ player, name }] });
+  return client.request("PUT", "/v1/players", { body: { player, name } });
+}
+
 function scoreForm(desk, line, onDone) {
   const { board, client } = desk;
   const who = desk.roster.label(line);
@@ -29,8 +35,16 @@ function scoreForm(desk, line, onDone) {
     const typed = await result.read();
     const id = (ids[JSON.stringify(typed)] ??= randomId());
     const submission = { player: line.player, ...typed, id, name: line.isNew ? line.name : undefined };
-    const options = { query: { log: true }, attempts: 3 };
-    const answer = await client.submit(board.board, submission, options).catch((error) => {
+    // A host may have removed the player since this form was opened.
+    const rostered = Boolean(line.name && !line.isNew);
+    const options = { query: { log: true, rostered }, attempts: 3 };
+    const send = async () => {
+      const answer = await client.submit(board.board, submission, options);
+      if (line.isNew && desk.shared.prefix) await addToEvent(desk, line);
+      return answer;
+    };
+    const answer = await send().catch((error) => {
+      if (error.code === "not_on_roster") desk.roster.expire();
       const advice = isLasting(error) ? "" : " Press Save score again: it counts once.";
       throw new Error(explain(error, who) + advice, { cause: error });
     });

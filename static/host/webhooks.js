@@ -4,8 +4,8 @@
 import { randomId } from "../client.js";
 import { el, fill, select } from "../common/dom.js";
 import { counted, dateAndTime } from "../common/format.js";
+import { reaches } from "../common/patterns.js";
 import { button, checkbox, field, form, input, list, panel, toast } from "./controls.js";
-import { reaches } from "./credential.js";
 import { reachOf } from "./event.js";
 import { copyField } from "./sharing.js";
 

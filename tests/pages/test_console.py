@@ -87,7 +87,7 @@ async def test_a_host_corrects_renames_bans_unbans_and_rejects(visit, arena):
     await expect(page.get_by_text("No scores are waiting.")).to_be_visible()
     await shows(page, ["1 Grace 50", "2 Ada L 40"], ".standings")
     await open_tab(page, "Score")
-    await page.get_by_label("Also list added and renamed players").check()
+    await page.get_by_label("Also list names and teams").check()
     verbs = ["rejected by you", "unbanned by you", "banned by you", "named by you", "corrected by you"]
     await expect(page.locator("[data-action]")).to_contain_text(verbs)
 

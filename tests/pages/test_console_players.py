@@ -4,7 +4,7 @@ import csv
 
 from playwright.async_api import expect
 
-from tests.pages.browser import ON_ONE_LOOP, shows
+from tests.pages.browser import ON_ONE_LOOP, Arena, shows
 from tests.pages.console import ROSTER, agree_to_questions, enter_score, open_tab, press
 
 pytestmark = ON_ONE_LOOP
@@ -102,3 +102,32 @@ async def test_a_host_starts_seasons_ends_one_and_downloads_it(visit, arena):
     assert download.suggested_filename == f"{arena.name}-S1-Red-results.csv"
     with (await download.path()).open(encoding="utf-8-sig", newline="") as file:
         assert [(row["name"], row["score"]) for row in csv.DictReader(file)] == [("Ada", "5")]
+
+
+async def test_the_clubs_of_a_pasted_roster_are_groups(visit, arena):
+    await arena.create()
+    page = await visit(await arena.console(tab="players"))
+    await page.get_by_label("Paste the roster").fill("Name,Club\nAda,Red\nBo,Blue")
+    await expect(page.get_by_text("2 players to add")).to_be_visible()
+    await press(page, "Add players")
+    await expect(page.locator(".choice")).to_have_count(2)
+    await arena.score(Ada=1, Bo=2)
+    assert [entry["player"] for entry in (await arena.call("GET", "/top", group="Red"))["entries"]] == ["Ada"]
+
+
+async def test_a_familys_ban_is_lifted_on_the_family_by_a_host_who_reaches_it(visit, arena):
+    family = Arena(arena.api, f"{arena.name}*")
+    await arena.create()
+    await arena.submit(ROSTER[0] | {"score": 5})
+    await family.call("POST", "/bans", {"player": "a"})
+    page = await visit(await arena.console(tab="players"))
+    await press(page, "Ada banned")
+    await press(page, "Unban")
+    await expect(page.get_by_role("dialog")).to_contain_text("banned on more boards than your link reaches")
+
+    token = (await family.token("host"))["token"]
+    page = await visit(f"/host?board={arena.name}&tab=players#token={token}")
+    agree_to_questions(page)
+    await press(page, "Ada banned")
+    await press(page, "Unban")
+    await shows(page, ["1 Ada 5"], ".standings")

@@ -19,6 +19,7 @@ from tests.pages.console import (
     open_tab,
     press,
 )
+from tests.pages.events import Event, is_in
 from tests.pages.test_accessibility import violations
 
 pytestmark = ON_ONE_LOOP
@@ -46,10 +47,9 @@ def running(visit, arena, api):
     """Makes `arena` an event in its first round, and opens its console."""
 
     async def open(role, tab="score", **options):
-        first = Arena(api, f"{arena.name}.round-1")
-        await first.create(title="Round 1")
-        await first.call("POST", "/players", ROSTER)
-        await arena.create(title="Cup", current=first.name, **{"from": {"boards": [f"{arena.name}.round-*"]}})
+        event = Event(api, arena.name)
+        await event.begin()
+        await event.rounds.call("POST", "/players", ROSTER)
         token = (await arena.token(role, boards=[f"{arena.name}*"]))["token"]
         page = await visit(f"/host?board={arena.name}&tab={tab}#token={token}", **options)
         agree_to_questions(page)
@@ -57,10 +57,6 @@ def running(visit, arena, api):
         return page
 
     return open
-
-
-async def is_in(page, round):
-    await expect(page.locator("h1")).to_contain_text(f"Cup · {round}")
 
 
 async def next_round(host, title):
