@@ -11,6 +11,7 @@ from live.batching import in_parts
 from live.derived.tables import link_rows, part_rows, past_rows, place_rows, source_reads, work_queue
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising
+from live.ranking import patterns
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.effects import ERASURE
@@ -40,14 +41,15 @@ def by_action(amendments: Sequence[Amendment]) -> list[list[Amendment]]:
     return [*found.values()]
 
 
-async def have_come_by_all_ways(backend: Backend, board: int) -> bool:
+async def have_come_by_all_ways(backend: Backend, board: Board) -> bool:
     """Whether no amendment is still on its way, from a family or through the boards that feed this one.
 
     Each level is looked at once the tables have all that the level before it has sent.
     """
-    if await backend.record.read(audit.is_removing):
+    families = await backend.record.read(audit.removing)
+    if any(patterns.reach(families, source.board) for source in board.sources):
         return False
-    for level in await backend.record.read(link_rows.derived_levels, board):
+    for level in await backend.record.read(link_rows.derived_levels, board.id):
         await backend.tables.wait_for_all()
         if await backend.record.read(work_queue.has_amendments, level):
             return False

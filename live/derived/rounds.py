@@ -19,9 +19,8 @@ from live.ranking import fields, patterns
 from live.ranking.board import Board
 from live.record import boards
 from live.service.boards import settings
-from live.service.current.access import Access, Call
+from live.service.current.access import Access, Call, as_it_stands
 from live.service.families import promoting
-from live.service.families.acting import as_it_stands
 from live.wire import BoardInfo
 
 _NUMBER_AT_END = re.compile(r"[0-9]+$")

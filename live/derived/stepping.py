@@ -53,7 +53,7 @@ async def step(revision: Revision) -> Left:
     backend, board, record = revision.backend, revision.board, revision.backend.record
     agenda = await record.read(source_reads.agenda, board.id)
     if _must_gather(agenda):
-        if not await amending.have_come_by_all_ways(backend, board.id):
+        if not await amending.have_come_by_all_ways(backend, board):
             raise SourceChanged
         agenda = await record.read(source_reads.agenda, board.id)
     if not agenda.done:

@@ -7,7 +7,7 @@ import asyncio
 import secrets
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import cache
@@ -96,6 +96,10 @@ class Server(ABC):
     async def set_results(self, period: str, part: Part) -> Receipt:
         """Keeps the names that a host gave."""
 
+    async def other_teams(self) -> Iterable[str]:
+        """Those that nobody on the board's roster need be in."""
+        return ()
+
     async def add_to_roster(self, players: list[bytes]) -> None:
         """Needed only where the option `roster` is offered."""
         raise NotImplementedError
@@ -159,6 +163,7 @@ async def _roster(server: Server, banned: bool) -> Roster:
         for line in page["players"]:
             roster.add(line["player"], line["name"], line.get("groups", ()))
         if not (after := page["next"]):
+            roster.add_teams(() if banned else await server.other_teams())
             return roster
 
 
@@ -169,6 +174,8 @@ def _read(check: Check, upload: Upload, options: Options, period: str) -> tuple[
     else:
         check.results(upload.file, upload.saved)
     teams = _teams(check) if options.teams else {}
+    if check.teams and not options.teams:
+        check.notes.append("Left out the teams, since teams=true was not given.")
     first = check.spool.select(f"ORDER BY line LIMIT {200 if options.roster else 20}")
     report = ImportReport(
         ready=not check.questions and (options.skip_bad or not check.bad.total),

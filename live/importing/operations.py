@@ -16,6 +16,7 @@ from live.importing.driver import ImportReport, Options, Part, Server, Target, U
 from live.importing.numerals import meanings
 from live.ranking import patterns
 from live.ranking.times import moment
+from live.record.by_player import whereabouts
 from live.service.current.access import Access, Call
 from live.service.families import acting, inheriting, promoting
 from live.service.hosting import members, roster
@@ -78,6 +79,10 @@ class _ThisServer(Server):
             period=period, group=group, keep_names=True, part_of=part.part_of, more=part.more
         )
         return await submitting.set_results(self.call, self.board, query, results)
+
+    async def other_teams(self) -> list[str]:
+        family = self.query.family
+        return sorted(await self.call.backend.recorded(whereabouts.lasting_groups, family)) if family else []
 
     async def add_to_roster(self, players: list[bytes]) -> None:
         namings = _decoded(players, list[roster.Naming])

@@ -46,6 +46,9 @@ class Roster:
     def add(self, player: str, name: str | None, groups: Iterable[str]) -> None:
         self.ids.add(player)
         self.names |= {player: name} if name else {}
+        self.add_teams(groups)
+
+    def add_teams(self, groups: Iterable[str]) -> None:
         for group in groups:
             self._teams.add(group)
             self._spellings.setdefault(tidy(group).casefold(), group)

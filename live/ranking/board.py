@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Sequence
 from functools import cached_property
-from hashlib import blake2b
 from typing import Literal
 
 from msgspec import Struct, json, structs
@@ -15,7 +14,7 @@ from live.ranking.addresses import Address, stored_id
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.rungs import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
 from live.ranking.times import NEVER, Duration, micros
-from live.wire import ERASED, BoardInfo, Rules, Scope, Source, Subscore, Window
+from live.wire import GUEST, BoardInfo, Rules, Scope, Source, Subscore, Window
 
 GUESTS = "*guests*"
 """The roster of the names that guests have chosen. It is for every board that takes guests."""
@@ -74,7 +73,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     announced: bool = False
     """Of a roster: whether the boards that were made before it have it among their `families`."""
     ban_key: str = ""
-    """Set once a banned player has been erased. See `erased_ban`."""
+    """The record's key for `stand_ins.of_a_ban`. It is set once the board has such a ban."""
 
     @property
     def is_roster(self) -> bool:
@@ -93,9 +92,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         """Whether it knows things of a player that the player's own shard does not hold."""
         return bool(self.rosters or self.ban_key)
 
-    def erased_ban(self, player: str) -> str:
-        """The id under which a player's ban outlasts their erasure."""
-        return ERASED + blake2b(player.encode(), digest_size=16, key=self.ban_key.encode()).hexdigest()
+    def inherits_for(self, player: object) -> bool:
+        return bool(self.families or self.ban_key or (self.rules.guests and str(player).startswith(GUEST)))
 
     @cached_property
     def layout(self) -> Layout:

@@ -32,10 +32,12 @@ class Enrol(Command):
     """If given, the player stays in every group that is not one of these."""
     guest: bool = False
     inherited: bytes = b""
-    """Those that they have from the board's families. Being in none instead is stored as NO_GROUPS."""
+    """Those that they have from the board's families. Being in none instead is stored as one NUL."""
+    kept: bool = False
+    """Whether these are the groups that the family gave before a change. They are stored after KEPT."""
 
 
-NO_GROUPS = b"\0"
+KEPT = b"\0\0"
 
 
 class Reject(Command):
@@ -152,6 +154,7 @@ Step = (
     | TakeSeat
     | Unseat
     | GiveSeat
+    | GiveFirstSeat
     | Erase
     | Reject
     | Note
@@ -163,6 +166,7 @@ Step = (
 class Together(Command):
     """Take steps that need no planning from the record, all or none."""
 
+    frees_room = True
     player: str
     steps: Sequence[Step]
 

@@ -5,6 +5,7 @@ One erasure has one stand-in, so that a board made from several others still add
 
 import re
 import secrets
+from hashlib import blake2b
 from itertools import count
 
 from live.ranking.addresses import shard_of
@@ -22,6 +23,11 @@ def on_shard_of(stand_in: str, player: str, shards: int) -> str:
     wanted = shard_of(player.encode(), shards)
     spellings = (f"{stand_in}-{number}" if number else stand_in for number in count())
     return next(spelling for spelling in spellings if shard_of(spelling.encode(), shards) == wanted)
+
+
+def of_a_ban(player: str, key: str) -> str:
+    """The id under which a player's ban outlasts their erasure."""
+    return ERASED + blake2b(player.encode(), digest_size=16, key=key.encode()).hexdigest()
 
 
 def across_boards(player: str) -> str:

@@ -72,28 +72,21 @@ def rosters_over(db: Transaction, wanted: Iterable[str]) -> dict[str, tuple[str,
 
 
 class Stored(NamedTuple):
+    name: str
     document: str
     due: int
 
 
-def within(db: Transaction, prefix: str) -> list[Stored]:
+def within(db: Transaction, prefix: str, after: str = "", limit: int = 2**62) -> list[Stored]:
     """The boards of a family, with the rosters of the families inside it."""
-    sql = "SELECT document, due FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND name <> ?"
-    return [Stored(*row) for row in db.rows(sql, *span(prefix), prefix)]
-
-
-def with_erased_bans(db: Transaction, prefix: str) -> list[str]:
-    sql = "SELECT name FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND document NOT LIKE ?"
-    return [
-        row[0]
-        for row in db.rows(sql + " AND document LIKE ?", *span(prefix), '%"ban_key":""%', '%"ban_key":%')
-    ]
+    sql = """SELECT name, document, due FROM boards WHERE deleted = 0 AND name BETWEEN ? AND ? AND name <> ?
+        AND name <> ? ORDER BY name LIMIT ?"""
+    first, last = span(prefix)
+    return [Stored(*row) for row in db.rows(sql, after or first, last, after, prefix, limit)]
 
 
 def any_takes_guests(db: Transaction) -> bool:
-    return bool(
-        db.value("SELECT 1 FROM boards WHERE deleted = 0 AND document LIKE ? LIMIT 1", '%"guests":true%')
-    )
+    return bool(db.value("SELECT 1 FROM boards WHERE guests = 1 AND deleted = 0 LIMIT 1"))
 
 
 def documents(db: Transaction, after: int, limit: int) -> list[bytes]:

@@ -21,6 +21,7 @@ from live.store.receipts import TICKET, Receipts
 from live.store.scripts import Script
 
 _DOCUMENT, _LOOKUP, _SETTLE = Script("document"), Script("lookup"), Script("settle")
+_FENCE = Script("fence")
 _NAMES_PER_LOOKUP = 1000
 _WAITS_FOR_A_SHARD = 20
 _FENCES_LAST = 600
@@ -78,7 +79,8 @@ class Documents:
         """Returns the new document, and its place unless the expected one no longer stood."""
         replacement = self._replacement(change)
         home = self._keyspace.home(change.board.name)
-        return replacement.new, await self._put(home, "boards", [replacement], grows=not change.expected)
+        grows = not (change.expected or change.board.is_roster)  # A removal from a family needs its roster.
+        return replacement.new, await self._put(home, "boards", [replacement], grows)
 
     async def put_boards(self, changes: Iterable[BoardChange]) -> None:
         """Of boards that exist. Each that is no longer as expected is passed over."""
@@ -163,12 +165,8 @@ class Documents:
 
     async def fence(self, reading: Reading) -> None:
         """From now on, scores that were planned from an older reading of that roster are turned back."""
-
-        async def put_up(key: str) -> None:
-            await self._store.command(key, "ZADD", key, "GT", reading.logged, reading.roster)
-            await self._store.command(key, "EXPIRE", key, _FENCES_LAST)
-
-        await asyncio.gather(*(put_up(partition.fences) for partition in self._keyspace.partitions))
+        arguments, partitions = (reading.logged, reading.roster, _FENCES_LAST), self._keyspace.partitions
+        await asyncio.gather(*(self._store.run(_FENCE, [each.fences], *arguments) for each in partitions))
 
     async def revoked(self, version: bytes) -> tuple[bytes, list[bytes] | None]:
         """The version of the revoked ids, and the ids if that is not the version given."""

@@ -31,7 +31,7 @@ class Script:
         for source in *(file.read_text() for file in commands), body:
             _add(source, blocks)
         shared = ", ".join(name for source in blocks for name in _offers(source))
-        seldom, lines = _read("seldom"), [shebang, f"local {shared}"]
+        seldom, lines = _read("seldom"), [shebang, f"local {shared}" if shared else ""]
         for block in sorted(blocks, key=seldom.__ne__):
             waits = seldom in blocks and "\n-- Seldom needed.\n" in block
             lines.append(f"define_later(function()\n{block}\nend)" if waits else f"do\n{block}\nend")

@@ -169,8 +169,10 @@ class _Session:
         try:
             # One that must wait for its board or a roster goes as an array, or the next could overtake it.
             revision = call.backend.catalog.cached(board) if board else None
-            is_known = bool(revision and not revision.board.inherits)
-            is_lone, last = is_known and len(scores) == 1, self._last_kind
+            is_lone = bool(
+                revision and len(scores) == 1 and not revision.board.inherits_for(scores[0].player)
+            )
+            last = self._last_kind
             self._last_kind = is_lone and (options, call.caller)
             if last and last != self._last_kind and self._writes.count > 1:
                 await asyncio.sleep(0)  # The list that the last submission has joined must leave first.

@@ -64,11 +64,11 @@ function boardRow(file, board, href, onChange) {
       board.league && own.call("GET", "/league", { query: { player } }),
       attempts?.read(),
     ]);
-    const tier = seat?.league?.tier;
+    const inCohort = seat?.league && `, #${seat.league.rank} in their cohort`;
     fill(
       facts,
       Boolean(line?.groups?.length) && fact("Groups", el("bdi", {}, line?.groups?.join(", "))),
-      tier && fact("Tier", el("bdi", {}, tier), `, #${seat.league.rank} in their cohort`),
+      seat?.tier && fact("Tier", el("bdi", {}, seat.tier), inCohort),
     );
   }
 

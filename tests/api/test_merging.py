@@ -78,6 +78,7 @@ async def test_final_periods_keep_their_places_and_the_league_its_tier(anywhere)
     await pair.merge()
     assert await board.entries(period="S1") == final
     assert await board.scores(period="all") == [(pair.new, 5)]
+    assert (await board.get("league", player=pair.new))["tier"] == "silver"
     assert (await board.submit(pair.new, 1))["league"]["tier"] == "silver"
 
 
@@ -118,9 +119,24 @@ async def test_a_ban_is_not_shed_by_merging(admin):
 
 
 async def test_a_board_whose_total_would_overflow_is_left_as_it_was(admin):
-    full, other, pair = await admin.create(keep="sum"), await admin.create(), Pair(admin)
+    full, other, pair = await admin.create(keep="sum", limits={"min": 0}), await admin.create(), Pair(admin)
     await full.fill({pair.old: 2**52, pair.new: 2**52 + 1})
+    await full.submit(pair.old, 0, name="Ada")
+    await full.submit(pair.old, -1)
+    before = [await full.get(route) for route in ("top", "held", "players")]
     await other.submit(pair.old, 5)
     with refused(409, "score_overflow", full.name):
         await pair.merge()
-    assert [len(await full.scores()), await other.scores()] == [2, [(pair.new, 5)]]
+    assert [await full.get(route) for route in ("top", "held", "players")] == before
+    assert await other.scores() == [(pair.new, 5)]
+
+
+async def test_a_held_score_changes_over_to_the_team_that_a_family_has_given(admin):
+    board, pair = await admin.create(limits={"max": 100}), Pair(admin)
+    teams = [{"player": pair.old, "team": "blue"}, {"player": pair.new, "team": "red"}]
+    await admin.call("PUT", f"{board.path}*/teams", teams)
+    await board.submit(pair.old, 500)
+    await pair.merge()
+    assert [(each["player"], each["groups"]) for each in (await board.get("held"))["held"]] == [
+        (pair.new, ["red"])
+    ]

@@ -232,13 +232,17 @@ async def test_a_removed_player_leaves_every_board_and_a_form_that_is_still_open
     first, second = await game.levels(2, windows=["all", "daily"])
     await game.post("players", [{"player": "7", "name": "Ann"}])
     await first.post("scores", {"player": "7", "score": 1, "id": "one"}, log=True, rostered=True)
+    assert await second.delete("players", player="7", roster=True) == {"removed": 0, "families": [game.name]}
     assert await game.delete("players", player="7", roster=True) == {"removed": 2}
     assert await game.delete("players", player="7", roster=True) == {"removed": 0}
     for board in first, second:
         with refused(409, "not_on_roster"):
             await board.post("scores", {"player": "7", "score": 1}, log=True, rostered=True)
         assert await board.scores() == (await board.get("players"))["players"] == []
-    assert await log(game, actions="remove") == [("remove", "7")]
+    assert [line["board"] for line in (await game.get("log", actions="remove"))["log"]] == [
+        game.name,
+        second.name,
+    ]
 
 
 async def test_held_scores_the_log_and_attempts_of_all_boards_are_one_list_each(game):
@@ -313,7 +317,9 @@ async def test_a_player_is_found_on_all_that_the_caller_may_read(game):
         await board.submit(player, 1)
     await game.post("players", [{"player": player, "name": f"Zoë {player}"}])
 
-    assert [*(await admin.using(None).get("/v1/players", player=player))["boards"]] == [shown.name]
+    for stranger in admin.using(None), (await new_guest(admin))[1]:
+        page = await stranger.get("/v1/players", player=player, after=game.prefix)
+        assert [*page["boards"]] == [shown.name]
     found = await admin.get("/v1/players", player=player)
     assert [entry["rank"] for entry in found["boards"].values()] == [1, 1, 1]
     assert found["families"] == [game.name]
@@ -325,3 +331,16 @@ async def test_a_player_is_found_on_all_that_the_caller_may_read(game):
             "more": False,
         }
         assert (await stranger.get("/v1/players/search", q=text))["players"] == []
+
+
+async def test_a_guest_pages_through_the_boards_that_guests_may_read_and_learns_of_no_other(staged):
+    for prefix, rules in ("open-", {"guests": True}), ("secret-", {}):
+        await staged.call("PUT", f"/v1/boards/{prefix}*", rules | {"most": 1001})
+        await staged.post(
+            "/v1/scores", [{"board": f"{prefix}{n:04}", "player": "A", "score": 1} for n in range(1001)]
+        )
+    _, guest = await new_guest(staged)
+    first = await guest.get("/v1/players", player="A")
+    second = await guest.get("/v1/players", player="A", after=first["next"])
+    assert [*first["boards"], *second["boards"]] == [f"open-{n:04}" for n in range(1001)]
+    assert "next" not in second

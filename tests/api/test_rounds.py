@@ -207,3 +207,50 @@ async def test_rounds_that_are_listed_by_name_pass_their_roster_on_too(admin):
     await first.post("players", [{"player": "a", "name": "Ada"}])
     await event.post("rounds", {"after": first.name})
     assert (await second.submit("a", 1))["name"] == "Ada"
+
+
+async def test_a_round_that_was_made_early_gets_the_teams_and_the_bans_that_are_meant_for_it(admin):
+    event, first = await event_with_a_round(admin)
+    rounds, second = Board(admin, f"{event.name}.round-*"), await admin.create(f"{event.name}.round-2")
+    await sign(rounds, a="red")
+    await rounds.put("teams", [{"player": p, "team": "blue"} for p in "ab"], **{"from": second.name})
+    await second.fill({"a": 2, "b": 1, "cheat": 9})
+    await first.post("bans", {"player": "cheat"})
+    await event.post("rounds", {"after": first.name})
+    await second.fill({"a": 3, "b": 2})
+    assert await second.scores() == await second.scores(group="blue") == [("a", 3), ("b", 2)]
+
+
+async def test_the_next_round_keeps_the_bans_of_the_erased_and_the_removed_and_lists_neither_by_name(admin):
+    (event, first), erased = await event_with_a_round(admin), unique("cheat")
+    for player in erased, "7":
+        await first.submit(player, 1)
+        await first.post("bans", {"player": player})
+    await admin.delete("/v1/players", player=erased)
+    await first.delete("players", player="7", roster=True)
+    second = Board(admin, (await event.post("rounds", {"after": first.name}))["current"])
+    assert (await paste(second, "Bib,Name\n7,Ann", roster=True))["count"] == 1
+    for player in erased, "7":
+        with refused(403, "banned"):
+            await second.submit(player, 1)
+    await admin.delete(f"/v1/boards/{event.name}.round-*/bans", player=erased)
+    for each in first, second:
+        await each.submit(erased, 1)
+
+
+async def test_a_guest_who_renames_between_rounds_has_the_new_name_in_the_next(admin):
+    event, first = await event_with_a_round(admin, guests=True, player_submit=True)
+    signed_in = await admin.post("/v1/guests", {"secret": unique("a long secret")})
+    guest, player = admin.using(signed_in["token"]), signed_in["player"]
+    await Board(guest, first.name).submit(player, 1, name="Old")
+    second = (await event.post("rounds", {"after": first.name}))["current"]
+    await guest.call("PUT", "/v1/players", {"player": player, "name": "New"})
+    assert (await Board(guest, second).submit(player, 1))["name"] == "New"
+
+
+async def test_a_team_that_everyone_has_left_keeps_its_spelling(admin):
+    rounds, _, second = await event_of_two_rounds(admin)
+    await sign(rounds, a="Red")
+    await rounds.put("teams", [{"player": "a", "team": "Blue"}], **{"from": second.name})
+    report = await paste(second, "Name,Team,Score\nCy,RED,9", teams=True, family=rounds.name)
+    assert report["teams"] == {"Red": 1}

@@ -122,6 +122,8 @@ async def test_a_full_redis_refuses_writes_whole_and_still_answers_reads(site, r
             announced = site.redis.call("HGETALL", RECORDERS)
             await until(lambda: site.redis.call("HGETALL", RECORDERS) != announced, PATIENCE)
             await insist(load.api, "GET", "/readyz")
+            removal = await load.api.delete(f"{load.path}*/players", params={"player": "nobody"})
+            assert removal.json() == {"removed": 0}
 
 
 async def test_a_redis_with_too_little_memory_for_a_rebuild_shows_no_half_board(site, rng):

@@ -167,7 +167,7 @@ class Actions:
             {}, {"roster": True}, {"period": where.period}, {"group": where.group}, where._asdict()
         )
         answer = await self.table.board(model).delete("players", player=player, **scope)
-        assert answer == {"removed": model.remove(player, **scope)}
+        assert answer["removed"] == model.remove(player, **scope)
 
     async def rename(self, model):
         player, name = self._player(), self.dice.pick(None, *NAMES)

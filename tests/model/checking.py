@@ -60,7 +60,10 @@ async def _check_league(table, board, model, public):
     for period in table.dice.some(periods, 2):
         for player in table.dice.some(table.players, 4):
             expected = league.standing(player, period, public)
-            assert (await board.get("league", player=player, period=period))["league"] == expected
+            answer = await board.get("league", player=player, period=period)
+            assert answer["league"] == expected
+            if expected or not (public and model.public):
+                assert answer["tier"] == (expected["tier"] if expected else league.tier_in(player, period))
             cohort = model.standings(period, expected["cohort"], public).entries if expected else []
             same(await board.entries(cohort_of=player, period=period), cohort)
 

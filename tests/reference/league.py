@@ -106,6 +106,16 @@ class League:
         is_absent = player not in self.board.true.rankings[where]
         return not (cohort and cohort.closed) or (player in cohort.places and is_absent)
 
+    def tier_in(self, player, name):
+        """For one who has no entry in a cohort of this period."""
+        tier, start = self.starting_tiers.get(player, 0), self.board.calendar.named(name).start
+        for period, cohort in [*self.seats[player].items()][-1:]:
+            if self.board.calendar.named(period).start > start:
+                return None
+            standing = period != name and self.standing(player, period)
+            tier = cohort.tier + _MOVES[standing["zone"] if standing else "stay"]
+        return self.rules["tiers"][tier]
+
     def pass_tier(self, giver, taker):
         """Says whether the taker has got one."""
         tier = self.starting_tiers.get(giver)

@@ -14,6 +14,8 @@ def merge(boards, giver, taker):
 
 
 def _merge_on(board, giver, taker):
+    own, groups = {*board.groups_of(giver)}, {*board.groups_of(taker)}
+    left, joined = own - groups if groups else set(), groups - own
     if (name := board.true.names.get(giver)) and not board.name_of(taker):
         board.set_name(taker, taker if name == giver else name)
         board.pinned |= {taker} if giver in board.pinned else set()
@@ -21,13 +23,14 @@ def _merge_on(board, giver, taker):
         board.enrol(taker, board.members[giver])
     if board.league and board.league.pass_tier(giver, taker):
         board.known.add(taker)
-    had_held, attempts = _pass_held(board, giver, taker), [*_taken_over(board, giver, taker)]
+    attempts = [*_taken_over(board, giver, left, joined)]
     for attempt in attempts:
         board.ledgers[taker].add(attempt)
         counts = board.rules.get("max_attempts") and attempt.kind == "score" and not attempt.withdrawn
         board.attempts[taker] += bool(counts)
     if attempts:
         board.follow_attempts("merge", taker, attempts)
+    had_held = _pass_held(board, giver, taker, left, joined)
 
     going, ledger = (
         [where for where in board.true.of(giver) if not board.is_final(where.period)],
@@ -48,13 +51,13 @@ def _merge_on(board, giver, taker):
     return bool(attempts or had_held)
 
 
-def _pass_held(board, giver, taker):
+def _pass_held(board, giver, taker, left, joined):
     own = [index for index, held in enumerate(board.held) if held.score.player == giver]
     if board.attempts[taker] >= (board.rules.get("max_attempts") or 10**9):
         return False
     for index in own:
         score, reason = held = board.held[index]
-        groups = [*dict.fromkeys([*score.groups, *board.groups_of(taker)])]
+        groups = [*{*score.groups} - left | joined | {*board.members.get(taker, ())}]
         board.held[index] = held._replace(score=score._replace(player=taker, groups=groups))
         board.known.add(taker)
         board.story.add(
@@ -63,9 +66,8 @@ def _pass_held(board, giver, taker):
     return bool(own)
 
 
-def _taken_over(board, giver, taker):
-    ledger, own, groups = board.ledgers[giver], {*board.groups_of(giver)}, {*board.groups_of(taker)}
-    left = own - groups if groups else ()
+def _taken_over(board, giver, left, joined):
+    ledger = board.ledgers[giver]
     for attempt in ledger.listed:
         rankings = {
             where
@@ -73,9 +75,7 @@ def _taken_over(board, giver, taker):
             if not (board.is_final(where.period) or where.group in left)
             and (attempt.withdrawn or attempt in ledger.counted(where))
         }
-        rankings |= {
-            Where(where.period, group) for where in rankings if not where.group for group in groups - own
-        }
+        rankings |= {Where(where.period, group) for where in rankings if not where.group for group in joined}
         if rankings:
             kind = "score" if attempt.kind == "score" else "correction"
             yield Attempt(kind, attempt.result, [*rankings], withdrawn=attempt.withdrawn)

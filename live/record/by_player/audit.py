@@ -130,9 +130,11 @@ def spreading_span(db: Transaction, roster: int) -> range:
     return range(first, last + 1) if first else range(0)
 
 
-def is_removing(db: Transaction) -> bool:
-    """Whether a removal from some family has yet to reach all its boards."""
-    return bool(db.value("SELECT 1 FROM actions WHERE spreads = 1 AND action = 'remove' LIMIT 1"))
+def removing(db: Transaction) -> list[str]:
+    """The families with a removal that has yet to reach all their boards."""
+    sql = """SELECT name FROM actions a CROSS JOIN boards b
+        WHERE spreads = 1 AND action = 'remove' AND b.id = a.board AND b.deleted = 0"""
+    return [row[0] for row in db.rows(sql)]
 
 
 def note_spread(db: Transaction, roster: int, lines: Sequence[Logged]) -> None:

@@ -23,12 +23,17 @@ _read_attempts = msgpack.Decoder(list[Attempt]).decode
 
 
 def read(
-    db: Transaction, board: Board, player: str, results: Mapping[Address, bytes], trail_is_whole: bool
+    db: Transaction,
+    board: Board,
+    player: str,
+    results: Mapping[Address, bytes],
+    lines: Sequence[Logged],
+    trail_is_whole: bool,
 ) -> Ledger:
     """`results` are those that stand. The trail is whole while the board is younger than it."""
     if board.rules.from_:
         return Ledger(board, (), (), {})
-    lines, rows = audit.of_player(db, board.id, player), trail.of_player(db, board, player, MOST_CHANGES)
+    rows = trail.of_player(db, board, player, MOST_CHANGES)
     by_number, older = defaultdict[int, list[trail.Row]](list), [row for row in rows if row.sent is None]
     for row in rows:
         if row.sent:

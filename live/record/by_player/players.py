@@ -11,7 +11,8 @@ from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, of_one
 from live.wire import ERASED
 
-ROSTERED = "(name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
+ROSTERED = "(t.name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
+"""A condition on the table `players`, as `t`."""
 _NOT_ERASED = f"substr(player, 1, {len(ERASED)}) <> '{ERASED}'"
 _FACTS = "player, name, banned, attempts, lasting, pinned"
 
@@ -77,7 +78,7 @@ def listed(
     """The first by id of those who have a name, a ban, attempts or lasting groups."""
     condition = "banned = 1" if only_banned else f"{ROSTERED} AND (name > '' OR {_NOT_ERASED})"
     theirs, whose = of_one(only)
-    sql = f"SELECT player FROM players WHERE board = ? AND player > ? {theirs} AND {condition}"
+    sql = f"SELECT player FROM players t WHERE board = ? AND player > ? {theirs} AND {condition}"
     return {row[0] for row in db.rows(sql + " ORDER BY player LIMIT ?", board, after, *whose, limit)}
 
 

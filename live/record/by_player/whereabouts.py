@@ -9,7 +9,9 @@ from typing import Literal, NamedTuple
 
 from live.batching import in_parts
 from live.ranking.facts import TABLES
+from live.ranking.fields import stored_groups
 from live.ranking.patterns import span
+from live.record.boards import NO_ROSTER
 from live.record.by_player.players import ROSTERED
 from live.record.sql.database import Transaction
 from live.record.sql.rows import reached_by
@@ -23,29 +25,45 @@ def _has_row(table: str, condition: str = "1 = 1") -> str:
     return f"EXISTS (SELECT 1 FROM {table} t WHERE t.board = b.id AND t.player = ? AND {condition})"
 
 
-def holding(
-    db: Transaction, player: str, patterns: Sequence[str] = ("*",), or_public: bool = False
-) -> list[str]:
+class Readable(NamedTuple):
+    """Some of the boards that a caller may read."""
+
+    patterns: Sequence[str]
+    is_guest: bool
+    after: str
+    last: str | None = None
+
+    def condition(self) -> tuple[str, list[str]]:
+        reached, ends = ("guests = 1", []) if self.is_guest else reached_by("name", self.patterns)
+        return f"(public = 1 OR {reached}) AND name > ? AND name <= ?", [*ends, self.after, self.last or "~"]
+
+
+def narrowed(db: Transaction, readable: Readable, most: int) -> Readable:
+    """The first so many of those boards."""
+    condition, values = readable.condition()
+    sql = f"SELECT name FROM boards WHERE deleted = 0 AND {condition} AND {NO_ROSTER}"
+    found = db.rows(sql + " ORDER BY name LIMIT 2 OFFSET ?", *values, most - 1)
+    return readable._replace(last=found[0][0]) if len(found) == 2 else readable
+
+
+def holding(db: Transaction, player: str, among: Sequence[str] | Readable = ("*",)) -> list[str]:
     """The names of the boards that hold anything on the player."""
-    return _where(db, player, [*map(_has_row, TABLES), _HAS_ENTRY], patterns, or_public)
+    return _where(db, player, [*map(_has_row, TABLES), _HAS_ENTRY], among)
 
 
-def showing(db: Transaction, player: str, patterns: Sequence[str], or_public: bool = False) -> list[str]:
+def showing(db: Transaction, player: str, among: Sequence[str] | Readable) -> list[str]:
     """Those on which the player has an entry, if only in the public copy, or is on the roster."""
-    return _where(db, player, [_has_row("players", ROSTERED), _HAS_ENTRY], patterns, or_public)
+    return _where(db, player, [_has_row("players", ROSTERED), _HAS_ENTRY], among)
 
 
 def banning(db: Transaction, player: str, patterns: Sequence[str]) -> list[str]:
-    return _where(db, player, [_has_row("players", "banned = 1")], patterns, or_public=False)
+    return _where(db, player, [_has_row("players", "banned = 1")], patterns)
 
 
-def _where(
-    db: Transaction, player: str, any_of: Sequence[str], patterns: Sequence[str], or_public: bool
-) -> list[str]:
-    reached, ends = reached_by("name", patterns)
-    sql = f"""SELECT name FROM boards b WHERE deleted = 0 AND ({reached} {"OR public = 1" * or_public})
-        AND ({" OR ".join(any_of)}) ORDER BY name"""
-    return [row[0] for row in db.rows(sql, *ends, *[player] * len(any_of))]
+def _where(db: Transaction, player: str, any_of: Sequence[str], among: Sequence[str] | Readable) -> list[str]:
+    condition, values = among.condition() if isinstance(among, Readable) else reached_by("name", among)
+    sql = f"SELECT name FROM boards b WHERE deleted = 0 AND {condition} AND ({' OR '.join(any_of)})"
+    return [row[0] for row in db.rows(sql + " ORDER BY name", *values, *[player] * len(any_of))]
 
 
 def of_many(
@@ -57,7 +75,7 @@ def of_many(
     sources = [f"{rows} AND lasting IS NOT NULL"]
     if with_entries:
         sources = [
-            f"{rows} AND {ROSTERED.replace('name', 't.name')}",
+            f"{rows} AND {ROSTERED}",
             f"""periods p CROSS JOIN entries t WHERE {boards} AND p.board IN (b.id, -b.id)
                 AND t.board = p.board AND t.period = p.period""",
         ]
@@ -82,6 +100,13 @@ def board_with(db: Transaction, prefix: str, table: Literal["held", "actions"], 
 class Named(NamedTuple):
     player: str
     name: str
+
+
+def lasting_groups(db: Transaction, prefix: str) -> set[str]:
+    """All that anyone has in a family, on any of its boards."""
+    sql = """SELECT DISTINCT lasting FROM boards b CROSS JOIN players t
+        WHERE b.deleted = 0 AND b.name BETWEEN ? AND ? AND t.board = b.id AND lasting IS NOT NULL"""
+    return {group for (lasting,) in db.rows(sql, *span(prefix)) for group in stored_groups(lasting)}
 
 
 def called(db: Transaction, spelled: str, patterns: Sequence[str], limit: int) -> list[Named]:

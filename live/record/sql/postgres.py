@@ -68,13 +68,16 @@ class Postgres:
             pool_use_lifo=True,
             use_native_hstore=False,
         )
-        self._use_schema = f"SET LOCAL search_path = {sql.Identifier(self.schema).as_string()}"
+        # Compiling a query that tries every board would take far longer than running it.
+        self._for_all = (
+            f"SET LOCAL search_path = {sql.Identifier(self.schema).as_string()}; SET LOCAL jit = off"
+        )
 
     def begin(self, write: bool) -> str:
         return f"BEGIN; {self.settings(write)}"
 
     def settings(self, write: bool) -> str:
-        return f"{self._use_schema}; {_LETS_GO}; {_DURABLE}" if write else self._use_schema
+        return f"{self._for_all}; {_LETS_GO}; {_DURABLE}" if write else self._for_all
 
     def put(self, connection: Any, bulk: Bulk, rows: Sequence[Sequence[object]]) -> None:
         if len(rows) < _WORTH_COPYING:

@@ -1,11 +1,18 @@
 """What ties the record to one Redis: its identity, and the recorders that work on it."""
 
+from hashlib import blake2b
+
 from live.record.sql.database import Bulk, Transaction
 
 
 def identity(db: Transaction) -> tuple[str, str]:
     """The record's id, and its secret."""
     return tuple(db.rows("SELECT id, secret FROM identity")[0])
+
+
+def ban_key(db: Transaction) -> str:
+    """Boards' documents hold it, so it tells nothing of the secret."""
+    return blake2b(identity(db)[1].encode(), digest_size=16, person=b"erased bans").hexdigest()
 
 
 def beat(db: Transaction, recorder: str, until: int) -> None:

@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 _JANITOR_WAITS = SECOND // 2
 """How long after a change the janitor looks at a board's bands and replays."""
-_BOARDS = Bulk("boards", "id", "name, home, public, decimals, watched, document, due, due_token")
+_BOARDS = Bulk("boards", "id", "name, home, public, decimals, watched, guests, document, due, due_token")
 _COLUMNS = {fact.effect: Bulk(fact.table, "board, player", fact.column) for fact in facts.COLUMNS}
 _SEATED = Bulk("seated", "board, route, counter", "taken")
 _HELD = Bulk("held", "board, id", "player, reason, submission, periods, digest, sender")
@@ -239,7 +239,9 @@ class _Tables:
         board, text = decode_board(effect.document), effect.document.decode()
         settings = effect.home, int(board.rules.public and not board.rules.concealed), board.rules.decimals
         watched, due = int(board.is_watched), (effect.due, boards.due_token())
-        self._rows.put(_BOARDS, (board.id,), board.name, *settings, watched, text, *due)
+        self._rows.put(
+            _BOARDS, (board.id,), board.name, *settings, watched, int(board.rules.guests), text, *due
+        )
         self._applied.has_chores |= not effect.due
         self.created += [] if effect.replaced else [board]
         if effect.afresh:

@@ -11,6 +11,7 @@ from live.auth.gate import Gate
 from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, leagues
 from live.ranking.addresses import Address
+from live.ranking.board import Board
 from live.service.backend import Backend
 from live.service.current.revision import Revision
 from live.service.leagues import seating
@@ -122,3 +123,8 @@ class Access:
             needed = "player_submit" if self.level else "guests"
             raise Refusal("forbidden", f"board is {quoted(self.board.name)}: it does not set {needed}")
         self.check_not_derived("send this to those")
+
+
+async def as_it_stands(access: Access) -> Board:
+    """The operation that gives a board, if the caller may read it."""
+    return access.board

@@ -92,10 +92,17 @@ class Action:
 
 @asynccontextmanager
 async def locked(access: Access, player: str) -> AsyncIterator[Action]:
+    async with locked_unread(access, player) as action:
+        action.results = await access.revision.recorded(players.results, access.board, player)
+        yield action
+
+
+@asynccontextmanager
+async def locked_unread(access: Access, player: str) -> AsyncIterator[Action]:
+    """For a caller who reads the action's `results` itself, along with more."""
     backend, board, action = access.backend, access.board, Action(access, player)
     await access.revision.send([Lock(player, action.lock)])
     try:
-        action.results = await access.revision.recorded(players.results, board, player)
         yield action
     finally:
         if action.holds_lock:

@@ -14,15 +14,14 @@ from live.auth.callers import HOST, SUBMITTER
 from live.batching import in_parts
 from live.errors import Invalid, quoted
 from live.ranking import fields, leagues, patterns
-from live.ranking.board import Board, decode_board
+from live.ranking.board import decode_board
 from live.ranking.periods import window_of
-from live.ranking.player_commands import NO_GROUPS, Ban, Enrol, Note, Step, Together, Unban, Unlist
+from live.ranking.player_commands import Ban, Enrol, Note, Step, Together, Unban, Unlist
 from live.record import boards
 from live.record.by_player import players, whereabouts
 from live.record.by_player.audit import ECHO
-from live.record.by_player.players import Facts
 from live.record.sql.database import Transaction
-from live.service.current.access import Access, Call
+from live.service.current.access import Access, Call, as_it_stands
 from live.service.current.several import on_each
 from live.service.families import inheriting, rosters, rules, spreading
 from live.service.hosting import audit, bans, members, roster, teams
@@ -49,18 +48,12 @@ def _logged(
     return Together(player, [*steps, Note(player, line)])
 
 
-async def _stored(access: Access, wanted: Sequence[str]) -> dict[str, Facts]:
-    return {player: Facts(player) for player in wanted} | (
-        await inheriting.read(access.revision, wanted)
-    ).facts
-
-
 async def ban(call: Call, board: str, body: bans.Whom) -> bans.Ban:
     """Ban a player on every board of the prefix."""
     player = fields.identifier(body.player)
 
     async def plan(access: Access) -> list[Together]:
-        is_news = not (await _stored(access, [player]))[player].banned
+        is_news = not (await inheriting.stored(access.revision, [player]))[player].banned
         return [_logged(access, player, [Ban(player)], is_news, "ban")]
 
     await _act(call, board, plan)
@@ -89,10 +82,12 @@ async def remove(call: Call, board: str, query: bans.RemoveQuery) -> bans.Remove
     count = await call.backend.recorded(_count_entries, prefix, query)
 
     async def plan(access: Access) -> list[Together]:
-        facts = (await _stored(access, [player]))[player]
+        facts = (await inheriting.stored(access.revision, [player]))[player]
         is_news = bool(count or (query.roster and (facts.name or facts.lasting)))
         scope = {"group": query.group, "period": query.period, "roster": query.roster}
-        return [_logged(access, player, [Unlist(player)] * query.roster, is_news, "remove", query=scope)]
+        return [
+            _logged(access, player, [Unlist(player)] if query.roster else [], is_news, "remove", query=scope)
+        ]
 
     await _act(call, prefix, plan)
     return bans.Removed(count)
@@ -116,7 +111,7 @@ async def rename(
     renamings = await roster.renamings(call.backend, body)
 
     async def plan(access: Access) -> list[Together]:
-        stored, commands = await _stored(access, [each.player for each in renamings]), []
+        stored, commands = await inheriting.stored(access.revision, [each.player for each in renamings]), []
         for each in renamings:
             is_news = (stored[each.player].name, stored[each.player].pinned) != (each.name, each.pin)
             commands.append(
@@ -146,7 +141,7 @@ async def enrol(
 async def _with_groups(
     access: Access, enrolments: Sequence[Enrol], action: str, since: int = 0
 ) -> list[Together]:
-    stored, commands = await _stored(access, [each.player for each in enrolments]), []
+    stored, commands = await inheriting.stored(access.revision, [each.player for each in enrolments]), []
     for each in enrolments:
         is_news, team = stored[each.player].groups != [*each.groups], next(iter(each.groups), "")
         commands.append(_logged(access, each.player, [each], is_news, action, team=team, since=since))
@@ -181,10 +176,6 @@ async def sign(
     return Accepted(len(body))
 
 
-async def as_it_stands(access: Access) -> Board:
-    return access.board
-
-
 async def keep_groups_before(
     call: Call, prefix: str, since: int, coming: Mapping[str, Sequence[str]]
 ) -> None:
@@ -192,11 +183,11 @@ async def keep_groups_before(
 
     async def keep(access: Access) -> None:
         for some in in_parts([*coming], wire.MAX_PAGE):
-            own, inherited = await _stored(access, some), await inheriting.of(access.revision, some)
-            groups = {p: own[p].over(inherited.get(p)).groups for p in some if not own[p].lasting}
-            await access.revision.send(
-                [Enrol(p, kept, inherited=NO_GROUPS) for p, kept in groups.items() if kept != [*coming[p]]]
-            )
+            own = await inheriting.stored(access.revision, some)
+            without_own = {player: facts for player, facts in own.items() if not facts.lasting}
+            before = (await inheriting.completed(access.revision, without_own)).values()
+            changing = (facts for facts in before if facts.groups != [*coming[facts.player]])
+            await access.revision.send([Enrol(each.player, each.groups, kept=True) for each in changing])
 
     await call.backend.catalog.use_if_there(prefix, spreading.wait)
     family = (decode_board(stored.document) for stored in await call.backend.recorded(boards.within, prefix))

@@ -4,12 +4,12 @@ That is what the rosters of the board's families say, and a ban that has outlast
 read another partition, so the worker reads these first, and sends them along with the scores.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import partial
 from typing import NamedTuple
 
 from live.batching import collect, in_parts
-from live.ranking import pages
+from live.ranking import pages, stand_ins
 from live.ranking.addresses import by_shard
 from live.ranking.board import GUESTS, Board
 from live.ranking.commands import Reading, Score
@@ -55,12 +55,8 @@ class Lookup:
             players = (
                 [p for p in self._players if p.startswith(GUEST)] if rosters[0] == GUESTS else self._players
             )
-            first = NOTHING
-            if players:
-                first = (
-                    await self._backend.catalog.use_if_there(rosters[0], partial(_read_roster, players), True)
-                    or first
-                )
+            read_it, use = partial(_read_roster, players), self._backend.catalog.use_if_there
+            first = (await use(rosters[0], read_it, trust_cache=True) if players else None) or NOTHING
             wider = await self.in_rosters(rosters[1:])
             facts = wider.facts | {
                 player: own.over(wider.facts.get(player)) for player, own in first.facts.items()
@@ -73,18 +69,37 @@ async def of(revision: Revision, players: Collection[str]) -> dict[str, Facts]:
     return (await Lookup(revision.backend, players).on(revision, players)).facts
 
 
+async def stored(revision: Revision, players: Collection[str]) -> dict[str, Facts]:
+    """What the board itself holds on each, which may be nothing."""
+    return {player: Facts(player) for player in players} | (await read(revision, players)).facts
+
+
+async def in_force(revision: Revision, players: Collection[str]) -> dict[str, Facts]:
+    return await completed(revision, await stored(revision, players))
+
+
+async def completed(revision: Revision, own: Mapping[str, Facts]) -> dict[str, Facts]:
+    inherited = await of(revision, own)
+    return {player: facts.over(inherited.get(player)) for player, facts in own.items()}
+
+
+async def by_family(backend: Backend, board: Board, player: str) -> dict[str, Facts]:
+    """Those of the board's families that hold anything on the player."""
+    lookup = Lookup(backend, [player])
+    found = {family: (await lookup.in_rosters((family,))).facts for family in board.families}
+    return {family: facts[player] for family, facts in found.items() if facts}
+
+
 async def banning(backend: Backend, board: Board, player: str) -> str | None:
     """A family of this board that has banned the player."""
-    for family in board.families:
-        if (own := (await Lookup(backend, [player]).in_rosters((family,))).facts.get(player)) and own.banned:
-            return family
-    return None
+    found = await by_family(backend, board, player)
+    return next((family for family, facts in found.items() if facts.banned), None)
 
 
 async def with_erased_bans(revision: Revision, players: Collection[str]) -> list[str]:
     if not revision.board.ban_key:
         return []
-    by_digest = {revision.board.erased_ban(player): player for player in players}
+    by_digest = {stand_ins.of_a_ban(player, revision.board.ban_key): player for player in players}
     return [by_digest[digest] for digest in (await read(revision, by_digest)).facts]
 
 

@@ -4,59 +4,71 @@ No other board follows: this is for the boards to come, and for players who have
 """
 
 from collections.abc import AsyncIterator, Sequence
+from itertools import starmap
 from typing import NamedTuple
 
 from live.ranking import patterns
 from live.ranking.board import Board
-from live.ranking.player_commands import Ban, Enrol, Rename
+from live.ranking.player_commands import KEPT, Ban, Enrol, Rename
 from live.record.by_player import players
 from live.record.by_player.players import Facts
 from live.record.sql.database import Transaction
 from live.service.current.access import Access, Call
 from live.service.families import acting, inheriting, rosters
-from live.wire import MAX_PAGE
+from live.service.hosting import bans
+from live.wire import ERASED, MAX_PAGE
 
 
 class _Known(NamedTuple):
     own: Facts
     inherited: Facts
+    has_entry: bool
+
+    def naming(self) -> Rename | None:
+        """None if the families have that name. One who has only an entry is listed under their id."""
+        both = self.own.over(self.inherited)
+        name = both.name or (both.player if self.has_entry else "")
+        is_new = (name, bool(both.pinned)) != (self.inherited.name, self.inherited.pinned)
+        return Rename(both.player, name, pin=bool(both.pinned)) if name and is_new else None
+
+    @property
+    def has_changed_groups(self) -> bool:
+        is_chosen = bool(self.own.lasting and not self.own.lasting.startswith(KEPT))
+        return is_chosen and self.own.groups != self.inherited.groups
 
 
 async def newcomers(call: Call, board: str, prefix: str) -> None:
     """Those whom the board has and its families lack."""
     async for page in _pages(call, board):
-        await _store(call, prefix, [_naming(each) for each in page if not each.inherited.name])
+        await _store(
+            call, prefix, [*filter(None, (each.naming() for each in page if not each.inherited.name))]
+        )
 
 
 async def everything(call: Call, board: str, to: str, following: Board) -> None:
     """Names, bans and lasting groups, to hold from `following` on. `to` is a prefix, or that board."""
     async for page in _pages(call, board):
-        groups = {
-            own.player: own.groups
-            for own, inherited in page
-            if own.lasting and own.groups != inherited.groups
-        }
+        groups = {each.own.player: each.own.groups for each in page if each.has_changed_groups}
         if groups and patterns.is_prefix(to):
             await acting.keep_groups_before(call, to, following.created, groups)
-        names = [_naming(each) for each in page if _has_own_name(each)]
-        bans = [Ban(own.player) for own, inherited in page if own.banned and not inherited.banned]
-        await _store(call, to, [*names, *(Enrol(player, own) for player, own in groups.items()), *bans])
+        await _store(call, to, [*filter(None, map(_Known.naming, page)), *starmap(Enrol, groups.items())])
+        for player in (each.own.player for each in page if each.own.banned and not each.inherited.banned):
+            if player.startswith(ERASED):
+                await _begin(call, to)
+                await call.on(to, bans.prepare_for_erased)
+            else:
+                await call.on(following.name, bans.ban, bans.Whom(player))
+            await _store(call, to, [Ban(player)])
 
 
-def _has_own_name(known: _Known) -> bool:
-    both = known.own.over(known.inherited)
-    return not both.name or (both.name, both.pinned) != (known.inherited.name, known.inherited.pinned)
-
-
-def _naming(known: _Known) -> Rename:
-    both = known.own.over(known.inherited)
-    return Rename(both.player, both.name or both.player, pin=bool(both.pinned))
+async def _begin(call: Call, to: str) -> None:
+    if patterns.is_prefix(to):
+        await rosters.begin(call.backend, to)
 
 
 async def _store(call: Call, to: str, commands: Sequence[Rename | Enrol | Ban]) -> None:
     if commands:
-        if patterns.is_prefix(to):
-            await rosters.begin(call.backend, to)
+        await _begin(call, to)
         await call.on(to, lambda access: access.revision.send(commands))
 
 
@@ -68,13 +80,16 @@ async def _pages(call: Call, board: str) -> AsyncIterator[list[_Known]]:
 
 
 async def _page_after(access: Access, after: str) -> list[_Known]:
-    own = await access.revision.recorded(_own_after, access.board.id, after)
+    own, entered = await access.revision.recorded(_own_after, access.board.id, after)
     inherited = await inheriting.of(access.revision, own)
-    return [_Known(facts, inherited.get(player, Facts(player))) for player, facts in own.items()]
+    return [
+        _Known(facts, inherited.get(player, Facts(player)), player in entered)
+        for player, facts in own.items()
+    ]
 
 
-def _own_after(db: Transaction, board: int, after: str) -> dict[str, Facts]:
-    ids = players.listed(db, board, after, MAX_PAGE, only_banned=False) | players.entered(
-        db, board, after, MAX_PAGE
-    )
-    return players.facts_of(db, board, sorted(ids)[:MAX_PAGE])
+def _own_after(db: Transaction, board: int, after: str) -> tuple[dict[str, Facts], set[str]]:
+    """One page of players, and those who have an entry. Only the list of bans has those of erased players."""
+    entered = players.entered(db, board, after, MAX_PAGE)
+    listed = (players.listed(db, board, after, MAX_PAGE, only_banned) for only_banned in (False, True))
+    return players.facts_of(db, board, sorted(entered.union(*listed))[:MAX_PAGE]), entered

@@ -3,21 +3,21 @@
 A board reads only the rosters that its own document names, so one whose families have none pays nothing.
 """
 
-import asyncio
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
 
-from live.batching import in_parts
 from live.ranking import fields, updates
 from live.ranking.board import GUESTS, Board, decode_board
 from live.record import boards
+from live.record.boards import Stored
 from live.service.backend import Backend
 from live.service.current.revision import Revision
 from live.store.documents import BoardChange
 from live.wire import Rules
 
-_TOLD_AT_ONCE = 50
+_TOLD_AT_ONCE, _BYTES_AT_ONCE = 50, 50_000
 
 
 def checked(prefix: str) -> str:
@@ -50,21 +50,37 @@ async def _bring_up_to_date(rules: Rules | None, roster: Revision) -> bool:
 
 async def _announce(backend: Backend, prefix: str) -> None:
     """A board that is made from now on finds the roster by itself, or the janitor tells it."""
-    while True:
+    has_told = True
+    while has_told:  # A board that changed meanwhile was passed over.
         await backend.tables.wait_for_all_logged()
-        changes, sharded = list[BoardChange](), list[str]()
-        for some in in_parts(await backend.record.read(boards.within, prefix), _TOLD_AT_ONCE):
-            await backend.take_turn()
-            for stored in some:
-                board = decode_board(stored.document)
-                sharded += [board.name] if board.generation.shards > 1 else []
-                if prefix not in board.families:
-                    told = with_families(board, {*board.families, prefix}).revised(backend.clock.now())
-                    changes.append(BoardChange(stored.document.encode(), told, stored.due))
-        if not changes:
-            await asyncio.gather(*(backend.catalog.use_if_there(name, Revision.settle) for name in sharded))
+        has_told, after = False, ""
+        while page := await backend.record.read(boards.within, prefix, after, _TOLD_AT_ONCE):
+            some = [*_first_bytes(page)]
+            has_told |= await _tell(backend, prefix, some)
+            after = some[-1].name
+
+
+def _first_bytes(page: Iterable[Stored]) -> Iterator[Stored]:
+    """Every write waits behind these documents, and a logo or a list of denied words makes one large."""
+    room = _BYTES_AT_ONCE
+    for stored in page:
+        yield stored
+        if (room := room - len(stored.document)) <= 0:
             return
-        await asyncio.gather(*map(backend.documents.put_boards, in_parts(changes, _TOLD_AT_ONCE)))
+
+
+async def _tell(backend: Backend, prefix: str, some: Iterable[Stored]) -> bool:
+    """Returns whether any had yet to be told. The other shards of those that know are brought up to date."""
+    changes = []
+    for stored in some:
+        board = decode_board(stored.document)
+        if prefix not in board.families:
+            told = with_families(board, {*board.families, prefix}).revised(backend.clock.now())
+            changes.append(BoardChange(stored.document.encode(), told, stored.due))
+        elif board.generation.shards > 1:
+            await backend.catalog.use_if_there(board.name, Revision.settle)
+    await backend.documents.put_boards(changes)
+    return bool(changes)
 
 
 def with_families(board: Board, families: set[str]) -> Board:

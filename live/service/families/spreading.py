@@ -14,12 +14,13 @@ from itertools import groupby
 from live.auth.callers import ADMIN, OWNER, Caller
 from live.batching import in_parts
 from live.errors import Refusal, Unavailable
-from live.ranking import patterns
+from live.ranking import patterns, stand_ins
 from live.ranking.player_commands import Enrol, Rename
 from live.record import boards
 from live.record.by_player import audit, players, whereabouts
 from live.record.by_player.audit import ECHO, Logged
 from live.record.sql.database import Transaction
+from live.record.upkeep import recorders
 from live.runner import Turn
 from live.service.backend import Backend
 from live.service.current.access import Access
@@ -105,7 +106,8 @@ def _concerned(db: Transaction, prefix: str, lines: Sequence[Logged]) -> dict[st
         for line in lines:
             banning = {*whereabouts.banning(db, line.player, [prefix])}
             if action == "unban":
-                names = banning | {*boards.with_erased_bans(db, prefix)}
+                erased = stand_ins.of_a_ban(line.player, recorders.ban_key(db))
+                names = banning | {*whereabouts.banning(db, erased, [prefix])}
             else:
                 names = {*whereabouts.holding(db, line.player, [prefix])} - (
                     banning if action == "ban" else set()

@@ -3,15 +3,16 @@
 from collections.abc import Iterable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from live.errors import Refusal, quoted
-from live.ranking import fields, leagues, player_commands
+from live.ranking import fields, leagues, player_commands, stand_ins
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.ledger import Removal
 from live.ranking.player_commands import Note, Step
-from live.record.by_player import audit as recorded_audit
 from live.record.by_player.audit import Logged
+from live.record.upkeep import recorders
 from live.service.current.access import Access
 from live.service.current.locking import locked
 from live.service.families import inheriting
@@ -59,10 +60,18 @@ async def check_may_lift(access: Access, player: str) -> None:
         )
 
 
+async def prepare_for_erased(access: Access) -> None:
+    """From then on, the board looks for the bans of erased players. The operation may have to run again."""
+    if not access.board.ban_key:
+        key = await access.backend.record.read(recorders.ban_key)
+        await access.revision.revise(replace(access.board, ban_key=key))
+        access.revision.start_over()
+
+
 async def lift_erased(access: Access, player: str) -> bool:
     """Returns whether the player had a ban from before their erasure."""
     if found := await inheriting.with_erased_bans(access.revision, [player]):
-        await access.revision.send([player_commands.Unban(access.board.erased_ban(player))])
+        await access.revision.send([player_commands.Unban(stand_ins.of_a_ban(player, access.board.ban_key))])
     return bool(found)
 
 
@@ -73,7 +82,7 @@ async def lift(access: Access, player: str, only_if_banned: bool) -> None:
     async with editing(access, player) as editor:
         if only_if_banned and not editor.dossier.facts.banned:
             return
-        lines = await access.revision.recorded(recorded_audit.of_player, board.id, player)
+        lines = editor.dossier.lines
         bans = [line for line in lines if line.action == "ban" and not line.undone]
         taken, rankings = _taken_by_bans(board, lines), editor.ledger.rankings()
         edited = editor.ledger.edited_since(bans[0].serial) if bans else ()
@@ -111,8 +120,10 @@ class RemoveQuery(Struct):
     roster: bool = False
 
 
-class Removed(Struct):
+class Removed(Struct, omit_defaults=True):
     removed: int
+    families: list[str] = []
+    """After `roster=true`, those whose rosters still have the player."""
 
 
 def removal_on(board: Board, group: str | None, period: str | None, known: Iterable[Address]) -> Removal:
@@ -147,4 +158,10 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
         if board.rules.league and not (query.group or period):
             last.append(player_commands.Unseat(player))
         await action.commit(steps, [*last, *action.revisions("remove")])
-    return Removed(sum(not address.public for address in changes))
+    families = await _still_listing(access, player) if query.roster else []
+    return Removed(sum(not address.public for address in changes), families)
+
+
+async def _still_listing(access: Access, player: str) -> list[str]:
+    found = await inheriting.by_family(access.backend, access.board, player)
+    return [family for family, facts in found.items() if family != "*" and (facts.name or facts.lasting)]

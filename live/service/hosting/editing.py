@@ -17,10 +17,12 @@ from live.ranking.commands import Line, Result
 from live.ranking.leagues import OPEN, Seat
 from live.ranking.ledger import Ledger
 from live.ranking.player_commands import CountAttempts, Note, Rename, Step, TakeSeat
+from live.record.by_player import audit as recorded_audit
 from live.record.by_player import held, ledgers, players, replays, seats
+from live.record.by_player.audit import Logged
 from live.record.sql.database import Transaction
 from live.service.current.access import Access
-from live.service.current.locking import Action, locked
+from live.service.current.locking import Action, locked_unread
 from live.service.families import inheriting
 from live.service.hosting import audit
 from live.service.leagues import seating
@@ -32,6 +34,7 @@ class Dossier(NamedTuple):
     """What the record has on a player, as far as their attempts are concerned."""
 
     results: Mapping[Address, bytes]
+    lines: Sequence[Logged]
     ledger: Ledger
     held: Sequence[held.HeldRow]
     replays: Collection[int]
@@ -42,11 +45,12 @@ class Dossier(NamedTuple):
     @classmethod
     def read(cls, db: Transaction, access: Access, player: str) -> "Dossier":
         board, backend = access.board, access.backend
-        results = players.results(db, board, player)
+        results, lines = players.results(db, board, player), recorded_audit.of_player(db, board.id, player)
         is_young = backend.clock.now() - board.created < backend.settings.trail_for * SECOND
         return cls(
             results,
-            ledgers.read(db, board, player, results, trail_is_whole=is_young),
+            lines,
+            ledgers.read(db, board, player, results, lines, trail_is_whole=is_young),
             held.of_player(db, board.id, player),
             replays.times(db, board.id, player),
             players.facts(db, board.id, player),
@@ -66,7 +70,8 @@ class Editor:
         """`amending` are the final periods that the host has named."""
         self.action = action
         self.dossier = dossier._replace(facts=dossier.facts.over(inherited))
-        self._name_to_give = "" if dossier.facts.name else self.dossier.facts.name
+        self.own_facts = dossier.facts
+        """Without what the board's families add to those of the dossier."""
         self.ledger = dossier.ledger
         self._access = access
         self._amending = amending
@@ -106,11 +111,17 @@ class Editor:
         attempt.withdrawn = withdrawn
 
     async def commit(
-        self, action: str, attempts: Sequence[Attempt], shown: Address | None = None, is_news: bool = True
+        self,
+        action: str,
+        attempts: Sequence[Attempt],
+        shown: Address | None = None,
+        is_news: bool = True,
+        first: Sequence[Step] = (),
     ) -> tuple[Result, Line | None]:
         """Makes all rankings follow these attempts, which have been added to the ledger or changed in it.
 
         Unless that `is_news`, only a final period that has yet to follow can change.
+        The steps `first` go along.
         """
         access, player, results = self._access, self.action.player, self.action.results
         rankings = self.ledger.rankings()
@@ -125,10 +136,10 @@ class Editor:
         if not (is_news or changes):
             return await self.action.commit([], shown=shown), None
         line = edit_line(access, action, attempts)
-        steps = [*self.action.puts(self.with_repeats(changes)), *await self.seatings(changes)]
+        steps = [*first, *self.action.puts(self.with_repeats(changes)), *await self.seatings(changes)]
         last: list[Step] = [Note(player, line, self.action.traces(changes)), *self.action.revisions(action)]
-        if self._name_to_give and any(changes.values()):
-            last.append(Rename(player, self._name_to_give, hidden=True))
+        if self.dossier.facts.name != self.own_facts.name and any(changes.values()):
+            last.append(Rename(player, self.dossier.facts.name, hidden=True))
         if self.more_attempts:
             last.append(CountAttempts(player, self.more_attempts))
         return await self.action.commit(steps, last, shown), line
@@ -180,8 +191,9 @@ def edit_line(access: Access, action: str, attempts: Sequence[Attempt]) -> Line:
 
 @asynccontextmanager
 async def editing(access: Access, player: str, amending: Collection[str] = ()) -> AsyncIterator[Editor]:
-    async with locked(access, player) as action:
+    async with locked_unread(access, player) as action:
         dossier = await access.revision.recorded(Dossier.read, access, player)
+        action.results = {**dossier.results}
         yield Editor(
             access, action, dossier, (await inheriting.of(access.revision, [player])).get(player), amending
         )

@@ -81,8 +81,7 @@ class Roster(Struct):
 async def listed(access: Access, query: RosterQuery) -> Roster:
     """The players who have a name, a ban, counted attempts or lasting groups, here or in a family."""
     own = await access.revision.recorded(_page, access.board, access.sees_copy(), query)
-    inherited = await inheriting.of(access.revision, own)
-    found = [facts.over(inherited.get(player)) for player, facts in own.items()]
+    found = [*(await inheriting.completed(access.revision, own)).values()]
     page = [
         Rostered(f.player, f.name or None, bool(f.banned), f.attempts, f.groups) for f in found[: query.limit]
     ]

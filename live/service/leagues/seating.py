@@ -50,6 +50,29 @@ async def standings(
     return {player: leagues.standing(league, seated[player].cohort, rank) for player, rank in ranks.items()}
 
 
+async def tier_after(revision: Revision, player: str, seat: Seat) -> str:
+    """Where this seat leads, as its cohort stands now."""
+    board, league = revision.board, revision.board.rules.league
+    assert league
+    if seat.was_played and (period := board.calendar.named(seat.period)).window in board.rules.windows:
+        standing = (await standings(revision, period, [player], public=False)).get(player)
+        if standing and standing.tier in league.tiers:
+            return leagues.tier_after(league, standing)
+    tier = leagues.tier_of(seat.cohort)
+    return tier if tier in league.tiers else league.tiers[0]
+
+
+async def tier_in(revision: Revision, period: Period, player: str) -> str | None:
+    """The one in which the player has a seat, or would get one now. None if they have played on since."""
+    assert revision.board.rules.league
+    seat = (await latest_seats(revision, [player])).get(player)
+    if not seat:
+        return revision.board.rules.league.tiers[0]
+    if seat.start < period.start:
+        return await tier_after(revision, player, seat)
+    return leagues.tier_of(seat.cohort) if seat.start == period.start else None
+
+
 async def close_archived(revision: Revision, players: Iterable[str]) -> None:
     """Close these players' last cohorts where the write script cannot, since only the record holds them."""
     board, league, waiting = revision.board, revision.board.rules.league, defaultdict[Seat, list[str]](list)

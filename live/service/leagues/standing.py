@@ -19,6 +19,8 @@ class PlayerLeague(Struct):
     player: str
     period: str
     league: wire.League | None
+    tier: str | None
+    """Also before the player's first score of the period."""
 
 
 async def standing(access: Access, query: LeagueQuery) -> PlayerLeague:
@@ -26,5 +28,10 @@ async def standing(access: Access, query: LeagueQuery) -> PlayerLeague:
     backend, player = access.backend, fields.identifier(query.player)
     scope = wire.Scope(window=query.window, period=query.period)
     period = seating.period_of(access.board, scope, backend.clock.now())
-    found = await seating.standings(access.revision, period, [player], access.sees_copy(query.audience))
-    return PlayerLeague(player, period.name, found.get(player))
+    public = access.sees_copy(query.audience)
+    if found := (await seating.standings(access.revision, period, [player], public)).get(player):
+        return PlayerLeague(player, period.name, found, found.tier)
+    # A seat has no public copy, and a hidden score may have decided it.
+    return PlayerLeague(
+        player, period.name, None, None if public else await seating.tier_in(access.revision, period, player)
+    )

@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from live import wire
-from live.auth.callers import HOST
+from live.auth.callers import HOST, SUBMITTER
 from live.errors import Invalid, quoted
 from live.ranking import fields, names, patterns
 from live.ranking.board import GUESTS
@@ -59,8 +59,13 @@ async def _anywhere(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
     """Only a host learns of a board that holds something on the player and shows no entry."""
     caller, player, listed = call.caller, fields.identifier(query.player), set[str]()
     find = whereabouts.holding if caller.level >= HOST else whereabouts.showing
-    there = await call.backend.recorded(find, player, caller.boards, or_public=True)
-    wanted = [name for name in there if name > query.after and not patterns.is_prefix(name)]
+    among = whereabouts.Readable(caller.boards, caller.guest, query.after)
+    if (
+        caller.level < SUBMITTER
+    ):  # Each board is tried, so anyone else pays for a page of boards, not of finds.
+        among = await call.backend.record.read(whereabouts.narrowed, among, _MOST_MATCHED)
+    there = await call.backend.recorded(find, player, among)
+    wanted = [name for name in there if not patterns.is_prefix(name)]
 
     async def read(access: Access) -> wire.Standing | None:
         if access.board.ranks_groups:
@@ -73,7 +78,7 @@ async def _anywhere(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
 
     found = await on_each(call.backend, caller, wanted[:_MOST_MATCHED], read, at_once=_MOST_MATCHED)
     rosters = [name for name in there if patterns.is_prefix(name) and name != GUESTS and caller.level >= HOST]
-    following = wanted[_MOST_MATCHED - 1] if len(wanted) > _MOST_MATCHED else None
+    following = wanted[_MOST_MATCHED - 1] if len(wanted) > _MOST_MATCHED else among.last
     return wire.PlayerStandings(
         player, {name: found[name] for name in found if name in listed}, rosters, following
     )

@@ -7,6 +7,7 @@ at every try, so a merge that was cut short in between counts nothing twice when
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import blake2b
+from typing import NamedTuple
 
 from msgspec import Struct, field, json
 
@@ -16,12 +17,13 @@ from live.errors import Invalid, Refusal, Unavailable, quoted
 from live.ranking import fields, leagues
 from live.ranking.addresses import Address, shard_of
 from live.ranking.attempts import Attempt, sender_name
+from live.ranking.board import GUESTS
 from live.ranking.commands import Manner, Scores
 from live.ranking.ledger import Removal
 from live.ranking.patterns import is_prefix
 from live.ranking.player_commands import Enrol, GiveFirstSeat, Note, Reject, Rename, Step, Unlist
-from live.record.by_player import held as recorded_held
-from live.record.by_player import players, replays, seats, whereabouts
+from live.record.by_player import replays, whereabouts
+from live.record.by_player.held import HeldRow
 from live.service.backend import Backend
 from live.service.current.access import Access, Call
 from live.service.current.several import on_each
@@ -57,23 +59,21 @@ async def merge(call: Call, body: Merge) -> Merged:
     """Fold one player's attempts and results into another's, on every board that the caller hosts."""
     backend, caller = call.backend, call.caller
     giver, taker = fields.identifier(body.from_, "from"), fields.identifier(body.into, "into")
-    if giver == taker:
-        raise Invalid(f"into is {quoted(taker)}: expected another player than from")
-
+    if giver == taker or taker.startswith(wire.ERASED):
+        raise Invalid(f"into is {quoted(taker)}: expected another player, who has not been erased")
     reach = caller.boards if body.boards is None else body.boards
     for pattern in reach:
         caller.require(HOST, pattern)
 
     async def check_not_banned(access: Access) -> None:
-        for player in (giver, taker) if not access.board.rules.from_ else ():
-            if (await _facts(access, player)).banned:
-                raise Refusal(
-                    "banned", f"player {quoted(player)} is banned on {access.board.name}: lift that first"
-                )
+        found = {} if access.board.rules.from_ else await inheriting.in_force(access.revision, [giver, taker])
+        for player in (player for player, facts in found.items() if facts.banned):
+            raise Refusal(
+                "banned", f"player {quoted(player)} is banned on {access.board.name}: lift that first"
+            )
 
-    await on_each(
-        backend, caller, await backend.recorded(whereabouts.holding, giver, reach), check_not_banned
-    )
+    there = await backend.recorded(whereabouts.holding, giver, reach)
+    await on_each(backend, caller, there, check_not_banned)
     job = json.encode(_Job(giver, taker, reach, caller.id, caller.sender))
     name = blake2b(job, digest_size=16).hexdigest()
     await backend.documents.put("merging", name, job, backend.clock.now())
@@ -104,112 +104,107 @@ async def _finish(backend: Backend, name: str, document: bytes) -> tuple[int, li
 
     there = await backend.recorded(whereabouts.holding, job.giver, job.boards)
     moved = await on_each(backend, caller, [board for board in there if not is_prefix(board)], on)
-    # The boards have needed the rosters as they were.
-    await on_each(backend, caller, sorted(filter(is_prefix, there), key=len, reverse=True), on, at_once=1)
+    if not refusals:  # The boards have needed the rosters as they were.
+        await on_each(backend, caller, sorted(filter(is_prefix, there), key=len, reverse=True), on, at_once=1)
     await backend.put_document("merging", name, b"")
     return sum(moved.values()), refusals
 
 
-async def _facts(access: Access, player: str) -> players.Facts:
-    own = (await inheriting.read(access.revision, [player])).facts.get(player, players.Facts(player))
-    return own.over((await inheriting.of(access.revision, [player])).get(player))
-
-
 async def _merge_on(access: Access, giver: str, taker: str) -> bool:
-    board = access.board
-    await _pass_facts(access, giver, taker)
-    await _pass_tier(access, giver, taker)
-    passed = await _pass_held(access, giver, taker)
-    async with editing(access, giver) as giving, editing(access, taker) as taking:
-        if giving.dossier.facts.banned or taking.dossier.facts.banned:
-            raise Refusal("banned", "One of the two has just been banned")
-        attempts = [*_as_taken_over(giving, taking.dossier.facts.groups)]
-        if times := ({each.at for each in attempts} | {each.at for each in passed}) & {
-            *giving.dossier.replays
-        }:
-            await access.backend.record.write(replays.copy, board.id, giver, taker, times)
-            taking.dossier = taking.dossier._replace(replays={*taking.dossier.replays, *times})
-        if attempts:
-            await taking.commit(
-                "merge", [_take(taking, attempt, board.rules.max_attempts) for attempt in attempts]
-            )
-            await access.backend.tables.wait_for_board(access.revision.ladders())  # For the events' order.
+    """The giver stays locked throughout, so another merge of theirs finds all or nothing."""
+    board, record = access.board, access.backend.record
+    async with editing(access, giver) as giving:
+        replayed = {*giving.dossier.replays}
+        async with editing(access, taker) as taking:
+            if giving.dossier.facts.banned or taking.dossier.facts.banned:
+                raise Refusal("banned", "One of the two has just been banned")
+            change = _GroupChange.of(giving.dossier.facts.groups, taking.dossier.facts.groups)
+            attempts = [
+                _take(taking, each, board.rules.max_attempts) for each in _as_taken_over(giving, change)
+            ]
+            if times := replayed & {each.at for each in attempts}:
+                await record.write(replays.copy, board.id, giver, taker, times)
+                taking.dossier = taking.dossier._replace(replays={*taking.dossier.replays, *times})
+            facts = await _passed_facts(access, giving, taking)
+            await (taking.commit("merge", attempts, first=facts) if attempts else taking.action.commit(facts))
+        passed = await _pass_held(access, giving.dossier.held, taker, change)
+        if times := replayed & {each.at for each in passed}:
+            await record.write(replays.copy, board.id, giver, taker, times)
+        if board.rules.notify:  # The two may be on different shards, whose events come in any order.
+            await access.backend.tables.wait_for_board(access.revision.ladders())
         await _give_up(access, giving, passed, bool(attempts))
     return bool(attempts or passed)
 
 
-async def _pass_facts(access: Access, giver: str, taker: str) -> None:
-    """The name and the lasting groups, where the taker has none."""
-    given, own = (
-        (await inheriting.read(access.revision, [giver])).facts.get(giver),
-        await _facts(access, taker),
-    )
-    if given and given.name and not own.name:
-        await access.revision.send(
-            [Rename(taker, taker if given.name == giver else given.name, given.pinned, hidden=True)]
-        )
-    if given and given.groups and not own.lasting:
-        await access.revision.send([Enrol(taker, given.groups)])
+class _GroupChange(NamedTuple):
+    """From the giver's lasting groups to the taker's. A taker who has none keeps the giver's."""
+
+    left: set[str]
+    joined: set[str]
+
+    @classmethod
+    def of(cls, givers: Collection[str], takers: Collection[str]) -> "_GroupChange":
+        return cls({*givers} - {*takers} if takers else set(), {*takers} - {*givers})
 
 
-async def _pass_tier(access: Access, giver: str, taker: str) -> None:
-    """To a taker who has never played in the league."""
-    board, league = access.board, access.board.rules.league
-    if not (league and (seated := await access.revision.recorded(seats.of_player, board.id, giver))):
-        return
-    seat = seated[-1]
-    tier = leagues.tier_of(seat.cohort) or ""
-    if seat.was_played and board.has_sealed(seat.period):
-        period = board.calendar.named(seat.period)
-        if standing := (await seating.standings(access.revision, period, [giver], public=False)).get(giver):
-            tier = leagues.tier_after(league, standing)
-    await access.revision.send([GiveFirstSeat(taker, str(leagues.starting_seat(tier)))])
+async def _passed_facts(access: Access, giving: Editor, taking: Editor) -> list[Step]:
+    """The name, the lasting groups and the tier, where the taker has none."""
+    given, own, steps = giving.own_facts, taking.dossier.facts, list[Step]()
+    if given.name and not own.name and (access.board.name != GUESTS or own.player.startswith(wire.GUEST)):
+        name = own.player if given.name == given.player else given.name
+        steps.append(Rename(own.player, name, bool(given.pinned), hidden=True))
+    if given.groups and not own.lasting:
+        steps.append(Enrol(own.player, given.groups))
+    if access.board.rules.league and giving.dossier.seats and not taking.dossier.seats:
+        seat = giving.dossier.seats[-1]
+        tier = leagues.tier_of(seat.cohort) or ""
+        if seat.was_played and access.board.has_sealed(seat.period):
+            tier = await seating.tier_after(access.revision, given.player, seat)
+        steps.append(GiveFirstSeat(own.player, str(leagues.starting_seat(tier))))
+    return steps
 
 
-async def _pass_held(access: Access, giver: str, taker: str) -> list[recorded_held.HeldRow]:
-    """Holds the giver's held scores for the taker too. Returns those that the board did not refuse."""
-    revision, passed = access.revision, []
-    shard = shard_of(taker.encode(), len(revision.shards))
-    for waiting in await revision.recorded(recorded_held.of_player, access.board.id, giver):
+async def _pass_held(
+    access: Access, rows: Sequence[HeldRow], taker: str, change: _GroupChange
+) -> list[HeldRow]:
+    """Holds these for the taker too. Returns those that the board did not refuse."""
+    revision, commands = access.revision, []
+    for waiting in rows:
         score, periods = held.as_score(access, waiting), tuple(waiting.periods.split())
-        score.player, command = taker, Scores(Manner(periods))
+        kept = [group for group in score.extras.groups if group not in change.left]
+        score.player, score.extras.groups = taker, [*dict.fromkeys([*kept, *sorted(change.joined)])]
         # It keeps the time with which its id starts, and so its place in the queue.
         revision.intake.apply_limits(score, periods, waiting.id[:14] + _digest(waiting.id), waiting.sender)
         score.extras.breaks = waiting.reason
-        command.add(score)
-        revision.check_writable()
-        (result,) = (await revision.send_to_shards({shard: [command]}))[shard]
-        passed += [waiting] if result.status == "held" else []
-    return passed
+        commands.append(Scores(Manner(periods)))
+        commands[-1].add(score)
+    shard = shard_of(taker.encode(), len(revision.shards))
+    results = (await revision.send_to_shards({shard: commands}))[shard] if commands else []
+    return [waiting for waiting, result in zip(rows, results) if result.status == "held"]
 
 
 def _digest(*parts: object) -> str:
     return blake2b(repr(parts).encode(), digest_size=10).hexdigest()
 
 
-def _as_taken_over(giving: Editor, groups: Collection[str]) -> Iterator[Attempt]:
-    """The giver's attempts in the periods that are not final. They go to the taker's lasting `groups`.
+def _as_taken_over(giving: Editor, change: _GroupChange) -> Iterator[Attempt]:
+    """The giver's attempts in the periods that are not final.
 
     A result that was set must not replace the taker's attempts, so it becomes a correction. So does what
     stands in for attempts that are not kept.
     """
-    ledger, own = giving.ledger, {*giving.dossier.facts.groups}
-    left, joined = own - {*groups} if groups else set(), {*groups} - own
+    ledger, (left, joined) = giving.ledger, change
     rankings, keys = defaultdict[Attempt, set[Address]](set), dict[Attempt, object]()
     for address in sorted(filter(giving.may_change, ledger.inputs)):
         counted = {*ledger.counted(address)}
+        also_in = [] if address.group else [address._replace(group=group) for group in joined]
         for position, attempt in enumerate(ledger.inputs[address]):
             is_replaced = attempt not in counted and not attempt.withdrawn
             if not (is_replaced or address.group in left or (address.group in joined and not attempt.id)):
                 keys.setdefault(attempt, attempt.id or (address, position))
-                rankings[attempt] |= {
-                    address,
-                    *(address._replace(group=g) for g in joined if not address.group),
-                }
-    for attempt in [
-        *(each for each in rankings if not each.id),
-        *filter(rankings.__contains__, ledger.attempts.values()),
-    ]:
+                rankings[attempt] |= {address, *also_in}
+    not_kept = [attempt for attempt in rankings if not attempt.id]
+    for attempt in [*not_kept, *filter(rankings.__contains__, ledger.attempts.values())]:
         yield Attempt(
             _digest(giving.action.player, ledger.merged_at, keys[attempt]),
             0,
@@ -232,9 +227,7 @@ def _take(taking: Editor, attempt: Attempt, max_attempts: int | None) -> Attempt
     return attempt
 
 
-async def _give_up(
-    access: Access, giving: Editor, passed: Sequence[recorded_held.HeldRow], had_attempts: bool
-) -> None:
+async def _give_up(access: Access, giving: Editor, passed: Sequence[HeldRow], had_attempts: bool) -> None:
     """Entries in final periods and in a frozen board's public copy stay, with the name that they show."""
     action, player = giving.action, giving.action.player
     final = {a.period for a in (*action.results, *giving.ledger.inputs) if not giving.may_change(a)}

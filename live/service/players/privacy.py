@@ -1,14 +1,13 @@
 """All that is held on one player: handing it over, and erasing it."""
 
 import asyncio
-import secrets
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from live import wire
 from live.auth.callers import ADMIN, OWNER
@@ -19,7 +18,7 @@ from live.ranking.board import Board
 from live.ranking.effects import ERASURE
 from live.ranking.player_commands import Ban, Erase, GiveSeat, Reject, Step
 from live.record import boards
-from live.record.by_player import audit, held, players, seats, whereabouts
+from live.record.by_player import held, players, seats, whereabouts
 from live.record.rankings import trail
 from live.record.sql.database import Transaction
 from live.service import tokens
@@ -30,7 +29,7 @@ from live.service.current.several import on_each
 from live.service.families import inheriting, spreading
 from live.service.hosting.attempts import AttemptInfo, described, newest_first
 from live.service.hosting.audit import LogLine
-from live.service.hosting.bans import PlayerQuery
+from live.service.hosting.bans import PlayerQuery, prepare_for_erased
 from live.service.hosting.editing import Dossier
 from live.service.hosting.held import HeldScore
 from live.service.reads.history import change
@@ -119,7 +118,7 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
             if row.address.period
         ],
         held=[*map(HeldScore.of, dossier.held)],
-        log=[LogLine.of(line, access) for line in audit.of_player(db, board.id, player)],
+        log=[LogLine.of(line, access) for line in dossier.lines],
         seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats if seat.was_played],
         scores=[*described(access, player, dossier, newest_first(access, dossier))],
     )
@@ -206,10 +205,7 @@ async def _erase(player: str, stand_in: str, resumed: bool, access: Access) -> B
 async def _keep_ban(access: Access, player: str) -> None:
     """Under a digest of the id, unless the ban is a family's, which keeps it for all its boards."""
     revision, board = access.revision, access.board
-    own = (await inheriting.read(revision, [player])).facts.get(player)
-    if not (own and own.banned) or await inheriting.banning(access.backend, board, player):
-        return
-    if not board.ban_key:
-        await revision.revise(replace(board, ban_key=secrets.token_hex(16)))
-        revision.start_over()
-    await revision.send_regardless([Ban(board.erased_ban(player))])
+    is_banned = (await inheriting.stored(revision, [player]))[player].banned
+    if is_banned and not await inheriting.banning(access.backend, board, player):
+        await prepare_for_erased(access)
+        await revision.send_regardless([Ban(stand_ins.of_a_ban(player, board.ban_key))])

@@ -1,6 +1,7 @@
 """Giving a player one name on all the boards that a token reaches, those that they have yet to play too."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from live import wire
 from live.auth.callers import HOST, PLAYER, SUBMITTER
@@ -10,7 +11,6 @@ from live.ranking.board import GUESTS
 from live.ranking.player_commands import Rename
 from live.record import boards
 from live.record.by_player import whereabouts
-from live.service.backend import Backend
 from live.service.current.access import Access, Call
 from live.service.current.several import on_each
 from live.service.families import inheriting, rosters
@@ -38,7 +38,7 @@ async def rename(call: Call, body: NewName) -> Renamed:
         raise Refusal("forbidden", f"player is {quoted(player)}: this token acts only as its own")
     if not name:
         raise Invalid(f"name is {quoted(body.name)}: expected text that shows")
-    if caller.guest and not await _takes_guests(backend):
+    if caller.guest and not await backend.recorded(boards.any_takes_guests):
         raise Refusal("forbidden", "No board sets guests, so a guest has no use for a name")
     # Anyone can become a guest, so their names must not make every board read a roster.
     kept_in = [GUESTS] if caller.guest else [*filter(_is_pattern, caller.boards)]
@@ -69,17 +69,17 @@ async def rename(call: Call, body: NewName) -> Renamed:
         if refused := refusal(player, result.status):
             raise refused
 
-    await on_each(
-        backend, caller, reached, takes_name, at_once=_AT_ONCE
-    )  # A name that one board refuses changes none.
+    # A name that one board refuses changes none.
+    on_boards, in_rosters = (
+        [each for each in reached if patterns.is_prefix(each) == kind] for kind in (False, True)
+    )
+    await on_each(backend, caller, on_boards, takes_name, at_once=_AT_ONCE)
     for prefix in filter(patterns.is_prefix, kept_in):
         await rosters.begin(backend, prefix)
-    await on_each(backend, caller, reached, rename_on, at_once=_AT_ONCE)
+    # No roster but their own takes guests, yet one that has a guest's old name would go on giving it.
+    await on_each(backend, replace(caller, guest=False), in_rosters, rename_on)
+    await on_each(backend, caller, on_boards, rename_on, at_once=_AT_ONCE)
     return Renamed(player, name)
-
-
-async def _takes_guests(backend: Backend) -> bool:
-    return bool(await backend.catalog.fresh(GUESTS)) or await backend.recorded(boards.any_takes_guests)
 
 
 def _is_pattern(given: str) -> bool:

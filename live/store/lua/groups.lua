@@ -20,8 +20,8 @@ function set_lasting_groups(player, groups)
   outdate_bests()  -- A score that is beaten on the whole board may be the first in a new group.
 end
 
-function commands.Enrol(c)
-  if is_locked(c.player) then return 'again' end
+function commands.Enrol(c, locked_by_caller)
+  if not locked_by_caller and is_locked(c.player) then return 'again' end
   local old, prefixes = fact_of('members', c.player), {}
   if c.guest and not old and call('HLEN', key('members')) >= shard.guest_limit then return 'too_many_guests' end
   if c.among then
@@ -33,6 +33,7 @@ function commands.Enrol(c)
   end
   for _, group in ipairs(c.groups) do prefixes[#prefixes + 1] = group .. '\0' end
   if #prefixes > MOST_GROUPS then return 'too_many_groups' end
-  set_lasting_groups(c.player, #prefixes > 0 and table.concat(prefixes) or c.inherited and '\0' or false)
+  local groups = (c.kept and '\0\0' or '') .. table.concat(prefixes)
+  set_lasting_groups(c.player, groups ~= '' and groups or c.inherited and '\0' or false)
   return 'applied'
 end

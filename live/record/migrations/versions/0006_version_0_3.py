@@ -29,6 +29,8 @@ ALTER TABLE boards RENAME COLUMN nudges TO due_token;
 -- A board with `exact_top` or `replays`, which falls due when its entries change.
 ALTER TABLE boards ADD watched {int} DEFAULT 0;
 CREATE INDEX boards_watched ON boards (id) WHERE watched = 1;
+ALTER TABLE boards ADD guests {int} DEFAULT 0;
+CREATE INDEX boards_for_guests ON boards (id) WHERE guests = 1;
 
 -- `attempt` plus `recorded_at` is the same in all the rows of one attempt, and `sent` says how it came.
 ALTER TABLE trail ADD attempt BIGINT;
@@ -127,7 +129,7 @@ def upgrade() -> None:
     _show_lasting_changes()
     _take_ids_out_of_cuts(connection)
     _review_derived_boards(connection)
-    _mark_banded_boards(connection)
+    _mark_boards(connection)
 
 
 def _show_lasting_changes() -> None:
@@ -159,8 +161,12 @@ def _review_derived_boards(connection: Connection) -> None:
         connection.execute(insert, {"board": board, "task": b"\x91\xa6Review"})
 
 
-def _mark_banded_boards(connection: Connection) -> None:
-    update = text("UPDATE boards SET watched = 1 WHERE id = :board")
-    for board, document in connection.exec_driver_sql("SELECT id, document FROM boards").all():
-        if json.decode(document).get("generation", {}).get("exact_top"):
-            connection.execute(update, {"board": board})
+def _mark_boards(connection: Connection) -> None:
+    update = text("UPDATE boards SET watched = :watched, guests = :guests WHERE id = :board")
+    for board, stored in connection.exec_driver_sql("SELECT id, document FROM boards").all():
+        document = json.decode(stored)
+        watched, guests = document.get("generation", {}).get("exact_top"), document["rules"].get("guests")
+        if watched or guests:
+            connection.execute(
+                update, {"board": board, "watched": int(bool(watched)), "guests": int(bool(guests))}
+            )
