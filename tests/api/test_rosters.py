@@ -141,6 +141,18 @@ async def test_a_name_shows_on_every_board_and_a_boards_own_goes_first_until_the
     assert await names(other) == {"7": "Anna"}
 
 
+async def test_a_long_roster_reaches_boards_with_fewer_players_and_with_more(anywhere):
+    game = Game(anywhere)
+    small, large = await game.levels(2)
+    await small.fill({"p1": 1, "other": 0})
+    await large.fill({f"p{n}": -n for n in range(400)})
+    await game.post("players", [{"player": f"p{n}", "name": f"Name {n}"} for n in range(300)])
+    await game.put("teams", [{"player": f"p{n}", "team": "Red"} for n in range(30)])
+    assert await names(small) == {"p1": "Name 1", "other": None}
+    assert await names(large) == {f"p{n}": f"Name {n}" if n < 300 else None for n in range(400)}
+    assert [len(await board.scores(group="Red")) for board in (small, large)] == [1, 30]
+
+
 async def test_a_roster_is_no_board(game):
     await game.post("players", [{"player": "A"}])
     (board,) = await game.levels(1)

@@ -19,6 +19,8 @@ from live.record.sql.rows import reached_by
 _HAS_ENTRY = """EXISTS (SELECT 1 FROM periods p CROSS JOIN entries e
     WHERE p.board IN (b.id, -b.id) AND e.board = p.board AND e.period = p.period AND e.player = ?)"""
 _PLAYERS_IN_A_QUERY = 256
+_FEW = 20
+"""Up to so many players take one query each. More take a few for each board."""
 
 
 def _has_row(table: str, condition: str = "1 = 1") -> str:
@@ -70,23 +72,34 @@ def of_many(
     db: Transaction, prefix: str, players: Collection[str], with_entries: bool
 ) -> dict[str, set[str]]:
     """By board, those who have lasting groups there; `with_entries`, all whom it is `showing`."""
-    boards = "b.deleted = 0 AND b.name BETWEEN ? AND ?"
-    rows = f"players t WHERE {boards} AND t.board = b.id"
-    sources = [f"{rows} AND lasting IS NOT NULL"]
-    if with_entries:
-        sources = [
-            f"{rows} AND {ROSTERED}",
-            f"""periods p CROSS JOIN entries t WHERE {boards} AND p.board IN (b.id, -b.id)
-                AND t.board = p.board AND t.period = p.period""",
-        ]
-    found = defaultdict[str, set[str]](set)
-    for some in in_parts(sorted(players), _PLAYERS_IN_A_QUERY):
-        among = ", ".join("?" * len(some))
-        for source in sources:
-            sql = f"SELECT b.name, t.player FROM boards b CROSS JOIN {source} AND t.player IN ({among})"
-            for name, player in db.rows(sql, *span(prefix), *some):
+    condition, found = ROSTERED if with_entries else "lasting IS NOT NULL", defaultdict[str, set[str]](set)
+    if len(players) <= _FEW:
+        any_of = [_has_row("players", condition), *([_HAS_ENTRY] if with_entries else [])]
+        for player in players:
+            for name in _where(db, player, any_of, [prefix]):
                 found[name].add(player)
-    return found
+        return found
+    family = "deleted = 0 AND name BETWEEN ? AND ?"
+    for name, board in db.rows(f"SELECT name, id FROM boards WHERE {family}", *span(prefix)):
+        found[name] |= _among(db, players, "players t WHERE board = ?", [board], condition)
+    sql = f"""SELECT name, p.board, p.period FROM boards b CROSS JOIN periods p
+        WHERE {family} AND p.board IN (b.id, -b.id)"""
+    for name, *period in db.rows(sql, *span(prefix)) if with_entries else ():
+        found[name] |= _among(db, players, "entries t WHERE board = ? AND period = ?", period, "1 = 1")
+    return {name: own for name, own in found.items() if own}
+
+
+def _among(
+    db: Transaction, players: Collection[str], source: str, values: Sequence[object], condition: str
+) -> set[str]:
+    """Goes through the rows or through the players, whichever are fewer."""
+    select = f"SELECT player, {condition} FROM {source}"
+    rows = db.rows(f"{select} LIMIT ?", *values, len(players) + 1)
+    if len(rows) > len(players):
+        rows = []
+        for some in in_parts(sorted(players), _PLAYERS_IN_A_QUERY):
+            rows += db.rows(f"{select} AND player IN ({', '.join('?' * len(some))})", *values, *some)
+    return {player for player, is_met in rows if is_met and player in players}
 
 
 def board_with(db: Transaction, prefix: str, table: Literal["held", "actions"], row: str) -> str | None:
