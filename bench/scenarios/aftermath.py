@@ -183,6 +183,14 @@ async def freezing_bands(town: Town) -> AsyncIterator[None]:
     expect("whether the public copy has a cut", largest_sorted_set() < 10_000, True)
 
 
+@asynccontextmanager
+async def banning_on_a_family(town: Town) -> AsyncIterator[None]:
+    await town.boards([f"level-{n}" for n in range(town.many(1000))], 10)
+    yield
+    await town.call("POST", "/v1/boards/level-*/bans", {"player": player_id(0)})
+    await town.call("DELETE", f"/v1/boards/level-*/bans?player={player_id(0)}")
+
+
 CASES: dict[str, Case] = {
     "first place on 200 levels of a cup": first_on_every_level,
     "20 scores a second that each move 4,000 places": up_and_down_in_every_round,
@@ -192,6 +200,7 @@ CASES: dict[str, Case] = {
     "60 scores that close 60 cohorts of 1,000": closing_cohorts,
     "200 idle banded boards": idle_bands,
     "freezing a banded board": freezing_bands,
+    "a ban and its lifting on 1,000 boards": banning_on_a_family,
 }
 
 
