@@ -85,9 +85,8 @@ async def remove(call: Call, board: str, query: bans.RemoveQuery) -> bans.Remove
         facts = (await inheriting.stored(access.revision, [player]))[player]
         is_news = bool(count or (query.roster and (facts.name or facts.lasting)))
         scope = {"group": query.group, "period": query.period, "roster": query.roster}
-        return [
-            _logged(access, player, [Unlist(player)] if query.roster else [], is_news, "remove", query=scope)
-        ]
+        steps = [Unlist(player)] if query.roster else []
+        return [_logged(access, player, steps, is_news, "remove", query=scope)]
 
     await _act(call, prefix, plan)
     return bans.Removed(count)
@@ -97,10 +96,9 @@ def _count_entries(db: Transaction, prefix: str, query: bans.RemoveQuery) -> int
     count = 0
     for document in boards.documents_named(db, whereabouts.showing(db, query.player, [prefix])).values():
         board = decode_board(document)
-        own = (
-            [] if board.rules.from_ else [a for a in players.results(db, board, query.player) if not a.public]
-        )
-        count += sum(map(bans.removal_on(board, query.group, query.period, own).covers, own))
+        if not board.rules.from_:
+            own = [address for address in players.results(db, board, query.player) if not address.public]
+            count += sum(map(bans.removal_on(board, query.group, query.period, own).covers, own))
     return count
 
 

@@ -52,9 +52,9 @@ class Lookup:
 
     async def in_rosters(self, rosters: tuple[str, ...]) -> Inherited:
         if rosters not in self._known:
-            players = (
-                [p for p in self._players if p.startswith(GUEST)] if rosters[0] == GUESTS else self._players
-            )
+            players = self._players
+            if rosters[0] == GUESTS:
+                players = [player for player in players if player.startswith(GUEST)]
             read_it, use = partial(_read_roster, players), self._backend.catalog.use_if_there
             first = (await use(rosters[0], read_it, trust_cache=True) if players else None) or NOTHING
             wider = await self.in_rosters(rosters[1:])
@@ -112,11 +112,8 @@ async def _read_roster(players: Collection[str], roster: Revision) -> Inherited:
 
 async def read(revision: Revision, players: Collection[str]) -> Inherited:
     """What the board itself holds. A roster has one shard, and so gives one reading: its oldest."""
-    ids, reader, ladders = (
-        [player.encode() for player in players],
-        revision.backend.reader,
-        revision.ladders(),
-    )
+    reader, ladders = revision.backend.reader, revision.ladders()
+    ids = [player.encode() for player in players]
     answers = await collect(
         reader.ask(ladders[shard], b"", pages.Roster(tuple(ids[index] for index in some)))
         for shard, own in by_shard(ids, len(ladders)).items()

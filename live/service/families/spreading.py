@@ -38,11 +38,8 @@ _UNTIL_THE_NEXT_TRY = 0.5
 
 async def wait(roster: Revision) -> None:
     """Until the family's boards have followed all that its log holds by now."""
-    owed, deadline = (
-        await roster.recorded(audit.spreading_span, roster.board.id),
-        time.monotonic() + _PATIENCE,
-    )
-    read = roster.backend.record.read
+    owed = await roster.recorded(audit.spreading_span, roster.board.id)
+    read, deadline = roster.backend.record.read, time.monotonic() + _PATIENCE
     while owed and (left := await read(audit.spreading_span, roster.board.id)) and left.start < owed.stop:
         if time.monotonic() > deadline:
             raise Unavailable("This is stored, but some of the family's boards have yet to follow")
@@ -66,10 +63,8 @@ async def spread(backend: Backend, roster: int, prefix: str, turn: Turn) -> None
 
 async def _spread_run(backend: Backend, prefix: str, lines: Sequence[Logged], turn: Turn) -> None:
     """A board that cannot be written to just now holds up the family's later lines, but no other board."""
-    caller, left = (
-        Caller(ADMIN, ("*",), ECHO, lines[0].actor),
-        await backend.record.read(_concerned, prefix, lines),
-    )
+    caller = Caller(ADMIN, ("*",), ECHO, lines[0].actor)
+    left = await backend.record.read(_concerned, prefix, lines)
 
     async def follow(access: Access) -> None:
         await _follow(access, left[access.board.name])
@@ -104,14 +99,12 @@ def _concerned(db: Transaction, prefix: str, lines: Sequence[Logged]) -> dict[st
             found[name] = [line for player in sorted(own) for line in by_player[player]]
     else:
         for line in lines:
-            banning = {*whereabouts.banning(db, line.player, [prefix])}
+            names = {*whereabouts.banning(db, line.player, [prefix])} if action != "remove" else set()
             if action == "unban":
                 erased = stand_ins.of_a_ban(line.player, recorders.ban_key(db))
-                names = banning | {*whereabouts.banning(db, erased, [prefix])}
+                names |= {*whereabouts.banning(db, erased, [prefix])}
             else:
-                names = {*whereabouts.holding(db, line.player, [prefix])} - (
-                    banning if action == "ban" else set()
-                )
+                names = {*whereabouts.holding(db, line.player, [prefix])} - names
             for name in names:
                 found[name].append(line)
     found.pop(prefix, None)

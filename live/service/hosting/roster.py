@@ -96,11 +96,9 @@ def _page(db: Transaction, board: Board, public: bool, query: RosterQuery) -> di
     stored, limit = stored_id(board.id, public), query.limit + 1
     families = [name for name in board.rosters if name != GUESTS and (name != "*" or query.banned)]
     rosters = [decode_board(document).id for document in boards.documents_named(db, families).values()]
-    ids = (
-        players.entered(db, stored, query.after, limit, query.player)
-        if query.unnamed and not query.banned
-        else set()
-    )
+    ids = set[str]()
+    if query.unnamed and not query.banned:
+        ids = players.entered(db, stored, query.after, limit, query.player)
     for each in stored, *rosters:
         ids |= players.listed(db, each, query.after, limit, query.banned, query.player)
     return players.facts_of(db, stored, sorted(ids)[:limit])

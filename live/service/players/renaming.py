@@ -1,5 +1,7 @@
 """Giving a player one name on all the boards that a token reaches, those that they have yet to play too."""
 
+from itertools import filterfalse
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -62,17 +64,15 @@ async def rename(call: Call, body: NewName) -> Renamed:
             return
         by_host = access.level >= HOST
         line = audit.line(access, "rename", name=name) if by_host else None
-        command = Rename(
-            player, name, by_host or None, own, line, not by_host, guest=own and access.board.name == GUESTS
-        )
+        command = Rename(player, name, pin=by_host or None, own=own, line=line, hidden=not by_host)
+        command.guest = own and access.board.name == GUESTS
         (result,) = await access.revision.send([command])
         if refused := refusal(player, result.status):
             raise refused
 
+    in_rosters = [*filter(patterns.is_prefix, reached)]
+    on_boards = [*filterfalse(patterns.is_prefix, reached)]
     # A name that one board refuses changes none.
-    on_boards, in_rosters = (
-        [each for each in reached if patterns.is_prefix(each) == kind] for kind in (False, True)
-    )
     await on_each(backend, caller, on_boards, takes_name, at_once=_AT_ONCE)
     for prefix in filter(patterns.is_prefix, kept_in):
         await rosters.begin(backend, prefix)
