@@ -142,6 +142,7 @@ class Extras(Struct, omit_defaults=True, gc=False):
     """The id of the held submission that this is."""
     default_name: str = ""
     """From the board's families, for a player who has no name on the board."""
+    default_is_pinned: bool = False
     default_groups: bytes = b""
     """Likewise their lasting groups, as those are stored."""
     refused_name: str = ""

@@ -98,7 +98,7 @@ class Moves:
             return self._correction(seat, ranking, lambda p: p.withdraw(ranking), withdraw=True)
 
     def results(self, seat):
-        if not seat.model.banned:
+        if not seat.model.is_refused:
             result = Result(self._score(), self._time())
             ranking = self.rng.choice([OVERALL, Ranking(result.at.date().isoformat(), None)])
             body = [{"player": seat.id, "score": result.score, "at": result.at.isoformat()}]
@@ -115,7 +115,7 @@ class Moves:
             return Move(Player.ban, "POST", f"{seat.path}/bans", {"player": seat.id})
 
     def unban(self, seat):
-        if seat.model.banned:
+        if seat.model.is_refused:
             return Move(Player.unban, "DELETE", f"{seat.path}/bans", query={"player": seat.id})
 
     def remove(self, seat):
@@ -140,7 +140,7 @@ class Moves:
     def _send(self, seat, submission, effect):
         body = {"player": seat.id, "score": submission.score, "at": submission.at.isoformat()}
         body |= {"id": submission.score, "groups": [submission.group] if submission.group else []}
-        if seat.model.banned:
+        if seat.model.is_refused:
             return Move(lambda _: None, "POST", f"{seat.path}/scores", body, status=403, status_again=403)
         return Move(effect, "POST", f"{seat.path}/scores", body)
 

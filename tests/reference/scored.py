@@ -57,8 +57,10 @@ class ScoredBoard(Board):
     def is_banned_by_family(self, player):
         return bool(self.rosters) and self.is_banned(player, self.rosters)
 
-    def is_pinned_by_family(self, player):
-        return any(player in roster.pinned for roster in self.rosters)
+    def is_pinned(self, player):
+        return next(
+            (player in each.pinned for each in (self, *self.rosters) if each.true.names.get(player)), False
+        )
 
     def name_of(self, player):
         return next(filter(None, (each.true.names.get(player) for each in (self, *self.rosters))), None)
@@ -80,6 +82,7 @@ class ScoredBoard(Board):
 
     def take_familys_name(self, player):
         self.known.add(player)
+        self.pinned |= {player} if self.is_pinned(player) else set()
         self.set_name(player, self.name_of(player))
 
     def taking(self, at, now):
@@ -99,8 +102,7 @@ class ScoredBoard(Board):
             self.scoring.rounded(item["score"], item.get("subscores")), at, item.get("meta")
         )
         groups = [*dict.fromkeys([*item.get("groups", ()), *self.groups_of(player)])]
-        name = None if role == "player" and self.is_pinned_by_family(player) else item.get("name")
-        score = Score(player, result, self.taking(at, now), groups, name)
+        score = Score(player, result, self.taking(at, now), groups, item.get("name"))
         if self._is_duplicate(item):
             return "duplicate"
         if refusal := self.refusal(score, checks_clock=True):
@@ -185,7 +187,7 @@ class ScoredBoard(Board):
         if logged or changed or lasts:
             self.keep(player, Attempt("score", score.result, [*before]), before, logged)
         self.follow_in_league(player, score.periods)
-        if score.name and not (own and self.is_pinned_by_family(player)):
+        if score.name and not (own and self.is_pinned(player)):
             self.set_name(player, score.name, own)
         else:
             self.take_familys_name(player)

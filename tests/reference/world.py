@@ -60,7 +60,7 @@ class World:
             if board.shows(player) or board is self.rosters[-1]:
                 if not own:
                     board.rename(player, name)
-                elif not board.is_pinned_by_family(player):
+                elif not board.is_pinned(player):
                     board.set_name(player, name, own=True)
 
     def erase(self, player, stand_in):

@@ -58,12 +58,17 @@ class Player:
     """Only while the board is frozen."""
     name: str | None = None
     banned: bool = False
+    has_ban_from_before_erasure: bool = False
     held: list[Submission] = field(default_factory=list)
     last_logged: Attempt | None = None
 
     @property
     def results(self):
         return {} if self.banned else self._folded()
+
+    @property
+    def is_refused(self):
+        return self.banned or self.has_ban_from_before_erasure
 
     @property
     def shown(self):
@@ -107,7 +112,7 @@ class Player:
             self.public = Copy({}, self.public.results)
 
     def unban(self):
-        self.banned = False
+        self.banned = self.has_ban_from_before_erasure = False
         if self.public:
             self.public = Copy(self.public.put_aside, {})
 
@@ -123,6 +128,7 @@ class Player:
 
     def erase(self):
         self.remove()
+        self.has_ban_from_before_erasure = self.is_refused
         self.name, self.banned, self.last_logged = None, False, None
 
     def freeze(self):

@@ -38,7 +38,7 @@ class Facts(NamedTuple):
             name=self.name or wider.name,
             banned=self.banned or wider.banned,
             lasting=self.lasting or wider.lasting,
-            pinned=self.pinned or wider.pinned,
+            pinned=(self if self.name else wider).pinned,
         )
 
 

@@ -128,10 +128,8 @@ async def read(revision: Revision, players: Collection[str]) -> Inherited:
     return Inherited(facts, tuple(sorted(readings)[:1]))
 
 
-def pass_on(facts: Facts, score: Score, is_own: bool) -> None:
-    """If the score `is_own`, its name gives way to one that a host gave."""
+def pass_on(facts: Facts, score: Score) -> None:
     extras = score.own_extras()
     extras.refuse = "banned" if facts.banned else extras.refuse
-    extras.default_name, extras.default_groups = facts.name, facts.lasting or b""
-    if facts.pinned and is_own:
-        score.name = ""
+    extras.default_name, extras.default_is_pinned = facts.name, facts.pinned
+    extras.default_groups = facts.lasting or b""

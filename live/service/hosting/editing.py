@@ -139,7 +139,7 @@ class Editor:
         steps = [*first, *self.action.puts(self.with_repeats(changes)), *await self.seatings(changes)]
         last: list[Step] = [Note(player, line, self.action.traces(changes)), *self.action.revisions(action)]
         if self.dossier.facts.name != self.own_facts.name and any(changes.values()):
-            last.append(Rename(player, self.dossier.facts.name, hidden=True))
+            last.append(Rename(player, self.dossier.facts.name, self.dossier.facts.pinned, hidden=True))
         if self.more_attempts:
             last.append(CountAttempts(player, self.more_attempts))
         return await self.action.commit(steps, last, shown), line

@@ -131,7 +131,7 @@ async def approve(access: Access, waiting: held.HeldRow) -> Outcome | None:
     if score.at in await revision.recorded(replays.times, board.id, waiting.player):
         extras.meta += REPLAY
     if inherited := (await inheriting.of(revision, [waiting.player])).get(waiting.player):
-        inheriting.pass_on(inherited, score, is_own=True)
+        inheriting.pass_on(inherited, score)
     league_period = revision.intake.league_period_among(map(board.calendar.named, periods))
     # It may have been the player's own, so its name does not replace one that a host gave.
     command = Scores(Manner(periods, "", league_period, board.period(Scope(), score.at).name, own=True))

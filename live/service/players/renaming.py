@@ -60,7 +60,7 @@ async def rename(call: Call, body: NewName) -> Renamed:
     async def rename_on(access: Access) -> None:
         if not await takes_name(access):
             return
-        if own and any(facts.pinned for facts in (await inheriting.of(access.revision, [player])).values()):
+        if own and (await inheriting.in_force(access.revision, [player]))[player].pinned:
             return
         by_host = access.level >= HOST
         line = audit.line(access, "rename", name=name) if by_host else None

@@ -204,13 +204,13 @@ class Planner(Struct):
                 if ranking:
                     score = intake.set(submission, ranking.period, ranking.address.group, stamp, now)
                     if score.player in facts:
-                        inheriting.pass_on(facts[score.player], score, manner.own)
+                        inheriting.pass_on(facts[score.player], score)
                 else:
                     score, target = intake.submit(submission, stamp, now)
                     if target is not last_target:
                         manner, last_target = self._manner(access, target, may_hold, readings), target
                     if facts and score.player in facts:
-                        inheriting.pass_on(facts[score.player], score, manner.own)
+                        inheriting.pass_on(facts[score.player], score)
                     if manner.own:
                         _check_own(access, self.callers[index] if self.callers else access.caller, score)
                     if may_hold or options.log:

@@ -3,17 +3,11 @@
 -- Seldom needed.
 -- Takes from partition: call rung_of
 -- Takes from shard: NONE add_attempts attempts_of change commands emit is_locked key ladder_named name_of now
--- Takes from shard: outdate_bests rename shard stored
+-- Takes from shard: outdate_bests rename set_pinned shard stored
 -- Takes from groups: set_lasting_groups
 -- Takes from leagues: is_decided
 -- Takes from facts.py: PLAYER_HASHES
 -- Offers: put
-
-local function set_pinned(player, pinned)
-  if (pinned and call('HSET', key('pinned'), player, 1) or call('HDEL', key('pinned'), player)) == 1 then
-    emit('Pinned', player, pinned)
-  end
-end
 
 function commands.Rename(c, locked_by_caller)
   if not locked_by_caller and is_locked(c.player) then return 'again' end

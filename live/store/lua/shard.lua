@@ -5,8 +5,8 @@
 -- Takes from bands: banded_result open_band take_survey write_band
 -- Offers: add_attempts attempts_of change close_shard commands count_unnamed emit has head is_locked key
 -- Offers: ladder_named memory name_of NONE now open_shard outdate_bests prefetch prefetch_names
--- Offers: prefetch_results rename runs set_name shard show_in_public size_of start_run stored write_all_back
--- Offers: write_back
+-- Offers: prefetch_results rename runs set_name set_pinned shard show_in_public size_of start_run stored
+-- Offers: write_all_back write_back
 
 local sub = string.sub
 
@@ -216,6 +216,12 @@ function rename(player, name, unless_pinned, in_public)
   if unless_pinned and name ~= name_of(player) and has('pinned', player) then return end
   set_name(false, player, name)
   if shard.mirrors or (in_public and shard.frozen) then set_name(true, player, name) end
+end
+
+function set_pinned(player, pinned)
+  if (pinned and call('HSET', key('pinned'), player, 1) or call('HDEL', key('pinned'), player)) == 1 then
+    emit('Pinned', player, pinned)
+  end
 end
 
 function add_attempts(player, count)

@@ -4,7 +4,7 @@
 -- Takes from fold: folds number_at
 -- Takes from shard: NONE add_attempts attempts_of change count_unnamed emit has head is_locked key
 -- Takes from shard: ladder_named memory name_of now outdate_bests prefetch prefetch_names prefetch_results rename
--- Takes from shard: shard size_of stored
+-- Takes from shard: set_pinned shard size_of stored
 -- Takes from facts: cache_of
 -- Takes from groups: EACH_PREFIX lasting_groups
 -- Takes from leagues: has_closed_enough needs_archive prefetch_seats take_seat
@@ -132,11 +132,11 @@ local function has_outdated(readings)
 end
 
 local function take_name(manner, player, name, extras)
-  if name then
-    rename(player, name, manner.own, false)
-  elseif name_of(player) == '' then
+  if extras.default_name and name_of(player) == '' and (not name or manner.own and extras.default_is_pinned) then
     rename(player, extras.default_name, false, false)
+    if extras.default_is_pinned then set_pinned(player, true) end
   end
+  if name then rename(player, name, manner.own, false) end
 end
 
 -- The worker closes the player's archived cohort and sends the score again. So this is for one that counts.

@@ -165,7 +165,10 @@ def _mark_boards(connection: Connection) -> None:
     update = text("UPDATE boards SET watched = :watched, guests = :guests WHERE id = :board")
     for board, stored in connection.exec_driver_sql("SELECT id, document FROM boards").all():
         document = json.decode(stored)
-        watched, guests = document.get("generation", {}).get("exact_top"), document["rules"].get("guests")
+        watched, guests = (
+            document.get("generation", {}).get("exact_top"),
+            document.get("rules", {}).get("guests"),
+        )
         if watched or guests:
             connection.execute(
                 update, {"board": board, "watched": int(bool(watched)), "guests": int(bool(guests))}
