@@ -1,4 +1,4 @@
-"""Makes an erased player's events anonymous, a few hundred at a time, since they may be named in millions."""
+"""Makes an erased player's events anonymous, a hundred at a time, since they may be named in millions."""
 
 from functools import cache
 
@@ -10,7 +10,7 @@ from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
 
 _UNNAMING = Bulk("unnaming", "player", "serial, reached")
-_AT_ONCE = 500
+_AT_ONCE = 100
 
 
 def begin(db: Transaction, player: str) -> bool:

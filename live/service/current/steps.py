@@ -4,6 +4,9 @@ A freeze needs a public copy. While that is filled, a little at a time, every wr
 the freeze itself is only a new revision and stalls nothing.
 """
 
+import asyncio
+import time
+
 from msgspec.structs import replace
 
 from live.ranking import updates
@@ -14,7 +17,7 @@ from live.record import boards
 from live.record.rankings import surveys
 from live.service.current.revision import PAUSE, Revision
 
-_COPIES_AT_ONCE = 16
+_COPIES_AT_ONCE = 4
 
 
 async def take_steps(revision: Revision) -> Revision:
@@ -64,7 +67,9 @@ async def _fill_copy(revision: Revision) -> None:
     for shard in range(len(revision.shards)):
         unfinished, repeats = [*ladders, "names", "bans", "attempts"], 1
         while unfinished:
+            began = time.monotonic()
             commands: list[Command] = [Copy(name) for name in unfinished for _ in range(repeats)]
             lasts = (await revision.send_to_shards({shard: commands}))[shard][repeats - 1 :: repeats]
             unfinished = [name for name, last in zip(unfinished, lasts) if last.status == "more"]
             repeats = 1 + _COPIES_AT_ONCE // max(1, len(unfinished))
+            await asyncio.sleep(time.monotonic() - began)  # The tables keep up, and so need no large batch.

@@ -31,7 +31,7 @@ from live.service.hosting import bans, teams
 from live.wire import MAX_PAGE
 
 _LINES_AT_ONCE = 1000
-_BOARDS_IN_A_STEP = 200
+_BOARDS_IN_A_STEP = 50
 _PATIENCE = 25
 _UNTIL_THE_NEXT_TRY = 0.5
 

@@ -94,6 +94,8 @@ async def _finish(backend: Backend, name: str, document: bytes) -> tuple[int, li
     caller = Caller(HOST, job.boards, job.credential, sender_name(job.actor))
 
     async def on(access: Access) -> bool:
+        if not await backend.documents.get("merging", name):
+            return False  # A slow worker and the recorder may both be at it, and the other has finished.
         try:
             return not access.board.rules.from_ and await _merge_on(access, job.giver, job.taker)
         except Unavailable:

@@ -19,7 +19,7 @@ from live.service.families import inheriting, rosters
 from live.service.hosting import audit
 from live.service.scores.outcomes import refusal
 
-_AT_ONCE = 1000
+_AT_ONCE = 32
 
 
 class NewName(wire.Request):
