@@ -9,12 +9,12 @@ from msgspec import Struct, json, structs
 
 from live.clock import SECOND
 from live.errors import Invalid, quoted
-from live.ranking import patterns
+from live.ranking import patterns, sources
 from live.ranking.addresses import Address, stored_id
 from live.ranking.periods import Calendar, Era, Period, window_of
-from live.ranking.rungs import COUNTBACK_COLUMNS, HIDDEN, Layout, layout_of
+from live.ranking.rungs import Layout, columns_of, layout_of
 from live.ranking.times import NEVER, Duration, micros
-from live.wire import GUEST, BoardInfo, Rules, Scope, Source, Subscore, Window
+from live.wire import GUEST, BoardInfo, Rules, Scope, Source, Window
 
 GUESTS = "*guests*"
 """The roster of the names that guests have chosen. It is for every board that takes guests."""
@@ -97,13 +97,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def layout(self) -> Layout:
-        shown: tuple[Rules | Subscore, ...] = (self.rules, *self.rules.subscores)
-        columns = tuple((-1 if column.order == "desc" else 1, column.decimals) for column in shown)
-        if self.rules.from_ and self.rules.from_.points:
-            columns += (HIDDEN,) * COUNTBACK_COLUMNS
-        elif self.rules.from_ and self.rules.order == "asc":
-            columns = (HIDDEN, *columns)
-        return layout_of(columns)
+        return layout_of(sources.with_hidden_columns(self.rules, columns_of(self.rules)))
 
     @cached_property
     def calendar(self) -> Calendar:

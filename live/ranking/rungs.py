@@ -18,7 +18,7 @@ from msgspec import json
 from live import codec
 from live.ranking.scores import from_units
 from live.ranking.times import EPOCH, MICROSECOND
-from live.wire import MAX_UNITS, Entry, Number
+from live.wire import MAX_UNITS, Entry, Number, Rules, Subscore
 
 WIDTH = 7
 OFFSET = 2**55
@@ -32,6 +32,8 @@ COUNTBACK_COLUMNS = 8
 REPLAY = b"\3"
 """Ends a result that has one. A fold takes it for part of the meta."""
 
+Columns = tuple[tuple[int, int], ...]
+"""The sign and the decimals of each."""
 Row = tuple[bytes, bytes]
 """A rung and its player's name, which is empty if they have none."""
 
@@ -161,3 +163,9 @@ class Layout:
 
 
 layout_of = lru_cache(1024)(Layout)
+
+
+def columns_of(rules: Rules) -> Columns:
+    """The score's and the subscores'."""
+    shown: tuple[Rules | Subscore, ...] = (rules, *rules.subscores)
+    return tuple((-1 if column.order == "desc" else 1, column.decimals) for column in shown)

@@ -12,10 +12,9 @@ from msgspec.structs import replace
 from live import codec
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields, leagues, patterns
+from live.ranking import fields, leagues, sources
 from live.ranking.board import Board, Generation
 from live.ranking.periods import Era, Period
-from live.ranking.scores import to_units
 from live.ranking.submissions import limits_in_units
 from live.ranking.times import NEVER, Duration, micros, moment
 from live.wire import MAX_NAME, Rules, Season
@@ -90,27 +89,11 @@ def _check(rules: Rules) -> None:
         )
     _check_season(rules.season)
     leagues.check(rules)
-    _check_sources(rules)
+    sources.check(rules)
     if rules.exact_top and rules.notify and rules.notify.top > rules.exact_top:
         raise Invalid(
             f"notify.top is {rules.notify.top}: expected at most exact_top, as only those places are known"
         )
-
-
-def _check_sources(rules: Rules) -> None:
-    """All that can be checked without looking at other boards."""
-    rule = rules.from_
-    if rules.current and not (rule and patterns.reach(rule.boards, rules.current)):
-        raise Invalid(f"current is {quoted(rules.current)}: expected one of the boards in from.boards")
-    if not rule:
-        return
-    for field in "subscores", "exact_top", "replays":
-        if getattr(rules, field):
-            raise Invalid(f"{field} is set: a board that is made from others cannot have that")
-    for points in rule.points:
-        to_units(points, rules.decimals, "from.points")
-    if rule.points and rules.order == "asc":
-        raise Invalid("order is 'asc': expected desc with from.points, as a place past the list gets 0")
 
 
 def _check_season(season: Season) -> None:
@@ -138,8 +121,7 @@ def ranking_change(old: Rules, new: Rules) -> str | None:
         return "subscores"
     if leagues.is_rearranged(old, new):
         return "league"
-    kinds = [rule and (rule.by, bool(rule.points)) for rule in (old.from_, new.from_)]
-    if kinds[0] != kinds[1]:
+    if sources.is_rearranged(old, new):
         return "from"
     if set(old.windows) - set(new.windows):
         return "windows"

@@ -8,6 +8,7 @@ from tests.api.games import GROUPS, NAMES
 from tests.faults.probes import verify
 from tests.model import checking
 from tests.model.across import Across
+from tests.model.deriving import Deriving
 from tests.model.drawing import EXACT_TOP, Settings
 from tests.model.scoring import Scoring, outcome
 from tests.reference.board import Where
@@ -18,6 +19,7 @@ class Actions:
     def __init__(self, table):
         self.table, self.dice, self.world = table, table.dice, table.world
         self.settings, self.scoring = Settings(table.dice, table.now), Scoring(table)
+        self.deriving = Deriving(table, self.settings)
         self.crowded = None
         self.taken = Counter()
         self._rounds = 0
@@ -41,6 +43,7 @@ class Actions:
             **{self.add_round: 0.5, self.wipe_redis: 0.3, self.save_redis: 3, self.roll_back_redis: 4},
             **{across.ban: 1.5, across.unban: 3, across.remove: 1.5, across.rename: 1.5, across.enrol: 1.5},
             **{across.sign: 2, across.merge: 4},
+            **self.deriving.actions,
         }
 
     async def set_up(self, with_a_crowd):
@@ -49,18 +52,7 @@ class Actions:
             node.call("SAVE")
         for _ in range(dice.pick(2, 2, 3)):
             await self.add_round()
-        patterns, sources = [f"{table.prefix}.round*"], self.world.scored
-        for level in range(1, 1 + dice.pick(0, 1, 2, 3, 3)):
-            made = [
-                await table.create(
-                    f"level{level}{side}", self.settings.derived(patterns, [s.rules for s in sources])
-                )
-                for side in "ab"[: dice.pick(1, 1, 2)]
-            ]
-            sources = made[:1]
-            if made[1:] and {*made[0].rules["windows"]} & {*made[1].rules["windows"]}:
-                sources = made if made[0].ranks_groups == made[1].ranks_groups else sources
-            patterns = [source.name for source in sources]
+        await self.deriving.set_up()
         if with_a_crowd:
             self.crowded = await table.create("crowd", self.settings.crowded())
             await self.scoring.crowd(self.crowded)
@@ -235,9 +227,7 @@ class Actions:
         choices = [{"notify": {"top": dice.randint(1, 3)}}] if not rule else []
         choices += [] if model.league else [{"shards": dice.pick(1, 2, 5)}]
         if rule:
-            formula = self.settings.formula(True)
-            kept = {field: rule[field] for field in ("boards", "by") if field in rule}
-            choices += [{"from": kept | {f: formula[f] for f in formula if f != "points" or f in rule}}] * 3
+            choices += [self.deriving.changed_rules(model)] * 3
         elif model is not self.crowded:
             choices += [{"exact_top": None if model.rules.get("exact_top") else EXACT_TOP}]
         change, board = dice.choice(choices), self.table.board(model)

@@ -1,4 +1,4 @@
-"""Draws the boards of a game: two or three rounds, and up to three levels of boards made from them."""
+"""Draws the settings of a game's rounds."""
 
 from datetime import timedelta
 
@@ -26,7 +26,7 @@ class Settings:
         self.windows, self.order = dice.choice(WINDOWS), dice.pick("desc", "desc", "asc")
         self.timezone = dice.pick("UTC", "UTC", "Europe/Berlin", "America/New_York")
 
-    def _any_board(self, windows):
+    def any_board(self, windows):
         dice = self.dice
         rules = {"public": True, "windows": windows, "timezone": self.timezone, "grace": dice.choice(GRACES)}
         rules |= {"ties": dice.pick("earliest", "shared"), "shards": dice.pick(1, 1, 1, 3, 4)}
@@ -34,7 +34,7 @@ class Settings:
 
     def round(self):
         dice, hour = self.dice, self.now.replace(minute=0, second=0, microsecond=0)
-        rules = self._any_board(self.windows) | {
+        rules = self.any_board(self.windows) | {
             "order": self.order,
             "keep": dice.pick("best", "latest", "sum"),
             "player_submit": True,
@@ -71,25 +71,3 @@ class Settings:
         rules = {field: value for field, value in self.round().items() if field not in left_out}
         windows = self.windows[:2] if "season" not in self.windows[2:] else self.windows[-2:]
         return rules | {"exact_top": EXACT_TOP, "windows": windows}
-
-    def derived(self, patterns, sources):
-        """The rules of a board made from these `sources`, which are the rules of what `patterns` match."""
-        dice, common = (
-            self.dice,
-            [w for w in self.windows if all(w in source["windows"] for source in sources)],
-        )
-        rules = self._any_board(dice.sample(common, dice.randint(1, len(common))))
-        rule = {"boards": patterns, **self.formula(len({source["order"] for source in sources}) > 1)}
-        if not any("from" in source for source in sources) and dice.chance(0.35):
-            rule["by"] = "group"
-        return rules | {
-            "from": rule,
-            "decimals": 2,
-            "order": "desc" if "points" in rule else sources[0]["order"],
-        }
-
-    def formula(self, needs_points):
-        rule = {"best": self.dice.randint(1, 3)} if self.dice.chance(0.4) else {}
-        if needs_points or self.dice.chance(0.5):
-            rule["points"] = self.dice.pick([5, 3, 3, 1], [4, 2.5, 1], [3, 2, 1, 1, 1])
-        return rule
