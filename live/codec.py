@@ -21,6 +21,7 @@ _MOST_DECODED_AGAIN = 2**16
 _ARRAY_START = re.compile(rb"\s{0,1000}\["), re.compile(rb"[\x90-\x9f]|\xdc..|\xdd....", re.DOTALL)
 """In JSON, and in MessagePack."""
 _END_OF_VALUE = re.compile(r"trailing characters \(byte (\d+)\)")
+_BOUND = re.compile(r"Expected `\w+` (of length )?([<>])= (-?\d+)")
 
 _json = msgspec.json.Encoder(decimal_format="number")
 to_json, to_json_lines = _json.encode, _json.encode_lines
@@ -134,16 +135,24 @@ def _explain(error: msgspec.ValidationError, value: Any, kind: Any) -> Invalid:
     if not problem:
         return Invalid(str(error)[:200])
     steps = re.findall(r"\.(\w+)|\[(\d+)\]", path)
-    if problem.startswith("Invalid enum value"):
+    reason, limit = "", None
+    if bound := _BOUND.fullmatch(problem):
+        is_length, is_most, limit = bound[1], bound[2] == "<", int(bound[3])
+        below, above = ("too_short", "too_long") if is_length else ("too_low", "too_high")
+        reason = above if is_most else below
+        allowed = f"at {'most' if is_most else 'least'} {limit:,}"
+        problem = f"expected a length of {allowed}" if is_length else f"expected {allowed}"
+    elif problem.startswith("Invalid enum value"):
         problem = (
             f"expected one of {', '.join(_choices(inspect.type_info(kind), [name for name, _ in steps]))}"
         )
+    field = path.strip(".`")
     try:
-        for field, index in steps:
-            value = value[field or int(index)]
+        for name, index in steps:
+            value = value[name or int(index)]
     except (LookupError, TypeError):
-        return Invalid(str(error)[:200])
-    return Invalid(f"{path.strip('.`')} is {quoted(value)}: {problem[:200]}")
+        return Invalid(str(error)[:200], field, reason, limit)
+    return Invalid(f"{field} is {quoted(value)}: {problem[:200]}", field, reason, limit)
 
 
 def _choices(kind: inspect.Type, path: list[str]) -> list[str]:

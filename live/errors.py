@@ -1,5 +1,7 @@
 """Every way the server says no. `code` is stable; `status` is the HTTP status that carries it."""
 
+from live.wire import Number, Problem
+
 _STATUS = {
     "unauthorized": 401,
     "token_expired": 401,
@@ -20,25 +22,38 @@ _STATUS = {
 
 
 class Refusal(Exception):
-    """A request that is not carried out. Codes not listed above conflict with the board's state."""
+    """A request that is not carried out. Codes not listed above conflict with the board's state.
 
-    def __init__(self, code: str, message: str) -> None:
+    The message is for programmers. A page words a refusal itself, from the `field` at fault, a `reason`
+    that is finer than the code, and the `limit` that the value passed.
+    """
+
+    def __init__(
+        self, code: str, message: str, field: str = "", reason: str = "", limit: Number | None = None
+    ) -> None:
         super().__init__(message)
         self.code = code
         self.message = message
+        self.field = field
+        self.reason = reason
+        self.limit = limit
         self.status = _STATUS.get(code, 409)
         self.retry_after = 1 if self.status in (429, 503) else None
+
+    def problem(self) -> Problem:
+        return Problem(self.code, self.message, self.field, self.reason, self.limit)
 
 
 class Invalid(Refusal):
     """The request is malformed and would be refused whatever the state."""
 
-    def __init__(self, message: str) -> None:
-        super().__init__("invalid", message)
+    def __init__(self, message: str, field: str = "", reason: str = "", limit: Number | None = None) -> None:
+        super().__init__("invalid", message, field, reason, limit)
 
     def at(self, index: int) -> "Invalid":
         """The same fault, said of one item of an array."""
-        return Invalid(f"[{index}].{self.message}")
+        field = self.field and f"[{index}].{self.field}"
+        return Invalid(f"[{index}].{self.message}", field, self.reason, self.limit)
 
 
 class Unavailable(Refusal):

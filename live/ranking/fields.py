@@ -27,9 +27,13 @@ def text(value: Any, field: str, most: int) -> str:
         value = str(int(value))
     size = len(value) if value.isascii() else len(value.encode())
     if size > most:
-        raise Invalid(f"{field} is {quoted(value)}: expected at most {most} bytes, got {size}")
+        raise Invalid(
+            f"{field} is {quoted(value)}: expected at most {most} bytes, got {size}", field, "too_long", most
+        )
     if "\0" in value:
-        raise Invalid(f"{field} is {quoted(value)}: expected text without a NUL character")
+        raise Invalid(
+            f"{field} is {quoted(value)}: expected text without a NUL character", field, "unreadable"
+        )
     return str(value)
 
 
@@ -37,7 +41,7 @@ def identifier(value: Any, field: str = "player") -> str:
     if type(value) is str and 0 < len(value) <= MAX_ID and "\0" not in value and value.isascii():
         return value
     if value == "":
-        raise Invalid(f"{field} is empty: expected 1 to {MAX_ID} bytes of text")
+        raise Invalid(f"{field} is empty: expected 1 to {MAX_ID} bytes of text", field, "empty")
     return text(value, field, MAX_ID)
 
 
@@ -52,7 +56,7 @@ def is_board_name(text: str) -> bool:
 def board_name(value: Any) -> str:
     if type(value) is not str or not _BOARD_NAME.fullmatch(value):
         expected = "1 to 64 of A-Z a-z 0-9 _ . : - that start with a letter or digit"
-        raise Invalid(f"board is {quoted(value)}: expected {expected}")
+        raise Invalid(f"board is {quoted(value)}: expected {expected}", "board", "unreadable")
     return value
 
 

@@ -21,11 +21,14 @@ def to_units(value: Any, decimals: int, field: str, rounding: str | None = None)
             step = Decimal(1).scaleb(-decimals)
             units = int(exact.quantize(step, rounding or ROUND_HALF_UP, _EXACT).scaleb(decimals))
             if not decimals and not rounding and units != exact:
-                raise Invalid(f"{field} is {quoted(value)}: expected a whole number, since decimals is 0")
+                expected = "a whole number, since decimals is 0"
+                raise Invalid(f"{field} is {quoted(value)}: expected {expected}", field, "not_whole")
     else:
-        raise Invalid(f"{field} is {quoted(value)}: expected a number")
+        raise Invalid(f"{field} is {quoted(value)}: expected a number", field, "not_a_number")
     if abs(units) > MAX_UNITS:
-        raise Invalid(f"{field} is {quoted(value)}: expected at most ±{from_units(MAX_UNITS, decimals)}")
+        most = from_units(MAX_UNITS, decimals)
+        reason, limit = ("too_high", most) if value > 0 else ("too_low", -most)
+        raise Invalid(f"{field} is {quoted(value)}: expected at most ±{most}", field, reason, limit)
     return units
 
 

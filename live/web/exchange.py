@@ -12,7 +12,7 @@ from live.errors import Refusal
 from live.limiters import NOTHING
 from live.service.current.access import Call
 from live.web.headers import Header, Headers
-from live.wire import Failure, Problem
+from live.wire import Failure
 
 logger = logging.getLogger(__name__)
 
@@ -86,4 +86,4 @@ def refused(refusal: Refusal, binary: bool) -> tuple[bytes, int, tuple[Header, .
         headers += EXPOSED, (b"retry-after", b"%d" % refusal.retry_after)
     if refusal.status == 401:
         headers += ((b"www-authenticate", b"Bearer"),)
-    return codec.encode(Failure(Problem(refusal.code, refusal.message)), binary), refusal.status, headers
+    return codec.encode(Failure(refusal.problem()), binary), refusal.status, headers

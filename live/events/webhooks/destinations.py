@@ -33,11 +33,16 @@ def check(text: str, trusted: bool) -> None:
     except ValueError:
         host = ""
     if not host or url.scheme not in ("http", "https") or not text.isprintable() or " " in text:
-        raise Invalid("url cannot be read: expected one such as https://example.com/hook")
+        raise Invalid(
+            "url cannot be read: expected one such as https://example.com/hook", "url", "unreadable"
+        )
     if trusted:
         return
     if url.scheme != "https":
-        raise Invalid("url starts with http: expected https, unless the admin key sets it")
+        raise Invalid(
+            "url starts with http: expected https, unless the admin key sets it", "url", "not_https"
+        )
     with suppress(ValueError):  # Then it is a name.
         if not is_public(host):
-            raise Invalid("url is at a private address: expected a public one, unless the admin key sets it")
+            message = "url is at a private address: expected a public one, unless the admin key sets it"
+            raise Invalid(message, "url", "private_address")
