@@ -1,6 +1,6 @@
 """Checks that a board's settings fit the boards that it is made from, and those that it feeds."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -34,8 +34,18 @@ def _relatives(db: Transaction, board: Board) -> _Relatives:
     return _Relatives(related.matching(board), related.made_from(board), chain)
 
 
-async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Board, afresh: bool) -> Board:
-    """The board with its sources listed, if it fits them and the boards that it feeds."""
+async def fitted(
+    backend: Backend,
+    caller: Caller,
+    old: Board | None,
+    board: Board,
+    afresh: bool,
+    together: Collection[str] = (),
+) -> Board:
+    """The board with its sources listed, if it fits them and the boards that it feeds.
+
+    The boards named in `together` are getting the same `order` and `decimals`, so they are taken to fit.
+    """
     rule, now = board.rules.from_, backend.clock.now()
     if rule and (not old or old.rules.from_ != rule):
         for pattern in rule.boards:
@@ -49,13 +59,13 @@ async def fitted(backend: Backend, caller: Caller, old: Board | None, board: Boa
         board = _reaching_back(_in_season_with(board, [*sources, *fed], now), sources)
     had = {source.board for source in old.sources} if old and not afresh else set()
     for source in sources:
-        why = source_rules.misfit(board.rules, source.rules)
+        why = None if source.name in together else source_rules.misfit(board.rules, source.rules)
         if source.name not in had:
             why = why or source_rules.season_misfit(board, source, now)
         if why:
             raise Invalid(f"{quoted(source.name)} cannot be a source of {quoted(board.name)}: {why}")
     for other in fed:
-        why = source_rules.misfit(other.rules, board.rules)
+        why = None if other.name in together else source_rules.misfit(other.rules, board.rules)
         if afresh:
             why = why or source_rules.season_misfit(other, board, now)
         if not old and len(other.sources) >= MOST_SOURCES:

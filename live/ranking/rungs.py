@@ -28,6 +28,8 @@ MISSING = 2**53
 """Stands for a subscore that was left out. It is worse than any that can be given."""
 HIDDEN = (0, 0)
 """A column that only decides the order."""
+CEILING = 3 * 10**16
+"""Where a derived total or part stops, in units. It is past the exact range, and a rung can hold it."""
 COUNTBACK_COLUMNS = 8
 REPLAY = b"\3"
 """Ends a result that has one. A fold takes it for part of the meta."""
@@ -49,6 +51,10 @@ def pack(values: Iterable[int]) -> bytes:
 def breakdown(parts: Mapping[str, int], dropped: Sequence[str]) -> bytes:
     """What a derived board's result has for meta: the units from each source, and those that do not count."""
     return _BREAKDOWN + json.encode((parts, dropped))
+
+
+def capped(units: int) -> int:
+    return max(-CEILING, min(units, CEILING))
 
 
 class Layout:
@@ -119,6 +125,25 @@ class Layout:
         if has_replay:
             return result.ljust(self.head + 1, b"\0") + REPLAY
         return result[: self.head] if len(result) == self.head + 2 else result[:-1]
+
+    def rescaled(self, result: bytes, factor: int) -> bytes:
+        """A result once its board has more decimals. `factor` is a power of ten, negative if the order flips.
+
+        A score stays within the exact range, unless it is a derived total, which can say that it has left it.
+        """
+        if not result:
+            return result
+        start, tail = self.head + 1, result[self.head :]
+        units = _from_bytes(result[self.score]) - OFFSET
+        is_total = result.startswith(_BREAKDOWN, start)
+        most = CEILING if is_total or abs(units) > MAX_UNITS else MAX_UNITS
+        if is_total:
+            parts, *rest = json.decode(result[start + 1 :])
+            tail = b"\0" + breakdown(
+                {name: capped(part * abs(factor)) for name, part in parts.items()}, *rest
+            )
+        score = pack([max(-most, min(units * factor, most))])
+        return result[: self.score.start] + score + result[self.score.stop : self.head] + tail
 
     def entry(self, rung: bytes, name: bytes = b"", rank: int | None = None) -> Entry:
         player, _, tail = rung[self.head :].partition(b"\0")

@@ -37,6 +37,13 @@ def test_a_total_past_the_largest_exact_score_says_so():
     assert (entry.score, entry.overflow) == (2 * MAX_UNITS, True)
 
 
+def test_more_decimals_leave_a_total_and_its_parts_as_they_read():
+    board, finer = made_from(), updates.created("total", Rules(from_=Sources(("round-*",)), decimals=2), 0)
+    result = Formula(board, {1: "round-1"}).result_of([Part(-7, 0, 1, "ada", 0)])
+    entry = finer.layout.entry(finer.layout.rung(b"ada", board.layout.rescaled(result, 100)))
+    assert (entry.score, entry.parts) == (7, {"round-1": 7})
+
+
 def test_sources_go_as_listed_and_numbers_in_names_count_up():
     names = ["warm-up", "round-1", "round-2", "round-10", "final"]
     boards = [updates.created(name, Rules(), 0) for name in sorted(names)]
