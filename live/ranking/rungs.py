@@ -127,7 +127,7 @@ class Layout:
         return result[: self.head] if len(result) == self.head + 2 else result[:-1]
 
     def rescaled(self, result: bytes, factor: int) -> bytes:
-        """A result once its board has more decimals. `factor` is a power of ten, negative if the order flips.
+        """A result once its board has more decimals. `factor` is a power of ten, negated for a new order.
 
         A score stays within the exact range, unless it is a derived total, which can say that it has left it.
         """
