@@ -18,7 +18,7 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking import fields, patterns
 from live.ranking.board import Board
 from live.record import boards
-from live.service.boards import settings
+from live.service.boards.changing import Change
 from live.service.current.access import Access, Call, as_it_stands
 from live.service.families import promoting
 from live.wire import BoardInfo
@@ -47,7 +47,7 @@ async def start_next(call: Call, board: str, body: NextRound) -> BoardInfo:
     if not await call.backend.catalog.fresh(name):
         rules: dict[str, Any] = msgspec.to_builtins(last.rules) | dict.fromkeys(_OF_ONE_ROUND)
         title = body.title or f"Round {len(series.sources) + 1}"
-        await settings.put(call, name, rules | {"title": title})
+        await Change(call, rules | {"title": title}).put(name)
     await promoting.everything(
         call, body.after, _family_of(call, series, name), await call.on(name, as_it_stands)
     )

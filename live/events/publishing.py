@@ -82,7 +82,7 @@ async def _prepare(
     others = [event for event in finals if event.id in versions]
     for event, top in zip(others, await on_each(_top, others)):
         if top:
-            podiums[event.id] = feed_rows.podium(versions[event.id], top.total, top.entries)
+            podiums[event.id] = feed_rows.podium(event.board, versions[event.id], top.total, top.entries)
     return ready, podiums
 
 

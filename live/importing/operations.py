@@ -117,7 +117,7 @@ class _ThisServer(Server):
 
 async def _sign(access: Access, signings: list[Signing], from_roster: bool) -> None:
     """On a board with a league, results cannot move, but a roster's clubs are still lasting groups."""
-    if from_roster and access.board.rules.league:
+    if from_roster and access.board.has_league:
         await members.put(access, memberships(by_player(signings)))
     else:
         await put_teams(access, signings)

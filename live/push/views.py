@@ -263,7 +263,11 @@ class View:
         if found.first_rank is None and found.ranks is None:
             return {}
         ranks = [*ranking.ranks(found)]
-        return {"ranks": ranks} | ({} if found.ranks is None else {"zones": [*map(ranking.zone, ranks)]})
+        return {"ranks": ranks} | (
+            {}
+            if found.ranks is None
+            else {"zones": [ranking.zone(rung, rank) for (rung, _), rank in zip(found.rows, ranks)]}
+        )
 
     def tell_stale(self) -> None:
         """The next read that succeeds takes it back."""

@@ -48,6 +48,10 @@ class Attempt(Struct, eq=False, omit_defaults=True):
     lines: Sequence[str] = ()
     """Of the log, where they tell of it."""
     withdrawn: bool = False
+    part_of: int = 0
+    """The import that set it, if one did."""
+    withdrawn_by: int = 0
+    """The import that has withdrawn it, if one has. Undoing that import restores it."""
 
 
 class Sent(Struct, array_like=True, frozen=True):
@@ -59,15 +63,17 @@ class Sent(Struct, array_like=True, frozen=True):
     """A token's name, or else the level of its role."""
     keeping: int = PASSING
     """Whether it expires with the history, lasts as long as its board, or is a result, which lasts too."""
+    part_of: int = 0
+    """The import that a result came in."""
 
     def counted_in(self) -> list[Window]:
         return [window for bit, window in enumerate(_WINDOWS) if self.windows >> bit & 1]
 
 
 @lru_cache(1024)
-def sent_as_text(periods: tuple[str, ...], sender: int | str, keeping: int) -> str:
+def sent_as_text(periods: tuple[str, ...], sender: int | str, keeping: int, part_of: int = 0) -> str:
     windows = sum(1 << _WINDOWS.index(window_of(period)) for period in periods)
-    return json.encode((windows, sender, keeping) if keeping else (windows, sender)).decode()
+    return json.encode((windows, sender, *filter(None, (keeping, part_of)))).decode()
 
 
 read_sent = lru_cache(1024)(json.Decoder(Sent).decode)

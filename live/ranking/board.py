@@ -11,13 +11,15 @@ from live.clock import SECOND
 from live.errors import Invalid, quoted
 from live.ranking import patterns, sources
 from live.ranking.addresses import Address, stored_id
+from live.ranking.pasts import PastLeague, PastScoring, Scoring
 from live.ranking.periods import Calendar, Era, Period, window_of
 from live.ranking.rungs import Layout, columns_of, layout_of
 from live.ranking.times import NEVER, Duration, micros
-from live.wire import GUEST, BoardInfo, Rules, Scope, Source, Window
+from live.wire import GUEST, BoardInfo, LeagueRules, Rules, Scope, Source, Window
 
 GUESTS = "*guests*"
 """The roster of the names that guests have chosen. It is for every board that takes guests."""
+REWORKED = ("order", "keep", "ties", "decimals", "subscores", "from_")
 _COPY_AHEAD = 600 * SECOND
 """How long before `freeze_at` the public copy is begun."""
 _SKEW = 2 * SECOND
@@ -36,6 +38,15 @@ class Generation(Struct, frozen=True):
         return cls(secrets.randbits(62) + 1, rules.shards, rules.exact_top)
 
 
+class Rework(Struct, frozen=True):
+    """A change of rules for which the record's rows have to be rewritten: see `recorder/reworking.py`."""
+
+    rules: Rules
+    """Of these, only the fields in `REWORKED` have yet to be taken."""
+    begun: int
+    """The revision under which it was asked for."""
+
+
 class Board(Struct, frozen=True, kw_only=True, dict=True):
     """Every change makes a new revision, and scripts refuse work that was planned under an old one."""
 
@@ -50,6 +61,16 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     """Periods that end by this time are final."""
     archived: dict[Window, int] = {}
     """Periods that end by this time are in the record only."""
+    closes_after: int = 0
+    """A `closes_at` that lies earlier counts as this time, so that no period that had begun is cut off.
+
+    It is 0 until `closes_at` is changed.
+    """
+    past_scorings: tuple[PastScoring, ...] = ()
+    past_leagues: tuple[PastLeague, ...] = ()
+    """Both oldest first."""
+    reworking: Rework | None = None
+    """While it is set, the board's rows in the record are a mix of two layouts, and nobody may read them."""
     frozen_since: int = 0
     freezing: bool = False
     """A host has asked for a freeze, which begins once the public copy is full."""
@@ -60,7 +81,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     loading: Generation | None = None
     """The generation that resharding is filling."""
     reloading: bool = False
-    """A period was archived by a wrong clock, and comes back to Redis in a new generation."""
+    """A period that was archived has opened again, and comes back to Redis in a new generation."""
     retired: tuple[Generation, ...] = ()
     """Generations whose keys are yet to be dropped."""
     sources: tuple[Source, ...] = ()
@@ -101,7 +122,68 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def calendar(self) -> Calendar:
-        return Calendar(self.rules.timezone, self.eras)
+        return Calendar(self.rules.timezone, self.eras, self.closes)
+
+    @cached_property
+    def closes(self) -> int:
+        return max(micros(self.rules.closes_at), self.closes_after) if self.rules.closes_at else NEVER
+
+    def during(self, period: str) -> "Board":
+        """The board under the rules of one period. Its rungs must be read with this one's layout."""
+        if not (self.past_scorings or self.past_leagues):
+            return self
+        return self.during_period(self.calendar.named(period))
+
+    def during_period(self, period: Period) -> "Board":
+        if not (self.past_scorings or self.past_leagues):
+            return self
+        scoring = next((past.scoring for past in self.past_scorings if past.covers(period)), None)
+        league_number = sum(past.until <= period.start for past in self.past_leagues)
+        if (scoring, league_number) not in self._as_it_was:
+            earlier = structs.asdict(scoring) if scoring else {}
+            rules = structs.replace(self.rules, league=self.leagues[league_number], **earlier)
+            self._as_it_was[scoring, league_number] = structs.replace(
+                self, rules=rules, past_scorings=(), past_leagues=()
+            )
+        return self._as_it_was[scoring, league_number]
+
+    @cached_property
+    def _as_it_was(self) -> dict[object, "Board"]:
+        return {}
+
+    @property
+    def reworked(self) -> "Board":
+        """As it will be once its rows have been rewritten."""
+        if not self.reworking:
+            return self
+        rules = structs.replace(
+            self.rules, **{field: getattr(self.reworking.rules, field) for field in REWORKED}
+        )
+        pasts = [past.within(self.sealed) for past in self.past_scorings]
+        has_more_final = any(self.sealed.values()) and not (pasts and pasts[-1].sealed == self.sealed)
+        if has_more_final and Scoring.of(rules) != Scoring.of(self.rules):
+            pasts.append(PastScoring(Scoring.of(self.rules), self.sealed))
+        return structs.replace(self, rules=rules, past_scorings=tuple(pasts), reworking=None)
+
+    def signed_for(self, period: str, columns: Sequence[int]) -> Sequence[int]:
+        """An attempt's columns as a period's results have them, or the other way round."""
+        is_reversed = self.during(period).rules.order != self.rules.order
+        return [-columns[0], *columns[1:]] if is_reversed else columns
+
+    def signed_as_attempts(self, period: str, result: bytes) -> bytes:
+        """A period's result, with its score signed as the board's attempts are now."""
+        is_reversed = self.during(period).rules.order != self.rules.order
+        return self.layout.rescaled(result, -1) if is_reversed else result
+
+    @cached_property
+    def leagues(self) -> tuple[LeagueRules | None, ...]:
+        """Each that has held, and last the one that holds from the next period on."""
+        return (*(past.league for past in self.past_leagues), self.rules.league)
+
+    @cached_property
+    def has_league(self) -> bool:
+        """In any period."""
+        return any(self.leagues)
 
     @cached_property
     def grace(self) -> int:
@@ -118,7 +200,11 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     @property
     def needs_new_keys(self) -> bool:
         rules, keys = self.rules, self.generation
-        return (rules.shards, rules.exact_top) != (keys.shards, keys.exact_top) or self.reloading
+        return (
+            (rules.shards, rules.exact_top) != (keys.shards, keys.exact_top)
+            or self.reloading
+            or bool(self.reworking)
+        )
 
     @cached_property
     def mirrors(self) -> bool:
@@ -175,7 +261,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def info(self) -> BoardInfo:
         return BoardInfo(
-            **structs.asdict(self.rules),
+            **structs.asdict(self.reworked.rules),
             board=self.name,
             frozen=bool(self.frozen_since),
             resharding=self.resharding,
@@ -203,12 +289,17 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
                 f"{field} is {quoted(value)}: this board's windows are {', '.join(self.rules.windows)}"
             )
         if not scope.period:
-            return self.calendar.at(window, now)
+            return self.calendar.latest(window, now)
         if window_of(scope.period) != window:
             raise Invalid(f"period is {quoted(scope.period)}: expected one of the window {window}")
         if window == "season" and int(scope.period[1:]) > int(self.calendar.at(window, now).name[1:]) + 1000:
             raise Invalid(f"period is {quoted(scope.period)}: expected at most 1,000 seasons ahead")
         return self.calendar.named(scope.period)
+
+    def check_begun(self, period: Period, now: int) -> None:
+        if period.start > min(now, self.closes - 1):
+            why = "it has not begun" if period.start < self.closes else "it lies after closes_at"
+            raise Invalid(f"period is {quoted(period.name)}: {why}")
 
     def can_change(self, address: Address) -> bool:
         return not self.is_final(self.calendar.named(address.period))
@@ -218,7 +309,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         return window_of(period) in self.rules.windows and not self.has_sealed(period)
 
     def is_final(self, period: Period) -> bool:
-        return period.end <= self.sealed[period.window]
+        """Once the board has closed, so are those that never began."""
+        return min(period.end, self.closes) <= self.sealed[period.window]
 
     def is_archived(self, period: Period) -> bool:
         return period.end <= self.archived[period.window]

@@ -56,6 +56,11 @@ class LeaguePeriod(Struct, array_like=True, frozen=True):
     start: int
 
 
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
 class Reading(NamedTuple):
     """How far a family's roster had got when it was read. `Documents.fence` shuts out older readings."""
 
@@ -115,6 +120,10 @@ class Manner(Struct, frozen=True, omit_defaults=True, gc=False):
     """Only each player's best is sent, and the shard's version is wanted: see `store/best_cache.py`."""
     assumed: bytes = b""
     """If some were left out as known to be beaten, the version under which that was known."""
+    thinned: bool = False
+    """Whether any were left out."""
+    attempts_in: Span | None = None
+    """On a board with `max_attempts`, the period that these count against."""
     readings: tuple[Reading, ...] = ()
     rostered: bool = False
     """Only players who have a name on the board or in its families may submit."""
@@ -220,7 +229,8 @@ class Close(Command):
 
     period: str
     players: Sequence[str]
-    places: Sequence[int]
+    places: Sequence[str]
+    """As a seat holds them."""
 
     @property
     def cost(self) -> int:
@@ -267,8 +277,8 @@ class Result(Struct, gc=False):
     """A later score of the same flush may have moved the player again."""
     before: bytes = b""
     ahead_of_before: int = 0
-    cohort: tuple[bytes, int] | None = None
-    """In a league, the player's cohort if it is still open, and how many are ahead of them there."""
+    cohort: tuple[bytes, int, bytes] | None = None
+    """The player's cohort if it is still open, how many are ahead of them there, and their result there."""
 
 
 AGAIN = Result("again")

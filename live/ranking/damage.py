@@ -93,6 +93,8 @@ def _add_to_board(own: BoardDamage, effect: Effect, recorded: bool) -> None:
         case effects.Seen(expires, players, digests):
             for player, digest in zip(players, digests):
                 own.ids[digest] = SeenId(route(player), expires if recorded else 0)
+        case effects.Attempted():
+            own.facts["attempts"].add(effect.player)
         case effects.Seated():
             own.facts["seats"].update(effect.players)
         case effects.Begun() | effects.Finished():
@@ -112,6 +114,7 @@ def _add_to_board(own: BoardDamage, effect: Effect, recorded: bool) -> None:
             effects.Amended()
             | effects.Revised()
             | effects.Described()
+            | effects.Unkept()
             | effects.Noted()
             | effects.Overtaken()
             | effects.Announced()

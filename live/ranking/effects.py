@@ -66,6 +66,12 @@ class Described(Effect):
     meta: bytes
 
 
+class Unkept(Effect):
+    """These periods have had a score that changed nothing, and that no other effect tells of."""
+
+    periods: Sequence[str]
+
+
 class Named(Effect):
     public: bool
     players: Sequence[bytes]
@@ -124,13 +130,33 @@ class Pinned(OfFact):
         return [NewValue(self.player, int(self.pinned))]
 
 
-class Attempted(OfFact):
+class Used(OfFact):
+    """Of `max_attempts`, as `allowance.py` reads it."""
+
+    public: bool
+    player: str
+    used: str
+
+    def values(self) -> Iterable[NewValue]:
+        return [NewValue(self.player, self.used or None, self.public)]
+
+
+class Attempted(Effect):
+    """One count for all periods. It is only in journals that version 0.2 has left."""
+
     public: bool
     player: str
     attempts: int
 
+
+class Placed(OfFact):
+    """Each player's `leagues.Placement`. An empty one is none."""
+
+    players: Sequence[str]
+    placements: Sequence[str]
+
     def values(self) -> Iterable[NewValue]:
-        return [NewValue(self.player, self.attempts, self.public)]
+        return (NewValue(player, text or None) for player, text in zip(self.players, self.placements))
 
 
 class Banned(OfFact):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from live.ranking import effects, fields
+from live.ranking.leagues import Placement
 
 
 class Fact(NamedTuple):
@@ -26,13 +27,18 @@ class Fact(NamedTuple):
     """Its field in the player's export, and how the value is shown there."""
 
 
+def _tier(placement: str | None) -> str | None:
+    return placement and Placement.parse(placement).tier
+
+
 FACTS = (
     Fact("names", "players", "name", "", is_copied=True, exported=("name", lambda name: name or None)),
     Fact("pinned", "players", "pinned", 0, effects.Pinned),  # Whether a host gave the name.
     Fact("bans", "players", "banned", 0, effects.Banned, exported=("banned", bool)),
-    Fact("attempts", "players", "attempts", 0, effects.Attempted, exported=("attempts", int)),
+    Fact("attempts", "players", "used", None, effects.Used),  # Of `max_attempts`.
     Fact("sequences", "players", "sequences", None, effects.Sequenced),  # How far each source has got.
     Fact("members", "players", "lasting", None, effects.Enrolled, exported=("groups", fields.stored_groups)),
+    Fact("tiers", "players", "placement", None, effects.Placed, exported=("next_tier", _tier)),
     Fact("seats", "seats"),  # Redis has only the latest seat in the league.
     Fact(table="actions"),
     Fact(table="held"),

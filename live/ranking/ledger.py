@@ -5,10 +5,13 @@ met and which it left. Where one thing met another result than the last had left
 between them, and one without an id is carried in their place, which leads to the same result.
 """
 
+import secrets
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from operator import sub
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt, Kind, Transition
@@ -42,6 +45,8 @@ class HostAction(NamedTuple):
     """Whether it withdrew the attempts behind the results that it met, as a withdrawal did in version 0.2."""
     merges: bool = False
     """Whether the attempts that it removed have gone to another player."""
+    reworks: Collection[str] = ()
+    """The periods that it folded again under new rules. It lists all the attempts that they have had."""
 
 
 def is_folded(address: Address) -> bool:
@@ -74,6 +79,8 @@ class Ledger:
         """By id, oldest first."""
         self.inputs: defaultdict[Address, list[Attempt]] = defaultdict(list)
         """For each ranking, in the order in which they are folded. Those that are withdrawn are there too."""
+        self.displaced: dict[str, Attempt] = {}
+        """By the id of a result that was set again, the one that counted until then."""
         self.just_edited: Sequence[str] = ()
         """The ids of those that were edited by the last thing to happen."""
         self.merged_at = max((action.serial for action in actions if action.merges), default=0)
@@ -110,13 +117,23 @@ class Ledger:
         standing = [attempt for attempt in self.inputs.get(address, ()) if not attempt.withdrawn]
         return standing[max((at for at, each in enumerate(standing) if each.kind == "result"), default=0) :]
 
-    def twins(self, attempt: Attempt) -> list[Attempt]:
+    def twins(self, attempt: Attempt, address: Address) -> list[Attempt]:
         """With those that are the very same result, as when it was sent again for further groups."""
-        if self._board.rules.keep == "sum":
+        if self._is_sum(address):
             return [attempt]
         same, rankings = (attempt.at, *attempt.columns), self.rankings()
         counted = (other for other in self.attempts.values() if not other.withdrawn and other.id in rankings)
         return [other for other in counted if (other.at, *other.columns) == same]
+
+    def gaps(self, periods: Collection[str]) -> list[Attempt]:
+        """Those that are carried in place of attempts that are not kept."""
+        return [each for a, own in self.inputs.items() if a.period in periods for each in own if not each.id]
+
+    def restated(self, periods: Collection[str]) -> list[Attempt]:
+        """All that these periods have had. One that is carried gets an id, and comes first."""
+        kept = [each for each in self.attempts.values() if any(a.period in periods for a in each.rankings)]
+        carried = dict.fromkeys(self.gaps(periods))
+        return [*(replace(each, id=secrets.token_hex(10), serial=1) for each in carried), *kept]
 
     def edited_since(self, serial: int) -> set[str]:
         return {each.id for action in self._actions if action.serial > serial for each in action.edited}
@@ -131,7 +148,8 @@ class Ledger:
 
     def _carry(self, address: Address, met: bytes) -> None:
         """Accounts for the result that something has met in a ranking."""
-        board, layout, stood = self._board, self._board.layout, self._stood.get(address, b"")
+        board = self._board.during(address.period)
+        layout, stood = board.layout, self._stood.get(address, b"")
         maker = self._makers.pop(address, None)
         if met[: layout.head] == stood[: layout.head]:
             if maker and maker.meta is None:
@@ -147,29 +165,43 @@ class Ledger:
 
     def _carried(self, kind: Kind, address: Address, old: bytes, new: bytes) -> Attempt:
         layout = self._board.layout
-        columns = gain(layout, old if self._board.rules.keep == "sum" else b"", new)
+        columns = self._board.signed_for(
+            address.period, gain(layout, old if self._is_sum(address) else b"", new)
+        )
         return Attempt("", 0, kind, layout.time(new), columns, layout.meta(new), "", [address])
+
+    def _is_sum(self, address: Address) -> bool:
+        return self._board.during(address.period).rules.keep == "sum"
+
+    def _as_known(self, address: Address, result: bytes) -> bytes:
+        return self._board.signed_as_attempts(address.period, result[: self._board.layout.head])
 
     def _take_attempt(self, attempt: Attempt, transitions: Sequence[Transition]) -> None:
         columns = self._board.layout.result
+        # An import that changes the score anywhere stays an attempt of its own, so that it can be undone.
+        is_news = attempt.part_of and any(old[:columns] != new[:columns] for _, old, new in transitions)
         for address, old, new in transitions:
             self._makers[address], earlier, self.just_edited = attempt, self.inputs[address], ()
-            self._known.add(new[: self._board.layout.head])
+            self._known.add(self._as_known(address, new))
             # A result that is set again, as when a file is imported twice, takes the first one's place.
-            is_repeated = attempt.kind == "result" and old[:columns] == new[:columns]
+            is_repeated = attempt.kind == "result" and old[:columns] == new[:columns] and not is_news
             if is_repeated and earlier and earlier[-1].kind == "result":
                 first = earlier.pop()
+                if not first.withdrawn:
+                    self.displaced.setdefault(attempt.id, first)
                 first.rankings = [other for other in first.rankings if other != address]
                 if not first.rankings:
                     self.attempts.pop(first.id, None)
         self.add(attempt)
 
     def _take_action(self, action: HostAction, transitions: Sequence[Transition]) -> None:
+        if action.reworks:
+            return self._take_rework(action.reworks)
         self.just_edited = [attempt.id for attempt in action.edited]
         for transition in transitions:
             if action.takes_back:
                 self._take_back(transition)
-            elif self._board.rules.keep != "sum" and not action.regroups:
+            elif not (self._is_sum(transition.address) or action.regroups):
                 self._account_for(transition)
         removed = [*filter(action.removal.covers, {*self.inputs, *self._stood})] if action.removal else []
         for address in removed:
@@ -179,11 +211,18 @@ class Ledger:
             if address.group:
                 self.inputs[address] = [*self.inputs[address._replace(group="")]] if new else []
 
+    def _take_rework(self, periods: Collection[str]) -> None:
+        """What seems to be missing before it only seems so, since it happened under other rules."""
+        self.just_edited = ()
+        for address, attempts in self.inputs.items():
+            if address.period in periods:
+                attempts[:] = [attempt for attempt in attempts if attempt.id]
+
     def _account_for(self, edit: Transition) -> None:
         """An edit may have let an attempt stand that had been beaten there, and that has expired since."""
         if (
             edit.new
-            and edit.new[: self._board.layout.head] not in self._known
+            and self._as_known(edit.address, edit.new) not in self._known
             and not self._has_carried(edit)
         ):
             inputs = self.inputs[edit.address]

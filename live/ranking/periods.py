@@ -31,7 +31,7 @@ class Period(NamedTuple):
     end: int
 
 
-ALL_TIME = Period("all", "all", -NEVER, NEVER)
+_ALL_TIME = Period("all", "all", -NEVER, NEVER)
 
 
 class Era(Struct, frozen=True):
@@ -132,13 +132,35 @@ def window_of(name: str) -> Window:
 class Calendar:
     """A board's periods."""
 
-    def __init__(self, timezone: str, eras: tuple[Era, ...]) -> None:
+    def __init__(self, timezone: str, eras: tuple[Era, ...], closes: int = NEVER) -> None:
+        """The periods that are running at the time `closes` end then."""
+        self._closes = closes
         self._zone = ZoneInfo(timezone)
         self._eras = eras
-        self._recent: dict[Window, Period] = {"all": ALL_TIME}
+        self._recent: dict[Window, Period] = {"all": _ALL_TIME}
 
     def at(self, window: Window, at: int) -> Period:
-        """The period that holds `at`; before the first season starts, that season."""
+        """The period that holds `at`; before the first season starts, that season.
+
+        The time after closing is like one endless period, under the name of the last.
+        """
+        if self._closes == NEVER:
+            return self._uncut_at(window, at)
+        if at >= self._closes:
+            return self._uncut_at(window, self._closes - 1)._replace(start=self._closes, end=NEVER)
+        return self._cut(self._uncut_at(window, at))
+
+    def latest(self, window: Window, now: int) -> Period:
+        """The one that is running, or else the last before closing."""
+        return self.at(window, min(now, self._closes - 1))
+
+    def named(self, name: str) -> Period:
+        return self._cut(self._uncut_named(name))
+
+    def _cut(self, period: Period) -> Period:
+        return period._replace(end=self._closes) if period.start < self._closes < period.end else period
+
+    def _uncut_at(self, window: Window, at: int) -> Period:
         period = self._recent.get(window)
         if period is None or not period.start <= at < period.end:
             if window == "season":
@@ -151,10 +173,10 @@ class Calendar:
             self._recent[window] = period
         return period
 
-    def named(self, name: str) -> Period:
+    def _uncut_named(self, name: str) -> Period:
         window = window_of(name)
         if window == "all":
-            return ALL_TIME
+            return _ALL_TIME
         if window == "season":
             return self._season(int(name[1:]))
         try:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import field
 
-from live.ranking.commands import Command, LeaguePeriod, Line, Trace
+from live.ranking.commands import Command, LeaguePeriod, Line, Span, Trace
 
 
 class Rename(Command):
@@ -84,6 +84,7 @@ class CountAttempts(Command):
     """Change how many of `max_attempts` the player has used."""
 
     player: str
+    span: Span
     more: int
 
 
@@ -122,11 +123,12 @@ class GiveSeat(Command):
     seat: str
 
 
-class GiveFirstSeat(Command):
-    """Give a player this seat, unless they have had one."""
+class SetTier(Command):
+    """Decide the tier of a player's next seat."""
 
     player: str
-    seat: str
+    placement: str
+    """A `leagues.Placement`, or nothing to leave that to their results again."""
 
 
 class Erase(Command):
@@ -154,7 +156,7 @@ Step = (
     | TakeSeat
     | Unseat
     | GiveSeat
-    | GiveFirstSeat
+    | SetTier
     | Erase
     | Reject
     | Note

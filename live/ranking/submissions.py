@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from live import codec
 from live.errors import Invalid, quoted
-from live.ranking import fields, leagues, names
+from live.ranking import allowance, fields, leagues, names
 from live.ranking.board import Board
-from live.ranking.commands import HeldSubmission, LeaguePeriod, Score
+from live.ranking.commands import HeldSubmission, LeaguePeriod, Score, Span
 from live.ranking.periods import Period
 from live.ranking.rungs import MISSING
 from live.ranking.scores import to_units
@@ -26,7 +26,7 @@ REFUSALS = {
     "season_not_started": "has a time before the first season starts",
     "event_not_open": "has a time before opens_at",
     "event_closed": "has a time at or after closes_at",
-    "no_attempts_left": "has used all of max_attempts",
+    "no_attempts_left": "has used all of max_attempts in this period",
     "too_many_held": "broke a limit, and too many scores are held already",
     "too_many_guests": "is a new guest, and the board has reached its guest_limit",
     "not_on_roster": "is not on the roster",
@@ -60,6 +60,7 @@ class Target(NamedTuple):
     valid: range
     """The times at which they do."""
     league_period: LeaguePeriod | None = None
+    attempts_in: Span | None = None
 
 
 class Intake:
@@ -93,7 +94,7 @@ class Intake:
             or rules.closes_at
             or rules.max_attempts
         )
-        self._league_window = leagues.window(rules)
+        self._league_window = leagues.window(board)
         self.debounces = rules.keep == "best"
         self._target = Target((), "", False, range(0), range(0))
 
@@ -115,11 +116,15 @@ class Intake:
                 range(since, until),
                 range(now, min([shown_until, *(period.end + board.grace for period in taking)])),
                 self.league_period_among(taking),
+                allowance.span(board, at),
             )
         return self._target
 
     def league_period_among(self, periods: Iterable[Period]) -> LeaguePeriod | None:
-        return next((LeaguePeriod(p.name, p.start) for p in periods if p.window == self._league_window), None)
+        for period in periods:
+            if period.window == self._league_window and self.board.during_period(period).rules.league:
+                return LeaguePeriod(period.name, period.start)
+        return None
 
     def score(self, submission: Submission, stamp: int, now: int) -> Score:
         """With the fields that any way of writing a result has."""
@@ -214,11 +219,6 @@ def _sequenced(submission: Submission) -> tuple[bytes, int]:
     if sequence < 0:
         raise Invalid(f"sequence is {sequence}: expected 0 or more")
     return blake2b(source.encode(), digest_size=8).digest(), sequence
-
-
-def check_begun(period: Period, now: int) -> None:
-    if period.start > now:
-        raise Invalid(f"period is {quoted(period.name)}: it has not begun")
 
 
 def unbeaten(

@@ -1,43 +1,16 @@
 """Making a board, and changing its rules."""
 
-from datetime import datetime
-from functools import cache
-from typing import Any
-from zoneinfo import available_timezones
-
 import msgspec
-from cronsim import CronSim, CronSimError
 from msgspec.structs import replace
 
-from live import codec
-from live.clock import SECOND
-from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields, leagues, sources
-from live.ranking.board import Board, Generation
+from live.errors import Refusal, quoted
+from live.ranking import league_rules, leagues, sources
+from live.ranking.board import REWORKED, Board, Generation, Rework
+from live.ranking.pasts import PastLeague, Scoring
 from live.ranking.periods import Era, Period
-from live.ranking.submissions import limits_in_units
-from live.ranking.times import NEVER, Duration, micros, moment
-from live.wire import MAX_NAME, Rules, Season
-
-_CLEARABLE = {
-    "title",
-    "opens_at",
-    "closes_at",
-    "max_attempts",
-    "freeze_at",
-    "limits",
-    "names",
-    "logo",
-    "exact_top",
-    "current",
-    "league",
-    "open_groups",
-    "notify",
-    "replays",
-    "from",
-}
-_COLUMNS = {"rank", "player", "name", "score", "at", "meta"}
-_timezones = cache(available_timezones)
+from live.ranking.rungs import columns_of
+from live.ranking.times import NEVER, micros
+from live.wire import Rules, Window
 
 
 def created(name: str, rules: Rules, now: int) -> Board:
@@ -46,115 +19,149 @@ def created(name: str, rules: Rules, now: int) -> Board:
     return with_rules(board, rules, now, empty=True)
 
 
-def patched(rules: Rules, patch: dict[str, Any], now: int) -> Rules:
-    """`rules` with the fields of a PUT, checked."""
-    kept = {
-        key: value for key, value in msgspec.to_builtins(rules).items() if key not in _CLEARABLE & set(patch)
-    }
-    unknown = {key: value for key, value in patch.items() if key not in Rules.__struct_encode_fields__}
-    new = codec.convert(kept | codec.tidy(patch) | unknown, Rules)
-    if new.season.every and not new.season.start:
-        new = replace(new, season=replace(new.season, start=rules.season.start or moment(now)))
-    _check(new)
-    return new
+def bears_on_scores(board: Board, new: Rules) -> bool:
+    """Whether stored scores matter to the change. An empty board starts afresh with such a one."""
+    old = board.rules
+    scoring = [(Scoring.of(rules), columns_of(rules), rules.league) for rules in (old, new)]
+    return scoring[0] != scoring[1] or sources.is_rearranged(old, new) or bool(_unfit_field(board, new))
 
 
-def _check(rules: Rules) -> None:
-    fields.text(rules.title, "title", MAX_NAME)
-    Duration.parse(rules.grace, "grace")
-    Duration.parse(rules.dedupe_for, "dedupe_for")
-    if rules.timezone not in _timezones() or rules.timezone == "localtime":  # That differs from host to host.
-        raise Invalid(f"timezone is {quoted(rules.timezone)}: expected an IANA name such as Europe/Berlin")
-    if len(set(rules.windows)) < len(rules.windows):
-        raise Invalid(f"windows is {list(rules.windows)}: expected each window once")
-    names = [
-        fields.text(subscore.name, "subscores.name", MAX_NAME).casefold() for subscore in rules.subscores
-    ]
-    if len(set(names) - _COLUMNS) < len(names):
-        raise Invalid(f"subscores are named {names}: expected distinct names other than {sorted(_COLUMNS)}")
-    for field, time in (
-        ("opens_at", rules.opens_at),
-        ("closes_at", rules.closes_at),
-        ("freeze_at", rules.freeze_at),
-        ("season.start", rules.season.start),
+def _unfit_field(board: Board, new: Rules) -> tuple[str, str] | None:
+    """A field that cannot change so under stored scores, and what to do instead."""
+    old, anew = board.rules, "export the results, and import them into a new board"
+    if new.decimals < old.decimals:
+        return "decimals", f"it can only be raised; to round them, {anew}"
+    if [s.order for s in old.subscores] != [s.order for s in new.subscores] or any(
+        after.decimals < before.decimals for before, after in zip(old.subscores, new.subscores)
     ):
-        if time and not 1970 < time.year <= 2200:
-            raise Invalid(f"{field} is {time.isoformat()}: expected a year from 1971 to 2200")
-    if rules.opens_at and rules.closes_at and rules.closes_at <= rules.opens_at:
-        raise Invalid(f"closes_at is {rules.closes_at.isoformat()}: expected a time after opens_at")
-    least, most, gain = limits_in_units(rules)
-    if least > most or gain < 0:
-        raise Invalid(
-            f"limits is {codec.to_json(rules.limits).decode()}: expected min ≤ max and max_gain ≥ 0"
-        )
-    _check_season(rules.season)
-    leagues.check(rules)
-    sources.check(rules)
-    if rules.exact_top and rules.notify and rules.notify.top > rules.exact_top:
-        raise Invalid(
-            f"notify.top is {rules.notify.top}: expected at most exact_top, as only those places are known"
-        )
-
-
-def _check_season(season: Season) -> None:
-    if season.cron and (season.every or season.start):
-        raise Invalid("season has cron as well as start or every: expected one or the other")
-    if season.start and not season.every:
-        raise Invalid("season has start but no every: expected a length such as P28D")
-    if season.every and Duration.parse(season.every, "season.every").length < SECOND:
-        raise Invalid(f"season.every is {quoted(season.every)}: expected at least a second")
-    if season.cron:
-        try:
-            if len(season.cron.split()) != 5:
-                raise CronSimError("expected five fields")
-            CronSim(season.cron, datetime.min)
-        except (CronSimError, ValueError) as error:
-            raise Invalid(f"season.cron is {quoted(season.cron)}: {error}") from None
-
-
-def ranking_change(old: Rules, new: Rules) -> str | None:
-    """The field, if any, whose new value would rank stored scores differently."""
-    for field in ("order", "keep", "decimals", "ties"):
-        if getattr(old, field) != getattr(new, field):
-            return field
-    if [(s.order, s.decimals) for s in old.subscores] != [(s.order, s.decimals) for s in new.subscores]:
-        return "subscores"
-    if leagues.is_rearranged(old, new):
-        return "league"
-    if sources.is_rearranged(old, new):
-        return "from"
+        return "subscores", f"they can only be renamed or get more decimals; otherwise, {anew}"
+    if bool(old.from_) != bool(new.from_):
+        return "from", "it cannot begin or cease to be made from others; make a new board"
     if set(old.windows) - set(new.windows):
-        return "windows"
+        return "windows", "a window can only be added; put the one that reads should default to first"
+    if board.has_league and leagues.window_in(old) != leagues.window_in(new):
+        return (
+            "windows",
+            f"its league is played in the first that ends, so keep {leagues.window_in(old)} there",
+        )
     if old.timezone != new.timezone and old.windows != ("all",):
-        return "timezone"
+        return "timezone", "its periods would overlap; make a new board for the periods to come"
     return None
+
+
+def check_under_scores(board: Board, new: Rules, now: int) -> None:
+    """Raises unless a board that holds scores can change so, as far as its document tells."""
+    if unfit := _unfit_field(board, new):
+        state = "is frozen" if board.frozen_since else "holds scores"
+        raise cannot_change(new, unfit[0], "holds_scores", f"while the board {state}, {unfit[1]}")
+    if window := leagues.window(board):
+        league_rules.check_succession(
+            board.during_period(board.calendar.latest(window, now)).rules.league, new.league
+        )
+    changed = with_rules(board, new, now, empty=False)
+    differing = [
+        field for field in ("order", "keep", "ties") if getattr(board.rules, field) != getattr(new, field)
+    ]
+    if differing and all(mark >= changed.closes for mark in changed.sealed.values()):
+        raise cannot_change(
+            new, differing[0], "closed", "the board has closed; move closes_at later to open it again"
+        )
+    if board.frozen_since and (is_refolded(board.rules, new) or starts_anew(board.rules, new)):
+        raise cannot_change(new, [*differing, "from"][0], "frozen", "the board is frozen; thaw it first")
+
+
+def cannot_change(new: Rules, field: str, reason: str, why: str) -> Refusal:
+    """`why` ends with what to do instead."""
+    return Refusal("conflict", f"{field} is {quoted(msgspec.to_builtins(new)[field])}: {why}", field, reason)
+
+
+def is_refolded(old: Rules, new: Rules) -> bool:
+    """Whether the same attempts lead to other results. A sum or the latest is the same in either order."""
+    return not new.from_ and (old.keep != new.keep or (old.order != new.order and new.keep == "best"))
+
+
+def starts_anew(old: Rules, new: Rules) -> bool:
+    """Whether a derived board's entries have to go, and to be worked out from its sources again."""
+    return bool(new.from_) and (old.order != new.order or sources.is_rearranged(old, new))
 
 
 def with_rules(board: Board, rules: Rules, now: int, empty: bool) -> Board:
     """The board under new rules. An `empty` board starts its periods afresh."""
+    if rules.shards != board.rules.shards and board.has_league and (rules.league or not empty):
+        kept_shards = f"a board with a league keeps its {board.rules.shards}, as a cohort lies on one"
+        raise Refusal("conflict", f"shards is {rules.shards}: {kept_shards}")
     kept = () if empty else board.rules.windows
     eras = board.eras
     if "season" not in kept:
         start = micros(rules.season.start) if rules.season.start else -NEVER
         eras = (Era(1, start, start if rules.season.start else now, rules.season),)
     elif rules.season != board.rules.season:
-        current = board.calendar.at("season", now)
+        current = board.calendar.latest("season", now)
         number = int(current.name[1:])
         era = Era(number, current.start, max(now, current.start), rules.season)
         eras = (*(past for past in eras if past.number < number), era)
-    board = replace(board, rules=rules, eras=eras, paused_until=0)
-    fresh = board.advanced(dict.fromkeys(rules.windows, 0), now - board.grace)
-    return replace(
-        board,
+    new = replace(board, rules=rules, eras=eras, paused_until=0)
+    if empty:
+        new = replace(new, past_scorings=(), past_leagues=(), closes_after=0)
+    elif rules.closes_at != board.rules.closes_at:
+        begun = (board.calendar.latest(window, now).start for window in kept)
+        new = replace(new, closes_after=max((start for start in begun if 0 < start <= now), default=0) + 1)
+    fresh = new.advanced(dict.fromkeys(rules.windows, 0), now - new.grace)
+    new = replace(
+        new,
         sealed=fresh | {window: board.sealed[window] for window in kept},
         archived=fresh | {window: board.archived[window] for window in kept},
     )
+    return new if empty else _keeping_the_past(board, _closing_moved(board.closes, new), now)
+
+
+def _closing_moved(was: int, board: Board) -> Board:
+    """The periods that had been cut short are final again only after their new ends."""
+    if was == board.closes:
+        return board
+    sealed, archived = dict(board.sealed), dict(board.archived)
+    for window in board.rules.windows:
+        last = board.calendar.at(window, was)
+        if sealed[window] == was:
+            sealed[window] = max(last.start, 0)
+        if archived[window] == was:  # It is read from the record until it is back in Redis.
+            archived[window] = last.end if last.start < was < board.closes else last.start
+    return _with_sealed(board, sealed, archived)
+
+
+def _with_sealed(board: Board, sealed: dict[Window, int], archived: dict[Window, int]) -> Board:
+    """Periods that have opened again come back to Redis, and take the board's present rules."""
+    reloading = board.reloading or any(archived[window] > sealed[window] for window in sealed)
+    board = replace(board, sealed=sealed, archived=archived, reloading=reloading)
+    is_behind = any(past.within(sealed) != past for past in board.past_scorings)
+    return replace(board, reworking=Rework(board.rules, board.revision)) if is_behind else board
+
+
+def _keeping_the_past(old: Board, new: Board, now: int) -> Board:
+    """A running period keeps its league. How scores are ranked changes once the rows have been rewritten."""
+    rules, window = new.rules, leagues.window_in(new.rules)
+    if window and rules.league != old.rules.league:
+        until = max(min(new.calendar.latest(window, now).start, now), 0) + 1
+        if not (old.past_leagues and old.past_leagues[-1].until >= until):
+            new = replace(new, past_leagues=(*old.past_leagues, PastLeague(old.rules.league, until)))
+    rewrites = (
+        columns_of(old.rules) != columns_of(rules)
+        or is_refolded(old.rules, rules)
+        or starts_anew(old.rules, rules)
+    )
+    must_wait = rewrites or new.reworking
+    as_yet = replace(rules, **{field: getattr(old.rules, field) for field in REWORKED})
+    waiting = replace(new, rules=as_yet, reworking=Rework(rules, old.revision))
+    if not must_wait:
+        return waiting.reworked
+    # A copy that is only kept ready for a freeze is filled again afterwards.
+    return replace(waiting, copy="dropping" if new.copy else "")
 
 
 def with_season_ended(board: Board, season: Period, now: int) -> Board:
     if season.end <= now:
         return board
-    if season.start >= now:
+    if season.start >= min(now, board.closes):
         raise Refusal("conflict", f"end is {quoted(season.name)}: that season has not begun")
     return replace(board, eras=(*board.eras, Era(int(season.name[1:]) + 1, now, now, board.rules.season)))
 
@@ -163,4 +170,4 @@ def reopened(board: Board, now: int) -> Board:
     """The board after its clock was set back: no period that has not ended is final."""
     starts = {window: max(0, board.calendar.at(window, now).start) for window in board.rules.windows}
     sealed = {window: min(end, starts[window]) if end > now else end for window, end in board.sealed.items()}
-    return replace(board, sealed=sealed, reloading=any(board.archived[w] > sealed[w] for w in sealed))
+    return _with_sealed(board, sealed, board.archived)

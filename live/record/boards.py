@@ -27,6 +27,7 @@ KEYS = {
     "seated": "board, route, counter",
     "surveys": "board, period",
     "last_steps": "board, period, grp",
+    "reworks": "board, begun",
     "periods": "board, period",
 }
 """Every table that holds rows of a board, with its key."""
@@ -137,6 +138,31 @@ def note_archived(db: Transaction, board: int, period: str) -> None:
 def note_reopened(db: Transaction, board: int, period: str) -> None:
     sql = "UPDATE periods SET archived = 0, signposted = 0, filed = 0 WHERE board = ? AND period = ?"
     db.run(sql, board, period)
+
+
+def open_periods(db: Transaction, board: Board) -> list[str]:
+    """Those that have had scores and are not final."""
+    return [period.name for period in periods(db, board.id) if board.is_open(period.name)]
+
+
+def with_unkept_scores(db: Transaction, board: Board) -> list[str]:
+    """The open periods that have had a score of which nothing is kept."""
+    rows = db.rows("SELECT period FROM periods WHERE board = ? AND unkept = 1", board.id)
+    return [period for (period,) in rows if board.is_open(period)]
+
+
+def count_entries(db: Transaction, board: int, periods: Iterable[str], most: int) -> int:
+    """No period's are counted further than `most`."""
+    sql = "SELECT count(*) FROM (SELECT 1 FROM entries WHERE board = ? AND period = ? LIMIT ?) AS counted"
+    return sum(db.value(sql, board, period, most) for period in periods)
+
+
+def with_score_past(db: Transaction, board: int, units: int) -> str | None:
+    """A player who has one, above or below."""
+    player: str | None = db.value(
+        "SELECT player FROM entries WHERE board = ? AND abs(score) > ? LIMIT 1", board, units
+    )
+    return player
 
 
 def holds_scores(db: Transaction, board: int) -> bool:

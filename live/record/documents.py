@@ -37,6 +37,10 @@ def every(db: Transaction) -> list[tuple[str, str, str]]:
     return db.rows("SELECT kind, id, document FROM tokens")
 
 
+def of_kind(db: Transaction, kind: str) -> list[str]:
+    return [row[0] for row in db.rows("SELECT document FROM tokens WHERE kind = ? ORDER BY id", kind)]
+
+
 def one(db: Transaction, kind: str, name: str) -> str | None:
     document: str | None = db.value("SELECT document FROM tokens WHERE kind = ? AND id = ?", kind, name)
     return document

@@ -18,6 +18,7 @@ from live.record.upkeep import chores
 from live.record.upkeep.chores import Due, Job
 from live.recorder.banding import Bander
 from live.recorder.reshard import drop, reshard, unlink
+from live.recorder.reworking import rework
 from live.runner import Aside, Chore, Duty, Turn
 from live.service.backend import Backend
 from live.service.boards.sealing import seal
@@ -115,13 +116,15 @@ class Janitor(Duty):
 
     async def _tend(self, due: Due, recorded: Board, turn: Turn, revision: Revision) -> None:
         backend = self._backend
+        if revision.board.reworking:
+            await rework(revision, turn)
         async with turn.aside() if revision.board.resharding or revision.board.mirrors else nullcontext():
             if revision.board.resharding:
                 revision = await reshard(self._log, revision)
             revision = await backend.catalog.take_steps(revision, patience=None)
         revision = await seal(await spreading.join_late(revision) if due.woken else revision)
         await revision.settle()
-        if revision.board.rules.windows != ("all",):
+        if revision.board.rules.windows != ("all",) or revision.board.sealed["all"] or due.woken:
             # A busy board may be looked at twice a second, and that alone is no reason to hurry the tables.
             is_routine = revision.board == recorded and recorded.is_watched and not due.woken
             read = self._record.read if is_routine else revision.recorded
@@ -157,7 +160,7 @@ class Janitor(Duty):
     async def _file(self, board: Board, stored: Sequence[StoredPeriod], turn: Turn) -> None:
         for period in stored:
             if (period.filed or period.signposted) and not board.has_sealed(period.name):
-                # A wrong clock had ended the period.
+                # `closes_at` has been moved, or a wrong clock had ended the period.
                 await self._record.write(boards.note_reopened, board.id, period.name)
             elif self._files and period.needs_filing(board):
                 async with turn.aside():

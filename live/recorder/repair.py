@@ -82,7 +82,7 @@ class _BoardMender:
         for shard in self.shards:
             for name in "locks", *damage.hashes:
                 batch.drop(shard.prefix + name)
-            batch.remove("HDEL", shard.state, ["plain"])
+            batch.remove("HDEL", shard.state, ["plain", "unkept"])
             if shard.prefix in damage.shards:
                 batch.revise_shard(shard.prefix, self._board.revision)
                 self._drop_archived(shard, batch)

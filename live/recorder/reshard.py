@@ -1,4 +1,4 @@
-"""Moving a board to another number of shards: a new generation is loaded from the record, then takes over."""
+"""Moving a board to new keys, for other shards or rules: they are loaded from the record, then take over."""
 
 import asyncio
 from collections.abc import Iterable
@@ -24,11 +24,13 @@ async def reshard(log: Log, revision: Revision) -> Revision:
         new = Generation.new(board.rules)
         revision = await revision.revise(replace(board, loading=new, retired=abandoned))
         archived = {window: min(end, board.sealed[window]) for window, end in board.archived.items()}
-        loaded = replace(revision.board, generation=new, loading=None, reloading=False, archived=archived)
-        for period in await revision.recorded(boards.periods, board.id):
+        loaded = replace(
+            revision.board.reworked, generation=new, loading=None, reloading=False, archived=archived
+        )
+        for period in await backend.recorded(boards.periods, board.id):
             if period.archived and not loaded.has_archived(period.name):
                 await backend.record.write(boards.note_reopened, board.id, period.name)
-        await _fill(backend, log, revision.board, new)
+        await _fill(backend, log, replace(revision.board.reworked, archived=archived), new)
         abandoned = (*abandoned, board.generation)
         revision = await revision.revise(replace(loaded, retired=abandoned))
     elif board.loading:

@@ -1,6 +1,6 @@
 """Where a feature that only follows the core meets it. `live/features.py` lists those that do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,9 +28,18 @@ class Feature:
     """Files that add commands to the write script."""
 
     async def fit(
-        self, backend: "Backend", caller: Caller, old: Board | None, board: Board, afresh: bool
+        self,
+        backend: "Backend",
+        caller: Caller,
+        old: Board | None,
+        board: Board,
+        afresh: bool,
+        together: Collection[str] = (),
     ) -> Board:
-        """The board to store, unless it raises. `afresh` means that its periods start anew."""
+        """The board to store, unless it raises. `afresh` means that its periods start anew.
+
+        The boards named in `together` are about to get the same change.
+        """
         return board
 
     async def check_family(self, backend: "Backend", caller: Caller, family: str, rules: Rules) -> None:
@@ -59,10 +68,16 @@ class Features(tuple[Feature, ...]):
     """Those that a process runs with. Each has its say in turn."""
 
     async def fit(
-        self, backend: "Backend", caller: Caller, old: Board | None, board: Board, afresh: bool
+        self,
+        backend: "Backend",
+        caller: Caller,
+        old: Board | None,
+        board: Board,
+        afresh: bool,
+        together: Collection[str] = (),
     ) -> Board:
         for feature in self:
-            board = await feature.fit(backend, caller, old, board, afresh)
+            board = await feature.fit(backend, caller, old, board, afresh, together)
         return board
 
     async def sealable(self, revision: Revision, due: dict[Window, int]) -> dict[Window, int]:

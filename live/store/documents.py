@@ -116,9 +116,9 @@ class Documents:
     async def get(self, kind: Kind, name: str) -> bytes:
         return (await self._look_up(CONTROL, kind, "get", name))[0] or b""
 
-    async def seats(self, shard: Shard, players: Sequence[str]) -> list[bytes | None]:
-        """Each player's latest seat in the league. The board's revision is not checked."""
-        name = shard.prefix.removeprefix(shard.partition.prefix) + "seats"
+    async def facts(self, shard: Shard, hash: str, players: Sequence[str]) -> list[bytes | None]:
+        """What one of a shard's hashes has on each player. The board's revision is not checked."""
+        name = shard.prefix.removeprefix(shard.partition.prefix) + hash
         return await self._get_each(shard.partition, name, players)
 
     async def families_of(self, boards: Sequence[str]) -> list[bytes | None]:

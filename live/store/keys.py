@@ -35,7 +35,7 @@ from live.ranking import facts
 from live.ranking.addresses import ladder_name
 from live.ranking.board import Generation
 
-LAYOUT = 3
+LAYOUT = 4
 """A partition with another layout is rebuilt from the record."""
 PLACES = 256
 """Boards and shards hash to this many places, and a partition serves a run of them."""

@@ -8,6 +8,7 @@ from live.clock import SECOND
 from live.ranking.attempts import Attempt
 from live.ranking.board import Board
 from live.ranking.encoding import pack
+from live.ranking.rungs import MISSING
 from live.store.connection import Store
 from live.store.keys import Partition
 from live.store.scripts import Script
@@ -25,11 +26,21 @@ class Folded(NamedTuple):
     """Whether an attempt was left out, since the sum would have passed the largest exact one."""
 
 
-async def fold(store: Store, on: Partition, board: Board, attempts: Sequence[Attempt], now: int) -> Folded:
-    folded, rules = Folded(), (board.rules.keep, board.layout.head, now + (MAX_AHEAD + 1) * SECOND)
+async def fold(
+    store: Store, on: Partition, board: Board, period: str, attempts: Sequence[Attempt], now: int
+) -> Folded:
+    """By the rules of this period, and into a result with its layout."""
+    keep = board.during(period).rules.keep
+    folded, rules = Folded(), (keep, board.layout.head, now + (MAX_AHEAD + 1) * SECOND)
+
+    def row(attempt: Attempt) -> tuple[object, ...]:
+        score, *subscores = board.signed_for(period, attempt.columns)
+        if keep == "sum":  # It may have come before the board was one.
+            subscores = [0 if subscore == MISSING else subscore for subscore in subscores]
+        return attempt.kind == "result", attempt.at, score, subscores, attempt.meta or b""
+
     for some in in_parts(attempts, _AT_ONCE):
-        rows = [(a.kind == "result", a.at, a.columns[0], a.columns[1:], a.meta or b"") for a in some]
-        packed = b"".join(map(pack, (*rules, folded.result, rows)))
+        packed = b"".join(map(pack, (*rules, folded.result, [*map(row, some)])))
         result, last, overflows = await store.run(_REFOLD, [on.head], packed)
         folded = Folded(result, some[last - 1] if last else folded.maker, folded.overflows or bool(overflows))
     return folded

@@ -1,5 +1,6 @@
 """What the write script needs to know of one shard under one revision of its board."""
 
+from collections.abc import Sequence
 from itertools import count
 
 from msgspec import Struct
@@ -9,16 +10,37 @@ from live.ranking.addresses import shard_of
 from live.ranking.board import Board
 from live.ranking.effects import Origin
 from live.ranking.encoding import encode, pack
+from live.ranking.periods import Period
 from live.ranking.submissions import limits_in_units
-from live.ranking.times import Duration
+from live.ranking.times import NEVER, Duration
 from live.store.keys import Shard
 
 
+class _LeagueEra(Struct, omit_defaults=True):
+    """The rules of the periods that start before `before`, and not in an earlier era."""
+
+    before: int
+    size: int = 0
+    """0 if they have no league."""
+    tiers: Sequence[str] = ()
+    promote: Sequence[int] = ()
+    relegate: Sequence[int] = ()
+    merged: dict[str, str] | None = None
+    worst_to_go_up: int | None = None
+    shared: bool = False
+
+    @classmethod
+    def of(cls, board: Board, before: int) -> "_LeagueEra":
+        if not (league := board.rules.league):
+            return cls(before)
+        ups, downs = (leagues.for_each_tier(league, moves) for moves in (league.promote, league.relegate))
+        worst = leagues.worst_to_go_up(board.rules)
+        return cls(before, league.size, league.tiers, ups, downs, league.merged, worst, board.shared)
+
+
 class _League(Struct):
-    size: int
-    tiers: tuple[str, ...]
-    promote: int
-    relegate: int
+    eras: bytes
+    """Packed, since only a flush that seats a player needs them."""
     archived: int
     """Periods that start before this have left Redis."""
     shard: int
@@ -28,12 +50,17 @@ class _League(Struct):
 
     @classmethod
     def of(cls, board: Board, shard: int) -> "_League | None":
-        league, shards = board.rules.league, board.generation.shards
-        if not league:
+        window, shards = leagues.window(board), board.generation.shards
+        if not window:
             return None
+        ends = {NEVER, *(past.until for past in board.past_leagues)}
+        ends |= {past.sealed.get(window, 0) for past in board.past_scorings}
+        eras = [
+            _LeagueEra.of(board.during_period(Period(window, "", end - 1, end)), end)
+            for end in sorted(ends - {0})
+        ]
         route = next(str(number) for number in count() if shard_of(b"%d" % number, shards) == shard)
-        archived = leagues.archived_before(board)
-        return cls(league.size, league.tiers, league.promote, league.relegate, archived, shard, shards, route)
+        return cls(encode(eras), leagues.archived_before(board), shard, shards, route)
 
 
 class _Packed(Struct, omit_defaults=True):
@@ -48,6 +75,8 @@ class _Packed(Struct, omit_defaults=True):
     mirrors: bool = False
     banded: bool = False
     max_attempts: int | None = None
+    attempts_since: int = 0
+    """Counts of earlier periods are no longer needed."""
     max_gain: int | None = None
     per_minute: int | None = None
     league: _League | None = None
@@ -74,6 +103,7 @@ class ShardRules:
                 board.mirrors,
                 bool(board.generation.exact_top),
                 rules.max_attempts,
+                board.sealed[rules.windows[0]] if rules.max_attempts else 0,
                 None if rules.limits.max_gain is None else limits_in_units(rules)[2],
                 rules.limits.per_minute,
                 _League.of(board, shard.index),

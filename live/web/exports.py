@@ -56,7 +56,7 @@ async def export(access: Access, query: ExportQuery, call: Call) -> Response:
     else:
         hold, batches = NOTHING, _just(rows)
     name = f"{access.board.name}-{address.period}.{query.format}".replace(":", "-")
-    return _Download(access, name, query, batches, hold)
+    return _Download(access, name, msgspec.structs.replace(query, period=address.period), batches, hold)
 
 
 class _Download(Response):
@@ -71,7 +71,9 @@ class _Download(Response):
         self.status_code = 200
         self.media_type = "text/csv" if query.format == "csv" else "application/jsonl"
         self.init_headers({"Content-Disposition": f'attachment; filename="{name}"'})
-        self._text = Formatter(access.board, query.format, bool(query.groups), query.shown)
+        self._text = Formatter(
+            access.board.during(query.period or ""), query.format, bool(query.groups), query.shown
+        )
         self._take_turn = access.backend.take_turn
         self._batches = batches
         self._hold = hold
@@ -129,7 +131,7 @@ async def _copy(
     """Writes each batch of rows to `file`, and then its size to `sizes`."""
     if revision.board.id != asked.board.id:
         raise unknown_board(revision.board.name)
-    if file.tell():
+    if file.tell() or revision.board.generation != asked.board.generation:
         raise Unavailable("The board changed during the export")
 
     access = Access(asked.caller, revision)

@@ -2,7 +2,7 @@
 
 from live.auth.callers import ADMIN, ANYONE, HOST, PLAYER, SUBMITTER, VIEWER
 from live.service import tokens
-from live.service.boards import periods, settings
+from live.service.boards import periods, putting, settings
 from live.service.families import acting, listing, rules
 from live.service.hosting import attempts, audit, bans, corrections, held, members, reveal, roster
 from live.service.leagues import standing
@@ -29,14 +29,22 @@ ENDPOINTS = (
     Endpoint(f"GET {_BOARD}/histogram", ANYONE, histogram.histogram, shared=True, trusts_cache=True),
     Endpoint(f"GET {_BOARD}/groups", ANYONE, pages.groups, trusts_cache=True),
     Endpoint(f"GET {_BOARD}/league", ANYONE, standing.standing, trusts_cache=True),
+    Endpoint(f"PUT {_BOARD}/league", HOST, standing.set_tier),
     Endpoint(f"PUT {_BOARD}/members", PLAYER, members.put, for_family=acting.enrol),
     Endpoint("GET /v1/players", ANYONE, across_boards.standings),
     Endpoint("PUT /v1/players", PLAYER, renaming.rename),
     Endpoint("GET /v1/players/search", HOST, across_boards.search),
     Endpoint("POST /v1/players/merge", HOST, merging.merge, long=True),
+    Endpoint("GET /v1/families", ANYONE, rules.listed),
     Endpoint("GET /v1/boards", ANYONE, settings.listed),
     Endpoint(
-        f"PUT {_BOARD}", HOST, settings.put, reader=read_patch, body=Rules, for_family=rules.put, long=True
+        f"PUT {_BOARD}",
+        HOST,
+        putting.put,
+        reader=read_patch,
+        body=Rules,
+        for_family=putting.put_family,
+        long=True,
     ),
     Endpoint(f"GET {_BOARD}", ANYONE, settings.get, for_family=rules.get),
     Endpoint(f"DELETE {_BOARD}", HOST, settings.delete, for_family=rules.delete),

@@ -1,11 +1,24 @@
 """What can be set on a board."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
 from live.wire.sources import Source, Sources
-from live.wire.values import BOARD_NAME, MAX_ID, MAX_NAME, Count, Decimals, Format, Logo, Order, Time, Window
+from live.wire.values import (
+    BOARD_NAME,
+    MAX_ID,
+    MAX_NAME,
+    Count,
+    Decimals,
+    Format,
+    Keep,
+    Logo,
+    Order,
+    Ties,
+    Time,
+    Window,
+)
 
 
 class Subscore(Struct, forbid_unknown_fields=True, frozen=True):
@@ -35,13 +48,22 @@ class Names(Struct, forbid_unknown_fields=True, omit_defaults=True, frozen=True)
     deny: Annotated[tuple[Annotated[str, Meta(min_length=1, max_length=64)], ...], Meta(max_length=1000)] = ()
 
 
+_Places = Annotated[int, Meta(ge=0)]
+Moves = _Places | Annotated[tuple[_Places, ...], Meta(max_length=32)]
+"""How many places of a cohort change tier: one number, or one for each tier."""
+
+
 class LeagueRules(Struct, forbid_unknown_fields=True, frozen=True):
     size: Annotated[int, Meta(ge=2, le=1000)]
     tiers: Annotated[
         tuple[Annotated[str, Meta(min_length=1, max_length=32)], ...], Meta(min_length=1, max_length=32)
     ]
-    promote: Annotated[int, Meta(ge=0)] = 0
-    relegate: Annotated[int, Meta(ge=0)] = 0
+    promote: Moves = 0
+    relegate: Moves = 0
+    min_score: int | float | None = None
+    """The worst score that goes up."""
+    merged: dict[str, str] | None = None
+    """For each tier that has been dropped, the one that its players go to."""
 
 
 class Notify(Struct, forbid_unknown_fields=True, frozen=True):
@@ -57,15 +79,17 @@ class Rules(Struct, forbid_unknown_fields=True, frozen=True, kw_only=True):
 
     title: str = ""
     logo: Logo | None = None
+    accent: Annotated[str, Meta(pattern=r"^#[0-9a-fA-F]{6}$")] | None = None
+    """The colour of the audience's pages, unless their address gives another."""
     public: bool = False
     concealed: bool = False
     """Kept from spectators and viewers for now, as an event's rounds are during its finale."""
     order: Order = "desc"
-    keep: Literal["best", "latest", "sum"] = "best"
+    keep: Keep = "best"
     decimals: Decimals = 0
     format: Format = "number"
     subscores: Annotated[tuple[Subscore, ...], Meta(max_length=4)] = ()
-    ties: Literal["earliest", "shared"] = "earliest"
+    ties: Ties = "earliest"
     windows: Annotated[tuple[Window, ...], Meta(min_length=1, max_length=5)] = ("all",)
     timezone: Annotated[str, Meta(max_length=64)] = "UTC"
     season: Season = Season()

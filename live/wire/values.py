@@ -44,6 +44,8 @@ else:
     Number = Annotated[Any, takes("number")]
 
 Order = Literal["desc", "asc"]
+Keep = Literal["best", "latest", "sum"]
+Ties = Literal["earliest", "shared"]
 Format = Literal["number", "time"]
 Window = Literal["all", "daily", "weekly", "monthly", "season"]
 Role = Literal["viewer", "player", "submitter", "host"]

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from tests.api.caller import Board, Refused, ladder, refused, shows, unique
+from tests.api.caller import Board, ladder, refused, shows, unique
 from tests.support.waiting import until
 
 DEFAULTS = {
@@ -23,7 +23,7 @@ DEFAULTS = {
     "player_submit": False,
     "guests": False,
     "limits": {},
-    **dict.fromkeys(["logo", "exact_top", "from", "current", "league", "notify", "replays"]),
+    **dict.fromkeys(["logo", "accent", "exact_top", "from", "current", "league", "notify", "replays"]),
     "open_groups": [],
     "sources": [],
     "history": True,
@@ -62,18 +62,15 @@ async def test_updates_made_at_once_all_hold(anywhere):
 @pytest.mark.parametrize(
     "change",
     [
-        {"order": "asc"},
-        {"keep": "sum"},
-        {"decimals": 2},
-        {"ties": "shared"},
+        {"decimals": 0},
         {"subscores": [{"name": "kills"}]},
         {"timezone": "Asia/Tokyo"},
         {"windows": ["all"]},
     ],
     ids=lambda change: next(iter(change)),
 )
-async def test_how_a_board_ranks_can_change_only_while_it_is_empty(anywhere, change):
-    empty, played = [await anywhere.create(windows=["all", "daily"]) for _ in range(2)]
+async def test_what_has_no_meaning_under_scores_can_change_only_while_the_board_is_empty(anywhere, change):
+    empty, played = [await anywhere.create(windows=["all", "daily"], decimals=1) for _ in range(2)]
     await played.submit("A", 1)
     before = await played.get()
     with refused(409, "conflict", *change):
@@ -87,11 +84,8 @@ async def test_how_a_board_ranks_can_change_only_while_it_is_empty(anywhere, cha
 async def test_a_change_of_order_that_races_a_first_score_never_misreads_it(anywhere):
     for _ in range(4):
         board = await anywhere.create()
-        update, _ = await asyncio.gather(
-            board.update(order="asc"), board.fill(ladder(3)), return_exceptions=True
-        )
-        expected = list(ladder(3).items())
-        assert await board.scores() == (expected if isinstance(update, Refused) else expected[::-1])
+        await asyncio.gather(board.update(order="asc"), board.fill(ladder(3)))
+        assert await board.scores() == list(ladder(3).items())[::-1]
 
 
 async def test_a_window_added_later_starts_empty(anywhere):

@@ -175,8 +175,8 @@ async def test_what_cannot_work_is_refused_by_name(admin, seated):
         await seated.post("corrections", {"player": "p1", "score": 1}, cohort_of="p1")
     with refused(409, "conflict", "shards"):
         await seated.update(shards=2)
-    with refused(409, "conflict", "league"):
-        await seated.update(league=LEAGUE | {"size": 5})
+    with refused(409, "conflict", "silver", "league.merged"):
+        await seated.update(league=LEAGUE | {"tiers": ["bronze", "top tier/1"]})
     with refused(422, "invalid", "no league"):
         await (await admin.create()).get("top", cohort_of="p1")
 

@@ -8,6 +8,7 @@ from tests.api.games import GROUPS, NAMES
 from tests.faults.probes import verify
 from tests.model import checking
 from tests.model.across import Across
+from tests.model.changing import Changing
 from tests.model.deriving import Deriving
 from tests.model.drawing import EXACT_TOP, Settings
 from tests.model.scoring import Scoring, outcome
@@ -36,6 +37,7 @@ class Actions:
                 self.unban: 3,
             },
             **{self.remove: 4, self.rename: 2, self.enrol: 2, self.sign: 2, self.drop_round: 0.3},
+            **Changing(table, self.settings).on_a_round,
         }
         self._on_any_board = {self.freeze: 4, self.reveal: 5, self.thaw: 2.5, self.change_rules: 1.5}
         self._on_all = {
@@ -244,6 +246,8 @@ class Actions:
 
     async def end_season(self):
         seasonal = [model for model in self.world.scored if "season" in model.rules["windows"]]
+        if any(model.calendar.closes <= self.table.now for model in seasonal):
+            return False
         for model in seasonal:
             await self.table.board(model).post(
                 "seasons", {"end": model.calendar.at("season", self.table.now).name}

@@ -103,7 +103,10 @@ async def _check_hosts_lists(table, model):
         log = (await board.get("log", limit=1000, player=player))["log"]
         expected = [line for line in reversed(model.log) if player in (None, line.player)]
         assert [(line["action"], line["player"]) for line in log] == expected
-        if len(roster := [line for line in model.roster() if player in (None, line["player"])]) <= 1000:
+        if (
+            len(roster := [line for line in model.roster(table.now) if player in (None, line["player"])])
+            <= 1000
+        ):
             assert (await board.get("players", player=player))["players"] == roster
     for player in table.dice.some(table.players, 3):
         await check_attempts(board, model, player)

@@ -56,14 +56,18 @@ class Settings:
         if dice.chance(0.3):
             rules["replays"] = {"top": dice.randint(1, 3)}
         if self.windows != ["all"] and dice.chance(0.45):
-            size = dice.randint(2, 5)
-            rules["league"] = {
-                "size": size,
-                "tiers": TIERS,
-                "promote": size // 2,
-                "relegate": dice.randint(0, 1),
-            }
+            rules["league"] = self.league()
         return rules
+
+    def league(self):
+        dice, size = self.dice, self.dice.randint(2, 5)
+        tiers = dice.pick(TIERS, TIERS, TIERS[:2], TIERS[::2], TIERS[::-1])
+        rules = {"size": size, "tiers": tiers, "promote": size // 2, "relegate": dice.randint(0, 1)}
+        if dice.chance(0.3):
+            rules |= {move: [dice.randint(0, size // 2) for _ in tiers] for move in ("promote", "relegate")}
+        if merged := {tier: dice.choice(tiers) for tier in TIERS if tier not in tiers}:
+            rules["merged"] = merged
+        return rules | ({"min_score": dice.randint(0, 3)} if dice.chance(0.4) else {})
 
     def crowded(self):
         """For so many players that only the leaders are kept in order."""

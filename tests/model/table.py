@@ -110,7 +110,7 @@ class Table:
         self.replays.settle()
         await self._idle()
         for model in (*self.world.scored, *self.world.derived):
-            progress = [*model.final_until.values(), *model.calendar.season_ends]
+            progress = [*model.final_until.values(), *model.calendar.season_ends, model.calendar.closes]
             if self._final_until.setdefault(model, progress) != progress:
                 self._final_until[model] = progress
                 await self.check_periods(model)

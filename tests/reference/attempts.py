@@ -20,8 +20,8 @@ class Attempt:
 
 
 class Attempts:
-    def __init__(self, scoring):
-        self.scoring = scoring
+    def __init__(self, board):
+        self.board = board
         self.listed = []
         """Oldest first."""
         self.just_edited = []
@@ -59,16 +59,17 @@ class Attempts:
 
     def of(self, where):
         old, new = self._unkept.get(where, (None, None))
-        if not new or new.is_like(old):
+        if not new or (old and (new.columns, new.at) == (old.columns, old.at)):
             return self._by_ranking[where]
-        keep, columns = self.scoring.keep, new.columns
+        scoring = self.board.scoring_in(where.period)
+        keep, columns, old, new = scoring.keep, new.columns, scoring.adopted(old), scoring.adopted(new)
         if old and keep == "sum":
             columns = [after - before for after, before in zip(new.columns, old.columns)]
         is_set = old and {
             "best": (new.badness, new.at) > (old.badness, old.at),
             "latest": new.at < old.at or new.columns == old.columns,
         }.get(keep)
-        result = self.scoring.result(columns, new.at, new.extras.get("meta"))
+        result = scoring.result(columns, new.at, new.extras.get("meta"))
         return [*self._by_ranking[where], Attempt("result" if is_set else "score", result, [where], False)]
 
     def rankings(self, attempt=None):
@@ -86,22 +87,20 @@ class Attempts:
 
     def fold(self, where):
         """The result, and the last attempt to have changed it."""
-        result = maker = None
+        result, maker, scoring = None, None, self.board.scoring_in(where.period)
         for attempt in self.counted(where):
-            old, result = (
-                result,
-                attempt.result if attempt.kind == "result" else self.scoring.folded(result, attempt.result),
-            )
+            old, new = result, scoring.adopted(attempt.result)
+            result = new if attempt.kind == "result" else scoring.folded(result, new)
             maker = maker if result.is_like(old) else attempt
         return result, maker
 
-    def twins(self, attempt):
+    def twins(self, attempt, where):
         alike = [
             a
             for a in self.listed
             if a.result.is_like(attempt.result) and not a.withdrawn and self.rankings(a)
         ]
-        return [attempt] if self.scoring.keep == "sum" else alike
+        return [attempt] if self.board.scoring_in(where.period).keep == "sum" else alike
 
     def clear(self, where):
         self._by_ranking.pop(where, None)

@@ -3,10 +3,11 @@
 from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import NamedTuple
 
 from tests.reference import events
-from tests.reference.periods import Calendar, duration
+from tests.reference.periods import DOOM, Calendar, duration
 from tests.reference.results import Result, Scoring
 from tests.reference.standings import Standings, ranks
 
@@ -72,6 +73,10 @@ class Board:
         """The server's, which orders parts that are equal in all else."""
         self.scoring, self.calendar = Scoring(self.rules), Calendar(self.rules["timezone"])
         self.shared, self.grace = self.rules["ties"] == "shared", duration(self.rules["grace"])
+        self.calendar.closes = datetime.fromisoformat(rules["closes_at"]) if "closes_at" in rules else DOOM
+        self.past_scorings = []
+        """Each with how far the periods were final when it was replaced."""
+        self._scored, self._announced = set(), set()
         self.true, self.public = Copy(), None
         self.pinned = set()
         """Those whose name a host gave."""
@@ -94,13 +99,22 @@ class Board:
 
     def is_final(self, name):
         period = self.calendar.named(name)
-        return period.end <= self.final_until[period.window]
+        return min(period.end, self.calendar.closes) <= self.final_until[period.window]
+
+    def scoring_in(self, name):
+        period = self.calendar.named(name)
+        pasts = (
+            scoring
+            for scoring, final_until in self.past_scorings
+            if period.start < final_until[period.window]
+        )
+        return next(pasts, self.scoring)
 
     def standings(self, period="all", group=None, public=False):
         copy, where = self.shown if public else self.true, Where(period, group)
         keeps_places = copy is self.true or self.is_final(period)
-        cohort = self.league and self.league.placing(where, keeps_places)
-        return Standings(copy.rankings[where], copy.names, self.shared, cohort)
+        cohort = self.league and self.league.placing(where, copy.rankings[where], keeps_places)
+        return Standings(copy.rankings[where], copy.names, self.scoring_in(period).shared, cohort)
 
     def groups(self, period, public=False):
         rankings = (self.shown if public else self.true).rankings
@@ -120,6 +134,7 @@ class Board:
         before = dict(results) if copy is self.true and self._notifies(where) else None
         if result:
             results[player] = result
+            self._scored.add(where.period)
         else:
             results.pop(player, None)
         if before is not None and self._before_array is not None:
@@ -177,7 +192,11 @@ class Board:
                 if self.waits_for(period, now):
                     break
                 self.final_until[window] = period.end
-                self.tell_of(period.name, "period.final")
+                if period.name in self._announced:
+                    self.tell_of(period.name, "period.revised", cause="reopened")
+                else:
+                    self.tell_of(period.name, "period.final")
+                self._announced |= {period.name} & self._scored
 
     def waits_for(self, period, now):
         raise NotImplementedError
@@ -198,7 +217,9 @@ class Board:
     def hidden(self, where):
         """In the order of the reveal: newcomers first, and each kind from the lowest place up."""
         true, shown = self.true.rankings[where], self.shown.rankings[where]
-        newcomers = [player for player in ranks(true, self.shared) if player not in shown]
+        newcomers = [
+            player for player in ranks(true, self.scoring_in(where.period).shared) if player not in shown
+        ]
         changed = [player for player in ranks(shown, self.shared) if shown[player] != true.get(player)]
         return newcomers[::-1] + changed[::-1]
 

@@ -131,7 +131,7 @@ class DerivedBoard(Board):
         for (period, group), results in [*rankings.items()]:
             is_team = bool(group) and not group.startswith("league/")
             if results and takes(period) and (is_team if self.rule.get("by") == "group" else not group):
-                places = ranks(rankings[Where(period)], source.shared) if points else {}
+                places = ranks(rankings[Where(period)], source.scoring_in(period).shared) if points else {}
                 for player, result in results.items():
                     place = min(places.get(player, UNPLACED), UNPLACED) if points else 0
                     value = (

@@ -55,7 +55,7 @@ class HostedBoard(ScoredBoard):
         rankings = {where for attempt in attempts for where in ledger.rankings(attempt)}
         return {where: ledger.fold(where)[0] for where in rankings if self._may_change(where, amending)}
 
-    def _with_cohorts(self, player, changes):
+    def with_cohorts(self, player, changes):
         followed = (
             self.league.following_edit(player, w.period, new) for w, new in changes.items() if not w.group
         )
@@ -79,18 +79,18 @@ class HostedBoard(ScoredBoard):
         }
         if is_news or changes:
             self._log(action, player, changes, attempts)
-            for where, new in self._with_cohorts(player, changes).items():
+            for where, new in self.with_cohorts(player, changes).items():
                 for copy in self.copies if self.is_final(where.period) else [self.true]:
                     self.put(copy, where, player, new)
             self._take_seats(player, changes)
             if any(changes.values()):
                 self.take_familys_name(player)
             self.revise((where.period for where in changes), action, player)
-            self._bans.get(player, (None, []))[1].extend(attempts)
+            self.note_edits(player, attempts)
 
     def _set_withdrawn(self, player, attempt, withdrawn):
-        if attempt.withdrawn != withdrawn and attempt.kind == "score" and self.rules.get("max_attempts"):
-            self.attempts[player] = max(0, self.attempts[player] + (-1 if withdrawn else 1))
+        if attempt.withdrawn != withdrawn:
+            self.count_against_limit(player, attempt, -1 if withdrawn else 1)
         attempt.withdrawn = withdrawn
 
     def edit(self, player, attempt, state=None, score=None, final=(), action=None):
@@ -126,7 +126,7 @@ class HostedBoard(ScoredBoard):
         maker = self.ledgers[player].fold(where)[1]
         if self._lags(player, where) or not (maker and maker.is_kept):
             return "conflict"
-        attempts = self.ledgers[player].twins(maker)
+        attempts = self.ledgers[player].twins(maker, where)
         for attempt in attempts:
             self._set_withdrawn(player, attempt, True)
         self.follow_attempts("withdraw", player, attempts, [where.period])
@@ -137,7 +137,7 @@ class HostedBoard(ScoredBoard):
         ledger, columns, is_sum = (
             self.ledgers[player],
             self.scoring.rounded(score),
-            self.rules["keep"] == "sum",
+            self.scoring_in(where.period).keep == "sum",
         )
         counted, old = ledger.counted(where), self.true.of(player).get(where)
         repeated = [
@@ -151,7 +151,7 @@ class HostedBoard(ScoredBoard):
         if repeated:
             attempts = repeated[:1]
         elif maker and maker.is_kept and (not is_sum or len(counted) == 1):
-            attempts = ledger.twins(maker)
+            attempts = ledger.twins(maker, where)
             for attempt in attempts:
                 attempt.result = new
         else:
@@ -166,12 +166,19 @@ class HostedBoard(ScoredBoard):
         }
         if old:
             alike = [other for other, result in own.items() if result.is_like(old) and not is_cohort(other)]
-            rankings = {other for other in alike if self._may_change(other, [where.period])}
-        if self.rules["keep"] != "sum":
+            rankings = {
+                other
+                for other in alike
+                if self._may_change(other, [where.period]) and self._is_alike(where, other)
+            }
+        if self.scoring_in(where.period).keep != "sum":
             ledger.close(rankings)
             return [ledger.add(Attempt("result" if old else "correction", new, [*rankings]))]
         rankings |= {
-            total for each in rankings for total in self._enclosing(each, new.at) if total in own or not old
+            total
+            for each in rankings
+            for total in self._enclosing(each, new.at)
+            if (total in own or not old) and self._is_alike(where, total)
         }
         amounts = [a - b for a, b in zip(new.columns, old.columns)] if old else new.columns
         ledger.close(rankings)
@@ -182,9 +189,13 @@ class HostedBoard(ScoredBoard):
                 )
             )
         ]
-        if ledger.fold(where)[0] != new:
+        if self.scoring.adopted(ledger.fold(where)[0]) != new:
             attempts.append(ledger.add(Attempt("result", new, [where])))
         return attempts
+
+    def _is_alike(self, one, other):
+        ours, theirs = self.scoring_in(one.period), self.scoring_in(other.period)
+        return (ours.order, ours.keep) == (theirs.order, theirs.keep)
 
     def _enclosing(self, where, at):
         own = self.calendar.named(where.period)
@@ -208,7 +219,11 @@ class HostedBoard(ScoredBoard):
             Attempt("score", score.result, rankings_of(score), withdrawn=True)
         )
         self._log("reject", score.player, edited=[attempt])
-        self._bans.get(score.player, (None, []))[1].append(attempt)
+        self.note_edits(score.player, [attempt])
+
+    def note_edits(self, player, attempts):
+        """Lifting a ban folds these again."""
+        self._bans.get(player, (None, []))[1].extend(attempts)
 
     def ban(self, player):
         self.banned.add(player)
@@ -230,7 +245,7 @@ class HostedBoard(ScoredBoard):
         refolded = self._refolded(player, edited)
         taken = self._take_back(self.true, player)
         changes = {w: old for w, old in taken.items() if not (is_cohort(w) and Where(w.period) in refolded)}
-        changes |= self._with_cohorts(player, refolded)
+        changes |= self.with_cohorts(player, refolded)
         self._log("unban", player, changes)
         for where, result in changes.items():
             if not (result and self.league) or self.league.takes(where, player):
@@ -282,7 +297,7 @@ class HostedBoard(ScoredBoard):
         self.pinned.discard(player)
         self.set_name(player, None, in_public=True)
         self.members.pop(player, None)
-        self.attempts[player] = 0
+        self.used.pop(player, None)
 
     def erase(self, player, stand_in):
         super().erase(player, stand_in)

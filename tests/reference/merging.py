@@ -26,8 +26,8 @@ def _merge_on(board, giver, taker):
     attempts = [*_taken_over(board, giver, left, joined)]
     for attempt in attempts:
         board.ledgers[taker].add(attempt)
-        counts = board.rules.get("max_attempts") and attempt.kind == "score" and not attempt.withdrawn
-        board.attempts[taker] += bool(counts)
+        if not attempt.withdrawn:
+            board.count_against_limit(taker, attempt, 1)
     if attempts:
         board.follow_attempts("merge", taker, attempts)
     had_held = _pass_held(board, giver, taker, left, joined)
@@ -53,8 +53,7 @@ def _merge_on(board, giver, taker):
 
 def _pass_held(board, giver, taker, left, joined):
     own = [index for index, held in enumerate(board.held) if held.score.player == giver]
-    if board.attempts[taker] >= (board.rules.get("max_attempts") or 10**9):
-        return False
+    own = [index for index in own if not board.has_no_attempts_left(taker, board.held[index].score.result.at)]
     for index in own:
         score, reason = held = board.held[index]
         groups = [*{*score.groups} - left | joined | {*board.members.get(taker, ())}]

@@ -18,12 +18,28 @@ class Calendar:
     def __init__(self, timezone):
         self.zone = ZoneInfo(timezone)
         self.season_ends = []
+        self.closes = DOOM
 
     def at(self, window, moment):
+        """After closing, time stands in an endless period with the name of the last."""
+        if moment >= self.closes:
+            return self.latest(window, moment)._replace(start=self.closes, end=DOOM)
+        return self._cut(self._at(window, moment))
+
+    def latest(self, window, moment):
+        return self.at(window, min(moment, self.closes - timedelta(microseconds=1)))
+
+    def named(self, name):
+        return self._cut(self._named(name))
+
+    def _cut(self, period):
+        return period._replace(end=min(period.end, self.closes)) if period.start < self.closes else period
+
+    def _at(self, window, moment):
         if window == "all":
             return Period("all", "all", DAWN, DOOM)
         if window == "season":
-            return self.named(f"S{1 + sum(end <= moment for end in self.season_ends)}")
+            return self._named(f"S{1 + sum(end <= moment for end in self.season_ends)}")
         day = moment.astimezone(self.zone).date()
         if window == "daily":
             return self._days(window, day.isoformat(), day, day + timedelta(days=1))
@@ -33,15 +49,15 @@ class Calendar:
         first = day.replace(day=1)
         return self._days(window, f"{day:%Y-%m}", first, (first + timedelta(days=31)).replace(day=1))
 
-    def named(self, name):
+    def _named(self, name):
         if name == "all":
-            return self.at("all", None)
+            return self._at("all", None)
         if name.startswith("S"):
             bounds, number = [DAWN, *self.season_ends, DOOM], int(name[1:])
             return Period("season", name, bounds[number - 1], bounds[number])
         window = "weekly" if "W" in name else "daily" if len(name) == 10 else "monthly"
         day = date.fromisoformat(name + {"daily": "", "weekly": "-1", "monthly": "-01"}[window])
-        return self.at(window, self._midnight(day))
+        return self._at(window, self._midnight(day))
 
     def _days(self, window, name, first, following):
         return Period(window, name, self._midnight(first), self._midnight(following))

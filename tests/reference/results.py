@@ -35,8 +35,12 @@ class Result:
 
 class Scoring:
     def __init__(self, rules):
-        self.keep = rules["keep"]
-        self._columns = [rules, *rules["subscores"]]
+        self.keep, self.order, self.shared = rules["keep"], rules["order"], rules.get("ties") == "shared"
+        self._columns = [dict(rules), *rules["subscores"]]
+
+    def adopted(self, result):
+        """The same numbers, as good or bad as they are under these rules."""
+        return result and replace(result, badness=self.badness(result.columns))
 
     def rounded(self, score, subscores=None):
         numbers = [score, *(subscores or [None] * (len(self._columns) - 1))]
@@ -55,6 +59,10 @@ class Scoring:
 
     def folded(self, old, new):
         """The result that stands once `new` has been submitted."""
+        if self.keep == "sum" and MISSING in new.columns:  # It came before the board was one.
+            new = self.adopted(
+                replace(new, columns=tuple(Decimal(0) if n == MISSING else n for n in new.columns))
+            )
         if self.keep == "sum" and not any(new.columns):
             return old or replace(new, newest=None)
         if not old:

@@ -33,7 +33,7 @@ class Line(NamedTuple):
 class ScoredBoard(Board):
     def __init__(self, name, rules, now):
         super().__init__(name, rules, now)
-        self.league = League(self) if rules.get("league") else None
+        self.league = League(self, rules["league"]) if rules.get("league") else None
         self.banned, self.seen = set(), set()
         self.erased_bans = set()
         self.members, self.sequences = {}, {}
@@ -41,8 +41,11 @@ class ScoredBoard(Board):
         """Those of its families, innermost first. Each is a board that takes no scores."""
         self.known = set()
         """Those of whom it has stored anything, even if nothing of that is left."""
-        self.ledgers = defaultdict(lambda: Attempts(self.scoring))
-        self.attempts = Counter()
+        self.ledgers = defaultdict(lambda: Attempts(self))
+        self.used = defaultdict(Counter)
+        """Of `max_attempts`, by player and by period of the first window."""
+        self.unkept = set()
+        """The periods that have had a score of which nothing is kept."""
         self.held, self.log = [], []
 
     def holds(self, player):
@@ -134,6 +137,8 @@ class ScoredBoard(Board):
             kept[item["player"]] = min(rivals, key=lambda each: self.scoring.badness([each["score"]]))
         if not kept:
             return [self.submit(item, now) for item in timed]
+        if len(kept) < len(items):
+            self.unkept.update(self.taking(now, now))
         statuses = {player: self.submit(item, now) for player, item in kept.items()}
         return [statuses[item["player"]] for item in items]
 
@@ -163,9 +168,25 @@ class ScoredBoard(Board):
             return "event_closed"
         if not score.periods:
             return "period_final"
-        if self.attempts[score.player] >= (self.rules.get("max_attempts") or 10**9):
+        if self.has_no_attempts_left(score.player, score.result.at):
             return "no_attempts_left"
         return None
+
+    def attempts(self, player, at):
+        return self.used[player][self.calendar.latest(self.rules["windows"][0], at).name]
+
+    def has_no_attempts_left(self, player, at):
+        return self.attempts(player, at) >= (self.rules.get("max_attempts") or 10**9)
+
+    def count_against_limit(self, player, attempt, more):
+        """The counts of other periods go once those are final."""
+        if self.rules.get("max_attempts") and attempt.kind == "score":
+            own, used = (
+                self.calendar.latest(self.rules["windows"][0], attempt.result.at).name,
+                self.used[player],
+            )
+            used[own] += more
+            self.used[player] = +Counter({p: n for p, n in used.items() if p == own or not self.is_final(p)})
 
     def _broken_limit(self, result, old):
         limits = self.rules["limits"]
@@ -184,15 +205,17 @@ class ScoredBoard(Board):
         lasts = bool(self.rules.get("max_attempts")) and not logged
         for where, old in before.items():
             changed |= self.put(self.true, where, player, self.scoring.folded(old, score.result), lasts)
+        attempt = Attempt("score", score.result, [*before])
         if logged or changed or lasts:
-            self.keep(player, Attempt("score", score.result, [*before]), before, logged)
+            self.keep(player, attempt, before, logged)
+        else:
+            self.unkept.update(score.periods)
         self.follow_in_league(player, score.periods)
         if score.name and not (own and self.is_pinned(player)):
             self.set_name(player, score.name, own)
         else:
             self.take_familys_name(player)
-        if self.rules.get("max_attempts"):
-            self.attempts[player] += 1
+        self.count_against_limit(player, attempt, 1)
         return "applied" if changed else "unchanged"
 
     def keep(self, player, attempt, before, logged=False):
@@ -200,6 +223,7 @@ class ScoredBoard(Board):
             self.ledgers[player].came(attempt, before)
         else:
             for where, old in before.items():
+                self.unkept |= {where.period} if old != self.true.rankings[where][player] else set()
                 self.ledgers[player].went_unkept(where, old, self.true.rankings[where][player])
 
     def follow_in_league(self, player, periods):
@@ -214,12 +238,17 @@ class ScoredBoard(Board):
 
     def _own_roster(self):
         named = [player for player, name in self.true.names.items() if name]
-        return {*named, *self.banned, *+self.attempts, *self.members}
+        return {*named, *self.banned, *filter(self.used.get, self.used), *self.members}
 
-    def roster(self):
+    def roster(self, now):
         players = {player for each in (self, *self.rosters) for player in each._own_roster()}
         return [
-            {"player": p, "name": self.name_of(p), "banned": self.is_banned(p), "attempts": self.attempts[p]}
+            {
+                "player": p,
+                "name": self.name_of(p),
+                "banned": self.is_banned(p),
+                "attempts": self.attempts(p, now),
+            }
             | ({"groups": self.groups_of(p)} if self.groups_of(p) else {})
             for p in sorted(players, key=str.encode)
         ]
@@ -232,7 +261,7 @@ class ScoredBoard(Board):
             self.erased_bans.add(player)
         self.banned.discard(player)
         self.known.discard(player)
-        for facts in (self.members, self.attempts, self.ledgers):
+        for facts in (self.members, self.used, self.ledgers):
             facts.pop(player, None)
         self.sequences = {key: last for key, last in self.sequences.items() if key[0] != player}
         self.held = [held for held in self.held if held.score.player != player]

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from live.ranking import updates
+from live.ranking import checks, updates
 from live.ranking.times import micros
 from live.wire import Rules
 
@@ -11,4 +11,4 @@ TODAY, YESTERDAY, WEEK = "2027-01-06", "2027-01-05", "2027-W01"
 
 
 def board_with(created=NOON, **rules):
-    return updates.created("arena", updates.patched(Rules(), rules, created), created)
+    return updates.created("arena", checks.patched(Rules(), rules, created), created)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from live.ranking import updates
+from live.ranking import checks, updates
 from live.ranking.periods import Calendar
 from live.ranking.times import DAY, micros
 from live.wire import Rules
@@ -18,7 +18,7 @@ def at(text):
 
 
 def board(now, **fields):
-    return updates.created("b", updates.patched(Rules(), fields, now), now)
+    return updates.created("b", checks.patched(Rules(), fields, now), now)
 
 
 @settings(derandomize=True, deadline=None, max_examples=300)

@@ -3,21 +3,22 @@ from msgspec.structs import replace
 
 from live.clock import SECOND
 from live.errors import Invalid, Refusal
-from live.ranking import updates
-from live.ranking.times import moment
-from live.wire import Limits, Rules
+from live.ranking import checks, updates
+from live.ranking.times import NEVER, moment
+from live.wire import Rules, Scope
 from tests.unit.boards import NOON, TODAY, YESTERDAY, board_with
 
 DAY = 86400 * SECOND
+LEAGUE = {"size": 2, "tiers": ["a", "b"]}
 SOURCES = {"boards": ["round-*"]}
 
 
 def rules_with(base=None, /, **patch):
-    return updates.patched(base or Rules(), patch, NOON)
+    return checks.patched(base or Rules(), patch, NOON)
 
 
 def changed(board, now, empty=False, **patch):
-    return updates.with_rules(board, updates.patched(board.rules, patch, now), now, empty)
+    return updates.with_rules(board, checks.patched(board.rules, patch, now), now, empty)
 
 
 def season(board, now):
@@ -25,73 +26,109 @@ def season(board, now):
     return period.name, period.end
 
 
-def test_a_patch_keeps_the_fields_that_it_leaves_out_and_replaces_an_object_whole():
-    rules = rules_with(rules_with(title="Cup", limits={"min": 1}), limits={"max": 9})
-    assert (rules.title, rules.limits) == ("Cup", Limits(max=9))
-
-
-@pytest.mark.parametrize("nothing", [None, ""])
-def test_nothing_clears_an_optional_field_and_leaves_any_other(nothing):
-    before = rules_with(title="Cup", max_attempts=3, order="asc")
-    assert rules_with(before, title=nothing, max_attempts=nothing, order=nothing) == Rules(order="asc")
-
-
-def test_seasons_of_a_length_start_now_and_keep_that_start():
-    rules = rules_with(season={"every": "P7D"})
-    later = updates.patched(rules, {"season": {"every": "P14D"}}, NOON + DAY)
-    assert rules.season.start == later.season.start == moment(NOON)
+@pytest.mark.parametrize(
+    ("before", "patch", "bears"),
+    [
+        ({}, {"title": "Cup", "shards": 4, "format": "time"}, False),
+        ({}, {"order": "asc"}, True),
+        ({}, {"keep": "sum"}, True),
+        ({}, {"decimals": 2}, True),
+        ({}, {"ties": "shared"}, True),
+        ({}, {"subscores": [{"name": "laps"}]}, True),
+        ({"subscores": [{"name": "laps"}]}, {"subscores": [{"name": "rounds"}]}, False),
+        ({"windows": ["daily"]}, {"league": LEAGUE}, True),
+        ({"from": SOURCES}, {"from": {"boards": ["final"], "best": 2}}, False),
+        ({"from": SOURCES}, {"from": SOURCES | {"points": [3]}}, True),
+        ({}, {"windows": ["all", "daily"]}, False),
+        ({}, {"windows": ["daily"]}, True),
+        ({}, {"timezone": "Asia/Tokyo"}, False),
+        ({"windows": ["daily"]}, {"timezone": "Asia/Tokyo"}, True),
+        ({"windows": ["weekly"], "league": LEAGUE}, {"windows": ["weekly", "daily"]}, False),
+        ({"windows": ["weekly"], "league": LEAGUE}, {"windows": ["daily", "weekly"]}, True),
+    ],
+)
+def test_only_a_change_that_would_rank_stored_scores_differently_bears_on_them(before, patch, bears):
+    board = board_with(**before)
+    assert updates.bears_on_scores(board, rules_with(board.rules, **patch)) == bears
 
 
 @pytest.mark.parametrize(
-    ("patch", "cause"),
+    ("before", "patch", "instead"),
     [
-        ({"colour": None}, "colour"),
-        ({"grace": "soon"}, "grace"),
-        ({"timezone": "Mars/Olympus"}, "IANA name"),
-        ({"timezone": "localtime"}, "IANA name"),
-        ({"windows": ["daily", "daily"]}, "each window once"),
-        ({"subscores": [{"name": "laps"}, {"name": "Laps"}]}, "distinct names"),
-        ({"subscores": [{"name": "Rank"}]}, "distinct names"),
-        ({"freeze_at": "2201-01-01T00:00:00Z"}, "1971 to 2200"),
-        ({"opens_at": "2027-01-01T00:00:00Z", "closes_at": "2027-01-01T00:00:00Z"}, "after opens_at"),
-        ({"limits": {"min": 2, "max": 1}}, "min ≤ max"),
-        ({"season": {"cron": "0 0 * * 1", "every": "P7D"}}, "one or the other"),
-        ({"season": {"start": "2027-01-01T00:00:00Z"}}, "no every"),
-        ({"season": {"cron": "0 0 0 * * 1"}}, "five fields"),
-        ({"exact_top": 100, "notify": {"top": 101}}, "at most exact_top"),
-        ({"current": "final", "from": SOURCES}, "one of the boards"),
-        ({"subscores": [{"name": "laps"}], "from": SOURCES}, "made from others"),
-        ({"order": "asc", "from": SOURCES | {"points": [3, 1]}}, "expected desc"),
-        ({"from": SOURCES | {"points": [1.5]}}, "from.points"),
+        ({"decimals": 2}, {"decimals": 1}, "can only be raised"),
+        ({}, {"subscores": [{"name": "laps"}]}, "import them into a new board"),
+        ({}, {"from": SOURCES}, "make a new board"),
+        ({}, {"windows": ["daily"]}, "can only be added"),
+        ({"windows": ["daily"]}, {"timezone": "Asia/Tokyo"}, "make a new board"),
+        ({"windows": ["weekly"], "league": LEAGUE}, {"windows": ["daily", "weekly"]}, "keep weekly there"),
+        ({"windows": ["weekly"], "league": LEAGUE}, {"league": LEAGUE | {"tiers": ["a"]}}, '{"b":"a"}'),
+        ({"windows": ["weekly"], "league": LEAGUE}, {"shards": 2}, "keeps its 1"),
+        ({"closes_at": "2026-01-01T00:00:00Z"}, {"order": "asc"}, "move closes_at later"),
     ],
 )
-def test_rules_that_cannot_work_are_refused_with_the_cause(patch, cause):
-    with pytest.raises(Invalid, match=cause):
-        rules_with(**patch)
+def test_a_change_that_has_no_meaning_under_scores_says_what_to_do_instead(before, patch, instead):
+    board = board_with(**before)
+    with pytest.raises(Refusal, match=instead):
+        updates.check_under_scores(board, rules_with(board.rules, **patch), NOON)
 
 
-@pytest.mark.parametrize(
-    ("before", "patch", "field"),
-    [
-        ({}, {"title": "Cup", "shards": 4, "format": "time"}, None),
-        ({}, {"order": "asc"}, "order"),
-        ({}, {"keep": "sum"}, "keep"),
-        ({}, {"decimals": 2}, "decimals"),
-        ({}, {"ties": "shared"}, "ties"),
-        ({}, {"subscores": [{"name": "laps"}]}, "subscores"),
-        ({"subscores": [{"name": "laps"}]}, {"subscores": [{"name": "rounds"}]}, None),
-        ({"windows": ["daily"]}, {"league": {"size": 2, "tiers": ["only"]}}, "league"),
-        ({"from": SOURCES}, {"from": {"boards": ["final"], "best": 2}}, None),
-        ({"from": SOURCES}, {"from": SOURCES | {"points": [3]}}, "from"),
-        ({}, {"windows": ["all", "daily"]}, None),
-        ({}, {"windows": ["daily"]}, "windows"),
-        ({}, {"timezone": "Asia/Tokyo"}, None),
-        ({"windows": ["daily"]}, {"timezone": "Asia/Tokyo"}, "timezone"),
-    ],
-)
-def test_only_a_change_that_would_rank_stored_scores_differently_is_named(before, patch, field):
-    old = rules_with(**before)
-    assert updates.ranking_change(old, rules_with(old, **patch)) == field
+def test_a_period_that_was_final_keeps_its_order_and_ties():
+    board = changed(board_with(windows=["all", "daily"]), NOON, order="asc", ties="shared")
+    assert board.rules.order == "desc" and board.info().order == "asc"
+    rules = [board.reworked.during(period).rules for period in (YESTERDAY, TODAY, "all")]
+    assert [(each.order, each.ties) for each in rules] == [("desc", "earliest"), *[("asc", "shared")] * 2]
+
+
+def test_ties_change_at_once():
+    board = changed(board_with(), NOON, ties="shared")
+    assert board.shared and not board.reworking
+
+
+def test_a_league_holds_from_the_next_period_and_only_its_last_change_counts():
+    board = board_with(windows=["daily"], league=LEAGUE)
+    for size in 5, 7:
+        board = changed(board, NOON, league=LEAGUE | {"size": size})
+    tomorrow = board.calendar.at("daily", NOON + DAY).name
+    assert [board.during(period).rules.league.size for period in (YESTERDAY, TODAY, tomorrow)] == [2, 2, 7]
+
+
+def closed(board, now):
+    marks = board.advanced(board.sealed, now - board.grace)
+    return replace(board, sealed=marks, archived=marks)
+
+
+def test_closing_ends_every_running_period_and_none_follows():
+    board = closed(
+        board_with(windows=["all", "daily"], closes_at=moment(NOON + SECOND).isoformat()), NOON + 9 * DAY
+    )
+    assert [board.calendar.named(name).end for name in ("all", TODAY)] == [NOON + SECOND] * 2
+    assert board.has_sealed("all") and board.has_sealed(TODAY)
+    assert board.period(Scope(window="daily"), NOON + 9 * DAY).name == TODAY
+    assert board.next_end(board.sealed) == NEVER
+    with pytest.raises(Invalid, match="after closes_at"):
+        board.check_begun(board.calendar.named("2027-01-08"), NOON + 9 * DAY)
+
+
+def test_moving_the_closing_later_opens_its_periods_and_reads_them_from_the_record_meanwhile():
+    board = closed(
+        board_with(windows=["all", "daily"], closes_at=moment(NOON + SECOND).isoformat()), NOON + DAY // 4
+    )
+    board = changed(board, NOON + DAY // 4, closes_at=None)
+    assert board.is_open("all") and board.is_open(TODAY) and not board.is_open(YESTERDAY)
+    assert board.reloading and board.has_archived("all") and board.has_archived(TODAY)
+
+
+def test_a_closing_in_the_past_cuts_off_no_period_that_has_begun():
+    board = changed(board_with(windows=["daily"]), NOON, closes_at=moment(NOON - 3 * DAY).isoformat())
+    assert board.period(Scope(), NOON + DAY).name == TODAY
+
+
+def test_a_period_that_opens_again_takes_the_present_order():
+    board = changed(
+        closed(board_with(windows=["daily"]), NOON + 3 * DAY), NOON + 3 * DAY, order="asc"
+    ).reworked
+    reopened = updates.reopened(board, NOON)
+    assert [each.during(TODAY).rules.order for each in (reopened, reopened.reworked)] == ["desc", "asc"]
 
 
 def test_a_new_board_takes_scores_for_past_periods_only_within_its_grace():

@@ -55,6 +55,8 @@ class Unpublished(NamedTuple):
 class Podium(NamedTuple):
     """What an event about a final period gains before it is published."""
 
+    generation: int
+    """Of the board. It is another once the board's rows have been rewritten under new rules."""
     version: int
     """Of the period, before its standings were read."""
     data: Data
@@ -151,8 +153,12 @@ def boards_with_jobs(db: Transaction) -> set[int]:
     return {row[0] for row in db.rows("SELECT board FROM jobs")}
 
 
-def podium(version: int, total: int, entries: Sequence[Entry]) -> Podium:
-    return Podium(version, {"total": total, "top": codec.from_json(codec.to_json(entries[:PODIUM]))})
+def podium(board: Board, version: int, total: int, entries: Sequence[Entry]) -> Podium:
+    return Podium(
+        board.generation.id,
+        version,
+        {"total": total, "top": codec.from_json(codec.to_json(entries[:PODIUM]))},
+    )
 
 
 def of_few_entries(
@@ -173,8 +179,9 @@ def of_few_entries(
     for number, (event, key) in enumerate(zip(events, keys)):
         if len(rows[number]) <= _FEW:
             ranking = sorted((rung, b"") for group, rung in rows[number] if not group)
-            entries = event.board.layout.ranked(ranking[:PODIUM], 1, 1 if event.board.shared else None)
-            podiums[event.id] = podium(stands[key], len(ranking), entries)
+            board = event.board.during(event.data["period"])
+            entries = board.layout.ranked(ranking[:PODIUM], 1, 1 if board.shared else None)
+            podiums[event.id] = podium(event.board, stands[key], len(ranking), entries)
     return podiums, {event.id: stands[key] for event, key in zip(events, keys) if event.id not in podiums}
 
 
@@ -224,7 +231,10 @@ def _with_podiums(db: Transaction, ids: Sequence[str], podiums: Mapping[str, Pod
     for event in events:
         if event.type in notices.WITH_PODIUM:
             podium = podiums.get(event.id)
-            if podium and podium.version == stands[event.board.id, event.data["period"]]:
+            is_in_one_layout = (
+                podium and podium.generation == event.board.generation.id and not event.board.reworking
+            )
+            if podium and is_in_one_layout and podium.version == stands[event.board.id, event.data["period"]]:
                 event.data.update(podium.data)
             else:  # It may name a player who has been erased since it was read.
                 waiting.add(event.board.id)

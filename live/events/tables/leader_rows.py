@@ -123,7 +123,7 @@ class LeaderRows:
         _rewind(leaders, coming)
 
     def _follow(self, group: str, leaders: Leaders, moves: Sequence[Move]) -> Iterator[Notice]:
-        league = self._board.rules.league
+        league = self._board.during(self._period).rules.league
         size = (league.size if group and league else 2 * self._top) + _SPARE
         room, run = size, self._runs.pop(group, None)
         for index, move in enumerate(moves):

@@ -55,7 +55,7 @@ class Moves:
         board, address, grouped = self.board, Address.parse(changed.ladder), is_grouped(changed.ladder)
         if address.public or not board.can_change(address):
             return
-        if not (board.rules.league if grouped else window_of(address.period) == board.rules.windows[0]):
+        if not (board.has_league if grouped else window_of(address.period) == board.rules.windows[0]):
             return
         for player, old, new in zip(changed.players, changed.olds, changed.news):
             group = b""

@@ -133,7 +133,7 @@ class EventNotes:
             self._set_notifying(new.id, bool(new.rules.notify))
         if not old:
             return
-        if new.rules.notify and (afresh or new.rules.windows != old.rules.windows):
+        if new.rules.notify and (afresh or old.reworking or new.rules.windows != old.rules.windows):
             self._reset.add(new.id)
         if old.frozen_since != new.frozen_since:
             draft = (
@@ -168,9 +168,18 @@ class EventNotes:
             periods |= {p for p in scored if p.window == window and since < p.end and board.is_final(p)}
         return sorted(periods, key=lambda period: period.end)
 
+    def _is_old_news(self, board: Board, period: Period) -> bool:
+        """Whether it had closed before the upgrade to version 0.3, when closing did not end a period yet."""
+        if period.end != board.closes or board.closes_after:
+            return False
+        return bool(period.end + board.grace < self._db.value("SELECT upgraded_at FROM identity"))
+
     def _announce(self) -> None:
-        """A period that a wrong clock made final, and that was reopened, is `period.revised` this time."""
+        """A period that was final once, and has been open again, is `period.revised` this time."""
         db, finals = self._db, [(s, period) for s in self._sealings for period in self._final_periods(s)]
+        finals = [
+            (sealing, period) for sealing, period in finals if not self._is_old_news(sealing.board, period)
+        ]
         keys = [(sealing.board.id, period.name) for sealing, period in finals]
         rows = look_up(db, "periods", "board, period", "board, period, announced", keys)
         announced = {(board, period): times for board, period, times in rows}
@@ -178,7 +187,7 @@ class EventNotes:
         for key, (sealing, period) in zip(keys, finals):
             kind: EventType = "period.revised" if announced.get(key) else "period.final"
             data = {"window": period.window, "period": period.name} | (
-                {"cause": "clock"} if announced.get(key) else {}
+                {"cause": "reopened" if sealing.board.closes_after else "clock"} if announced.get(key) else {}
             )
             self._drafts.append((sealing.order, feed_rows.Draft(sealing.board.id, kind, data)))
             if key in announced:

@@ -1,6 +1,6 @@
 """The audit log: what scorekeepers and hosts did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import msgpack
@@ -15,6 +15,8 @@ from live.record.sql.rows import Rows, of_one
 
 SCORES = ("score", "approve")
 """The actions that make a score count."""
+REWORK = "rework"
+"""The action of a line that only keeps a player's attempts through a change of rules. It is never listed."""
 ECHO = "*"
 """The credential of a line that only repeats one in a family's log, where it is therefore left out."""
 _ACTIONS = Bulk(
@@ -55,11 +57,19 @@ class Logged(NamedTuple):
 
     @property
     def transitions(self) -> list[Transition]:
-        changes = msgpack.unpackb(self.packed_changes)
-        return [
-            Transition(Address.parse(ladder.decode(), prefix), old, new)
-            for ladder, prefix, old, new in changes
-        ]
+        return unpacked_changes(self.packed_changes)
+
+
+def unpacked_changes(packed: bytes) -> list[Transition]:
+    changes = msgpack.unpackb(packed)
+    return [
+        Transition(Address.parse(ladder.decode(), prefix), old, new) for ladder, prefix, old, new in changes
+    ]
+
+
+def packed_changes(transitions: Iterable[Transition]) -> bytes:
+    packed: bytes = msgpack.packb([(a.ladder.encode(), a.prefix, old, new) for a, old, new in transitions])
+    return packed
 
 
 def add(rows: Rows, origin: Origin, noted: Noted, serial: int) -> None:
@@ -97,7 +107,11 @@ class Wanted(NamedTuple):
         among = f"AND action IN ({', '.join('?' * len(self.actions))})" if self.actions else ""
         theirs, whose = of_one(self.player, "a.player")
         echoes = "" if self.with_echoes else f"AND credential <> '{ECHO}'"
-        return f"a.id < ? {among} {theirs} {echoes}", [self.before, *self.actions, *whose]
+        return f"a.id < ? AND action <> '{REWORK}' {among} {theirs} {echoes}", [
+            self.before,
+            *self.actions,
+            *whose,
+        ]
 
 
 def page(

@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 from live import codec
 from live.ranking import fields
+from live.ranking.commands import Score
 from live.ranking.patterns import span
+from live.ranking.submissions import Intake
 from live.ranking.times import NEVER
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, of_one
+from live.wire import Submission
 
 OVERFLOW = "overflow"
 """The reason that only a host may learn of during a freeze: see `Manner.discreet`."""
@@ -29,6 +32,13 @@ class HeldRow(NamedTuple):
     def at(self) -> int:
         return fields.time(codec.from_json(self.submission.encode())["at"], NEVER)
 
+    def as_score(self, intake: Intake) -> Score:
+        submission: Submission = codec.decode(self.submission.encode(), Submission, False)
+        groups, submission.groups = submission.groups, None  # With the lasting ones, more than may be named.
+        score = intake.score(submission, 0, NEVER)
+        score.own_extras().groups = groups or ()
+        return score
+
 
 def one(db: Transaction, board: int, held_id: str) -> HeldRow | None:
     return next((HeldRow(*row) for row in db.rows(_SELECT + "id = ?", board, held_id)), None)
@@ -38,6 +48,10 @@ def page(db: Transaction, board: int, after: str, limit: int, player: str | None
     theirs, whose = of_one(player)
     sql = f"{_SELECT} id > ? {theirs} ORDER BY id LIMIT ?"
     return [HeldRow(*row) for row in db.rows(sql, board, after, *whose, limit)]
+
+
+def every(db: Transaction, board: int) -> list[HeldRow]:
+    return [HeldRow(*row) for row in db.rows(_SELECT + "1 = 1", board)]
 
 
 def of_player(db: Transaction, board: int, player: str) -> list[HeldRow]:

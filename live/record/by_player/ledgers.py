@@ -53,14 +53,15 @@ def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
     layout, sent = board.layout, read_sent(rows[0].sent or "")
     changes = [row for row in rows if row.address.period and is_folded(row.address)]
     transitions = sorted(Transition(row.address, row.before or b"", row.result) for row in changes)
-    is_added = board.rules.keep == "sum" and sent.keeping != RESULT
+    period = (transitions[0] if transitions else rows[0]).address.period
+    is_added = bool(period) and board.during(period).rules.keep == "sum" and sent.keeping != RESULT
     if described := next((row for row in rows if not row.address.period), None):
         own, groups = described.result, fields.stored_groups(described.before)
-        columns, meta = layout.values(own), layout.meta(own)
+        columns: Sequence[int] = layout.values(own)
     else:
         _, old, own = transitions[0] if transitions else Transition(rows[0].address, b"", rows[0].result)
         groups = [*dict.fromkeys(row.address.group for row in changes if row.address.group)]
-        columns, meta = gain(layout, old if is_added else b"", own), layout.meta(own)
+        columns = board.signed_for(period, gain(layout, old if is_added else b"", own))
     at, rankings = layout.time(own), [transition.address for transition in transitions]
     # An amount changes every total that it is sent to, and a result counts only where it has changed one.
     if sent.keeping != RESULT and not (is_added and any(columns)):
@@ -73,10 +74,11 @@ def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
         "result" if sent.keeping == RESULT else "score",
         at,
         columns,
-        meta if described or sent.keeping else None,
+        layout.meta(own) if described or sent.keeping else None,
         sender_name(sent.sender),
         rankings,
         transitions,
+        part_of=sent.part_of,
     )
 
 
@@ -116,7 +118,8 @@ def _actions(lines: Sequence[Logged]) -> Iterator[HostAction]:
             edited = _read_attempts(line.attempts)
             for attempt in edited:
                 attempt.serial = attempt.serial or line.serial
-            yield HostAction(line.serial, line.transitions, edited)
+            reworked = line.details["periods"] if line.action == audit.REWORK else ()
+            yield HostAction(line.serial, line.transitions, edited, reworks=reworked)
         elif line.action in ("ban", "move", "undo", "withdraw"):
             regroups, takes_back = line.action == "move", line.action == "withdraw"
             yield HostAction(line.serial, line.transitions, (), None, regroups, takes_back)

@@ -11,20 +11,22 @@ from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, of_one
 from live.wire import ERASED
 
-ROSTERED = "(t.name > '' OR banned = 1 OR attempts > 0 OR lasting IS NOT NULL)"
+ROSTERED = "(t.name > '' OR banned = 1 OR used IS NOT NULL OR lasting IS NOT NULL)"
 """A condition on the table `players`, as `t`."""
 _NOT_ERASED = f"substr(player, 1, {len(ERASED)}) <> '{ERASED}'"
-_FACTS = "player, name, banned, attempts, lasting, pinned"
+_FACTS = "player, name, banned, used, lasting, pinned, placement"
 
 
 class Facts(NamedTuple):
     player: str
     name: str = ""
     banned: bool = False
-    attempts: int = 0
+    used: str | None = None
+    """Of `max_attempts`."""
     lasting: bytes | None = None
     pinned: bool = False
     """Whether a host gave the name, so that the player cannot change it."""
+    placement: str | None = None
 
     @property
     def groups(self) -> list[str]:

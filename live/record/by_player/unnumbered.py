@@ -20,8 +20,10 @@ def attempts(
     layout, found, alike = board.layout, [], dict[object, Attempt]()
     for row in _unlogged(board, rows, logged, are_all):
         old, new = row.before or b"", row.result
-        kind: Kind = "score" if could_follow(board, old, new) else "result"
-        at, columns = layout.time(new), gain(layout, old if board.rules.keep == "sum" else b"", new)
+        then = board.during(row.address.period)
+        kind: Kind = "score" if could_follow(then, old, new) else "result"
+        gained = gain(layout, old if then.rules.keep == "sum" else b"", new)
+        at, columns = layout.time(new), board.signed_for(row.address.period, gained)
         attempt = alike.get(key := (kind, at, *columns))
         if not attempt or row.address in attempt.rankings:
             attempt = alike[key] = Attempt(

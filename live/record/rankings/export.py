@@ -34,7 +34,7 @@ _WITH_SEATS = """
 
 async def export(record: Record, board: Board, address: Address, all_groups: bool, file: IO[bytes]) -> None:
     """As JSON Lines."""
-    text = Formatter(board, "jsonl", all_groups)
+    text = Formatter(board.during(address.period), "jsonl", all_groups)
 
     async def write(rows: Rows) -> None:
         for piece in text.pieces(rows):

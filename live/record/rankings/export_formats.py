@@ -83,11 +83,12 @@ class Formatter:
                 self._start(group)
             rungs, names, _, seats = zip(*run)
             tier = leagues.tier_of(group) if league else None
-            for entry, seat in zip(self._ranked([*zip(rungs, names)]), seats):
+            zones = leagues.Zones(self._board, group) if tier else None
+            for entry, rung, seat in zip(self._ranked([*zip(rungs, names)]), rungs, seats):
                 zone = None
-                if league and tier:
-                    entry.rank = leagues.rank_in_cohort(seat and Seat.parse(seat), entry.rank or 0)
-                    zone = leagues.zone(league, tier, entry.rank)
+                if zones:
+                    standing = zones.standing(rung, entry.rank or 0, seat and Seat.parse(seat))
+                    entry.rank, zone = standing.rank, standing.zone
                 if self._all_groups:
                     yield GroupEntry(*astuple(entry), group=group, tier=tier, move=zone)
                 else:

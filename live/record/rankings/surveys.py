@@ -14,7 +14,7 @@ _RANKING = "FROM entries WHERE board = ? AND period = ? AND grp = ''"
 
 
 async def find_edges(record: Record, board: Board, address: Address) -> bytes:
-    finder, signed = EdgeFinder(), f"score * {board.layout.sign}"
+    finder, signed = EdgeFinder(), f"score * {board.during(address.period).layout.sign}"
     sql = f"SELECT {signed}, count(*) {_RANKING} GROUP BY 1 ORDER BY 1"
     async with aclosing(record.stream(sql, stored_id(board.id, address.public), address.period)) as batches:
         async for rows in batches:

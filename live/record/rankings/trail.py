@@ -11,7 +11,7 @@ from live.clock import SECOND
 from live.ranking.addresses import Address, stored_id
 from live.ranking.board import Board
 from live.ranking.effects import Amended, Origin
-from live.ranking.rungs import Layout, layout_of, pack
+from live.ranking.rungs import layout_of, pack
 from live.record.sql.database import Bulk, Record, Transaction
 
 TRIMS = 30
@@ -90,7 +90,7 @@ def drop_parts(db: Transaction, oldest: int) -> None:
 
 def of_player(db: Transaction, board: Board, player: str, most: int = 2**62) -> list[Row]:
     """The latest so many, oldest first."""
-    return _latest(db, board.layout, "board = ? AND player = ?", (board.id, player), most)[::-1]
+    return _latest(db, board, "board = ? AND player = ?", (board.id, player), most)[::-1]
 
 
 def history(
@@ -102,13 +102,11 @@ def history(
     )
     sources = [(board.id, hide), (stored_id(board.id, True), -1)] if hide else [(board.id, -1)]
     values = [(copy, player, before, address.period, address.group, skip) for copy, skip in sources]
-    rows = [row for own in values for row in _latest(db, board.layout, condition, own, limit)]
+    rows = [row for own in values for row in _latest(db, board, condition, own, limit)]
     return sorted(rows, key=_time, reverse=True)[:limit]
 
 
-def _latest(
-    db: Transaction, layout: Layout, condition: str, values: Sequence[object], limit: int
-) -> list[Row]:
+def _latest(db: Transaction, board: Board, condition: str, values: Sequence[object], limit: int) -> list[Row]:
     rows = []
     for table in _TRAIL.table, LASTING.table:
         sql = f"""SELECT recorded_at, period, grp, score, at, result, before, attempt, sent FROM {table}
@@ -116,12 +114,18 @@ def _latest(
         for recorded_at, period, group, score, at, result, before, ahead, sent in db.rows(
             sql, *values, limit
         ):
-            if score is not None and len(result) < layout.head:  # It leaves out what has columns of its own.
-                result = pack([layout.sign * score]) + result + pack([at])
+            result = whole_result(board, period, score, at, result)
             rows.append(
                 Row(recorded_at, Address(period, group), result, before, recorded_at + (ahead or 0), sent)
             )
     return sorted(rows, key=_time, reverse=True)[:limit]
+
+
+def whole_result(board: Board, period: str, score: int | None, at: int, result: bytes) -> bytes:
+    """A row that expires leaves out of its result what has columns of its own."""
+    if score is None or len(result) >= board.layout.head:
+        return result
+    return pack([board.during(period).layout.sign * score]) + result + pack([at])
 
 
 def _time(row: Row) -> int:

@@ -75,7 +75,8 @@ def note_settings(db: Transaction, settings: str) -> None:
     """
     boards.bring_forward(db, boards.watched(db), 1)
     if db.run("UPDATE identity SET tended_under = ? WHERE tended_under <> ?", settings, settings):
-        sql = "UPDATE boards SET due = 0 WHERE id IN (SELECT board FROM periods WHERE period <> 'all')"
+        ends = "period <> 'all' OR announced > 0"
+        sql = f"UPDATE boards SET due = 0 WHERE id IN (SELECT board FROM periods WHERE {ends})"
         db.run(sql)
 
 

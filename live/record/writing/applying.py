@@ -20,7 +20,7 @@ from live.record.rankings import archive, trail
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import Rows
 from live.record.writing import name_rows, seen
-from live.record.writing.entry_rows import EntryRows
+from live.record.writing.entry_rows import UNKEPT, EntryRows
 from live.record.writing.journal import CheckpointMoved, LogRun
 
 logger = logging.getLogger(__name__)
@@ -189,6 +189,11 @@ class _Tables:
                     reveals.forget(rows, board, effect.player)
                 for player, value, public in effect.values():
                     rows.put(_COLUMNS[type(effect)], (stored_id(board, public), player), value)
+            case effects.Attempted(public, player, count):
+                self._take(origin, effects.Used(public, player, f"{self.stamp} {count}" if count else ""))
+            case effects.Unkept():
+                for period in effect.periods:
+                    rows.put(UNKEPT, (board, period), 1)
             case effects.Seated():
                 seats.add(rows, board, effect)
             case effects.Counted():

@@ -16,6 +16,7 @@ from live.record.sql.rows import Rows, delete_rows, in_order
 
 ENTRIES = Bulk("entries", "board, period, player, grp", "score, at, member")
 _PERIODS = Bulk("periods", "board, period", "")
+UNKEPT = Bulk("periods", "board, period", "unkept")
 _ID_SPELLINGS = Bulk("players", "board, player", "id_key")
 
 _from_bytes = int.from_bytes
@@ -46,6 +47,8 @@ class EntryRows:
         remember = self._trails[lasts, board].append if is_kept else None
         if b"" in changed.olds:
             self._rows.put(_PERIODS, (board, period))
+        if not origin.history and any(changed.attempts):
+            self._rows.put(UNKEPT, (board, period), 1)
         stamps, numbers = range(stamp, stamp + len(changed.players)), changed.attempts or repeat(0)
         for recorded_at, raw, old, new, number in zip(
             stamps, changed.players, changed.olds, changed.news, numbers

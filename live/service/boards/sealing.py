@@ -12,7 +12,12 @@ _HELD_DELAY = DAY
 
 async def seal(revision: Revision) -> Revision:
     board, now = revision.board, revision.backend.clock.now()
-    if board.frozen_since or board.paused_until or now < board.next_end(board.sealed) + board.grace:
+    if (
+        board.frozen_since
+        or board.paused_until
+        or board.reworking
+        or now < board.next_end(board.sealed) + board.grace
+    ):
         return revision
     sealed = await _sealable(revision)
     if sealed == board.sealed:

@@ -1,69 +1,15 @@
-"""Making, changing, listing, freezing and deleting boards."""
-
-import asyncio
-import time
-from functools import partial
-from typing import Any
+"""Listing, freezing and deleting boards."""
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from live import wire
-from live.errors import Refusal, quoted
-from live.ranking import updates
 from live.record import boards, documents
 from live.service import tokens
 from live.service.current.access import Access, Call
-from live.service.current.revision import PATIENCE, Revision
-from live.wire import BoardInfo, Limit, Rules
+from live.wire import BoardInfo, Limit
 
 _FREEZE_PATIENCE = 15
-
-
-async def put(call: Call, board: str, body: dict[str, Any]) -> BoardInfo:
-    """Create a board, or change the fields given."""
-    backend, deadline, revision = call.backend, time.monotonic() + PATIENCE, None
-    while not revision:
-        changed = await backend.catalog.use_if_there(board, partial(_change, call, body))
-        revision = changed or await _create(call, board, body)
-    if backend.clock.now() >= revision.board.freezes_at:
-        revision = await backend.catalog.use(board, backend.catalog.take_steps)
-    while revision.board.resharding and time.monotonic() < deadline:
-        await asyncio.sleep(0.05)
-        if not (current := await backend.catalog.fresh(board)):
-            break
-        revision = current
-    return revision.board.info()
-
-
-async def _create(call: Call, name: str, patch: dict[str, Any]) -> Revision | None:
-    backend, now = call.backend, call.backend.clock.now()
-    new = updates.created(name, updates.patched(Rules(), patch, now), now)
-    return await backend.catalog.create(await backend.features.fit(backend, call.caller, None, new, True))
-
-
-async def _change(call: Call, patch: dict[str, Any], revision: Revision) -> Revision:
-    board, now = revision.board, call.backend.clock.now()
-    rules = updates.patched(board.rules, patch, now)
-    if rules == board.rules:
-        await revision.settle()
-        return revision
-    field = updates.ranking_change(board.rules, rules)
-    changed = updates.with_rules(board, rules, now, empty=bool(field))
-    fit = partial(call.backend.features.fit, call.backend, call.caller, board, changed)
-    if not field:
-        return await revision.revise(await fit(afresh=False))
-    if not (board.frozen_since or await revision.recorded(boards.holds_scores, board.id)):
-        changed, paused = await fit(afresh=True), await revision.pause()
-        if not await paused.recorded(boards.holds_scores, board.id):
-            # Writers stay paused until the tables have dropped the past, or their first scores would go too.
-            changed = replace(changed, revision=paused.board.revision, paused_until=paused.board.paused_until)
-            return await (await paused.revise(changed, afresh=True)).resume()
-        await paused.resume()
-    state = "is frozen" if board.frozen_since else "holds scores"
-    raise Refusal(
-        "conflict", f"{field} is {quoted(patch.get(field))}: that cannot change while the board {state}"
-    )
 
 
 async def get(access: Access) -> BoardInfo:

@@ -123,7 +123,12 @@ class Catalog:
                 await self.take_steps(revision)
         current = await self.fresh(revision.board.name)
         if current and current.document == revision.document:
-            if to_write and revision.board.resharding:
+            if revision.board.reworking:
+                if time.monotonic() > deadline:
+                    raise Unavailable("The board is being worked out again under new rules")
+                await asyncio.sleep(0.1)
+                return await self.fresh(revision.board.name)
+            if to_write and revision.board.needs_new_keys:
                 raise Unavailable("The board is being resharded")
             if time.monotonic() > deadline:
                 raise Unavailable("The board is being changed")

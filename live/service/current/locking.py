@@ -34,6 +34,8 @@ class Action:
         self.player = player
         self.lock = access.backend.ids.new(access.backend.clock.now())
         self.holds_lock = True
+        self.part_of = 0
+        """A list of changes that goes on after this action. Events tell only what that does in all."""
         self._access = access
         self._amended: defaultdict[str, dict[str, None]] = defaultdict(dict)
         """By final period, the players whom `puts` has given steps for."""
@@ -75,7 +77,7 @@ class Action:
         first = final if len(plan) == 1 else Begin(self.player, self.lock, msgspec.msgpack.encode(plan))
         self.holds_lock = False  # Unless the command is known not to have applied.
         try:
-            (result,) = await revision.send_regardless([first])
+            (result,) = await revision.send_regardless([first], part_of=self.part_of)
         except Stale:
             self.holds_lock = True
             raise

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from live.clock import SECOND
 from live.errors import Unavailable
-from live.ranking.addresses import by_shard
+from live.ranking.addresses import Address, by_shard
 from live.ranking.board import Board, decode_board
 from live.ranking.commands import AGAIN, Command, Result
 from live.ranking.names import NameRule
@@ -74,7 +74,7 @@ class Revision:
     def answers_in_one_step(self) -> bool:
         """Whether the write itself tells all that a submission's answer holds."""
         board = self.board
-        needs_more = board.generation.exact_top or board.rules.league or board.frozen_since or board.ban_key
+        needs_more = board.generation.exact_top or board.has_league or board.frozen_since or board.ban_key
         return len(self.shards) == 1 and not (needs_more or self.intake.limited)
 
     def ladders(self, name: str = "all") -> tuple[Ladder, ...]:
@@ -82,7 +82,8 @@ class Revision:
         if name not in self._ladders:
             if len(self._ladders) >= _MOST_LADDERS:
                 self._ladders.clear()
-            self._ladders[name] = tuple(Ladder.of(self.board, shard, name) for shard in self.shards)
+            board = self.board.during(Address.parse(name).period)
+            self._ladders[name] = tuple(Ladder.of(board, shard, name) for shard in self.shards)
         return self._ladders[name]
 
     def start_over(self) -> NoReturn:
@@ -98,6 +99,8 @@ class Revision:
     @asynccontextmanager
     async def reading_record(self) -> AsyncIterator[None]:
         """The tables hold all that was acknowledged. The revision is checked before and after."""
+        if self.board.reworking:
+            self.start_over()
         await self.backend.tables.wait_for_board(self.ladders())
         yield
         await self.confirm()
@@ -119,24 +122,27 @@ class Revision:
         self.check_writable()
         return await self.send_regardless(commands)
 
-    async def send_regardless(self, commands: Sequence[OfPlayer], as_list: bool = False) -> list[Result]:
+    async def send_regardless(
+        self, commands: Sequence[OfPlayer], as_list: bool = False, part_of: int = 0
+    ) -> list[Result]:
         """For the rest of an action that has begun, since a new revision waits for that."""
         routes = by_shard([command.player for command in commands], len(self.shards))
         routed = {shard: [commands[index] for index in own] for shard, own in routes.items()}
-        answered = await self.send_to_shards(routed, as_list)  # type: ignore[arg-type]
+        answered = await self.send_to_shards(routed, as_list, part_of)  # type: ignore[arg-type]
         results = {i: result for shard, own in routes.items() for i, result in zip(own, answered[shard])}
         return [results[index] for index in range(len(commands))]
 
     async def send_to_shards(
-        self, commands: Mapping[int, Sequence[Command]], as_list: bool = False
+        self, commands: Mapping[int, Sequence[Command]], as_list: bool = False, part_of: int = 0
     ) -> dict[int, list[Result]]:
         """Return once all are recorded. After Stale, any of them may have applied.
 
-        With `as_list`, events tell only what they do in all.
+        With `as_list`, events tell only what they do in all. They may be `part_of` a longer list, which
+        goes on until its last part is sent `as_list`.
         """
         writes = {shard: ShardWrite(self.shard_rules[shard], own) for shard, own in commands.items()}
-        if as_list and self.board.rules.notify:
-            mark_as_list([*writes.values()])
+        if (as_list or part_of) and self.board.rules.notify:
+            mark_as_list([*writes.values()], part_of, goes_on=not as_list)
         cost = sum(command.cost for own in commands.values() for command in own)
         await self.backend.writer.write([*writes.values()], cost)
         if any(result is AGAIN for write in writes.values() for result in write.results.values()):

@@ -120,7 +120,9 @@ async def read(revision: Revision, players: Collection[str]) -> Inherited:
         for some in in_parts(own, _PLAYERS_IN_A_QUESTION)
     )
     facts = {
-        player.decode(): Facts(player.decode(), name.decode(), bool(banned), 0, groups or None, bool(pinned))
+        player.decode(): Facts(
+            player.decode(), name.decode(), bool(banned), None, groups or None, bool(pinned)
+        )
         for _, (_, rows) in answers
         for player, name, pinned, banned, groups in rows
     }

@@ -17,10 +17,10 @@ from msgspec import Meta, Struct, json, structs
 from live import codec
 from live.clock import SECOND
 from live.errors import Invalid, Refusal, Unavailable, quoted, unknown_board
-from live.ranking import fields, updates
+from live.ranking import checks, fields, updates
 from live.ranking.board import Board
 from live.ranking.times import NEVER
-from live.record import boards
+from live.record import boards, documents
 from live.service.backend import Backend
 from live.service.boards.settings import Deleted
 from live.service.current.access import Call
@@ -58,14 +58,14 @@ class _Family(Struct):
 _decode = json.Decoder(_Family).decode
 
 
-async def put(call: Call, board: str, body: dict[str, Any]) -> FamilyInfo:
-    """Create a family, or change the fields given. Boards that it has made stay as they are."""
+async def put(call: Call, board: str, body: dict[str, Any], is_dry: bool) -> FamilyInfo:
+    """Boards that it has made stay as they are."""
     fields.board_prefix(board)
     patch = {field: value for field, value in body.items() if field != "most"}
 
     async def patched(old: _Family | None) -> _Family:
         family = old or _Family(board, Rules(), 0)
-        family.rules = updates.patched(family.rules, patch, call.backend.clock.now())
+        family.rules = checks.patched(family.rules, patch, call.backend.clock.now())
         if family.rules.from_:
             raise Invalid("from is given for a family: its boards are made by submissions, so they take them")
         if body.get("most") is not None:
@@ -76,6 +76,9 @@ async def put(call: Call, board: str, body: dict[str, Any]) -> FamilyInfo:
             await feature.check_family(call.backend, call.caller, board, family.rules)
         return family
 
+    if is_dry:
+        old = await call.backend.documents.get("families", board)
+        return (await patched(_decode(old) if old else None)).info()
     family = await _change(call.backend, board, patched)
     assert family
     await call.backend.tables.wait_for_all()  # A derived board finds its families in the record.
@@ -89,6 +92,17 @@ async def get(call: Call, board: str) -> FamilyInfo:
     if not (reaches and (document := await call.backend.documents.get("families", board))):
         raise unknown_board(board)
     return _decode(document).info()
+
+
+class FamilyList(Struct):
+    families: list[FamilyInfo]
+
+
+async def listed(call: Call) -> FamilyList:
+    """The families with rules that the caller's token covers, by name, without their logos."""
+    stored = () if call.caller.guest else await call.backend.record.read(documents.of_kind, "families")
+    every = (structs.replace(_decode(document).info(), logo=None) for document in stored)
+    return FamilyList([family for family in every if call.caller.covers(family.board)])
 
 
 async def for_players(call: Call, prefix: str) -> Rules:
@@ -110,6 +124,7 @@ async def delete(call: Call, board: str) -> Deleted:
     if not (await backend.documents.get("families", board) or await backend.catalog.fresh(board)):
         raise unknown_board(board)
     await backend.put_document("families", board, b"")
+    await backend.tables.wait_for_all()
     if not await backend.recorded(boards.matching, board, 1):
         await backend.catalog.use_if_there(board, Revision.delete)
     return Deleted(True)

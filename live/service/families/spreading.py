@@ -123,7 +123,7 @@ async def _follow(access: Access, lines: Sequence[Logged]) -> None:
         lines = [line for line in lines if line.details.get("since", 0) <= board.created]
         await access.revision.confirm()
         await access.revision.send([Enrol(line.player, ()) for line in lines])
-        if action == "move" and not board.rules.league:
+        if action == "move" and not board.has_league:
             await teams.move_results(access, {line.player: line.details["team"] for line in lines})
     else:
         for line in lines:

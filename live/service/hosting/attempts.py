@@ -15,7 +15,6 @@ from live.ranking import fields
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt, Kind, PublicId, no_such, replay_key
 from live.ranking.scores import to_units
-from live.ranking.submissions import check_begun
 from live.ranking.times import NEVER, moment
 from live.record.by_player import audit as recorded_audit
 from live.record.by_player import held as recorded_held
@@ -138,7 +137,7 @@ async def put(access: Access, id: str, body: Edit) -> AttemptInfo:
         raise no_such(id)
     amending = [access.board.period(Scope(period=name), now) for name in body.final]
     for period in amending:
-        check_begun(period, now)
+        access.board.check_begun(period, now)
     if waiting := await access.revision.recorded(recorded_held.one, access.board.id, own_id):
         if waiting.player != player:
             raise no_such(id)

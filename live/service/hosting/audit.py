@@ -27,6 +27,7 @@ ACTIONS = (
     "rename",
     "enrol",
     "move",
+    "tier",
     "merge",
     "ban",
     "unban",

@@ -136,7 +136,7 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
     """Take a player off the board, or out of one group or period, with their attempts."""
     access.check_not_derived("remove the player from those")
     board, player = access.board, fields.identifier(query.player)
-    if board.rules.league and query.group:
+    if board.has_league and query.group:
         leagues.check_groups([query.group], "group")
     period = query.period and board.period(Scope(period=query.period), access.backend.clock.now()).name
     async with editing(access, player) as editor:
@@ -155,7 +155,7 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
             last.append(
                 Note(player, audit.line(access, "remove", **removal._asdict()), action.traces(changes))
             )
-        if board.rules.league and not (query.group or period):
+        if board.has_league and not (query.group or period):
             last.append(player_commands.Unseat(player))
         await action.commit(steps, [*last, *action.revisions("remove")])
     families = await _still_listing(access, player) if query.roster else []

@@ -13,7 +13,6 @@ from live.ranking.board import Board
 from live.ranking.commands import Manner, Score
 from live.ranking.ledger import gain, is_folded
 from live.ranking.scores import to_units
-from live.ranking.submissions import check_begun
 from live.service.current.access import Access
 from live.service.hosting import audit
 from live.service.hosting.editing import Editor, editing
@@ -48,17 +47,17 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
     if not body.withdraw and "score" not in given:
         raise Invalid('score is missing: expected a number, or "withdraw": true')
     expected = None if fields.unset(body.expect) else to_units(body.expect, board.rules.decimals, "expect")
-    check_begun(ranking.period, access.backend.clock.now())
+    access.board.check_begun(ranking.period, access.backend.clock.now())
     address = ranking.address._replace(public=False)
-    if board.rules.league:
+    if board.has_league:
         leagues.check_groups([address.group], "group")
     async with editing(access, player, [address.period] if query.period else ()) as editor:
         status = "" if editor.may_change(address) else "period_final"
         if error := refusal(player, "banned" if editor.dossier.facts.banned else status):
             raise error
-        standing = editor.action.results.get(address)
-        if expected is not None and (not standing or board.layout.units(standing) != expected):
-            now = board.layout.entry(standing[: board.layout.head]).score if standing else "no score"
+        standing, layout = editor.action.results.get(address), ranking.board.layout
+        if expected is not None and (not standing or layout.units(standing) != expected):
+            now = layout.entry(standing[: layout.head]).score if standing else "no score"
             raise Refusal("conflict", f"expect is {quoted(body.expect)}: the player now has {now}")
         if body.withdraw:
             result, line = await editor.commit("withdraw", await _withdrawn(access, editor, address), address)
@@ -66,13 +65,14 @@ async def correct(access: Access, query: Scope, body: Correction) -> Outcome:
             result, line = await editor.commit(
                 "correct", await _corrected(access, editor, address, body), address
             )
-    if ranking.archived:
+    is_read_again = ranking.archived or ranking.board.shared != board.shared  # The write cannot rank it.
+    if is_read_again:
         _, found = await access.ranking(replace(query, audience=None)).find([player.encode()])
         entry = {"rung": found[0].rung, "name": found[0].name} if found else {}
-        result = replace(result, status="applied", **entry)
+        result = replace(result, status="applied" if ranking.archived else result.status, **entry)
     manner = Manner((), shown=address.period, sets=True, group=address.group)
     (outcome,) = await outcomes(access, [Answered(manner, Score(player, 0, 0), result)])
-    if ranking.archived and found:
+    if is_read_again and found:
         outcome.rank = found[0].rank
     outcome.log_id = line.id if line else None
     return outcome
@@ -85,7 +85,7 @@ async def _withdrawn(access: Access, editor: Editor, address: Address) -> list[A
     if not maker:
         why = "has expired" if access.board.rules.history else "was not kept, as the board has no history"
         raise Refusal("conflict", f"The attempt behind this result {why}: set a score instead")
-    attempts = editor.ledger.twins(maker)
+    attempts = editor.ledger.twins(maker, address)
     for attempt in attempts:
         editor.set_withdrawn(attempt, True)
     return attempts
@@ -106,17 +106,18 @@ async def _maker(access: Access, editor: Editor, address: Address) -> Attempt | 
 async def _corrected(access: Access, editor: Editor, address: Address, body: Correction) -> list[Attempt]:
     """The attempts that the correction changes or adds."""
     board, ledger, layout = access.board, editor.ledger, access.board.layout
-    counted, standing = ledger.counted(address), editor.action.results.get(address, b"")
+    counted, is_sum = ledger.counted(address), board.during(address.period).rules.keep == "sum"
+    standing = board.signed_as_attempts(address.period, editor.action.results.get(address, b""))
     # Once the attempt has been lowered another may stand, which a retry must leave alone. `expect` tells a
     # retry by itself.
-    for attempt in counted if board.rules.keep != "sum" and fields.unset(body.expect) else ():
+    for attempt in counted if not is_sum and fields.unset(body.expect) else ():
         if attempt.id in ledger.just_edited:
             as_it_is = layout.build(attempt.columns, attempt.at, attempt.meta or b"")
             if _wanted(access, as_it_is, body) == as_it_is:
                 return [attempt]
     wanted, maker = _wanted(access, standing, body), await _maker(access, editor, address)
-    if maker and (board.rules.keep != "sum" or len(counted) == 1):
-        makers = ledger.twins(maker)
+    if maker and (not is_sum or len(counted) == 1):
+        makers = ledger.twins(maker, address)
         for each in makers:
             each.columns, each.at, each.meta = layout.values(wanted), layout.time(wanted), layout.meta(wanted)
         return makers
@@ -130,14 +131,19 @@ async def _corrected(access: Access, editor: Editor, address: Address, body: Cor
         return attempt
 
     rankings = _holders(board, editor, address)
-    if board.rules.keep != "sum":
+    if not is_sum:
         return [added("result" if standing else "correction", layout.values(wanted), rankings)]
     totals = {
         total for each in rankings for total in _enclosing(board, each, layout.time(standing or wanted))
     }
-    rankings |= {total for total in totals if total in editor.action.results or not standing}
+    rankings |= {
+        total
+        for total in totals
+        if (total in editor.action.results or not standing) and _is_alike(board, address, total)
+    }
     attempts = [added("correction", gain(layout, standing, wanted), rankings)]
-    if layout.marked((await editor.fold(address)).result, False) != wanted:  # No amount takes a time back.
+    folded = board.signed_as_attempts(address.period, (await editor.fold(address)).result)
+    if layout.marked(folded, False) != wanted:  # No amount takes a time back.
         attempts.append(added("result", layout.values(wanted), {address}))
     return attempts
 
@@ -166,8 +172,14 @@ def _holders(board: Board, editor: Editor, address: Address) -> set[Address]:
     return {
         a
         for a, result in results.items()
-        if result.startswith(head) and is_folded(a) and editor.may_change(a)
+        if result.startswith(head) and is_folded(a) and editor.may_change(a) and _is_alike(board, address, a)
     }
+
+
+def _is_alike(board: Board, one: Address, other: Address) -> bool:
+    """Whether an attempt does the same in both. The rules may have changed after one was final."""
+    ours, theirs = board.during(one.period).rules, board.during(other.period).rules
+    return (ours.order, ours.keep) == (theirs.order, theirs.keep)
 
 
 def _enclosing(board: Board, address: Address, at: int) -> list[Address]:

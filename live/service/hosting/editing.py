@@ -1,6 +1,7 @@
 """The one way to put a result right: edit the player's attempts, and fold them again."""
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
@@ -11,10 +12,11 @@ from msgspec import msgpack
 
 from live.clock import SECOND
 from live.errors import Refusal
+from live.ranking import allowance, leagues
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt
-from live.ranking.commands import Line, Result
-from live.ranking.leagues import OPEN, Seat
+from live.ranking.commands import Line, Result, Span
+from live.ranking.leagues import Seat
 from live.ranking.ledger import Ledger
 from live.ranking.player_commands import CountAttempts, Note, Rename, Step, TakeSeat
 from live.record.by_player import audit as recorded_audit
@@ -75,7 +77,7 @@ class Editor:
         self.ledger = dossier.ledger
         self._access = access
         self._amending = amending
-        self.more_attempts = 0
+        self._more_attempts = Counter[Span]()
         """Of the board's `max_attempts`."""
 
     def may_change(self, address: Address) -> bool:
@@ -84,7 +86,9 @@ class Editor:
     async def fold(self, address: Address) -> Folded:
         backend, revision = self._access.backend, self._access.revision
         attempts, partition = self.ledger.counted(address), revision.shards[0].partition
-        return await refolding.fold(backend.store, partition, revision.board, attempts, backend.clock.now())
+        return await refolding.fold(
+            backend.store, partition, revision.board, address.period, attempts, backend.clock.now()
+        )
 
     async def refolded(self, addresses: Iterable[Address]) -> dict[Address, bytes]:
         """The results that the attempts now lead to, in those of these rankings that may change."""
@@ -102,13 +106,13 @@ class Editor:
         }
 
     def set_withdrawn(self, attempt: Attempt, withdrawn: bool) -> None:
-        if (
-            attempt.withdrawn != withdrawn
-            and attempt.kind == "score"
-            and self._access.board.rules.max_attempts
-        ):
-            self.more_attempts += -1 if withdrawn else 1
-        attempt.withdrawn = withdrawn
+        if attempt.withdrawn != withdrawn:
+            self.count_against_limit(attempt, -1 if withdrawn else 1)
+        attempt.withdrawn, attempt.withdrawn_by = withdrawn, attempt.withdrawn_by if withdrawn else 0
+
+    def count_against_limit(self, attempt: Attempt, more: int) -> None:
+        if attempt.kind == "score" and (span := allowance.span(self._access.board, attempt.at)):
+            self._more_attempts[span] += more
 
     async def commit(
         self,
@@ -140,8 +144,9 @@ class Editor:
         last: list[Step] = [Note(player, line, self.action.traces(changes)), *self.action.revisions(action)]
         if self.dossier.facts.name != self.own_facts.name and any(changes.values()):
             last.append(Rename(player, self.dossier.facts.name, self.dossier.facts.pinned, hidden=True))
-        if self.more_attempts:
-            last.append(CountAttempts(player, self.more_attempts))
+        last += [
+            CountAttempts(player, span, more) for span, more in sorted(self._more_attempts.items()) if more
+        ]
         return await self.action.commit(steps, last, shown), line
 
     def with_repeats(self, changes: Mapping[Address, bytes]) -> dict[Address, bytes]:
@@ -149,7 +154,7 @@ class Editor:
         board = self._access.board
         changes = {
             **changes,
-            **self._in_cohorts({a.period: new for a, new in changes.items() if not a.group}),
+            **leagues.following(self.dossier.seats, self.action.results, changes),
         }
         if board.frozen_since:  # A freeze hides nothing of a final period.
             changes |= {a._replace(public=True): new for a, new in changes.items() if not board.can_change(a)}
@@ -166,18 +171,6 @@ class Editor:
         if any(played):
             await seating.close_archived(revision, [self.action.player])
         return [TakeSeat(self.action.player, each) for each in played if each]
-
-    def _in_cohorts(self, whole: Mapping[str, bytes]) -> dict[Address, bytes]:
-        """A cohort that has closed keeps its results. It only loses an entry, or takes one back."""
-        changes = {}
-        for seat in self.dossier.seats:
-            if seat.period in whole:
-                cohort, new = Address(seat.period, seat.cohort), whole[seat.period]
-                is_there = cohort in self.action.results
-                is_open = seat.place == OPEN and seat is self.dossier.seats[-1]
-                if (is_open or (seat.place > OPEN and not is_there)) if new else is_there:
-                    changes[cohort] = new
-        return changes
 
 
 def edit_line(access: Access, action: str, attempts: Sequence[Attempt]) -> Line:

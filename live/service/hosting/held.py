@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from live import codec
 from live.errors import Refusal, quoted
+from live.ranking import allowance
 from live.ranking.addresses import shard_of
 from live.ranking.attempts import Attempt, rankings_of, replay_key
-from live.ranking.commands import UNCLOSED, Manner, Score, Scores
+from live.ranking.commands import UNCLOSED, Manner, Scores
 from live.ranking.player_commands import Reject
 from live.ranking.rungs import REPLAY
-from live.ranking.times import NEVER
 from live.record.by_player import held, replays
 from live.service.current.access import Access
 from live.service.families import inheriting
@@ -21,7 +21,7 @@ from live.service.hosting import audit
 from live.service.hosting.editing import edit_line
 from live.service.leagues import seating
 from live.service.scores.outcomes import Answered, outcomes, refusal
-from live.wire import Limit, Number, Outcome, Request, Scope, Submission
+from live.wire import Limit, Number, Outcome, Request, Scope
 
 
 class HeldScore(Struct, omit_defaults=True):
@@ -86,16 +86,8 @@ def no_such(id: str) -> Refusal:
     return Refusal("not_found", f"id is {quoted(id)}: no such submission is held")
 
 
-def as_score(access: Access, waiting: held.HeldRow) -> Score:
-    submission: Submission = codec.decode(waiting.submission.encode(), Submission, False)
-    groups, submission.groups = submission.groups, None  # With the lasting ones, more than may be named.
-    score = access.revision.intake.score(submission, 0, NEVER)
-    score.own_extras().groups = groups or ()
-    return score
-
-
 def as_attempt(access: Access, waiting: held.HeldRow, serial: int = 0) -> Attempt:
-    score = as_score(access, waiting)
+    score = waiting.as_score(access.revision.intake)
     columns, rankings = (
         [score.score, *score.extras.subscores],
         rankings_of(waiting.periods.split(), score.extras.groups),
@@ -123,7 +115,7 @@ async def reject(access: Access, waiting: held.HeldRow, action: str) -> bool:
 
 async def approve(access: Access, waiting: held.HeldRow) -> Outcome | None:
     """It counts in the periods that it would have, grace or not, unless they are final."""
-    board, revision, score = access.board, access.revision, as_score(access, waiting)
+    board, revision, score = access.board, access.revision, waiting.as_score(access.revision.intake)
     periods = tuple(period for period in waiting.periods.split() if not board.has_sealed(period))
     extras, line_id = score.extras, access.backend.ids.new(access.backend.clock.stamp())
     extras.approves, extras.refuse = waiting.id, "" if periods else "period_final"
@@ -134,7 +126,8 @@ async def approve(access: Access, waiting: held.HeldRow) -> Outcome | None:
         inheriting.pass_on(inherited, score)
     league_period = revision.intake.league_period_among(map(board.calendar.named, periods))
     # It may have been the player's own, so its name does not replace one that a host gave.
-    command = Scores(Manner(periods, "", league_period, board.period(Scope(), score.at).name, own=True))
+    shown, attempts_in = board.period(Scope(), score.at).name, allowance.span(board, score.at)
+    command = Scores(Manner(periods, "", league_period, shown, own=True, attempts_in=attempts_in))
     command.add(score)
     revision.check_writable()
     shard = shard_of(score.player.encode(), len(revision.shards))

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from live import wire
 from live.batching import in_parts
 from live.errors import Invalid
-from live.ranking import fields, names
+from live.ranking import allowance, fields, names
 from live.ranking.addresses import stored_id
 from live.ranking.board import GUESTS, Board, decode_board
 from live.ranking.player_commands import Rename
@@ -82,8 +82,12 @@ async def listed(access: Access, query: RosterQuery) -> Roster:
     """The players who have a name, a ban, counted attempts or lasting groups, here or in a family."""
     own = await access.revision.recorded(_page, access.board, access.sees_copy(), query)
     found = [*(await inheriting.completed(access.revision, own)).values()]
+    now = access.backend.clock.now()
     page = [
-        Rostered(f.player, f.name or None, bool(f.banned), f.attempts, f.groups) for f in found[: query.limit]
+        Rostered(
+            f.player, f.name or None, bool(f.banned), allowance.used(access.board, f.used, now), f.groups
+        )
+        for f in found[: query.limit]
     ]
     return Roster(page, page[-1].player if len(found) > query.limit else None)
 

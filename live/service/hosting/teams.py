@@ -29,7 +29,7 @@ class Signing(wire.Request):
 
 async def put(access: Access, body: Annotated[list[Signing], Meta(max_length=wire.MAX_ARRAY)]) -> Accepted:
     """Make one group, or none, each player's only one, and move their results there."""
-    if access.board.rules.league:
+    if access.board.has_league:
         raise Refusal(
             "conflict", f"board is {quoted(access.board.name)}: it has a league, so set members instead"
         )

@@ -14,21 +14,21 @@ from msgspec import Struct, field, json
 from live import wire
 from live.auth.callers import HOST, Caller
 from live.errors import Invalid, Refusal, Unavailable, quoted
-from live.ranking import fields, leagues
+from live.ranking import allowance, fields, leagues
 from live.ranking.addresses import Address, shard_of
 from live.ranking.attempts import Attempt, sender_name
 from live.ranking.board import GUESTS
 from live.ranking.commands import Manner, Scores
 from live.ranking.ledger import Removal
 from live.ranking.patterns import is_prefix
-from live.ranking.player_commands import Enrol, GiveFirstSeat, Note, Reject, Rename, Step, Unlist
+from live.ranking.player_commands import Enrol, Note, Reject, Rename, SetTier, Step, Unlist
 from live.record.by_player import replays, whereabouts
 from live.record.by_player.held import HeldRow
 from live.service.backend import Backend
 from live.service.current.access import Access, Call
 from live.service.current.several import on_each
 from live.service.families import inheriting
-from live.service.hosting import audit, held
+from live.service.hosting import audit
 from live.service.hosting.editing import Editor, editing
 from live.service.leagues import seating
 
@@ -121,9 +121,7 @@ async def _merge_on(access: Access, giver: str, taker: str) -> bool:
             if giving.dossier.facts.banned or taking.dossier.facts.banned:
                 raise Refusal("banned", "One of the two has just been banned")
             change = _GroupChange.of(giving.dossier.facts.groups, taking.dossier.facts.groups)
-            attempts = [
-                _take(taking, each, board.rules.max_attempts) for each in _as_taken_over(giving, change)
-            ]
+            attempts = [_take(taking, each) for each in _as_taken_over(giving, change)]
             if times := replayed & {each.at for each in attempts}:
                 await record.write(replays.copy, board.id, giver, taker, times)
                 taking.dossier = taking.dossier._replace(replays={*taking.dossier.replays, *times})
@@ -157,13 +155,19 @@ async def _passed_facts(access: Access, giving: Editor, taking: Editor) -> list[
         steps.append(Rename(own.player, name, bool(given.pinned), hidden=True))
     if given.groups and not own.lasting:
         steps.append(Enrol(own.player, given.groups))
-    if access.board.rules.league and giving.dossier.seats and not taking.dossier.seats:
-        seat = giving.dossier.seats[-1]
-        tier = leagues.tier_of(seat.cohort) or ""
-        if seat.was_played and access.board.has_sealed(seat.period):
-            tier = await seating.tier_after(access.revision, given.player, seat)
-        steps.append(GiveFirstSeat(own.player, str(leagues.starting_seat(tier))))
+    if not (taking.dossier.seats or own.placement) and (placement := await _placement(access, giving)):
+        steps.append(SetTier(own.player, placement))
     return steps
+
+
+async def _placement(access: Access, giving: Editor) -> str | None:
+    """The giver's tier. Where their last period is not final, their results there go to the taker too."""
+    if giving.own_facts.placement or not (giving.dossier.seats and access.board.has_league):
+        return giving.own_facts.placement
+    seat = giving.dossier.seats[-1]
+    if access.board.has_sealed(seat.period):
+        return str(await seating.placement_after(access.revision, giving.action.player, seat))
+    return str(leagues.Placement(max(seat.start, 0), seat.tier))
 
 
 async def _pass_held(
@@ -172,13 +176,13 @@ async def _pass_held(
     """Holds these for the taker too. Returns those that the board did not refuse."""
     revision, commands = access.revision, []
     for waiting in rows:
-        score, periods = held.as_score(access, waiting), tuple(waiting.periods.split())
+        score, periods = waiting.as_score(revision.intake), tuple(waiting.periods.split())
         kept = [group for group in score.extras.groups if group not in change.left]
         score.player, score.extras.groups = taker, [*dict.fromkeys([*kept, *sorted(change.joined)])]
         # It keeps the time with which its id starts, and so its place in the queue.
         revision.intake.apply_limits(score, periods, waiting.id[:14] + _digest(waiting.id), waiting.sender)
         score.extras.breaks = waiting.reason
-        commands.append(Scores(Manner(periods)))
+        commands.append(Scores(Manner(periods, attempts_in=allowance.span(access.board, score.at))))
         commands[-1].add(score)
     shard = shard_of(taker.encode(), len(revision.shards))
     results = (await revision.send_to_shards({shard: commands}))[shard] if commands else []
@@ -220,12 +224,13 @@ def _as_taken_over(giving: Editor, change: _GroupChange) -> Iterator[Attempt]:
         )
 
 
-def _take(taking: Editor, attempt: Attempt, max_attempts: int | None) -> Attempt:
+def _take(taking: Editor, attempt: Attempt) -> Attempt:
     if known := taking.ledger.attempts.get(attempt.id):
         known.at, known.columns, known.meta = attempt.at, attempt.columns, attempt.meta
         return known
     taking.ledger.add(attempt)
-    taking.more_attempts += bool(max_attempts and attempt.kind == "score" and not attempt.withdrawn)
+    if not attempt.withdrawn:
+        taking.count_against_limit(attempt, 1)
     return attempt
 
 

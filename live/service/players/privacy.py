@@ -12,13 +12,14 @@ from msgspec.structs import astuple
 from live import wire
 from live.auth.callers import ADMIN, OWNER
 from live.errors import Refusal, Unavailable
-from live.ranking import fields, stand_ins
+from live.ranking import allowance, fields, stand_ins
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.effects import ERASURE
 from live.ranking.player_commands import Ban, Erase, GiveSeat, Reject, Step
 from live.record import boards
 from live.record.by_player import held, players, seats, whereabouts
+from live.record.by_player.audit import REWORK
 from live.record.rankings import trail
 from live.record.sql.database import Transaction
 from live.service import tokens
@@ -63,9 +64,10 @@ class Holdings(Struct, omit_defaults=True):
     held: list[HeldScore]
     log: list[LogLine]
     groups: list[str] = []
+    next_tier: str | None = None
     seats: list[HeldSeat] = []
     scores: list[AttemptInfo] = []
-    """The attempts themselves, of which `attempts` is how many count towards `max_attempts`."""
+    """The attempts themselves, of which `attempts` is how many count towards `max_attempts` now."""
 
 
 class PlayerExport(Struct):
@@ -101,9 +103,10 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
     board, layout, dossier = access.board, access.board.layout, Dossier.read(db, access, player)
     return Holdings(
         **players.exported(db, board.id, player),
+        attempts=allowance.used(board, dossier.facts.used, access.backend.clock.now()),
         entries=[
             PlacedEntry(
-                *astuple(layout.entry(layout.rung(player.encode(), result))),
+                *astuple(board.during(period).layout.entry(layout.rung(player.encode(), result))),
                 period=period,
                 group=group or None,
             )
@@ -118,8 +121,8 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
             if row.address.period
         ],
         held=[*map(HeldScore.of, dossier.held)],
-        log=[LogLine.of(line, access) for line in dossier.lines],
-        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats if seat.was_played],
+        log=[LogLine.of(line, access) for line in dossier.lines if line.action != REWORK],
+        seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats],
         scores=[*described(access, player, dossier, newest_first(access, dossier))],
     )
 

@@ -4,31 +4,35 @@ import asyncio
 from collections.abc import Collection, Iterable, Sequence
 
 from live.ranking import leagues
-from live.ranking.addresses import by_shard
+from live.ranking.addresses import Address, by_shard
 from live.ranking.leagues import Seat
 from live.ranking.pages import Slice
 from live.ranking.periods import Period
 from live.record.by_player import seats
 from live.service.current.revision import Revision
 from live.service.reads.rankings import Found, Ranking
-from live.wire import Entry, Zone
+from live.wire import Entry, League, Zone
 
 
 class CohortRanking(Ranking):
-    __slots__ = ()
+    __slots__ = ("_seats", "cohort")
 
-    @property
-    def tier(self) -> str:
-        return leagues.tier_of(self.address.group) or ""
+    def __init__(self, revision: Revision, period: Period, address: Address) -> None:
+        super().__init__(revision, period, address)
+        self.cohort = leagues.Zones(self.board, address.group)
+        self._seats: dict[bytes, Seat | None] = {}
+        """By rung, for those that have been read since the period ended."""
 
-    def zone(self, rank: int) -> Zone:
-        assert self.board.rules.league
-        return leagues.zone(self.board.rules.league, self.tier, rank)
+    def standing(self, rung: bytes, counted: int) -> League:
+        return self.cohort.standing(rung, counted, self._seats.get(rung))
+
+    def zone(self, rung: bytes, rank: int) -> Zone:
+        return self.standing(rung, rank).zone
 
     def entries(self, found: Slice) -> list[Entry]:
         entries = super().entries(found)
-        for entry in entries:
-            entry.zone = self.zone(entry.rank or 0)
+        for entry, (rung, _) in zip(entries, found.rows):
+            entry.zone = self.zone(rung, entry.rank or 0)
         return entries
 
     async def from_key(self, key: bytes, size: int) -> Slice:
@@ -57,7 +61,8 @@ class CohortRanking(Ranking):
             return counted
         players = [self.board.layout.player(rung).decode() for rung in rungs]
         seated = await seats_in(self.revision, self.period, players)
-        return [leagues.rank_in_cohort(seated.get(player), rank) for player, rank in zip(players, counted)]
+        self._seats.update(zip(rungs, map(seated.get, players)))
+        return [self.standing(rung, rank).rank for rung, rank in zip(rungs, counted)]
 
 
 async def latest_seats(revision: Revision, players: Iterable[str]) -> dict[str, Seat]:
@@ -66,7 +71,10 @@ async def latest_seats(revision: Revision, players: Iterable[str]) -> dict[str, 
         shard: [wanted[i] for i in own] for shard, own in by_shard(wanted, len(revision.shards)).items()
     }
     found = await asyncio.gather(
-        *(revision.backend.documents.seats(revision.shards[shard], own) for shard, own in routes.items())
+        *(
+            revision.backend.documents.facts(revision.shards[shard], "seats", own)
+            for shard, own in routes.items()
+        )
     )
     return {
         player: Seat.parse(seat.decode())

@@ -19,7 +19,8 @@ class HistogramQuery(Bounded, frozen=True, kw_only=True):
 async def histogram(access: Access, query: HistogramQuery) -> wire.Histogram:
     """How many players have a score in each of some equal ranges."""
     access.board.check_scores_in_order("A histogram")
-    ranking, layout = access.ranking(query), access.board.layout
+    ranking = access.ranking(query)
+    layout = ranking.board.layout
     least, most = query.bounds(access.board)
     if least is None or most is None:
         first, last = await asyncio.gather(ranking.from_key(b"", 1), ranking.last())

@@ -35,5 +35,5 @@ async def history(access: Access, query: HistoryQuery) -> wire.History:
 def change(board: Board, row: trail.Row) -> wire.Change:
     if not row.result:
         return wire.Change(None, None, moment(row.recorded_at))
-    entry = board.layout.entry(row.result[: board.layout.head])
+    entry = board.during(row.address.period).layout.entry(row.result[: board.layout.head])
     return wire.Change(entry.score, entry.at, moment(row.recorded_at), entry.subscores, entry.overflow)

@@ -13,7 +13,7 @@ def open_ranking(revision: Revision, period: Period, address: Address) -> Rankin
     """Groups and archived periods are exact on any board."""
     board, kind = revision.board, Ranking
     if address.group:
-        if board.rules.league and address.group.startswith(COHORT):
+        if address.group.startswith(COHORT) and board.during_period(period).rules.league:
             kind = CohortRanking
     elif board.generation.exact_top and not board.is_archived(period):
         kind = BandedRanking

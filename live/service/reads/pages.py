@@ -50,7 +50,8 @@ async def top(access: Access, query: TopQuery) -> Page:
     if query.after:
         period, key = _read_cursor(query.after)
         query = replace(query, period=query.period or period, start=1)
-    ranking, sign = access.ranking(query), board.layout.sign
+    ranking = access.ranking(query)
+    sign = ranking.board.layout.sign
     best, worst = query.bounds(board)[::sign]
     key = max(key, b"" if best is None else pack([sign * best]))
     size = query.limit + (worst is not None)
@@ -109,9 +110,9 @@ async def friends(access: Access, query: Scope, body: Friends) -> Page:
     ranking = access.ranking(query)
     _, found = await ranking.find(fields.players(body.players))
     rows = [(rung, name) for rung, name, _ in found]
-    page = _page(ranking, Slice(len(rows), 1, 1 if access.board.shared else None, rows, ()))
+    page = _page(ranking, Slice(len(rows), 1, 1 if ranking.board.shared else None, rows, ()))
     for entry, friend in zip(page.entries, found):
-        entry.global_rank, entry.zone = friend.rank, ranking.zone(friend.rank)
+        entry.global_rank, entry.zone = friend.rank, ranking.zone(friend.rung, friend.rank)
         if ranking.exact_top:
             estimated(entry, ranking.estimate_of(friend))
     return page

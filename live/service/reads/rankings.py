@@ -56,7 +56,9 @@ class Ranking:
     def __init__(self, revision: Revision, period: Period, address: Address) -> None:
         self._backend = revision.backend
         self.revision = revision
-        self.board = board = revision.board
+        self.board = board = revision.board.during_period(period)
+        if board.reworking:
+            revision.start_over()
         self.period = period
         self.address = address
         self.prefix = address.prefix
@@ -81,7 +83,7 @@ class Ranking:
 
     def entry(self, found: Found) -> Entry:
         entry = estimated(self.board.layout.entry(*found), self.estimate_of(found))
-        entry.zone = self.zone(found.rank)
+        entry.zone = self.zone(found.rung, found.rank)
         return entry
 
     def ranks(self, found: Slice) -> Sequence[int]:
@@ -94,7 +96,7 @@ class Ranking:
             estimated(entries[0], found.estimate)
         return entries
 
-    def zone(self, rank: int) -> Zone | None:
+    def zone(self, rung: bytes, rank: int) -> Zone | None:
         """Only a cohort has zones."""
         return None
 

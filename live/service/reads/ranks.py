@@ -38,7 +38,8 @@ async def rank(
 
 
 async def standings(access: Access, scope: Scope, asking: Sequence[Asking]) -> list[wire.Standing | None]:
-    ranking, layout = access.ranking(scope), access.board.layout
+    ranking = access.ranking(scope)
+    layout = ranking.board.layout
     total, found = await ranking.find([each.player for each in asking])
     rows, period = {layout.player(row.rung): row for row in found}, ranking.period.name
     standings: list[wire.Standing | None] = []
@@ -66,7 +67,8 @@ async def standings(access: Access, scope: Scope, asking: Sequence[Asking]) -> l
 
 async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
     access.board.check_scores_in_order("The rank of a score")
-    ranking, layout = access.ranking(query), access.board.layout
+    ranking = access.ranking(query)
+    layout = ranking.board.layout
     try:
         given = query.subscores and [Decimal(part) if part else None for part in query.subscores.split(",")]
     except InvalidOperation:

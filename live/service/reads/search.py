@@ -25,7 +25,8 @@ class SearchQuery(Scope, frozen=True, kw_only=True):
 
 async def search(access: Access, query: SearchQuery) -> Page:
     """Players whose id, name or a word of it starts with `q`: exact matches first, then the best placed."""
-    ranking, layout, wanted = access.ranking(query), access.board.layout, names.spelling(query.q)
+    ranking, wanted = access.ranking(query), names.spelling(query.q)
+    layout = ranking.board.layout
     total, _ = await ranking.counts([])
     if total <= (_LARGEST_SCAN if ranking.address.group else min(_READ_WHOLE, ranking.exact_top or total)):
         matches = await _scan(ranking, wanted)

@@ -50,7 +50,7 @@ async def outcomes(access: Access, answered: Sequence[Answered]) -> list[Outcome
     if ranked and (board.generation.shards > 1 or board.generation.exact_top):
         for address, ranks in _shard_ranks(answered, told).items():
             await use(board.name, partial(_add_other_shards, address, ranks), trust_cache=True)
-    if ranked and board.rules.league:
+    if ranked and board.has_league:
         for period, own in _add_cohorts(access, answered, told).items():
             await use(board.name, partial(_read_cohorts, access, period, own), trust_cache=True)
     duplicates = {}
@@ -63,7 +63,8 @@ async def outcomes(access: Access, answered: Sequence[Answered]) -> list[Outcome
 
 
 def _outcome(access: Access, answered: Answered, ranked: bool) -> Outcome:
-    score, result, board = answered.score, answered.result, access.board
+    score, result = answered.score, answered.result
+    board = access.board.during(answered.manner.shown)
     status: Any = result.status
     if not ranked and access.level == SUBMITTER:  # Only the player may learn of a frozen result.
         outcome = Outcome("applied" if status == "unchanged" else status, score.player)
@@ -132,20 +133,24 @@ def _add_cohorts(
     access: Access, answered: Sequence[Answered], told: Sequence[Outcome]
 ) -> dict[str, list[Outcome]]:
     """Returns, by period, those whose place in the league the write could not tell."""
-    league, unknown = access.board.rules.league, defaultdict(list)
-    assert league
+    unknown = defaultdict(list)
     for each, outcome in zip(answered, told):
         # On several shards a cohort may be spread over them, and the write has counted only its own.
-        if each.result.cohort and access.board.generation.shards == 1:
-            cohort, ahead = each.result.cohort
-            outcome.league = leagues.standing(league, cohort.decode(), ahead + 1)
-        elif each.manner.league_period:
-            unknown[each.manner.league_period.period].append(outcome)
+        if (
+            (played := each.manner.league_period)
+            and each.result.cohort
+            and access.board.generation.shards == 1
+        ):
+            cohort, ahead, result = each.result.cohort
+            zones = leagues.Zones(access.board.during(played.period), cohort.decode())
+            outcome.league = zones.standing(result, ahead + 1)
+        elif played:
+            unknown[played.period].append(outcome)
     return unknown
 
 
 async def _read_cohorts(access: Access, period: str, told: list[Outcome], revision: Revision) -> None:
-    if leagues.window(revision.board.rules) and not Access(access.caller, revision).sees_copy():
+    if revision.board.has_league and not Access(access.caller, revision).sees_copy():
         players = {outcome.player for outcome in told}
         found = await seating.standings(
             revision, revision.board.calendar.named(period), players, public=False

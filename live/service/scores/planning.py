@@ -12,7 +12,7 @@ from live.ranking.addresses import Address, by_shard, shard_of
 from live.ranking.attempts import LASTING, PASSING, RESULT, sent_as_text
 from live.ranking.board import Board
 from live.ranking.commands import Manner, Reading, Score, Scores
-from live.ranking.submissions import Intake, Target, check_begun, unbeaten
+from live.ranking.submissions import Intake, Target, unbeaten
 from live.ranking.times import moment
 from live.service.current.access import Access, Call
 from live.service.current.revision import Revision
@@ -101,7 +101,7 @@ class Planner(Struct):
             target = intake.target(self.stamp, now)
         ranking = access.ranking(options.outright) if options.outright else None
         if ranking:
-            check_begun(ranking.period, now)
+            access.board.check_begun(ranking.period, now)
         if not indexes:
             await revision.confirm()
             return []
@@ -172,7 +172,10 @@ class Planner(Struct):
                 share.debounced, share.cache_key = own, (share.shard_rules, target.periods)
                 bests = access.backend.best_cache.get(share.cache_key if self.uses_cache else None)
                 share.indexes = unbeaten(submissions, own, sign, bests.scores)
-                manner = Manner(*common, debounced=True, assumed=bests.version, readings=readings)
+                thinned = len(share.indexes) < len(own)
+                manner = Manner(
+                    *common, debounced=True, assumed=bests.version, thinned=thinned, readings=readings
+                )
             # Even with none left, the assumption is checked.
             for start in range(0, len(share.indexes) or 1, size):
                 some = share.indexes[start : start + size]
@@ -236,15 +239,18 @@ class Planner(Struct):
         self, access: Access, target: Target, may_hold: bool, readings: tuple[Reading, ...]
     ) -> Manner:
         shown, own = target.shown if self.options.detailed else "", access.level < SUBMITTER
-        common = target.periods, _sent(access, target), target.league_period, shown, own, access.caller.guest
-        if not may_hold:
-            return Manner(*common, readings=readings, rostered=self.options.rostered)
         # Measured from a hidden score, a gain would tell a submitter what that score is.
-        gain_over = Address(target.shown, public=access.level == SUBMITTER and access.sees_copy()).ladder
+        is_hidden = access.level == SUBMITTER and access.sees_copy()
         return Manner(
-            *common,
-            gain_over,
-            access.must_not_learn_totals,
+            target.periods,
+            _sent(access, target),
+            target.league_period,
+            shown,
+            own,
+            access.caller.guest,
+            Address(target.shown, public=is_hidden).ladder if may_hold else "",
+            may_hold and access.must_not_learn_totals,
+            attempts_in=target.attempts_in,
             readings=readings,
             rostered=self.options.rostered,
         )
@@ -254,7 +260,7 @@ class Planner(Struct):
         period, group = ranking.period, ranking.address.group
         league_period = None if group else ranking.revision.intake.league_period_among([period])
         shown, keep_names = period.name if self.options.detailed else "", self.options.outright.keep_names
-        sent = sent_as_text((period.name,), access.caller.sender, RESULT)
+        sent = sent_as_text((period.name,), access.caller.sender, RESULT, self.options.outright.part_of)
         return Manner(
             (period.name,),
             sent,

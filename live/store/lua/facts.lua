@@ -1,4 +1,4 @@
--- Hashes by player of which a flush reads each field once: lasting groups and seats.
+-- Hashes by player of which a flush reads each field once: lasting groups, seats and tiers.
 --
 -- Takes from partition: call
 -- Takes from shard: key memory runs start_run

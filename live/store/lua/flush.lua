@@ -75,11 +75,11 @@ local function flush_shards(values)
   while values[at] do
     local prefix, revision, first, last, before = values[at], values[at + 1], at + 5, at + 4 + values[at + 4], number
     local state_key = prefix .. 'state'
-    local state = call('HMGET', state_key, 'revision', 'position', 'bests_version', 'plain')
+    local state = call('HMGET', state_key, 'revision', 'position', 'bests_version', 'plain', 'unkept')
     if tonumber(state[1]) == revision then
       local bests_version, was_plain = tonumber(state[3]) or 0, state[4] == '1'
-      open_shard(shared(values[at + 3]), prefix, bests_version, was_plain)
-      if shard.banded or shard.league then define_the_rest() end
+      open_shard(shared(values[at + 3]), prefix, bests_version, was_plain, state[5])
+      if shard.banded or shard.league or shard.max_attempts then define_the_rest() end
       number = go_through(values, first, last, number, true)
       write_all_back()
       if memory.new_ids then write_ids() end

@@ -10,7 +10,7 @@ local sub = string.sub
 local copy_fact = {
   names = function(player) set_name(true, player, name_of(player)) end,
   bans = function(player) emit('Banned', true, player, true) end,
-  attempts = function(player, attempts) emit('Attempted', true, player, tonumber(attempts)) end,
+  attempts = function(player, used) emit('Used', true, player, used) end,
 }
 
 -- As HSCAN does. A split moves players only to a later bucket, so none is missed.

@@ -2,8 +2,9 @@
 --
 -- Seldom needed.
 -- Takes from partition: call rung_of
--- Takes from shard: NONE add_attempts attempts_of change commands emit is_locked key ladder_named name_of now
+-- Takes from shard: NONE change commands emit is_locked key ladder_named name_of now
 -- Takes from shard: outdate_bests rename set_pinned shard stored
+-- Takes from allowance: set_attempts
 -- Takes from groups: set_lasting_groups
 -- Takes from leagues: is_decided
 -- Takes from facts.py: PLAYER_HASHES
@@ -51,11 +52,6 @@ function commands.Revise(c)
   return 'applied'
 end
 
-function commands.CountAttempts(c)
-  local more = math.max(c.more, -attempts_of(c.player))
-  if more ~= 0 then add_attempts(c.player, more) end
-end
-
 local function tell_ban(player, banned)
   emit('Banned', false, player, banned)
   if shard.mirrors or shard.frozen then emit('Banned', true, player, banned) end
@@ -78,8 +74,8 @@ function commands.Unlist(c)
   rename(c.player, '', false, true)
   set_pinned(c.player, false)
   set_lasting_groups(c.player, false)
-  if attempts_of(c.player) > 0 then add_attempts(c.player, -attempts_of(c.player)) end
-  if shard.frozen then emit('Attempted', true, c.player, 0) end
+  set_attempts(c.player, '')
+  if shard.frozen then emit('Used', true, c.player, '') end
 end
 
 function commands.Erase(c)

@@ -3,8 +3,9 @@
 --
 -- Seldom needed.
 -- Takes from partition: call
--- Takes from shard: change commands key ladder_named prefetch prefetch_results runs shard start_run stored
--- Takes from shard: write_back
+-- Takes from fold: number_at
+-- Takes from shard: NONE change commands key ladder_named prefetch prefetch_results runs shard start_run
+-- Takes from shard: stored write_back
 -- Takes from facts: cache_of fact_of set_fact set_facts
 -- Offers: has_closed_enough is_decided needs_archive open_seat prefetch_seats take_seat
 
@@ -15,40 +16,51 @@ local OPEN = 0  -- The place in a seat whose cohort has not closed.
 local function seat_of(player)
   local text = fact_of('seats', player)
   if not text then return nil end
-  local start, period, place, cohort = string.match(text, '^(%S+) (%S+) (%S+) (.*)$')
-  return {start = tonumber(start), period = period, place = tonumber(place), cohort = cohort}
+  local start, period, place, mark, cohort = string.match(text, '^(%S+) (%S+) (%-?%d+)(!?) (.*)$')
+  local tier, number = string.match(cohort, '^league/(.*)/(%d+)$')
+  return {
+    start = tonumber(start), period = period, place = tonumber(place), is_short = mark ~= '',
+    cohort = cohort, tier = tier, number = tonumber(number),
+  }
 end
 
-local function set_seat(player, seat)
-  local text = string.format('%d %s %d ', seat.start, seat.period, seat.place) .. seat.cohort
-  set_fact('seats', 'Seated', player, text)
-end
-
--- The number of a cohort's tier, and its own number. A tier that the league no longer has is the first.
-local function tier_and_number(cohort)
-  local name, number = string.match(cohort, '^league/(.*)/(%d+)$')
-  for tier, each in ipairs(shard.league.tiers) do
-    if each == name then return tier, tonumber(number) end
+-- The league's rules for a period that starts at this time, and the number of their era.
+local function rules_at(start)
+  local league = shard.league
+  league.unpacked = league.unpacked or cmsgpack.unpack(league.eras)
+  for era, rules in ipairs(league.unpacked) do
+    if start < rules.before then return rules, era end
   end
-  return 1, tonumber(number)
+end
+
+local function position_of(rules, tier)
+  for position, each in ipairs(rules.tiers or NONE) do
+    if each == tier then return position end
+  end
+end
+
+-- What has become of a tier between two times.
+local function tier_at(start, tier, since)
+  local _, first = rules_at(since)
+  local _, last = rules_at(start)
+  for era = math.min(first, last), last do
+    local rules = shard.league.unpacked[era]
+    if rules.tiers and not position_of(rules, tier) then tier = rules.merged and rules.merged[tier] or rules.tiers[1] end
+  end
+  return tier
 end
 
 -- The shard counts the seats that it has given out in each period and tier, and numbers cohorts from that.
-local function counter(period, tier)
-  return period .. ' ' .. shard.league.tiers[tier]
-end
-
 local function add_seats(period, tier, count)
-  local field = counter(period, tier)
+  local field = period .. ' ' .. tier
   local taken = call('HINCRBY', key('seated'), field, count)
   local run = runs['seated ' .. field] or start_run('seated ' .. field, {'Counted', shard.league.route, field})
   run[4] = taken
   return taken
 end
 
-local function cohort_number(seat_index)
-  local league = shard.league
-  return math.floor(seat_index / league.size) * league.shards + league.shard + 1
+local function cohort_number(rules, seat_index)
+  return math.floor(seat_index / rules.size) * shard.league.shards + shard.league.shard + 1
 end
 
 -- One score can close a cohort of a thousand, and the flush was sized without knowing of that.
@@ -57,15 +69,18 @@ function has_closed_enough()
   return closed >= MOST_CLOSED
 end
 
+-- The cohort's players, best first, and their places as seats hold them.
 local function cohort_rungs(seat)
   local t, prefix = ladder_named(seat.period .. '+'), seat.cohort .. '\0'
   write_back(t)
-  local players, places, previous = {}, {}, nil
+  local rules, players, places, place, previous = rules_at(seat.start), {}, {}, 0, nil
   for i, rung in ipairs(call('ZRANGE', t.order, '[' .. prefix, '(' .. prefix .. '\254', 'BYLEX')) do
     local from = #prefix + shard.width + 1
     local columns = sub(rung, 1, from - 8)
     players[i] = sub(rung, from, (string.find(rung, '\0', from, true) or 0) - 1)
-    places[i], previous = shard.shared and columns == previous and places[i - 1] or i, columns
+    place, previous = rules.shared and columns == previous and place or i, columns
+    local is_short = rules.worst_to_go_up and number_at(rung, #prefix + 1) > rules.worst_to_go_up
+    places[i] = string.format(is_short and '%d!' or '%d', place)
   end
   prefetch('HMGET', key('seats'), cache_of('seats'), players)
   closed = closed + #players
@@ -79,7 +94,7 @@ local function give_places(period, players, places)
     local from, to = string.find(text or '', open, 1, true)
     if from and from == string.find(text, ' ', 1, true) then
       placed[#placed + 1] = player
-      seats[#placed] = sub(text, 1, to - 2) .. string.format('%d', places[i]) .. sub(text, to)
+      seats[#placed] = sub(text, 1, to - 2) .. places[i] .. sub(text, to)
     end
   end
   set_facts('seats', 'Seated', placed, seats)
@@ -87,10 +102,10 @@ end
 
 local function close_cohort(seat)
   give_places(seat.period, cohort_rungs(seat))
-  local tier, number = tier_and_number(seat.cohort)
-  local taken = tonumber(call('HGET', key('seated'), counter(seat.period, tier))) or 0
-  if cohort_number(taken) == number then  -- A latecomer must get a seat in another.
-    add_seats(seat.period, tier, shard.league.size - taken % shard.league.size)
+  local rules = rules_at(seat.start)
+  local taken = tonumber(call('HGET', key('seated'), seat.period .. ' ' .. seat.tier)) or 0
+  if rules.size and cohort_number(rules, taken) == seat.number then  -- A latecomer must get a seat in another.
+    add_seats(seat.period, seat.tier, rules.size - taken % rules.size)
   end
 end
 
@@ -109,15 +124,27 @@ local function is_closed(player, seat)
   return false
 end
 
-local function next_tier(player, seat)
+local function tier_after(player, seat)
   if seat.place == OPEN and has_entry(player, seat) then
     close_cohort(seat)
     seat = seat_of(player)
   end
-  local league, tier = shard.league, tier_and_number(seat.cohort)
-  if seat.place < 1 then return tier end
-  if seat.place <= league.promote then return math.min(tier + 1, #league.tiers) end
-  return seat.place > league.size - league.relegate and math.max(tier - 1, 1) or tier
+  local rules = rules_at(seat.start)
+  local position = seat.place > OPEN and position_of(rules, seat.tier)
+  if not position then return seat.tier end
+  if seat.place <= rules.promote[position] then return not seat.is_short and rules.tiers[position + 1] or seat.tier end
+  return seat.place > rules.size - rules.relegate[position] and rules.tiers[position - 1] or seat.tier
+end
+
+-- A tier that a host has set goes before the one that the last seat leads to, and is used once.
+local function next_tier(player, last, start)
+  local earned = last and tier_after(player, last)
+  local since, given = string.match(fact_of('tiers', player) or '', '^(%d+) (.*)$')
+  if since and tonumber(since) <= math.max(start, 0) then
+    set_fact('tiers', 'Placed', player, false)
+    return tier_at(start, given, tonumber(since))
+  end
+  return earned and tier_at(start, earned, last.start) or rules_at(start).tiers[1]
 end
 
 -- The prefix of the player's cohort, if they have a seat in this LeaguePeriod that has no place yet.
@@ -139,10 +166,9 @@ function take_seat(player, league_period, grouped)
   if prefix then return (stored(grouped, prefix .. player) or not is_closed(player, seat_of(player))) and prefix end
   local period, start, last = league_period[1], league_period[2], seat_of(player)
   if last and last.start >= start then return false end
-  local tier = last and next_tier(player, last) or 1
-  local number = cohort_number(add_seats(period, tier, 1) - 1)
-  local cohort = 'league/' .. shard.league.tiers[tier] .. string.format('/%d', number)
-  set_seat(player, {start = start, period = period, place = OPEN, cohort = cohort})
+  local tier = next_tier(player, last, start)
+  local cohort = 'league/' .. tier .. string.format('/%d', cohort_number(rules_at(start), add_seats(period, tier, 1) - 1))
+  set_fact('seats', 'Seated', player, string.format('%d %s %d ', start, period, OPEN) .. cohort)
   return cohort .. '\0'
 end
 
@@ -180,13 +206,13 @@ end
 
 function commands.Unseat(c)
   if fact_of('seats', c.player) then set_fact('seats', 'Seated', c.player, false) end
+  if fact_of('tiers', c.player) then set_fact('tiers', 'Placed', c.player, false) end
 end
 
 function commands.GiveSeat(c)
   set_fact('seats', 'Seated', c.player, c.seat)
 end
 
-function commands.GiveFirstSeat(c)
-  if not fact_of('seats', c.player) then commands.GiveSeat(c) end
-  return 'applied'
+function commands.SetTier(c)
+  set_fact('tiers', 'Placed', c.player, c.placement ~= '' and c.placement)
 end

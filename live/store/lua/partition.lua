@@ -72,6 +72,7 @@ function adopt(head, prefix, revision)
   local position = tonumber(call('HGET', prefix .. 'state', 'position')) or 0
   position = publish(head, prefix, position, revision, 0, '\144')
   call('HSET', prefix .. 'state', 'revision', revision, 'position', position, 'logged', head.next)
+  call('HDEL', prefix .. 'state', 'unkept')
 end
 
 -- How many rungs with this prefix sort before `key`.

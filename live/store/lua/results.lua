@@ -44,7 +44,7 @@ local function in_cohort(player, league_period)
   local prefix, grouped = open_seat(player, league_period), ladder_named(league_period[1] .. '+')
   local result = prefix and stored(grouped, prefix .. player)
   if not result then return false end
-  return {sub(prefix, 1, -2), ahead_on_shard(grouped, prefix, rung_of(shard.width, '', player, result), false)}
+  return {sub(prefix, 1, -2), ahead_on_shard(grouped, prefix, rung_of(shard.width, '', player, result), false), result}
 end
 
 -- Call once the shard's ladders are written. Unless `several` were changed, each rung is the player's latest.

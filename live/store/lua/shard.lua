@@ -3,7 +3,7 @@
 --
 -- Takes from partition: call rung_of
 -- Takes from bands: banded_result open_band take_survey write_band
--- Offers: add_attempts attempts_of change close_shard commands count_unnamed emit has head is_locked key
+-- Offers: change close_shard commands count_unnamed emit has head is_locked key
 -- Offers: ladder_named memory name_of NONE now open_shard outdate_bests prefetch prefetch_names
 -- Offers: prefetch_results rename runs set_name set_pinned shard show_in_public size_of start_run stored
 -- Offers: write_all_back write_back
@@ -26,8 +26,9 @@ local function empty(t)
 end
 
 -- A plain shard has no bans, locks or lasting groups, so no command has to look for them.
-function open_shard(rules, prefix, bests_version, is_plain)
+function open_shard(rules, prefix, bests_version, is_plain, unkept)
   shard = rules
+  shard.unkept = unkept
   shard.prefix, shard.bests_version, shard.heard = prefix, bests_version, 0
   shard.attempts, shard.sent = 0, ''  -- How many unlogged attempts there have been, and how the last came.
   shard.guarded = not is_plain and call('EXISTS', prefix .. 'bans', prefix .. 'locks', prefix .. 'jobs') > 0
@@ -222,17 +223,6 @@ function set_pinned(player, pinned)
   if (pinned and call('HSET', key('pinned'), player, 1) or call('HDEL', key('pinned'), player)) == 1 then
     emit('Pinned', player, pinned)
   end
-end
-
-function add_attempts(player, count)
-  local attempts = call('HINCRBY', key('attempts'), player, count)
-  if attempts == 0 then call('HDEL', key('attempts'), player) end
-  emit('Attempted', false, player, attempts)
-  if shard.mirrors then emit('Attempted', true, player, attempts) end
-end
-
-function attempts_of(player)
-  return tonumber(call('HGET', key('attempts'), player)) or 0
 end
 
 -- A lock whose holder has not used it in time gives way to the next writer. That of a recorded job never does.

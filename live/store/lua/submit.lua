@@ -2,9 +2,10 @@
 --
 -- Takes from partition: call
 -- Takes from fold: folds number_at
--- Takes from shard: NONE add_attempts attempts_of change count_unnamed emit has head is_locked key
+-- Takes from shard: NONE change count_unnamed emit has head is_locked key
 -- Takes from shard: ladder_named memory name_of now outdate_bests prefetch prefetch_names prefetch_results rename
 -- Takes from shard: set_pinned shard size_of stored
+-- Takes from allowance: add_attempts has_no_attempts_left
 -- Takes from facts: cache_of
 -- Takes from groups: EACH_PREFIX lasting_groups
 -- Takes from leagues: has_closed_enough needs_archive prefetch_seats take_seat
@@ -114,6 +115,15 @@ local function describe(periods, n, player, score, at, extras)
   emit('Described', player, shard.attempts, shard.sent, at, score, extras.subscores or NONE, groups, extras.meta or '')
 end
 
+-- The record is told, once, that these periods have had a score of which it gets nothing.
+local function note_unkept(manner)
+  manner.joined = manner.joined or table.concat(manner.periods, ' ')
+  if shard.unkept == manner.joined then return end
+  shard.unkept = manner.joined
+  call('HSET', key('state'), 'unkept', manner.joined)
+  emit('Unkept', manner.periods)
+end
+
 -- Once a player's score is to be sent again, their later ones must not get ahead of it.
 local function refusal_of(manner, player, id, extras)
   if memory.turned_back and memory.turned_back[player] or shard.guarded and is_locked(player) then return 'again' end
@@ -154,7 +164,7 @@ local function admits_guest(t, player)
 end
 
 local function submit(manner, n, player, score, at, name, id, extras)
-  if shard.max_attempts and attempts_of(player) >= shard.max_attempts then return 'no_attempts_left' end
+  if manner.attempts_in and has_no_attempts_left(player, manner.attempts_in) then return 'no_attempts_left' end
   if manner.guest and not admits_guest(ladders[1], player) then return 'too_many_guests' end
   local is_unclosed = manner.league_period and needs_archive(player, manner.league_period)
   -- Limits come first, or an overflow would tell a frozen total to someone who may not send such an amount.
@@ -165,7 +175,7 @@ local function submit(manner, n, player, score, at, name, id, extras)
   if not fold_each(n, folds[shard.keep], player, at, score, extras, horizon) then
     if not manner.discreet then return 'score_overflow' end
     hold(player, id, extras, 'overflow')
-    if shard.max_attempts then add_attempts(player, 1) end
+    if manner.attempts_in then add_attempts(player, manner.attempts_in, 1) end
     return 'applied'
   end
   if is_unclosed then return turn_back(player) end
@@ -176,12 +186,12 @@ local function submit(manner, n, player, score, at, name, id, extras)
   if traces then
     emit('Noted', player, extras.line, traces, false)
   elseif status == 'unchanged' then
-    if shard.max_attempts then describe(periods, n, player, score, at, extras) end
+    if shard.max_attempts then describe(periods, n, player, score, at, extras) else note_unkept(manner) end
   elseif (n > periods or shard.keep == 'sum') and needs_describing(periods, n, at) then
     describe(periods, n, player, score, at, extras)
   end
   if name or extras.default_name then take_name(manner, player, name, extras) end
-  if shard.max_attempts then add_attempts(player, 1) end
+  if manner.attempts_in then add_attempts(player, manner.attempts_in, 1) end
   if extras.approves then
     call('HDEL', key('held'), extras.approves)
     emit('Decided', extras.approves)
@@ -239,6 +249,7 @@ function take_scores(manner, rows, number)
     local version = cmsgpack.pack(head.term, shard.bests_version)
     if manner.assumed and manner.assumed ~= version then return tell(number + 1, 'outdated') end
     tell(number + 1, 'version', version)
+    if manner.thinned then note_unkept(manner) end
   end
   local periods, prefix, take = manner.periods, manner.group and manner.group .. '\0' or '', manner.sets and set or submit
   local named = aim_at(0, periods, prefix)

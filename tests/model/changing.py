@@ -1,0 +1,78 @@
+"""The changes of mind that a studio or a host has while a game runs."""
+
+from datetime import timedelta
+
+from tests.model.scoring import outcome
+from tests.reference import changing
+from tests.reference.league import Placement
+from tests.reference.scored import Line
+
+
+class Changing:
+    def __init__(self, table, settings):
+        self.table, self.dice, self.world, self.settings = table, table.dice, table.world, settings
+        self.on_a_round = {
+            self.change_scoring: 7,
+            self.change_league: 3,
+            self.set_tier: 3,
+            self.move_closing: 2.5,
+        }
+
+    async def _put(self, model, change):
+        return (await outcome(self.table.board(model).update(**change)))[1]
+
+    def _feeds_another(self, model):
+        return any(other.matching([model]) for other in self.world.derived)
+
+    def _is_summed(self, model):
+        """Whether a derived board adds up its scores, and so needs it to keep its order."""
+        return any(
+            other.matching([model]) and not other.rules["from"].get("points") for other in self.world.derived
+        )
+
+    async def change_scoring(self, model):
+        """An empty board would start afresh instead."""
+        rules = model.rules
+        changes = [{"keep": keep} for keep in ("best", "latest", "sum") if keep != rules["keep"]]
+        changes += [{"ties": "earliest" if model.shared else "shared"}]
+        changes += (
+            [] if self._is_summed(model) else [{"order": {"asc": "desc", "desc": "asc"}[rules["order"]]}] * 3
+        )
+        changes += [{"decimals": 2}] if rules["decimals"] < 2 else []
+        if not changing.holds_scores(model) or self._feeds_another(model):
+            return False
+        change = self.dice.choice(changes)
+        assert await self._put(model, change) == changing.change_scoring(model, change)
+
+    async def change_league(self, model):
+        if model.rules["windows"] == ["all"] or not changing.holds_scores(model):
+            return False
+        rules = None if model.rules.get("league") and self.dice.chance(0.15) else self.settings.league()
+        assert await self._put(model, {"league": rules}) is None
+        changing.change_league(model, rules, self.table.now)
+
+    async def set_tier(self, model):
+        player = self.dice.choice(self.table.players)
+        since, rules = model.league.next_seat(player, self.table.now) if model.league else (None, None)
+        if not rules:
+            return False
+        tier = self.dice.pick(None, *rules["tiers"], *rules["tiers"])
+        answer = await self.table.board(model).put("league", {"player": player, "tier": tier})
+        assert answer.get("next_tier") == tier
+        model.league.placements.pop(player, None)
+        model.league.placements |= {player: Placement(since, tier)} if tier else {}
+        model.log.append(Line("tier", player))
+
+    async def move_closing(self, model):
+        """A board that has closed is mostly opened again, so that the game goes on."""
+        if self._feeds_another(model):
+            return False
+        hour = self.table.now.replace(minute=0, second=0, microsecond=0)
+        hours = self.dice.pick(*((None, 30, 400, -1) if model.calendar.closes < hour else (-30, -2, 0, 1, 8)))
+        closes_at = None if hours is None else (hour + timedelta(hours=hours)).isoformat()
+        if closes_at == model.rules.get("closes_at") or (
+            closes_at and closes_at <= model.rules.get("opens_at", "")
+        ):
+            return False
+        assert await self._put(model, {"closes_at": closes_at}) is None
+        changing.move_closing(model, closes_at, self.table.now)

@@ -1,0 +1,110 @@
+"""Changing the rules of a board that holds scores. A change that is refused gives the code."""
+
+from datetime import datetime, timedelta
+
+from tests.reference.board import Change
+from tests.reference.hosting import is_cohort
+from tests.reference.league import League
+from tests.reference.periods import DOOM
+from tests.reference.results import Scoring
+
+
+def holds_scores(board):
+    return bool(board.public or board.held or board.banned or any(board.true.rankings.values()))
+
+
+def change_league(board, rules, now):
+    board.league = board.league or League(board, None)
+    board.league.change(rules, now)
+    board.rules["league"] = rules
+
+
+def move_closing(board, closes_at, now):
+    calendar, was = board.calendar, board.calendar.closes
+    begun = max(calendar.latest(window, now).start for window in board.rules["windows"])
+    board.rules["closes_at"] = closes_at
+    calendar.closes = (
+        max(datetime.fromisoformat(closes_at), begun + timedelta(microseconds=1)) if closes_at else DOOM
+    )
+    for window, until in board.final_until.items():
+        if until == was != calendar.closes:
+            board.final_until[window] = calendar.at(window, was).start
+    _rescore(board, board.rules)
+
+
+def change_scoring(board, change):
+    """Of `order`, `keep`, `ties` or `decimals`."""
+    rules = board.rules | change
+    if "decimals" not in change and all(
+        until >= board.calendar.closes for until in board.final_until.values()
+    ):
+        return "conflict"
+    cannot_refold = board.public or not all(map(board.is_final, board.unkept)) or _has_corrected_total(board)
+    if cannot_refold and _is_refolded(board.scoring, Scoring(rules)):
+        return "conflict"
+    _rescore(board, rules)
+    return None
+
+
+def _is_refolded(old, new):
+    return old.keep != new.keep or (old.order != new.order and new.keep == "best")
+
+
+def _has_corrected_total(board):
+    return board.scoring.keep == "sum" and any(
+        attempt.kind == "correction"
+        for ledger in board.ledgers.values()
+        for where in ledger.rankings()
+        if not board.is_final(where.period)
+        for attempt in ledger.counted(where)
+    )
+
+
+def _rescore(board, rules):
+    """The periods that are not final take these rules."""
+    periods = {
+        where.period for copy in board.copies for where in copy.rankings if not board.is_final(where.period)
+    }
+    new = Scoring(rules)
+    refolded = {period for period in periods if _is_refolded(board.scoring_in(period), new)}
+    board.past_scorings = [
+        (scoring, {window: min(until, board.final_until[window]) for window, until in final_until.items()})
+        for scoring, final_until in [*board.past_scorings, (board.scoring, board.final_until)]
+    ]
+    board.rules, board.scoring, board.shared = rules, new, new.shared
+    for copy in board.copies:
+        _adopt(new, copy, periods)
+    for index, held in enumerate(board.held):
+        board.held[index] = held._replace(score=held.score._replace(result=new.adopted(held.score.result)))
+    for player, ledger in board.ledgers.items():
+        for attempt in ledger.listed:
+            attempt.result = new.adopted(attempt.result)
+        _refold(board, player, refolded)
+
+
+def _adopt(scoring, copy, periods):
+    for where, results in copy.rankings.items():
+        if where.period in periods:
+            results.update({player: scoring.adopted(result) for player, result in results.items()})
+    for (where, player), result in copy.put_aside.items():
+        if where.period in periods:
+            copy.put_aside[where, player] = scoring.adopted(result)
+
+
+def _refold(board, player, periods):
+    ledger = board.ledgers[player]
+    if attempts := [
+        each for each in ledger.listed if any(where.period in periods for where in each.rankings)
+    ]:
+        ledger.just_edited = []
+        board.note_edits(player, attempts)
+    own = board.true.of(player)
+    changes = {
+        where: ledger.fold(where)[0] for where in own if where.period in periods and not is_cohort(where)
+    }
+    for where, new in board.with_cohorts(player, changes).items():
+        if where in own:
+            board.true.rankings[where][player] = new
+            if board.rules["history"] and not new.is_like(own[where]):
+                earlier = board.true.history.get((where, player), ())
+                board.true.history[where, player] = (*earlier, Change(own[where], new))
