@@ -155,6 +155,7 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
     await board.post("players", [{"player": ada, "name": "Ada Lovelace"}])
     await board.submit(alias := unique("alias"), 1)
     await staged.post("/v1/players/merge", {"from": alias, "into": ada})
+    await board.submit(ada, 10)  # The alias's score may have swept away the count of her last minute.
     await board.post("corrections", {"player": ada, "score": 20})
     await board.put("league", {"player": ada, "tier": "low"})
     await eventually(fed[0].scores, [(ada, 5), ("bob", 3)])

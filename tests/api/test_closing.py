@@ -1,0 +1,105 @@
+"""A timed event, which `closes_at` ends, and a daily challenge, in which `max_attempts` starts again."""
+
+from datetime import timedelta
+
+import pytest
+
+from tests.api.caller import eventually, refused
+from tests.api.test_events import all_so_far, told
+from tests.faults.probes import verify
+
+
+def later(stage, **delta):
+    return (stage.clock.time + timedelta(**delta)).isoformat()
+
+
+@pytest.fixture
+async def event(staged, stage):
+    """It has closed a minute ago, and is within its grace."""
+    board = await staged.create(windows=["all", "daily"], closes_at=later(stage, hours=1))
+    await board.fill({"ada": 5, "bo": 3})
+    stage.clock.advance(minutes=61)
+    return board
+
+
+async def finals(board):
+    events = await all_so_far(board)
+    await board.post("thaw")
+    return [(e["type"], e["data"]["period"], e["data"].get("cause")) for e in events if "period" in e["data"]]
+
+
+async def test_closing_ends_every_period_once_and_a_backdated_score_cannot_win(event, stage):
+    day, before_closing = stage.clock.today, later(stage, minutes=-2)
+    assert (await event.periods("all"))["all"]["state"] == "closing"
+    await event.submit("bo", 6, at=before_closing)
+    with refused(409, "event_closed"):
+        await event.submit("ada", 7)
+    stage.clock.advance(minutes=5)
+    first, _ = await told(event, 2)
+    assert [(entry["player"], entry["score"]) for entry in first["data"]["top"]] == [("bo", 6), ("ada", 5)]
+    with refused(409, "period_final"):
+        await event.submit("ada", 7, at=before_closing)
+    stage.clock.advance(days=3)
+    assert [*await event.periods("daily")][0] == (await event.get("top", window="daily"))["period"] == day
+    assert await finals(event) == [("period.final", "all", None), ("period.final", day, None)]
+    with refused(422, "invalid", "after closes_at"):
+        await event.post("corrections", {"player": "ada", "score": 9}, period=stage.clock.today)
+
+
+async def test_a_host_amends_an_event_that_has_closed(event, stage):
+    stage.clock.advance(minutes=5)
+    await event.reaches("final", "all", "all")
+    with refused(409, "period_final"):
+        await event.post("corrections", {"player": "ada", "score": 1})
+    await event.post("corrections", {"player": "ada", "score": 1}, period="all")
+    assert await event.scores() == [("bo", 3), ("ada", 1)]
+    assert (await finals(event))[-1] == ("period.revised", "all", "correct")
+
+
+@pytest.mark.parametrize("days", [0, 30], ids=["in Redis", "archived"])
+async def test_moving_the_closing_later_opens_an_event_again(event, stage, days):
+    stage.clock.advance(days=days, minutes=5)
+    await event.reaches("final", "all", "all")
+    if days:
+        await eventually(lambda: stage.redis.call("KEYS", "*:all:order"), [])
+    with refused(409, "conflict", "order", "closes_at"):
+        await event.update(order="asc")
+    await event.update(closes_at=later(stage, hours=1), order="asc")
+    assert (await event.submit("cy", 4))["rank"] == 2
+    stage.clock.advance(hours=2)
+    await event.reaches("final", "all", "all")
+    assert [each for each in await finals(event) if each[1] == "all"] == [
+        ("period.final", "all", None),
+        ("period.revised", "all", "reopened"),
+    ]
+    await verify(stage)
+
+
+async def test_a_view_keeps_the_last_standings_after_closing(staged, stage):
+    board = await staged.create(windows=["daily"], closes_at=later(stage, hours=1))
+    await board.submit("ada", 5)
+    stage.clock.advance(days=2)
+    async with board.watch() as view:
+        assert [row["player"] for row in view.rows] == ["ada"]
+
+
+async def test_a_daily_challenge_can_be_played_each_day_and_withdrawing_gives_an_attempt_back(staged, stage):
+    board = await staged.create(windows=["daily", "all"], max_attempts=1)
+
+    async def used():
+        return [player["attempts"] for player in (await board.get("players"))["players"]]
+
+    await board.submit("ada", 5)
+    with refused(409, "no_attempts_left"):
+        await board.submit("ada", 6)
+    stage.clock.move_to(stage.clock.midnight + timedelta(minutes=1))
+    assert await used() == [0]
+    with refused(409, "no_attempts_left"):
+        await board.submit("ada", 6, at=later(stage, minutes=-2))
+    await board.submit("ada", 3)
+    with refused(409, "no_attempts_left"):
+        await board.submit("ada", 4)
+    await board.post("corrections", {"player": "ada", "withdraw": True})
+    assert await used() == [0]
+    await board.submit("ada", 4)
+    assert (await used(), await board.scores()) == ([1], [("ada", 4)])
