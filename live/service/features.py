@@ -45,6 +45,10 @@ class Feature:
     async def check_family(self, backend: "Backend", caller: Caller, family: str, rules: Rules) -> None:
         """Raises if a family must not have these rules."""
 
+    async def fed_by(self, backend: "Backend", sources: Sequence[Board]) -> list[Board]:
+        """The boards that are made from these, directly or through others."""
+        return []
+
     async def catch_up(self, revision: Revision) -> None:
         """Before a freeze or a reveal: wait until the board shows all that it is owed."""
 

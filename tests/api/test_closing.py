@@ -40,7 +40,7 @@ async def test_closing_ends_every_period_once_and_a_backdated_score_cannot_win(e
     with refused(409, "period_final"):
         await event.submit("ada", 7, at=before_closing)
     stage.clock.advance(days=3)
-    assert [*await event.periods("daily")][0] == (await event.get("top", window="daily"))["period"] == day
+    assert max(await event.periods("daily")) == (await event.get("top", window="daily"))["period"] == day
     assert await finals(event) == [("period.final", "all", None), ("period.final", day, None)]
     with refused(422, "invalid", "after closes_at"):
         await event.post("corrections", {"player": "ada", "score": 9}, period=stage.clock.today)
