@@ -7,12 +7,14 @@ _WAYS = {
     "decimal_mark": ["point", "comma"],
     "dates": ["day-first", "month-first"],
     "clock": ["h:mm", "m:ss"],
+    "percent": ["as-shown", "fraction"],
 }
 """By option. The first way is assumed until the file or the user says otherwise."""
 _DOUBTS = {
     "decimal_mark": "whose mark could set off decimals or thousands. Which marks decimals?",
     "dates": "where the day or the month could come first. Which does?",
     "clock": "but a spreadsheet also makes that of minutes and seconds. Which was typed?",
+    "percent": "a percentage. Is the score the number that is shown, or that fraction of 1?",
 }
 
 

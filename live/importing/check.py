@@ -1,21 +1,23 @@
 """Reads a whole file into the spool, and finds everything that stands in the way of importing it."""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO
 
 from live import codec
 from live.errors import Invalid, Refusal, quoted
-from live.importing import places, roster
+from live.importing import places, repeats, roster, stacks
 from live.importing.choices import Choices, Question, Some, Unanswered, count
 from live.importing.headings import Columns
-from live.importing.results import Destination, Results, place_in
-from live.importing.sources import ABSENT, Table, read_table
+from live.importing.judging import Judge
+from live.importing.results import Destination, Results
+from live.importing.sources import read_table
 from live.importing.spool import Spool, Spooled
+from live.importing.tables import ABSENT, Table
 
-_SUMMARIES = ("total", "totals", "grand total", "sum", "average")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "average", "par")
+_ROWS_SHOWN = 3
 
 
 class Check:
@@ -33,6 +35,9 @@ class Check:
         self.questions: list[Question] = []
         self.notes: list[str] = []
         self.labels: list[str] = []
+        self.header_line: int | None = None
+        self.cells: list[list[str]] = []
+        """Of the first rows, so that the user can tell the columns apart."""
         self.fields: dict[str, str | None] = {}
         self.unranked: dict[str, int] = {}
         self.teams: dict[str, str] = {}
@@ -41,42 +46,60 @@ class Check:
     def results(self, file: BinaryIO, saved: int | None) -> None:
         """`saved` is when the file was written, in microseconds, if that is known."""
         with self._asking():
-            columns = Columns(self._to.rules, self._chosen)
-            table = self._match(read_table(file, self._choices, columns.is_header), columns)
-            results = Results(table, columns, self._to, self._choices, saved)
-
-            def read(line: int, cells: list[Any]) -> Spooled | None:
-                place = place_in(cell) if (cell := cells[columns.index["place"]]) else None
-                if not (result := results.read(line, cells, place)):
-                    return None
-                name = result.name or result.player
-                return Spooled(line, result.player, name, place, codec.to_json(result))
-
-            self.spool.fill(self._rows(table, read))
-            conventions = results.mark, results.order, results.clock
-            misread = [convention.settle() for convention in conventions]
+            rules, choices = self._to.rules, self._choices
+            columns = Columns(rules, self._chosen, by_places=choices.rank_by == "places")
+            table = stacks.chosen(
+                read_table(file, choices, columns.is_header), choices.table, columns.is_header
+            )
+            results = Results(self._match(table, columns), columns, self._to, choices, saved)
+            judge = self._spool_results(results)
+            misread = [convention.settle() for convention in results.conventions]
             if any(misread):  # A later row has shown how the earlier ones were meant.
-                results.unranked, results.strangers = Counter(), Some()
-                self.spool.fill(self._rows(table, read))
-            self.unranked = results.unranked
-            if results.dates.used_zone and not self._choices.timezone:
+                judge = self._spool_results(results)
+            self.unranked = judge.unranked
+            if results.dates.used_zone and not choices.timezone:
                 self.notes.append(f"Read times with no offset as {results.zone}.")
-            if table.kind != "json" and not columns.is_export:
-                self._refuse_summary()
-            self.questions = columns.questions + [asked for each in conventions for asked in each.questions()]
-            self._report_strangers(results)
+            if choices.rank_by == "places":
+                how = (
+                    "is its score" if rules.order == "asc" else "gives a point more than the next, down to 1"
+                )
+                self.notes.append(f"Ranked by the file's places: each {how}.")
+            self.questions = columns.questions + judge.questions()
+            self.questions += [asked for each in results.conventions for asked in each.questions()]
+            if not results.is_verbatim:
+                self._settle_summaries()
+            self._ask_about_bibs(results)
             self._settle_repeats(columns)
-            by_place = self.spool.select("WHERE place ORDER BY place")
-            self.questions = self.questions or places.disagreement(self._to.rules, by_place, results)
+            if not (self.questions or choices.rank_by):
+                by_place = self.spool.select("WHERE place ORDER BY section, place")
+                self.questions = places.disagreement(rules, by_place, results)
+
+    def _spool_results(self, results: Results) -> Judge:
+        judge = Judge(results, self._to.rules, self._choices)
+
+        def read(line: int, cells: list[Any]) -> Spooled | None:
+            try:
+                row = None if judge.is_empty(cells) else judge.read(line, cells)
+            except Invalid:
+                with suppress(Invalid):
+                    self.spool.mention(results.player(cells), is_unranked=False)
+                raise
+            if not row and results.names_somebody(cells):
+                self.spool.mention(results.player(cells), is_unranked=True)
+            return row
+
+        self.spool.fill(self._rows(results.table, read))
+        return judge
 
     def roster(self, file: BinaryIO) -> None:
         with self._asking():
             columns = Columns(None, self._chosen)
             is_header = Columns(None, {}).is_header
             table = read_table(file, self._choices, is_header)
-            if table.kind != "json" and not is_header(table.headings):
+            has_header = table.header_line and (not table.is_guess or is_header(table.headings))
+            if table.kind != "json" and not has_header:
                 table = roster.with_names(table, self._choices.commas)
-            newcomers = roster.Newcomers(self._match(table, columns), columns, self._to.roster())
+            newcomers = roster.Newcomers(self._match(table, columns), columns, self._to)
             numbers = itertools.count()  # One line may list several players.
 
             def read(line: int, cells: list[Any]) -> Spooled | None:
@@ -105,16 +128,16 @@ class Check:
 
     def _match(self, table: Table, columns: Columns) -> Table:
         columns.match(table)
-        self.labels = table.labels
+        self.labels, self.header_line = table.labels, None if table.kind == "json" else table.header_line
+        self.cells = [[str(cell)[:80] for cell in cells[:-1]] for cells in table.sample[:_ROWS_SHOWN]]
         self.fields = {field: None if n == ABSENT else table.labels[n] for field, n in columns.index.items()}
-        if titles := table.titles():
+        if not table.sections and (titles := table.titles()):
             self.notes.append(f"Skipped {count(titles, 'line')} above the header.")
         if columns.questions:
             raise Unanswered(*columns.questions)
-        ignored = Some()
-        for n in columns.unused():
-            ignored.add(quoted(table.labels[n]))
-        self._note("Ignored {}.", ignored)
+        self._note("Ignored {}.", Some(quoted(table.labels[n]) for n in columns.unused()))
+        if table.beside - {*columns.index.values()}:
+            self.notes.append("Left out the cells beside the table.")
         return table
 
     def _note(self, sentence: str, some: Some) -> None:
@@ -136,19 +159,26 @@ class Check:
             except Invalid as error:
                 self.bad.add(f"line {line}: {error}")
 
-    def _refuse_summary(self) -> None:
-        """A spreadsheet's last rows are often not players at all."""
-        from_the_end = [*self.spool.select("ORDER BY line DESC LIMIT 10")]
-        for last in from_the_end[:-1]:  # A summary has at least one row above it.
-            if last.player.casefold().rstrip(":") not in _SUMMARIES:
-                return
-            advice = "delete the row, or if a player, move it up"
-            self.bad.add(f"line {last.line}: {quoted(last.player)} looks like a summary: {advice}")
-            self.spool.drop([last])
+    def _settle_summaries(self) -> None:
+        """A spreadsheet's first and last rows are often not players at all. One with a place is."""
+        if len(self.spool) < 2 or self._choices.summaries == "players":
+            return
 
-    def _report_strangers(self, results: Results) -> None:
+        def is_summary(row: Spooled) -> bool:
+            return not row.place and row.player.casefold().rstrip(":") in _SUMMARIES
+
+        ends = ([*self.spool.select(f"ORDER BY line {way} LIMIT 10")] for way in ("ASC", "DESC"))
+        found = sorted({row for end in ends for row in itertools.takewhile(is_summary, end)})
+        self.spool.drop(found)
+        if self._choices.summaries or self._choices.skip_bad:
+            self._note("Left out {}.", Some(quoted(row.name) for row in found))
+        elif found:
+            lines = [f"line {row.line}: {quoted(row.name)} looks like a summary" for row in found]
+            message = "\n".join([*lines, "Leave such rows out, or are they players?"])
+            self.questions.append(Question(message, "summaries", ["leave-out", "players"]))
+
+    def _ask_about_bibs(self, results: Results) -> None:
         """A name that the roster lacks may be that of a player whom a host has renamed since."""
-        self._note("Not on the roster, so taken for new players: {}.", results.strangers)
         if clash := results.bib_clash:
             bibs = self.fields["bib"] or ""
             self.questions.append(
@@ -157,23 +187,12 @@ class Check:
             self.questions.append(Question("Or do the names?", "columns", [""], "bib"))
 
     def _settle_repeats(self, columns: Columns) -> None:
-        keys: dict[str, Callable[[Spooled], Any]] = {
-            "best": lambda row: places.standing(self._to.rules, row),
-            "first": lambda row: row.line,
-            "last": lambda row: -row.line,
-        }
         if which := self._choices.duplicates:
-            others = (row for rows in self.spool.repeated() for row in sorted(rows, key=keys[which])[1:])
-            if dropped := self.spool.drop(others):
-                self.notes.append(f"Kept each player's {which} row and left out {count(dropped, 'other')}.")
-            return
-        repeats = Some()
-        for rows in self.spool.repeated():
-            first, second = itertools.islice(rows, 2)
-            repeats.add(f"line {second.line}: player {quoted(first.name)} is also on line {first.line}")
-        if repeats.total:
-            message = "\n".join([*repeats.lines(), "If that is one player, which row counts?"])
-            self.questions.append(Question(message, "duplicates", [*keys]))
+            if others := repeats.settle(self.spool, self._to.rules, which):
+                done = "Added up each player's rows" if which == "sum" else f"Kept each player's {which} row"
+                self.notes.append(f"{done}, which leaves {count(others, 'row')} fewer.")
+        elif question := repeats.question(self.spool):
+            self.questions.append(question)
             if (bibs := self.fields["bib"]) and columns.index["player"] == ABSENT:
                 self.questions.append(
                     Question("Or do bibs tell namesakes apart?", "columns", [bibs], "player")

@@ -1,8 +1,9 @@
 """What the user has said about a file, and the questions that ask for more."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 Mark = Literal["point", "comma"]
 
@@ -11,13 +12,22 @@ class Choices(Struct, frozen=True, kw_only=True):
     format: Literal["csv", "jsonl"] | None = None
     encoding: str = "utf-8-sig"
     sheet: str | None = None
+    hidden: Literal["include", "leave-out"] | None = None
+    table: str | None = None
     header: str | None = None
+    header_line: Annotated[int, Meta(ge=0)] | None = None
+    """With 0, the file has no header."""
+    rank_by: Literal["places", "score"] | None = None
+    codes: Literal["ranked", "unranked"] | None = None
+    summaries: Literal["leave-out", "players"] | None = None
+    percent: Literal["as-shown", "fraction"] | None = None
     decimal_mark: Mark | None = None
     dates: Literal["day-first", "month-first"] | None = None
     clock: Literal["h:mm", "m:ss"] | None = None
     timezone: str | None = None
-    duplicates: Literal["best", "first", "last"] | None = None
+    duplicates: Literal["best", "first", "last", "sum"] | None = None
     commas: Literal["in-names", "between-players", "between-columns"] | None = None
+    skip_bad: bool = False
 
 
 class Question(Struct):
@@ -37,9 +47,11 @@ class Unanswered(Exception):
 class Some:
     """Texts, such as what is wrong with rows, that may be too many to show. Counts all, and keeps 20."""
 
-    def __init__(self) -> None:
+    def __init__(self, texts: Iterable[str] = ()) -> None:
         self.total = 0
         self._kept: list[str] = []
+        for text in texts:
+            self.add(text)
 
     def add(self, text: str) -> None:
         self.total += 1

@@ -7,8 +7,9 @@ from decimal import Decimal
 from functools import lru_cache
 
 from live.errors import Invalid, quoted
+from live.importing.cells import is_blank, is_number, plain_place
 from live.importing.choices import Question
-from live.importing.sources import ABSENT, Table
+from live.importing.tables import ABSENT, Table
 from live.spreadsheet import unguard
 from live.wire import Rules
 
@@ -51,6 +52,7 @@ _SECONDS = {
 _BRACKETS = re.compile(r"(?<=.)[(\[](?:in )?(.{0,40})[)\]]")
 _PLAIN_TIME = re.compile(r"|(h+:)?(m+:)?s+([.,:][hms0]+)?|net|chip|gun")  # Not mm.ss, where 18.02 is 18:02.
 _NO_MULTIPLIER = re.compile(r"(?!k$|thousand|million|[x×] ?10|'?000).*")
+_A_DURATION = re.compile(r"\+?\d+(:[0-5]\d){1,2}([.,]\d+)?")
 _A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d{2}|[a-z]{3}.{1,12}\d{4}", re.IGNORECASE)
 
 
@@ -65,14 +67,22 @@ def _parts(heading: str) -> tuple[str, str]:
     return "".join(words[:-1]).removesuffix("in") if unit and words[1:] else "".join(words), unit
 
 
+def _counts(column: list[object]) -> bool:
+    """Whether it goes 1, 2, 3, or with ties 1, 2, 2, 4. Two rows would too often do so by chance."""
+    places = [place for cell in column if (place := plain_place(cell))]
+    steps = zip(range(1, len(places) + 1), places, [0, *places])
+    return len({*places}) > 2 and all(place in (row, above) for row, place, above in steps)
+
+
 class Columns:
     """The fields of a board's results, or of a roster if `rules` is None, and then their columns in a table.
 
     `chosen` has the user's own choices, as a column's label or "" for none. `index` has ABSENT for none.
+    With `by_places`, the table needs places and no scores.
     """
 
-    def __init__(self, rules: Rules | None, chosen: Mapping[str, str]) -> None:
-        self._rules, self._chosen = rules, chosen
+    def __init__(self, rules: Rules | None, chosen: Mapping[str, str], by_places: bool = False) -> None:
+        self._rules, self._chosen, self._by_places = rules, chosen, by_places
         names = [column.name for column in rules.subscores] if rules else []
         self.subscores = [f"subscore {name}" if name in _KNOWN else name for name in names]
         self._known = {field: _parts(name)[0] or name for field, name in zip(self.subscores, names)}
@@ -122,24 +132,63 @@ class Columns:
             fields = ["place", "player", "name", "score", *self.subscores, "at", "meta"]
             self.index |= {field: n for n, field in enumerate(fields)}
             return
-        self.index, self.questions = self._claim(table.headings, table.labels)
+        headings = ["" if n in table.beside else heading for n, heading in enumerate(table.headings)]
+        self.index, self.questions = self._claim(headings, table.labels)
         for field, label in self._chosen.items():
             if label and self.index[field] == ABSENT:
                 self.ask(field, f"No column is headed {quoted(label)}. Which holds the {field}?")
         self._settle_names()
-        if self._rules:
-            self._settle_times()
         if all(self.index[field] == ABSENT for field in _NAMING):
             self.ask("name" if self._chosen.get("name") else "player", "Which column holds the players?")
-        if self._rules and self.index["score"] == ABSENT:
+        if self._rules:
+            self._settle_times()
+            self._settle_places(self._rules)
+            if self._by_places:
+                self._drop_scores()
+            else:
+                self._settle_scores(self._rules)
+
+    def _drop_scores(self) -> None:
+        self.index["score"] = ABSENT
+        self.questions = [question for question in self.questions if question.field != "score"]
+        if self.index["place"] == ABSENT:
+            self.ask("place", "Which column holds the places?")
+
+    def _settle_scores(self, rules: Rules) -> None:
+        index = self.index
+        if index["score"] == ABSENT and rules.format == "time" and "score" not in self._chosen:
+            timed = [n for n in self.unused() if self._mostly(n, _A_DURATION)]
+            index["score"] = timed[0] if len(timed) == 1 else ABSENT
+        if index["score"] == ABSENT:
             self.ask("score", "Which column holds the score?")
-        for field in self.subscores:
-            if (
-                self.index[field] == ABSENT
-                and self.index["subscores"] == ABSENT
-                and field not in self._chosen
-            ):
+            if index["place"] != ABSENT:
+                self.questions.append(Question("Or rank by the file's places?", "rank_by", ["places"]))
+        for field in self.subscores if index["subscores"] == ABSENT else ():
+            if index[field] == ABSENT and field not in self._chosen:
                 self.ask(field, f"Which column holds {quoted(field)}? With none, it is blank for all.", "")
+
+    def _mostly(self, n: int, shape: re.Pattern[str]) -> bool:
+        numbers = [str(row[n]).strip() for row in self._table.sample if is_number(row[n])]
+        return 2 * sum(bool(shape.fullmatch(number)) for number in numbers) > len(numbers)
+
+    def _settle_places(self, rules: Rules) -> None:
+        """A column that counts 1, 2, 3 down the file holds places, whatever its heading seems to say."""
+        index = self.index
+        if index["place"] != ABSENT or "place" in self._chosen:
+            return
+        suspects = self.unused()
+        if self.key("bib") in _KNOWN["bib"].partition("|")[2].split() and "bib" not in self._chosen:
+            suspects.append(index["bib"])
+        if index["score"] != ABSENT and self.key("score") != "score" and rules.order == "desc":
+            suspects.append(index["score"])
+        sample = self._table.sample
+        if (n := next((n for n in suspects if _counts([row[n] for row in sample])), None)) is None:
+            return
+        index["place"] = n
+        if any(not plain_place(row[n]) and is_number(row[index["score"]]) for row in sample):
+            label = self._table.labels[n]
+            message = f"Does {quoted(label)} hold the places? A row that has none there is then not ranked."
+            self.questions.append(Question(message, "columns", [label, ""], "place"))
 
     def _settle_names(self) -> None:
         index, table = self.index, self._table
@@ -184,10 +233,9 @@ class Columns:
             self.questions.append(Question(message, "columns", [*labels, *more], field))
 
     def unused(self) -> list[int]:
-        table, used = self._table, {*self.index.values()}
-        return [
-            n for n in range(len(table.labels)) if n not in used and any(r[n] != "" for r in table.sample)
-        ]
+        table, taken = self._table, {*self.index.values(), *self._table.beside}
+        columns = (n for n in range(len(table.labels)) if n not in taken)
+        return [n for n in columns if not all(is_blank(row[n]) for row in table.sample)]
 
     def key(self, field: str) -> str:
         return _parts(self._heading(self.index[field]))[0]

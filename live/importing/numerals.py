@@ -57,9 +57,10 @@ class Numerals:
         if (value := self._unsigned(signed[signed.lastindex or 0] if signed else spelt, text)) is not None:
             return value.copy_negate() if signed and spelt[0] != "+" else value
         if not spelt:
-            raise Invalid(f"{self._field} is empty")
+            raise Invalid(f"{self._field} is empty", self._field, "empty")
         expected = "a time such as 1:23.456, or seconds" if self._timed else "a number"
-        raise Invalid(f"{self._field} is {quoted(text)}: expected {expected}")
+        reason = "not_a_time" if self._timed else "not_a_number"
+        raise Invalid(f"{self._field} is {quoted(text)}: expected {expected}", self._field, reason)
 
     def _unsigned(self, spelt: str, text: str) -> Decimal | None:
         if ":" in spelt:
@@ -101,7 +102,8 @@ class Numerals:
             return None
         hours, minutes, seconds, mark, fraction = found.groups("")
         if not (self._timed or fraction):
-            raise Invalid(f"{self._field} is {quoted(text)}: expected a number, since its format is not time")
+            message = f"{self._field} is {quoted(text)}: expected a number, since its format is not time"
+            raise Invalid(message, self._field, "not_a_number")
         if mark:
             self._mark.shown.add(_MARKS[mark])
         return Decimal(f"{(int(hours or 0) * 60 + int(minutes or 0)) * 60 + int(seconds or 0)}.{fraction}")

@@ -1,7 +1,6 @@
 """Results files, pasted rosters and typed scores, read by the same code as on the command line."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -11,20 +10,22 @@ from live import codec
 from live.auth.callers import HOST
 from live.batching import in_parts
 from live.errors import Invalid, quoted
+from live.importing import comparing, teams, undoing, withdrawing
 from live.importing.choices import Mark
-from live.importing.driver import ImportReport, Options, Part, Server, Target, Upload, run_import
+from live.importing.driver import ImportReport, Options, Upload, run_import
+from live.importing.messages import Change, ImportedPlayers, Known, Undone, Withdrawal
 from live.importing.numerals import meanings
+from live.importing.server import Part, Server, Target
 from live.ranking import patterns
 from live.ranking.times import moment
 from live.record.by_player import whereabouts
 from live.service.current.access import Access, Call
-from live.service.families import acting, inheriting, promoting
-from live.service.hosting import members, roster
-from live.service.hosting.teams import Signing, by_player, memberships
-from live.service.hosting.teams import put as put_teams
+from live.service.families import acting, promoting
+from live.service.hosting import roster
+from live.service.reads import pages
 from live.service.scores import submitting
 from live.service.scores.planning import ResultsQuery
-from live.wire import MAX_ARRAY, Number, Receipt, Request, Rules, Scope, Submission, Subscore
+from live.wire import MAX_ARRAY, MAX_PAGE, Number, Receipt, Request, Rules, Scope, Submission, Subscore
 
 MAX_ROWS = 100_000
 
@@ -43,7 +44,7 @@ async def import_file(call: Call, board: str, query: ImportQuery, body: bytes) -
         raise Invalid(f"family is {quoted(query.family)}: expected the start of the board's name, and then *")
     call.caller.require(HOST, query.family or board)
     columns = codec.decode(query.columns.encode(), dict[str, str], False)
-    upload = Upload(io.BytesIO(body), columns, most_rows=MAX_ROWS)
+    upload = Upload(io.BytesIO(body), columns, most_rows=MAX_ROWS, has_family=bool(query.family))
     report = await run_import(_ThisServer(call, board, query), upload, query)
     if not (report.ready or query.preview):
         obstacles = [question.message for question in report.questions] + report.problems
@@ -69,9 +70,28 @@ class _ThisServer(Server):
 
         return await self.call.on(self.board, look)
 
-    async def players(self, banned: bool, after: str) -> Any:
-        query = roster.RosterQuery(after=after, banned=banned)
-        return to_builtins(await self.call.on(self.board, roster.listed, query))
+    async def players(self, after: str) -> Any:
+        return to_builtins(await self.call.on(self.board, roster.listed, roster.RosterQuery(after=after)))
+
+    async def groups(self, period: str, after: str) -> Any:
+        query = pages.GroupsQuery(period=period, limit=MAX_PAGE, after=after)
+        return to_builtins(await self.call.on(self.board, pages.groups, query))
+
+    async def look_up(self, period: str, players: list[str]) -> list[Known]:
+        where = comparing.Where(period=period, group=self.query.group)
+        return (await self.call.on(self.board, comparing.look_up, where, players)).players
+
+    async def imported(self, period: str, after: str) -> ImportedPlayers:
+        query = comparing.ImportedQuery(period=period, group=self.query.group, after=after)
+        return await self.call.on(self.board, comparing.imported, query)
+
+    async def withdraw(self, period: str, id: int, withdrawal: Withdrawal, preview: bool) -> list[Change]:
+        query = withdrawing.WithdrawalQuery(period=period, group=self.query.group, preview=preview)
+        done = await self.call.on(self.board, withdrawing.withdraw, id, query, withdrawal, self.query.family)
+        return done.changes
+
+    async def undo_some(self, id: int, after: str) -> Undone:
+        return await undoing.undo(self.call, self.board, str(id), undoing.UndoQuery(after))
 
     async def set_results(self, period: str, part: Part) -> Receipt:
         group, results = self.query.group, _decoded(part.results, list[Submission])
@@ -91,36 +111,19 @@ class _ThisServer(Server):
         else:
             await self.call.on(self.board, roster.rename, namings)
 
-    async def put_in_teams(self, teams: dict[str, str]) -> None:
-        call, query = self.call, self.query
-        for some in in_parts([Signing(player, team) for player, team in teams.items()], MAX_ARRAY):
-            if not query.family:
-                await call.on(self.board, _sign, [*some], query.roster)
-            elif query.roster or query.teams_from:
-                await acting.sign(call, query.family, acting.TeamsQuery(query.teams_from), [*some])
+    @property
+    def _reach(self) -> teams.Reach:
+        return teams.Reach(self.query.family, self.query.family and self.query.teams_from)
+
+    async def check_teams(self) -> None:
+        await teams.check(self.call, self.board, self._reach, self.query.roster)
+
+    async def put_in_teams(self, id: int, by_player: dict[str, str]) -> None:
+        for some in map(dict, in_parts([*by_player.items()], MAX_ARRAY)):
+            if self.query.roster:
+                await teams.from_roster(self.call, self.board, self._reach, some)
             else:
-                await self._sign_from_results(query.family, some)
-
-    async def _sign_from_results(self, family: str, signings: Sequence[Signing]) -> None:
-        """One round's results say nothing of the team that a player had in another round.
-
-        So they give a team for all rounds only to those who have none, and change others' for that round.
-        """
-        ids = [signing.player for signing in signings]
-        known = await self.call.on(self.board, lambda access: inheriting.of(access.revision, ids))
-        have_teams = {player for player, facts in known.items() if facts.lasting}
-        await acting.sign(
-            self.call, family, acting.TeamsQuery(), [s for s in signings if s.player not in have_teams]
-        )
-        await self.call.on(self.board, put_teams, [s for s in signings if s.player in have_teams])
-
-
-async def _sign(access: Access, signings: list[Signing], from_roster: bool) -> None:
-    """On a board with a league, results cannot move, but a roster's clubs are still lasting groups."""
-    if from_roster and access.board.has_league:
-        await members.put(access, memberships(by_player(signings)))
-    else:
-        await put_teams(access, signings)
+                await teams.from_results(self.call, self.board, self._reach, some, id)
 
 
 def _decoded(items: list[bytes], kind: Any) -> Any:

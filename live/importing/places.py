@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from live import codec
 from live.errors import Invalid, quoted
+from live.importing.cells import place_in
 from live.importing.choices import Question
-from live.importing.results import Results, Scores, place_in
+from live.importing.results import Results, Scores
 from live.importing.spool import Spooled
 from live.ranking.rungs import MISSING
 from live.wire import Rules, Submission, Subscore
@@ -38,34 +39,40 @@ def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
 
 
 def disagreement(rules: Rules, by_place: Iterable[Spooled], results: Results) -> list[Question]:
-    """Says where the two differ, and offers each column that would agree, or to ignore the places."""
+    """Says where the two differ, and offers each column that would agree, and to rank by either.
+
+    The rows of one section come together.
+    """
 
     def placed(row: Spooled) -> _Placed:
         with_time = standing(rules, row)
         return _Placed(with_time[:-1] if rules.ties == "shared" else with_time, row.place or 0, row.name)
 
-    pair = _overtaking(map(placed, by_place))
+    sections = groupby(by_place, lambda row: row.section)
+    pair = next(filter(None, (_overtaking(map(placed, rows)) for _, rows in sections)), None)
     if not pair:
         return []
     ahead, behind = pair
     columns, labels = results.columns, results.table.labels
     score, first = columns.index["score"], "lowest" if rules.order == "asc" else "highest"
     message = (
-        f"The file's places disagree with the board: {quoted(ahead.name)} is in place {ahead.place} and "
-        f"{quoted(behind.name)} in place {behind.place}, but by {quoted(labels[score])}, {first} first, "
-        "they would rank the other way round."
+        f"The places in {quoted(labels[columns.index['place']])} disagree with the board: "
+        f"{quoted(ahead.name)} is in place {ahead.place} and {quoted(behind.name)} in place {behind.place}, "
+        f"but by {quoted(labels[score])}, {first} first, they would rank the other way round."
     )
     sign = 1 if rules.order == "asc" else -1
+    ways = "by the places, which become the scores, or by score all the same?"
     if agreeing := [labels[n] for n in columns.unused() if _agrees(rules, results, n, sign)]:
         message += f" Ranking by {' or '.join(map(quoted, agreeing))} would agree."
-        return [Question(message, "columns", agreeing, "score")]
+        return [
+            Question(message, "columns", agreeing, "score"),
+            Question(f"Or rank {ways}", "rank_by", ["places", "score"]),
+        ]
     if _agrees(rules, results, score, -sign):
-        message += " The places are the reverse of the board's order: change its order, or leave them out."
+        message += " The places are the reverse of the board's order, which you may want to change."
     elif ahead.standing[0] == behind.standing[0]:
-        message += " Their scores are equal: give the board the file's tie-break, or leave the places out."
-    else:
-        message += " No column agrees: correct the file, or leave the places out."
-    return [Question(message, "columns", [""], "place")]
+        message += " Their scores are equal: the board may lack the file's tie-break."
+    return [Question(f"{message} Rank {ways}", "rank_by", ["places", "score"])]
 
 
 def _overtaking(by_place: Iterable[_Placed]) -> tuple[_Placed, _Placed] | None:

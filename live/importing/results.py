@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -14,23 +13,21 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from live import codec
 from live.errors import Invalid, quoted
 from live.importing.ambiguity import Convention
-from live.importing.choices import Choices, Some
+from live.importing.choices import Choices
 from live.importing.dates import Dates
 from live.importing.headings import Columns
 from live.importing.numerals import Numerals
-from live.importing.sources import ABSENT, Table
-from live.ranking import fields
+from live.importing.tables import ABSENT, Table
+from live.ranking import fields, leagues
 from live.ranking.scores import from_units, to_units
 from live.ranking.times import micros, moment
 from live.spreadsheet import unguard
-from live.wire import MAX_NAME, MAX_UNITS, Number, Rules, Submission, Subscore
+from live.wire import MAX_ID, MAX_NAME, MAX_UNITS, Number, Rules, Submission, Subscore
 
 _SHORTENED_ID = re.compile(r"\d(?:[.,]\d+)?E\+\d\d")
 _FRACTION_OF_A_DAY = re.compile(r"0[.,]00\d{6,}")
-_NO_RESULT = "DN[CFQS]|DS?Q|DISQ|W/?D|CUT|MC|NC|RET|OTL|retired|disqualified|withdrawn"
-_UNRANKED = re.compile(rf"(?P<reason>{_NO_RESULT})\.?|\+? ?\d+ ?(?:laps?|L)", re.IGNORECASE)
 _HAS_UNITS = re.compile("""[:'"hms]""", re.IGNORECASE)
-_PLACE = re.compile(r"[T=#]?-? ?(\d{1,9})(?:\.0?|=|T|st|nd|rd|th|\.? ?[-–] ?\d+\.?)?", re.IGNORECASE)
+_BREAK = re.compile(r" *[\t\n\v\r]\s*")
 
 
 class Roster:
@@ -42,6 +39,8 @@ class Roster:
         """By id, of those who have one."""
         self._teams: set[str] = set()
         self._spellings: dict[str, str] = {}
+        self.new_teams: list[str] = []
+        """Those that `team` has met for the first time."""
 
     def add(self, player: str, name: str | None, groups: Iterable[str]) -> None:
         self.ids.add(player)
@@ -56,7 +55,12 @@ class Roster:
     def team(self, written: Any) -> str:
         """However a file writes it, as it was written first."""
         team = fields.identifier(written, "team")
-        return team if team in self._teams else self._spellings.setdefault(tidy(team).casefold(), team)
+        if team in self._teams:
+            return team
+        if (key := tidy(team).casefold()) not in self._spellings:
+            self._spellings[key] = team
+            self.new_teams.append(team)
+        return self._spellings[key]
 
 
 @dataclass(frozen=True)
@@ -65,21 +69,18 @@ class Destination:
 
     rules: Rules
     now: datetime
-    banned: Set[str]
     roster: Callable[[], Roster]
     """Is called only for a file that has teams, or no ids."""
+    has_cohorts: bool = False
+    """Whether the groups that a league makes for itself could clash with a file's."""
 
 
-def place_in(cell: Any) -> int | None:
-    """2, T2, =2 and 2nd are all second. Place 0 is how some files say none."""
-    found = _PLACE.fullmatch(str(cell).strip())
-    return int(found[1]) or None if found else None
-
-
-def text_in(cell: Any, table: Table) -> Any:
+def text_in(cell: Any, table: Table, is_verbatim: bool = False) -> Any:
+    """A line break or a tab within it is a space, unless a program has written the file."""
     if type(cell) is not str or table.kind == "json":
         return cell
-    return bare if cell[:1] == "'" and (bare := unguard(cell)) != cell else cell.strip()
+    text = bare if cell[:1] == "'" and (bare := unguard(cell)) != cell else cell.strip()
+    return text if is_verbatim or text.isprintable() else _BREAK.sub(" ", text)
 
 
 def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
@@ -89,7 +90,9 @@ def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
         name = f"{str(cells[index['first_name']]).strip()} {str(cells[index['last_name']]).strip()}".strip()
     name = fields.text(name, "name", MAX_NAME)
     # A name that stands for an id must not depend on how it was copied and pasted.
-    return tidy(name) if index["player"] == ABSENT else name
+    if index["player"] == ABSENT:
+        return tidy(name)
+    return name if name.isprintable() else _BREAK.sub(" ", name.strip())
 
 
 def tidy(text: str) -> str:
@@ -108,6 +111,7 @@ class Scores:
         self._timed = rules.format == "time"
         self._unit = file.columns.seconds(field, index, self._timed)
         self._clock = file.clock if file.table.kind == "workbook" else None
+        self._percent = file.percent
         self._most = MAX_UNITS // 10**rules.decimals
         spelling = Subscore(field) if self._unit < 1 else rules  # Milliseconds are counted like points.
         point_is_usual = file.table.separator in ("", ",")  # Workbooks and JSON have no separator.
@@ -116,12 +120,18 @@ class Scores:
 
     def read(self, cell: Any, place: int | None = None) -> Number:
         """Gaps, such as +6.750, are added to the time in place 1; with no places, to the first time."""
-        value = self._spelt(cell) if type(cell) is str else cell
+        value = self._number(cell) if type(cell) is str else cell
         if self._timed and type(value) in (int, Decimal) and -MAX_UNITS < value < MAX_UNITS:
             value = self._seconds(str(cell).strip(), value, place)
         if type(value) is int and -self._most <= value <= self._most:
             return value
         return from_units(to_units(value, self.rules.decimals, self.field), self.rules.decimals)
+
+    def _number(self, text: str) -> int | Decimal:
+        if "%" not in text or self._timed:
+            return self._spelt(text)
+        shown = self._spelt(text.strip().removesuffix("%"))
+        return shown if self._percent.ask(self.field, text) == "as-shown" else Decimal(shown) / 100
 
     def _seconds(self, text: str, value: Any, place: int | None) -> Any:
         if _FRACTION_OF_A_DAY.fullmatch(text):
@@ -157,6 +167,10 @@ class Results:
         self.mark = Convention("decimal_mark", choices.decimal_mark)
         self.order = Convention("dates", choices.dates)
         self.clock = Convention("clock", choices.clock)
+        self.percent = Convention("percent", choices.percent)
+        self.conventions = self.mark, self.order, self.clock, self.percent
+        self.is_verbatim = table.kind == "json" or columns.is_export
+        """Whether a program has written the file, so that each text is meant just as it stands."""
         in_utc = columns.unit(columns.index["at"]) in ("utc", "gmt")
         try:
             self.zone = ZoneInfo(choices.timezone or ("UTC" if in_utc else to.rules.timezone))
@@ -170,22 +184,15 @@ class Results:
         self._subscores = [Scores(field, rules, columns.index[field], self) for field, rules in subscores]
         self._now = micros(to.now)
         self._saved = self._now if saved is None else max(0, min(saved, self._now))
-        self.unranked: Counter[str] = Counter()
-        self.strangers = Some()
         self.bib_clash = ""
 
-    def read(self, line: int, cells: list[Any], place: int | None) -> Submission | None:
-        """None for someone who is listed with no result, such as DNF."""
-        index = self.columns.index
-        score, status = cells[index["score"]], cells[index["status"]]
-        for cell in (score, "" if place else cells[index["place"]], status):
-            found = cell and _UNRANKED.fullmatch(str(cell).strip())
-            # A runner who is laps behind is still ranked if the score is a time.
-            if found and (found["reason"] or score in (cell, "")):
-                self.unranked[found["reason"].upper() if found["reason"] else "lapped"] += 1
-                return None
-        name = name_in(cells, self.columns, self.table)
-        result = Submission(self._player(cells, name), self._score.read(score, place), name or None)
+    def read(
+        self, line: int, cells: list[Any], place: int | None, score: Number | None = None, group: str = ""
+    ) -> Submission:
+        """A `score` replaces the row's own, and a `group` is added to its own."""
+        index, name = self.columns.index, name_in(cells, self.columns, self.table)
+        player = self._player(cells, name)
+        result = Submission(player, score or self._score.read(cells[index["score"]], place), name or None)
         if self._subscores or index["subscores"] != ABSENT:
             result.subscores = self._read_subscores(cells)
         if at := f"{cells[index['at']] or ''} {cells[index['time_of_day']] or ''}".strip():
@@ -193,31 +200,44 @@ class Results:
         else:
             # The same file always gives the same times, and equal results rank in the file's order.
             result.at = moment(self._saved + line)
-        if meta := text_in(cells[index["meta"]], self.table):
+        if meta := text_in(cells[index["meta"]], self.table, is_verbatim=True):
             result.meta = _decoded(meta, "meta", 'a JSON object such as {"car": "red"}')
             fields.meta(result.meta)
         groups, team = cells[index["groups"]] or [], cells[index["team"]]
         if team and (written := text_in(team, self.table)):
             team = self._to.roster().team(written)
-        if groups or team:
+        if groups or team or group:
             groups = re.split("[,;|]", groups) if type(groups) is str else groups
-            listed = [*groups, team] if type(groups) is list else [groups, team]
-            result.groups = fields.groups([text_in(g, self.table) for g in listed if g != ""]) or None
+            listed = [group, *(groups if type(groups) is list else [groups]), team]
+            named = [text_in(each, self.table, self.is_verbatim) for each in listed if each != ""]
+            result.groups = fields.groups(named) or None
+            leagues.check_groups(result.groups or () if self._to.has_cohorts else ())
         return result
+
+    def called(self, cells: list[Any]) -> str:
+        """What the row calls its player. Empty if it has nobody."""
+        return name_in(cells, self.columns, self.table) or str(cells[self.columns.index["player"]]).strip()
+
+    def names_somebody(self, cells: list[Any]) -> bool:
+        """A footnote may stand in the column of names, and be too long for one."""
+        try:
+            return 0 < len(self.called(cells).encode()) <= MAX_ID
+        except Invalid:
+            return False
+
+    def player(self, cells: list[Any]) -> str:
+        return self._player(cells, name_in(cells, self.columns, self.table))
 
     def _player(self, cells: list[Any], name: str) -> str:
         index = self.columns.index
-        if index["player"] != ABSENT:
-            player = fields.identifier(text_in(cell := cells[index["player"]], self.table))
-            if "E+" in player and self.table.kind == "csv" and _SHORTENED_ID.fullmatch(cell):
-                raise Invalid(
-                    f"player is {quoted(player)}: a spreadsheet has cut off this id's last digits. "
-                    "Load the column as text and save it again"
-                )
-        else:
-            player = self._called(name, bib_in(cells, self.columns))
-        if player in self._to.banned:
-            raise Invalid(f"player {quoted(name or player)} is banned from this board")
+        if index["player"] == ABSENT:
+            return self._called(name, bib_in(cells, self.columns))
+        player = fields.identifier(text_in(cell := cells[index["player"]], self.table, self.is_verbatim))
+        if "E+" in player and self.table.kind == "csv" and _SHORTENED_ID.fullmatch(cell):
+            raise Invalid(
+                f"player is {quoted(player)}: a spreadsheet has cut off this id's last digits. "
+                "Load the column as text and save it again"
+            )
         return player
 
     def _called(self, name: str, bib: str) -> str:
@@ -231,11 +251,9 @@ class Results:
                     f"{len(known)} players on the roster are called {quoted(name)}: give their bibs"
                 )
             return bib if bib in known else name
-        if name and self._roster and name not in self._roster:
-            self.strangers.add(quoted(name))
-            if bib in self._roster and not self.bib_clash:
-                holder = quoted(self._roster[bib])
-                self.bib_clash = f"Bib {quoted(bib)} is {quoted(name)} here, but {holder} on the roster"
+        if name and name not in self._roster and bib in self._roster and not self.bib_clash:
+            holder = quoted(self._roster[bib])
+            self.bib_clash = f"Bib {quoted(bib)} is {quoted(name)} here, but {holder} on the roster"
         return fields.identifier(name)
 
     @cached_property

@@ -8,9 +8,9 @@ from itertools import islice
 from live.errors import Invalid, quoted
 from live.importing.choices import Question, Some, Unanswered
 from live.importing.headings import Columns
-from live.importing.results import Roster, bib_in, name_in, text_in, tidy
-from live.importing.sources import ABSENT, Row, Table
-from live.ranking import fields
+from live.importing.results import Destination, bib_in, name_in, text_in, tidy
+from live.importing.tables import ABSENT, Row, Table
+from live.ranking import fields, leagues
 from live.wire import MAX_ID
 
 _LIST_HEADING = re.compile(
@@ -56,8 +56,9 @@ def with_names(table: Table, commas: str | None) -> Table:
 class Newcomers:
     """Tells new players from those on the roster."""
 
-    def __init__(self, table: Table, columns: Columns, roster: Roster) -> None:
-        self._table, self._columns, self._roster = table, columns, roster
+    def __init__(self, table: Table, columns: Columns, to: Destination) -> None:
+        roster = to.roster()
+        self._table, self._columns, self._roster, self._has_cohorts = table, columns, roster, to.has_cohorts
         self._names = dict(roster.names)
         self._taken = {name.casefold() for name in roster.names.values()}
         self.left_out = Some()
@@ -75,6 +76,7 @@ class Newcomers:
         same_id = holder is not None and name.casefold() in (holder.casefold(), player.casefold())
         is_known = same_id or (given == "" and name.casefold() in self._taken)
         if (same_id or not (is_known or holder)) and (team := text_in(cells[index["team"]], self._table)):
+            leagues.check_groups([str(team)] if self._has_cohorts else (), "team")
             self.teams[player] = self._roster.team(team)
         if is_known:
             self.left_out.add(quoted(name))

@@ -201,7 +201,10 @@ def test_the_columns_and_the_unranked_are_reported(live, board):
     [
         "Who's who;Kills made\nAnn;7\nBen;5\n",
         "Ann,7\nBen,5\n",
-        "Pos,Name,Points,Net kills\n1,Ann,1,7\n2,Ben,2,5\n",
+        "Name,Score\nPar,6\nAnn,7\nBen,5\n",
+        "Name,Score\nAnn,7%\nBen,5%\n",
+        "Name,Score\nAnn,7\nBen,5\nJuniors\nName,Score\nCy,3\n",
+        "Name,Score,Status\nAnn,7,\nBen,5,\nCy,9,MP\n",
         "name,score,score\nAnn,7,1\nBen,5,2\n",
         '{"table": [{"who": "Ann", "kills": 7}, {"who": "Ben", "kills": 5}]}',
         "Name,Score (thousands)\nAnn,7\nBen,5\n",
@@ -220,3 +223,25 @@ def test_a_file_corrects_its_own_names_but_not_a_hosts(live, http, board, load):
     http.post(f"/v1/boards/{board}/players", json=[{"player": "a", "name": "Ann"}]).raise_for_status()
     load("player,name,score\na,Rude,3\nb,Ben,1\n")
     assert [(entry["name"], entry["score"]) for entry in live.entries(board)] == [("Ann", 3), ("Ben", 1)]
+
+
+def test_a_corrected_file_replaces_the_first_and_can_be_undone(live, board, load):
+    load("Pos,Driver,Time\n1,Ann,20:01\n2,Bne,20:05\n3,Cy,20:09\n", rules="--order asc --format time")
+    before = live.entries(board)
+    said = load("Pos,Driver,Time\n1,Ben,20:05\n2,Cy,20:10\nDSQ,Ann,DSQ\n", "--replace")
+    assert "Added: 'Ben'.\nChanged: 'Cy' 1209 → 1210.\nRemoved: 'Ann', 'Bne'.\nNew players: 'Ben'." in said
+    assert live.scores(board) == [("Ben", 1205), ("Cy", 1210)]
+    assert "put back 4 players" in live(f"import {board} --undo")
+    assert live.entries(board) == before
+    live(f"import {board} --undo")
+    assert "no import to undo" in live.fails(f"import {board} --undo")
+
+
+def test_a_withdrawal_outlasts_a_lost_answer(server, live, board, load):
+    load("player,score\na,1\nb,2\n")
+    with Proxy(server.port) as proxy:
+        proxy.drop_reply(b'"replaced":["a"],"more":true')
+        load("player,score\nb,3\n", f"--url http://127.0.0.1:{proxy.port} --replace")
+    assert (proxy.dropped, live.scores(board)) == (1, [("b", 3)])
+    live(f"import {board} --undo")
+    assert live.scores(board) == [("b", 2), ("a", 1)]

@@ -33,7 +33,7 @@ def fill(http, board, rules, items):
 
 @pytest.mark.parametrize("file", ["board.csv", "board.jsonl"])
 def test_export_then_import_gives_the_same_board(live, http, board, file, monkeypatch):
-    monkeypatch.setattr(importing._RemoteServer, "array_size", 40)
+    monkeypatch.setattr(importing.RemoteServer, "array_size", 40)
     chance = random.Random(1)
     tied = [
         {"player": f"p{chance.random()}", "score": chance.choice([1.234, -0.5, 1000])} for _ in range(300)

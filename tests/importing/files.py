@@ -5,6 +5,8 @@ import zipfile
 from contextlib import closing
 from datetime import UTC, datetime
 
+import xlsxwriter
+
 from live import codec
 from live.importing.check import Check
 from live.importing.choices import Choices
@@ -16,15 +18,16 @@ POINTS = Rules(decimals=1)
 
 
 def checked(content, rules=POINTS, columns=None, roster=None, as_roster=False, **choices):
-    """The finished check, with its `rows` in the file's order."""
+    """The finished check, with its `rows` in the file's order, and the players who are `left_out`."""
     known = Roster()
     for player, name in (roster or {}).items():
         known.add(player, name, ())
-    to = Destination(rules, datetime.now(UTC), set(), lambda: known)
+    to = Destination(rules, datetime.now(UTC), lambda: known)
     check = Check(to, Choices(**choices), columns or {})
     file = io.BytesIO(content if isinstance(content, bytes) else content.encode())
     with closing(check.spool):
         check.roster(file) if as_roster else check.results(file, 10**15)
+        check.left_out = sorted(player for some in check.spool.unranked(100) for player in some)
         check.rows = [codec.from_json(row.result) for row in check.spool.select("ORDER BY line")]
     return check
 
@@ -37,6 +40,23 @@ def rows(content, *args, **options):
 
 def scores(content, *args, **options):
     return {row["player"]: float(row["score"]) for row in rows(content, *args, **options)}
+
+
+def asked(content, *args, **options):
+    """By option, the answers that are on offer."""
+    questions = checked(content, *args, **options).questions
+    return {question.field or question.option: question.values for question in questions}
+
+
+def sheet(rows, finish=lambda book, sheet: None):
+    """A workbook as a spreadsheet saves it."""
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        written = book.add_worksheet()
+        for number, cells in enumerate(rows):
+            written.write_row(number, 0, cells)
+        finish(book, written)
+    return file.getvalue()
 
 
 def zipped(members):

@@ -12,7 +12,8 @@ RACE = {"Ann Lee": 5462.5, "Ben Ito": 5469.25}
 RACES = {
     "points beside the time": "Position,Driver,Time/Retired,Points\n"
     "1,Ann Lee,1:31:02.500,25\n2,Ben Ito,1:31:09.250,18\n",
-    "gaps": "Pos,Driver,Time\n1,Ann Lee,1:31:02.500\n2,Ben Ito,+6.750s\n3,Cat Roy,+1 lap\n4,Dan Fox,2 Laps\n",
+    "gaps": "Pos,Driver,Time\n1,Ann Lee,1:31:02.500\n2,Ben Ito,+6.750s\nNC,Cat Roy,+9 laps\n",
+    "only laps": "Driver,Time\nAnn Lee,1:31:02.500\nBen Ito,+6.750s\nCat Roy,+1 lap\nDan Fox,2 Laps\n",
     "two names and a club": "Place,Forename,Surname,Club,Time\n1st,Ann,Lee,AC,5462.5\n2nd,Ben,Ito,AC,5469.25",
     "name and surname": "Name,Surname,Time\nAnn,Lee,5462.5\nBen,Ito,5469.25",
     "milliseconds": 'Rank,Driver,Time (ms)\n1,Ann Lee,5462500\n2,Ben Ito,"5,469,250"\n',
@@ -124,8 +125,8 @@ def test_a_blank_tie_break_is_left_out_and_so_agrees_with_last_place():
 
 def test_places_that_disagree_name_a_column_that_agrees():
     content = "Pos,No,Name,Total,Net\n1,7,Ann,50,48\n2,9,Ben,52,47\n3,2,Cat,40,40\n"
-    (question,) = checked(content).questions
-    assert (question.field, question.values) == ("score", ["Net"])
+    question, otherwise = checked(content).questions
+    assert (question.field, question.values, otherwise.values) == ("score", ["Net"], ["places", "score"])
     assert "'Ann' is in place 1 and 'Ben' in place 2" in question.message
     assert scores(content, POINTS, {"score": "Net"})["Ann"] == 48
     assert scores(content, POINTS, {"place": ""})["Ann"] == 50
@@ -149,13 +150,6 @@ def test_messages_call_a_player_by_name():
     assert "'Ann' is also on line 2" in checked("Id,Name,Points\n7,Ann,1\n7,Ann,2").questions[0].message
 
 
-def test_a_name_that_the_roster_lacks_is_pointed_out():
-    content = "Name,Points\nAnne,3\nBen,2\nRude,1"
-    check = checked(content, roster={"7": "Ann", "8": "Ben", "Rude": "Player 3"})
-    assert check.notes == ["Not on the roster, so taken for new players: 'Anne'."]
-    assert checked(content).notes == []
-
-
 def test_a_bib_that_has_another_name_on_the_roster_is_asked_about():
     content, roster = "Bib,Player,Points\n7,Anne,3", {"7": "Ann"}
     by_bib, by_name = checked(content, roster=roster).questions
@@ -171,12 +165,9 @@ def test_a_chosen_column_must_exist(field):
     assert "No column is headed 'Nope'" in question.message
 
 
-@pytest.mark.parametrize(
-    "content",
-    ["[]", '[["Ann", 3]]', '{"Ann": {"golf": 3}}', '{"men": [{"score": 1}], "women": [{"score": 1}]}'],
-)
-def test_json_of_another_shape_is_refused_with_an_example(content):
-    with pytest.raises(Invalid, match="an object for each row"):
+@pytest.mark.parametrize("content", ["[]", '{"Ann": 3'])
+def test_json_that_holds_no_rows_is_refused(content):
+    with pytest.raises(Invalid, match="JSON"):
         checked(content)
 
 

@@ -8,7 +8,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from live.errors import Refusal, Unavailable
-from live.importing.driver import Options, Server, Target, Upload, run_import
+from live.importing.driver import Options, Upload, run_import
+from live.importing.messages import ImportedPlayers, Undone
+from live.importing.server import Server, Target
 from live.ranking.times import micros
 from live.wire import Receipt, Rejection, Rules
 
@@ -26,9 +28,26 @@ class Noting(Server):
     async def target(self):
         return Target(Rules(), "2027-01-06", self.is_final, NOW)
 
-    async def players(self, banned, after):
-        if banned:
-            return {"players": [], "next": None}
+    async def groups(self, period, after):
+        return {"groups": [], "next": None}
+
+    async def look_up(self, period, players):
+        return []
+
+    async def imported(self, period, after):
+        return ImportedPlayers([], None)
+
+    async def withdraw(self, period, id, withdrawal, preview):
+        return []
+
+    async def undo_some(self, id, after):
+        self.results.popitem()
+        return Undone(1, "more" if self.results else None)
+
+    async def check_teams(self):
+        pass
+
+    async def players(self, after):
         player, name, following = ("8", "Ben", None) if after else ("7", "Ann", "7")
         return {"players": [{"player": player, "name": name}], "next": following}
 
@@ -41,7 +60,7 @@ class Noting(Server):
                 self.results[result["player"]] = result
         return receipt
 
-    async def put_in_teams(self, teams):
+    async def put_in_teams(self, id, teams):
         self.teams |= teams
 
 
@@ -91,16 +110,16 @@ async def test_names_are_looked_up_on_every_page_of_the_roster():
     assert [*server.results] == ["7", "8"]
 
 
-async def test_refused_rows_are_named_by_line_and_stop_no_others():
+async def test_refused_rows_are_named_by_line_and_the_others_are_undone():
     with pytest.raises(Refusal) as refusal:
         await imported(server := Noting(refuses=("a", "c")), teams=True)
     assert refusal.value.code == "banned"
     assert refusal.value.message.splitlines() == [
-        "The server refused 2 rows and took 2.",
+        "The server refused 2 rows, so the import has been undone.",
         "line 2: the player is banned",
         "line 4: the player is banned",
     ]
-    assert ([*server.results], server.teams) == (["b", "d"], {})
+    assert ([*server.results], server.teams) == ([], {})
 
 
 async def test_several_arrays_are_in_flight_at_once_and_the_last_follows_them_all():

@@ -22,7 +22,7 @@ async def ranking(api, url, **scope):
 
 async def test_a_file_is_written_only_once_its_questions_are_answered(api, url):
     preview = (await api.post(f"{url}/import?preview=true", content=RACE)).json()
-    (question,) = preview["questions"]
+    question, _ = preview["questions"]
     assert (preview["ready"], preview["fields"]["score"], preview["unranked"]) == (False, "Time", {"DNF": 1})
     refusal = await api.post(f"{url}/import", content=RACE)
     assert refusal.status_code == 422 and "--" not in refusal.text

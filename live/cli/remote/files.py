@@ -30,17 +30,39 @@ _READING = "Reading the file"
 def import_(
     context: Context,
     board: Board,
-    file: Annotated[Path, Argument(help="CSV, a workbook or JSON; - for standard input.", allow_dash=True)],
+    file: Annotated[
+        Path | None, Argument(help="CSV, a workbook or JSON; - for standard input.", allow_dash=True)
+    ] = None,
     window: Window = None,
     period: Period = None,
     group: Group = None,
     check: Annotated[bool, Option("--check", help="Check the file and write nothing.")] = False,
+    replace: Annotated[
+        bool, Option("--replace", help="Withdraw what earlier imports gave players who are not in this file.")
+    ] = False,
+    undo: Annotated[bool, Option("--undo", help="Take back the latest import. Give no file.")] = False,
     skip_bad: Annotated[bool, Option("--skip-bad", help="Import the good rows and list the bad.")] = False,
     duplicates: Annotated[
-        Literal["best", "first", "last"] | None, Option(help="Which row counts for a player listed twice.")
+        Literal["best", "first", "last", "sum"] | None, Option(help="What counts for a player listed twice.")
+    ] = None,
+    rank_by: Annotated[
+        Literal["places", "score"] | None, Option(help="The file's places as scores, or its scores alone.")
+    ] = None,
+    codes: Annotated[
+        Literal["ranked", "unranked"] | None, Option(help="Rows with a score and a status such as DSQ.")
+    ] = None,
+    summaries: Annotated[
+        Literal["leave-out", "players"] | None, Option(help="First or last rows named Total or Par.")
     ] = None,
     format: Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the content")] = None,
     sheet: Annotated[str | None, Option(help="Of a workbook.", rich_help_panel=_READING)] = None,
+    hidden: Annotated[
+        Literal["include", "leave-out"] | None,
+        Option(help="A sheet's hidden rows.", rich_help_panel=_READING),
+    ] = None,
+    table: Annotated[
+        str | None, Option(help="Of several: its number, groups or together.", rich_help_panel=_READING)
+    ] = None,
     encoding: Annotated[
         str, Option(help="Such as cp1252 or utf-16.", show_default="UTF-8", rich_help_panel=_READING)
     ] = "utf-8-sig",
@@ -50,6 +72,12 @@ def import_(
     ] = None,
     header: Annotated[
         str | None, Option(help="Headings for a file with none: player,score.", rich_help_panel=_READING)
+    ] = None,
+    header_line: Annotated[
+        int | None, Option(min=0, help="The line with the headings; 0 for none.", rich_help_panel=_READING)
+    ] = None,
+    percent: Annotated[
+        Literal["as-shown", "fraction"] | None, Option(help="85% as 85 or 0.85.", rich_help_panel=_READING)
     ] = None,
     decimal_mark: Annotated[
         Literal["point", "comma"] | None, Option(help="Settles 1.234 and 1,234.", rich_help_panel=_READING)
@@ -70,9 +98,17 @@ def import_(
     data_dir: DataDir = DATA_DIR,
 ) -> None:
     """Set results from a file. Checks all of it first, and is safe to run again."""
-    from live.cli.remote.importing import import_file
+    from live.cli.remote.importing import import_file, undo_import
     from live.importing.driver import Options
 
+    if undo and (file or check or window or period or group):
+        raise BadParameter(
+            "it takes back the board's latest import, so give only the board", param_hint="--undo"
+        )
+    if undo:
+        return undo_import(url, data_dir, board)
+    if not file:
+        raise BadParameter("expected a file, or --undo", param_hint="FILE")
     if not all("=" in choice for choice in column or ()):
         raise BadParameter("expected FIELD=HEADING, such as score=Kills", param_hint="--column")
     chosen = dict(choice.split("=", 1) for choice in column or ())

@@ -1,4 +1,4 @@
-"""`live import`: how it reaches the server, and what it prints."""
+"""`live import`: opening the file, and what it prints."""
 
 import asyncio
 import os
@@ -9,27 +9,25 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from msgspec import Raw
+from msgspec import convert
 
 from live.cli.remote import display
 from live.cli.remote.connection import connected, explained
+from live.cli.remote.import_server import PATIENCE, RemoteServer
 from live.cli.remote.text import printable, say
-from live.client import Client, LiveError
-from live.client.reads import Scope
-from live.client.writer import ARRAY
-from live.errors import Invalid
+from live.client import Client
+from live.errors import Invalid, quoted
+from live.importing.changes import Changes, Listed
 from live.importing.choices import Question, count
-from live.importing.driver import ImportReport, Options, Part, Server, Target, Upload, run_import
-from live.ranking.periods import window_of
-from live.wire import MAX_PAGE, PeriodInfo, Receipt
+from live.importing.driver import ImportReport, Options, Upload, run_import
+from live.importing.messages import Change, Imports
+from live.wire import MAX_PAGE
 
-PATIENCE = 120
-"""Seconds to keep trying an array while the server is away or busy."""
+_NAMES_SHOWN = 10
 
 
 def import_file(
@@ -47,7 +45,7 @@ def import_file(
 
     async def work(client: Client) -> ImportReport:
         async with Client(url, client.token, retry_for=PATIENCE) as patient:
-            server = _RemoteServer(client, patient, board, options, partial(importing.advance, imported))
+            server = RemoteServer(client, patient, board, options, partial(importing.advance, imported))
             return await run_import(server, upload, options, on_checked)
 
     with explained(), _room_on_disk(), ExitStack() as stack:
@@ -64,47 +62,20 @@ def import_file(
         say(f"Not ranked: {', '.join(f'{number:,} {why}' for why, number in report.unranked.items())}.")
 
 
-@dataclass
-class _RemoteServer(Server):
-    client: Client
-    patient: Client
-    """Sends the file's arrays. The other client gives up soon, so that a wrong URL is reported at once."""
-    board: str
-    options: Options
-    on_sent: Callable[[int], None]
-    array_size = ARRAY
-    arrays_in_flight = 3  # The worker, Redis and the recorder then all have work.
+def undo_import(url: str, data_dir: Path, board: str) -> None:
+    """The latest that has not been undone."""
 
-    async def target(self) -> Target:
-        scope = Scope(window=self.options.window, period=self.options.period, group=self.options.group)
-        rules = await self.client.board(self.board)
-        period = (await self.client.top(self.board, 1, **scope)).period
-        listed = await self.client.periods(self.board, window_of(period), MAX_PAGE)
-        return Target(rules, period, _is_final(period, listed.periods), listed.now)
+    async def work(client: Client) -> None:
+        listed = convert(await client.request("GET", f"/v1/boards/{board}/imports", limit=MAX_PAGE), Imports)
+        if not (latest := next((each for each in listed.imports if not each.undone), None)):
+            raise Invalid(f"{board} has no import to undo")
+        async with Client(url, client.token, retry_for=PATIENCE) as patient:
+            players = await RemoteServer(client, patient, board, Options()).undo(latest.id)
+        what = f"{count(latest.results, 'result')} at {latest.at:%Y-%m-%d %H:%M} UTC"
+        say(f"Undid the import of {what}, which put back {count(players, 'player')}.")
 
-    async def players(self, banned: bool, after: str) -> Any:
-        path = f"/v1/boards/{self.board}/players"
-        return await self.client.request("GET", path, banned=banned, after=after or None)
-
-    async def set_results(self, period: str, part: Part) -> Receipt:
-        scope = Scope(period=period, group=self.options.group)
-        if not part.results:
-            return await self.client.set_results(self.board, [], **scope)
-        try:
-            receipt = await self.patient.set_results(
-                self.board,
-                map(Raw, part.results),
-                keep_names=True,
-                part_of=part.part_of,
-                more=part.more,
-                **scope,
-            )
-        except LiveError as error:
-            raise Invalid(
-                f"{error}\nPart of the file may be imported. It is safe to run this again."
-            ) from None
-        self.on_sent(len(part.results))
-        return receipt
+    with explained():
+        asyncio.run(connected(url, data_dir, work))
 
 
 def _show_check(report: ImportReport, skip_bad: bool) -> None:
@@ -120,6 +91,21 @@ def _show_check(report: ImportReport, skip_bad: bool) -> None:
         raise Invalid("\n".join(["nothing was imported.", *obstacles]))
     if report.bad_rows:
         _warn(f"Skipped {bad_rows}:", *report.problems)
+    if report.changes:
+        _show_changes(report.changes)
+
+
+def _show_changes(changes: Changes) -> None:
+    def line(heading: str, listed: Listed, words: Callable[[Change], str] = lambda _: "") -> None:
+        shown = [quoted(each.name or each.player) + words(each) for each in listed.first[:_NAMES_SHOWN]]
+        more = f" and {listed.count - len(shown):,} more" if listed.count > len(shown) else ""
+        _warn(*([f"{heading}: {', '.join(shown)}{more}."] if shown else []))
+
+    line("Added", changes.added)
+    line("Changed", changes.changed, lambda each: f" {each.was} → {each.score}")
+    line("Removed", changes.removed, lambda each: " (for good)" * each.for_good)
+    line("New players", changes.new_players)
+    line("New teams", Listed(len(changes.new_teams), [*map(Change, changes.new_teams)]))
 
 
 def _advice(question: Question) -> str:
@@ -142,13 +128,6 @@ def _room_on_disk() -> Iterator[None]:
 def _warn(*lines: str) -> None:
     for line in lines:
         print(printable(line), file=sys.stderr)
-
-
-def _is_final(period: str, listed: list[PeriodInfo]) -> bool:
-    """An old period with no scores is not listed, but is final if a later one is."""
-    final = (known.period for known in listed if known.state == "final")
-    # The names of one window sort by time, provided that S9 comes before the longer S10.
-    return any((len(period), period) <= (len(later), later) for later in final)
 
 
 def _opened(file: Path, stack: ExitStack) -> BinaryIO:

@@ -34,6 +34,7 @@ ACTIONS = (
     "remove",
     "approve",
     "reject",
+    "import",
 )
 
 
@@ -80,6 +81,8 @@ class LogLine(Struct, omit_defaults=True):
     name: str | None = None
     board: str | None = None
     """In a family's log."""
+    results: int | None = None
+    """How many an import has set. Its line, and that of its undo, have no player."""
 
     @classmethod
     def of(cls, logged: audit.Logged, reader: Access) -> "LogLine":
@@ -96,6 +99,7 @@ class LogLine(Struct, omit_defaults=True):
             given.get("score"),
             given.get("subscores"),
             given.get("name") if logged.action == "rename" else logged.name or given.get("name"),
+            results=given.get("results"),
         )
 
 
