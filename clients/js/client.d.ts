@@ -124,6 +124,11 @@ export interface Page {
   next: string | null;
 }
 
+export interface Matches extends Page {
+  /** Whether more players may match than `total` counts. */
+  more: boolean;
+}
+
 export interface Board {
   board: string;
   title: string;
@@ -318,7 +323,7 @@ export class Client extends EventTarget {
   rankOfScore(board: string, score: number, query?: Scope & { subscores?: number[] }): Promise<Prospect>;
   around(board: string, query?: Scope & About & { radius?: number }): Promise<Page>;
   friends(board: string, players: Player[], query?: Scope): Promise<Page>;
-  search(board: string, q: string, query?: Scope & { limit?: number; start?: number }): Promise<Page>;
+  search(board: string, q: string, query?: Scope & { limit?: number; start?: number }): Promise<Matches>;
   history(board: string, query?: Scope & About & Paging): Promise<History>;
   /** Null if the player's entry has none. */
   replay(board: string, query?: Scope & About): Promise<Uint8Array | null>;

@@ -106,8 +106,8 @@ class Reads:
 
     async def search(
         self, board: str, q: str, limit: int = 20, *, start: int | None = None, **scope: Unpack[Scope]
-    ) -> Page:
-        return await self._get(Page, board, "/search", q=q, limit=limit, start=start, **scope)
+    ) -> wire.Matches:
+        return await self._get(wire.Matches, board, "/search", q=q, limit=limit, start=start, **scope)
 
     async def history(
         self,

@@ -1,4 +1,4 @@
-"""Players' names: what is kept of one, which ones a board allows, and how one is found by a search."""
+"""Players' names: what is kept of one, which ones a board allows, and how one is spelled plainly."""
 
 import re
 import unicodedata
@@ -8,15 +8,14 @@ from live.errors import quoted
 from live.ranking import fields
 from live.wire import MAX_NAME, Names
 
-# Control characters, line breaks, and the marks that override the direction of the text after them.
+# Control characters, and the marks that override the direction of the text after them.
 _DROPPED = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_BREAK = re.compile("[ \t-\r\x85\u2028\u2029]+")
 _BLANK = re.compile("[\\s\xad\u115f\u1160\u200b-\u200f\u2060-\u2064\u2800\u3164\ufeff\uffa0]*")
 # Letters whose stroke or ligature Unicode does not split off.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "ð": "d", "æ": "ae", "œ": "oe"})
-_WORD = re.compile(r"(?<=[\W_])[^\W_]")
 _NOT_LETTERS = re.compile(r"[^\w\0]+")
 _WITH_STROKE = re.compile(f"[{''.join(map(chr, _PLAIN))}]")
-_MOST_WORDS = 6
 
 
 def cleaned(value: Any) -> str:
@@ -24,8 +23,15 @@ def cleaned(value: Any) -> str:
     name = "" if value is None else fields.text(value, "name", MAX_NAME)
     if name.isascii() and name.isprintable():
         return "" if name.isspace() else name
-    name = _DROPPED.sub("", name)
+    name = _DROPPED.sub("", _BREAK.sub(_as_space, name))
     return "" if _BLANK.fullmatch(name) else name
+
+
+def _as_space(gap: re.Match[str]) -> str:
+    """A line break or a tab parts two words. Plain spaces stay as they were sent."""
+    if not gap[0].strip(" "):
+        return gap[0]
+    return " " if gap.start() and gap.end() < len(gap.string) else ""
 
 
 def why_refused(name: str) -> str:
@@ -64,16 +70,3 @@ def spelling(text: str) -> str:
     return "".join(letter for letter in _decomposed(text) if not unicodedata.combining(letter)).translate(
         _PLAIN
     )
-
-
-def later_words(spelled: str) -> list[str]:
-    """A name's spelling from each word on, but for the first."""
-    if spelled.isalnum():
-        return []
-    return [spelled[word.start() :] for word in _WORD.finditer(spelled)][:_MOST_WORDS]
-
-
-def matches(wanted: str, player: str, name: str) -> bool:
-    """Whether the spelling `wanted` starts the id, the name or one of its words."""
-    spelled = spelling(name)
-    return any(text.startswith(wanted) for text in (spelling(player), spelled, *later_words(spelled)))

@@ -4,7 +4,7 @@ import random
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from live.ranking import facts
+from live.ranking import facts, searching
 from live.ranking.addresses import stored_id
 from live.ranking.board import Board, decode_board
 from live.ranking.patterns import enclosing, span
@@ -175,6 +175,8 @@ def erase(db: Transaction, board: int, player: str) -> None:
         db.run(
             f"DELETE FROM {table} WHERE board IN (?, ?) AND player = ?", board, stored_id(board, True), player
         )
+    words = [(board, stored_id(board, True), word, player) for word in searching.words_of_id(player)]
+    db.run_each("DELETE FROM words WHERE board IN (?, ?) AND word = ? AND player = ?", words)
 
 
 def drop_copy(db: Transaction, board: int) -> None:

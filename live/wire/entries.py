@@ -60,6 +60,11 @@ class Page(Struct):
     next: str | None = None
 
 
+class Matches(Page):
+    more: bool = False
+    """Whether more players may match than `total` counts."""
+
+
 class PlayerStandings(Struct, omit_defaults=True):
     player: str
     boards: dict[str, Standing | None]

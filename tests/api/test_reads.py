@@ -57,7 +57,8 @@ async def test_an_empty_board_answers_every_read(anywhere):
     board = await anywhere.create()
     empty = {"period": "all", "total": 0, "entries": [], "next": None}
     assert await board.get("top") == await board.get("top", group="eu", start=5) == empty
-    assert await board.get("around", player="A") == await board.get("search", q="A") == empty
+    assert await board.get("around", player="A") == empty
+    assert await board.get("search", q="A") == empty | {"more": False}
     assert await board.get("histogram") == {"period": "all", "total": 0, "buckets": []}
     assert (await board.get("rank", score=5))["rank"] == 1
     assert (await board.get("groups"))["groups"] == (await board.get("history", player="A"))["changes"] == []

@@ -44,13 +44,16 @@ class Standings:
         return [overall | {"rank": entry["rank"], "global_rank": overall["rank"]} for entry, overall in pairs]
 
     def search(self, text):
-        """Exact matches first. A name also matches from each of its words on."""
-        wanted, exact, partial = _plain(text), [], []
+        """Exact matches first. Of a name only the letters count, and it also matches from each word on."""
+        exact, partial = [], []
         for entry in self.entries:
-            player, name = _plain(entry["player"]), _plain(entry.get("name", ""))
-            words = [name[i:] for i in range(1, len(name)) if name[i].isalnum() and not name[i - 1].isalnum()]
-            if any(spelling.startswith(wanted) for spelling in (player, name, *words)):
-                (exact if wanted in (player, name) else partial).append(entry)
+            player, name = entry["player"], entry.get("name", "")
+            is_like_a_name = " " in player or "'" in player or not player.isascii()
+            starts = _starts(name) + (_starts(player) if is_like_a_name else [])
+            if _plain(player) == _plain(text) or _letters(name) == _letters(text):
+                exact.append(entry)
+            elif _plain(player).startswith(_plain(text)) or any(s.startswith(_letters(text)) for s in starts):
+                partial.append(entry)
         return exact + partial
 
     def rank_of(self, badness):
@@ -68,3 +71,13 @@ class Standings:
 
 def _plain(text):
     return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def _letters(text):
+    return "".join(filter(str.isalnum, _plain(text))) or _plain(text)
+
+
+def _starts(name):
+    plain = _plain(name)
+    firsts = [i for i, c in enumerate(plain) if c.isalnum() and not plain[i - 1 : i].isalnum()]
+    return [plain, *(_letters(plain[i:]) for i in firsts)]

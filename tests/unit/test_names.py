@@ -9,10 +9,15 @@ FAMILY = "👩\u200d👩\u200d👧"
 
 @pytest.mark.parametrize(
     ("sent", "kept"),
-    [(" Ada ", " Ada "), (7, "7"), (FAMILY, FAMILY), ("A\r\nda\x7f", "Ada"), ("\u202eAda\u2069", "Ada")],
+    [(" Ada ", " Ada "), (7, "7"), (FAMILY, FAMILY), ("A\x01da\x7f", "Ada"), ("\u202eAda\u2069", "Ada")],
 )
 def test_a_name_loses_only_control_and_direction_characters(sent, kept):
     assert names.cleaned(sent) == kept
+
+
+@pytest.mark.parametrize("sent", ["Ann\nLee", "Ann\tLee\n", "\tAnn \r\n Lee", "Ann\u2028Lee"])
+def test_a_line_break_or_a_tab_between_words_is_one_space(sent):
+    assert names.cleaned(sent) == "Ann Lee"
 
 
 @pytest.mark.parametrize("blank", [None, "", "  ", "\t\n", "\u200b\u3164", "\xa0\u2800\u202e"])
@@ -36,14 +41,3 @@ def test_a_denied_word_without_letters_denies_nobody():
 
 def test_a_spelling_has_no_case_accents_or_ligatures():
     assert names.spelling("Zoë Łøß Æ İ") == "zoe loss ae i"
-
-
-def test_later_words_run_to_the_end_of_the_name_and_are_few():
-    assert names.later_words("[eu]ada_van  lo") == ["eu]ada_van  lo", "ada_van  lo", "van  lo", "lo"]
-    assert names.later_words("ada") == []
-    assert len(names.later_words("a " * 200)) == 6
-
-
-def test_a_search_matches_the_start_of_the_id_the_name_or_a_word():
-    tried = ["p1", "ada l", "love", "lace", "1"]
-    assert [text for text in tried if names.matches(text, "P17", "Ada Lövelace")] == ["p1", "ada l", "love"]

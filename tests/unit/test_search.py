@@ -1,6 +1,7 @@
 from contextlib import closing
 
 from live.ranking.addresses import Address
+from live.ranking.searching import Wanted
 from live.record.migrate import migrate
 from live.record.rankings import search
 from live.record.sql.database import Bulk, Record
@@ -16,5 +17,6 @@ def test_a_search_does_not_walk_the_names_that_come_before_its_own(tmp_path):
             db.put(Bulk("entries", "board, period, player, grp", "score, at, member"), [entry])
             steps = []
             db._connection.set_progress_handler(lambda: steps.append(1), 1)
-            assert search.matches(db, 1, 1, Address("all"), "name04999") == [(False, b"member")]
+            found = search.matches(db, 1, 1, Address("all"), Wanted.typed("name04999"))
+        assert found.matches == [(False, b"member")]
         assert len(steps) < 1000

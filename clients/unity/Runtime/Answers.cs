@@ -160,6 +160,9 @@ namespace Live
 
         /// <summary>Pass this as `after` for the next page. It is null at the end.</summary>
         public string Next => (string)Json["next"];
+
+        /// <summary>In the answer to a search: whether more players may match than `Total` counts.</summary>
+        public bool More => (bool?)Json["more"] ?? false;
     }
 
     /// <summary>A live view at one moment. Later changes make a new one.</summary>

@@ -128,7 +128,7 @@ def called(db: Transaction, spelled: str, patterns: Sequence[str], limit: int) -
     on_boards, after = f"b.deleted = 0 AND {reached} AND p.board = b.id", spelled + "\U0010ffff"
     by_name = f"players p WHERE {on_boards} AND name_key >= ? AND name_key <= ? AND name_key > ''"
     by_word = f"""words w CROSS JOIN players p WHERE {on_boards} AND w.board = b.id AND p.player = w.player
-        AND word >= ? AND word <= ?"""
+        AND p.name > '' AND word >= ? AND word <= ?"""
     found: dict[str, str] = {}
     for source, last in (by_name, spelled), (by_name, after), (by_word, after):
         sql = f"SELECT DISTINCT p.player, p.name FROM boards b CROSS JOIN {source} LIMIT ?"

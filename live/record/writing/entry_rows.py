@@ -8,16 +8,15 @@ from typing import Any
 from live.ranking.addresses import Address, is_grouped, stored_id
 from live.ranking.attempts import read_sent
 from live.ranking.effects import Changed, Described, Origin
-from live.ranking.names import spelling
 from live.ranking.rungs import OFFSET, WIDTH, layout_of
 from live.record.rankings import trail
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import Rows, delete_rows, in_order
+from live.record.writing import name_rows
 
 ENTRIES = Bulk("entries", "board, period, player, grp", "score, at, member")
 _PERIODS = Bulk("periods", "board, period", "")
 UNKEPT = Bulk("periods", "board, period", "unkept")
-_ID_SPELLINGS = Bulk("players", "board, player", "id_key")
 
 _from_bytes = int.from_bytes
 
@@ -61,8 +60,8 @@ class EntryRows:
             if new:
                 score, at = (_from_bytes(new[units]) - OFFSET) * sign, _from_bytes(new[result:head]) - OFFSET
                 entries[key] = board, period, player, group, score, at, new
-                if not old and (spelled := spelling(player)) != player:
-                    self._rows.put(_ID_SPELLINGS, (board, player), spelled)
+                if not old:
+                    name_rows.add_id(self._rows, board, player)
             else:
                 score = at = None  # type: ignore[assignment]
                 entries[key] = board, period, player, group

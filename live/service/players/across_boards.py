@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from live import wire
 from live.auth.callers import HOST, SUBMITTER
 from live.errors import Invalid, quoted
-from live.ranking import fields, names, patterns
+from live.ranking import fields, patterns, searching
 from live.ranking.board import GUESTS
 from live.record import boards
 from live.record.by_player import whereabouts
@@ -107,7 +107,7 @@ class People(Struct):
 async def search(call: Call, query: SearchQuery) -> People:
     """The player with this id, and those with such a name on any board that the caller hosts."""
     text, reach, read = query.q.strip(), call.caller.boards, call.backend.recorded
-    if not (spelled := names.spelling(text)):
+    if not (spelled := searching.key(text)):
         raise Invalid(f"q is {quoted(query.q)}: expected an id, or the start of a name")
     found: dict[str, str | None] = {text: None} if await read(whereabouts.holding, text, reach) else {}
     found |= dict(await read(whereabouts.called, spelled, reach, query.limit + 1))

@@ -1,16 +1,17 @@
 """Finding players by name or id."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from msgspec import Meta
 
 from live import wire
-from live.ranking import names
+from live.ranking.searching import Wanted
 from live.record.rankings import search as recorded
-from live.record.rankings.search import Match
+from live.record.rankings.search import MOST_MATCHES, Match
 from live.service.current.access import Access
 from live.service.reads.rankings import Ranking
-from live.wire import Limit, Page, Scope
+from live.wire import Limit, Matches, Scope
 
 _READ_WHOLE = 500
 """A ranking this small is read and searched here, since the board's names may be far more."""
@@ -23,31 +24,67 @@ class SearchQuery(Scope, frozen=True, kw_only=True):
     start: Limit = 1
 
 
-async def search(access: Access, query: SearchQuery) -> Page:
+async def search(access: Access, query: SearchQuery) -> Matches:
     """Players whose id, name or a word of it starts with `q`: exact matches first, then the best placed."""
-    ranking, wanted = access.ranking(query), names.spelling(query.q)
-    layout = ranking.board.layout
-    total, _ = await ranking.counts([])
+    ranking, wanted = access.ranking(query), Wanted.typed(query.q)
+    layout, (total, _) = ranking.board.layout, await ranking.counts([])
+    matches, end = _Matches(ranking, wanted), min(query.start - 1 + query.limit, MOST_MATCHES)
+    if not wanted.key:
+        return Matches(ranking.period.name, 0, [])
     if total <= (_LARGEST_SCAN if ranking.address.group else min(_READ_WHOLE, ranking.exact_top or total)):
-        matches = await _scan(ranking, wanted)
+        while matches.places_read < total and await matches.read_on():
+            pass
+        is_sample = False
     else:
         names_id, entries_id = access.board.stored_as(ranking.address)
-        matches = await access.revision.recorded(
+        indexed = await access.revision.recorded(
             recorded.matches, entries_id, names_id, ranking.address, wanted
         )
-    shown = [layout.player(match.rung) for match in sorted(matches)[query.start - 1 :][: query.limit]]
+        matches.add(indexed.matches)
+        # Where so many match, the best of them are seldom far from the top.
+        depth = min(total, _LARGEST_SCAN, ranking.exact_top or total) if indexed.is_sample else 0
+        while matches.places_read < depth and not matches.has_the_best(end) and await matches.read_on():
+            pass
+        is_sample = indexed.is_sample and matches.places_read < total
+    best = matches.in_order()
+    shown = [layout.player(match.rung) for match in best[query.start - 1 : end]]
     found = {layout.player(row.rung): row for row in (await ranking.find(shown))[1]}
-    return Page(ranking.period.name, len(matches), [ranking.entry(found[p]) for p in shown if p in found])
+    entries = [ranking.entry(found[player]) for player in shown if player in found]
+    more = is_sample or len(best) > MOST_MATCHES
+    return Matches(ranking.period.name, min(len(best), MOST_MATCHES), entries, more=more)
 
 
-async def _scan(ranking: Ranking, wanted: str) -> list[Match]:
-    layout, key, matches = ranking.board.layout, b"", dict[str, Match]()
-    while True:
-        rows = (await ranking.from_key(key, _READ_WHOLE)).rows
+class _Matches:
+    """Those that the record's index gave, and those met in reading the ranking from its top."""
+
+    def __init__(self, ranking: Ranking, wanted: Wanted) -> None:
+        self._ranking = ranking
+        self._wanted = wanted
+        self._by_player: dict[bytes, Match] = {}
+        self._unread_from = b""
+        self.places_read = 0
+
+    def add(self, matches: Iterable[Match]) -> None:
+        player_in = self._ranking.board.layout.player
+        self._by_player |= {player_in(match.rung): match for match in matches}
+
+    def in_order(self) -> list[Match]:
+        return sorted(self._by_player.values())
+
+    def has_the_best(self, count: int) -> bool:
+        """Whether reading on could not change the first so many."""
+        return len(self._by_player) >= count and self.in_order()[count - 1].rung < self._unread_from
+
+    async def read_on(self) -> bool:
+        """False at the end of the ranking."""
+        layout, wanted = self._ranking.board.layout, self._wanted
+        rows = (await self._ranking.from_key(self._unread_from, _READ_WHOLE)).rows
         for rung, raw_name in rows:
-            player, name = layout.player(rung).decode(), raw_name.decode()
-            if names.matches(wanted, player, name):
-                matches[player] = Match(wanted not in map(names.spelling, (player, name)), rung)
-        if len(rows) < _READ_WHOLE:
-            return sorted(matches.values())[: recorded.MOST_MATCHES]
-        key = layout.key(rows[-1][0]) + b"\1"
+            raw = layout.player(rung)
+            player, name = raw.decode(), raw_name.decode()
+            if wanted.finds(player, name):
+                self._by_player[raw] = Match(not wanted.is_exactly(player, name), rung)
+        if rows:
+            self._unread_from = layout.key(rows[-1][0]) + b"\1"
+        self.places_read += len(rows)
+        return len(rows) == _READ_WHOLE

@@ -9,7 +9,6 @@ import struct
 from alembic import op
 from sqlalchemy import Connection, text
 
-from live.ranking.names import later_words
 from live.record.migrations import dialects
 
 revision = "2"
@@ -32,7 +31,7 @@ UPDATE players SET pinned = 1 WHERE name > '' AND name <> player AND EXISTS (
         AND a.action = 'rename'
 );
 
--- A name's spelling from its second word on, from its third, and so on.
+-- A name's spelling from its second word on, from its third, and so on. A later revision fills it.
 CREATE TABLE words (board {int}, word {text}, player {text}, PRIMARY KEY (board, word, player)) {keyed};
 
 -- Digests of submission ids, many to a row.
@@ -79,7 +78,6 @@ def upgrade() -> None:
     postgres = dialects.is_postgres()
     dialects.run(_CHANGES)
     _move_ids(connection)
-    _index_words(connection)
     if postgres:
         _partition_trail(connection)
 
@@ -97,19 +95,6 @@ def _move_ids(connection: Connection) -> None:
         ]
         connection.execute(insert, moved)
     connection.exec_driver_sql("DROP TABLE seen")
-
-
-def _index_words(connection: Connection) -> None:
-    insert = text("INSERT INTO words VALUES (:board, :word, :player)")
-    found = connection.exec_driver_sql("SELECT board, player, name_key FROM players WHERE name_key > ''")
-    for rows in found.partitions(5000):
-        words = [
-            {"board": board, "word": word, "player": player}
-            for board, player, spelled in rows
-            for word in later_words(spelled)
-        ]
-        if words:
-            connection.execute(insert, words)
 
 
 def _partition_trail(connection: Connection) -> None:
