@@ -7,7 +7,7 @@ from typing import NamedTuple
 from live.ranking import facts, searching
 from live.ranking.addresses import stored_id
 from live.ranking.board import Board, decode_board
-from live.ranking.patterns import enclosing, span
+from live.ranking.patterns import enclosing, sort_key, sort_span, span
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, reached_by
 
@@ -48,12 +48,21 @@ class StoredPeriod(NamedTuple):
         return self.filed < self.version and board.has_sealed(self.name)
 
 
-def listed(db: Transaction, after: str, limit: int, patterns: Sequence[str]) -> list[Board]:
-    """Public boards, and those whose names match one of a token's patterns."""
+def listed(
+    db: Transaction, after: str, limit: int, patterns: Sequence[str], *, family: str, natural: bool
+) -> list[Board]:
+    """A family's boards that are public, or match one of a token's patterns. `natural` is by `sort_key`."""
     allowed, ends = reached_by("name", patterns)
-    sql = f"""SELECT document FROM boards WHERE deleted = 0 AND name > ? AND (public = 1 OR {allowed})
-        AND {NO_ROSTER} ORDER BY name LIMIT ?"""
-    return [decode_board(row[0]) for row in db.rows(sql, after, *ends, limit)]
+    order, after = ("sort_key", sort_key(after)) if natural else ("name", after)
+    first, last = sort_span(family) if natural else span(family)
+    # One lower bound, since SQLite starts from whichever of two it meets first.
+    start = ">" if after >= first else ">="
+    sql = f"""SELECT document FROM boards WHERE deleted = 0 AND {order} {start} ? AND {order} <= ?
+        AND substr(name, 1, ?) = ? AND (public = 1 OR {allowed}) AND {NO_ROSTER} ORDER BY {order} LIMIT ?"""
+    stem = family.removesuffix("*")
+    return [
+        decode_board(row[0]) for row in db.rows(sql, max(after, first), last, len(stem), stem, *ends, limit)
+    ]
 
 
 def matching(db: Transaction, pattern: str, limit: int, patterns: Sequence[str] = ("*",)) -> list[str]:

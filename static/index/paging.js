@@ -12,12 +12,6 @@ const BOARDS_AT_A_TIME = 100;
 /** Sorts after every character of a board's name. */
 const LAST = "~";
 
-/** A name that sorts just before every board of a prefix. @param {string} prefix */
-function before(prefix) {
-  const start = prefix.slice(0, -1);
-  return start && start.slice(0, -1) + String.fromCharCode(start.charCodeAt(start.length - 1) - 1) + LAST;
-}
-
 /**
  * @param {Client} client
  * @param {string | undefined} start The page begins after this name.
@@ -32,20 +26,25 @@ export async function readPage(client, start, opened = "*") {
    */
   function past(name) {
     const [widest] = families.filter((prefix) => reaches([prefix], name)).sort((a, b) => a.length - b.length);
-    return widest ? widest.slice(0, -1) + LAST : name;
+    if (!widest) return name;
+    // The boards of `s2*` do not all stand together: `s3` comes between `s2-final` and `s20`.
+    const stem = widest.slice(0, -1);
+    const rest = /\d$/.test(stem) ? name.slice(stem.length).match(/^\d*\D/)?.[0] : "";
+    return rest === undefined ? name : stem + rest + LAST;
   }
 
-  for (let after = start ?? before(opened); ;) {
+  for (let after = start; ;) {
+    const query = { after, family: opened, order: "natural", limit: BOARDS_AT_A_TIME };
     /** @type {{boards: Board[], families?: string[], next: string | null}} */
-    const page = await client.request("GET", "/v1/boards", { query: { after, limit: BOARDS_AT_A_TIME } });
-    boards.push(...page.boards.filter(({ board }) => reaches([opened], board)));
+    const page = await client.request("GET", "/v1/boards", { query });
+    boards.push(...page.boards);
     families.push(...(page.families ?? []).filter((prefix) => !reaches([prefix], opened)));
     const items = grouped(boards, families);
     if (items.length > ITEMS_ON_A_PAGE) {
       const last = boards[boards.indexOf(boardsIn(items[ITEMS_ON_A_PAGE])[0]) - 1];
       return { items: items.slice(0, ITEMS_ON_A_PAGE), next: past(last.board) };
     }
-    if (!page.next || !reaches([opened], page.next)) return { items, next: null };
+    if (!page.next) return { items, next: null };
     after = past(page.next);
   }
 }

@@ -53,6 +53,16 @@ async def test_the_front_page_has_one_card_for_a_family_longer_than_a_page_and_o
     await expect(titles.first).to_have_text(f"{board}-a-024")
 
 
+async def test_the_front_page_counts_up_through_numbered_boards_from_page_to_page(visit, api, board):
+    names = [f"{board}-level-{number}" for number in range(1, 31)]
+    for name in names:
+        await Arena(api, name).create()
+    page = await visit(f"/?family={board}-*")
+    await expect(page.locator("article h2")).to_have_text(names[:24])
+    await page.get_by_role("link", name="More boards").click()
+    await expect(page.locator("article h2")).to_have_text(names[24:])
+
+
 async def test_the_console_lists_a_family_and_an_event_as_one_item_each(visit, api, board):
     await game_and_event(api, board, levels=2)
     page = await visit(f"/host#token={(await Arena(api, f'{board}-*').token('host'))['token']}")

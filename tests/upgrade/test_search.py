@@ -1,4 +1,4 @@
-"""Names that a released version stored are found by today's rules."""
+"""Names that a released version stored are found and sorted by today's rules."""
 
 import httpx
 import pytest
@@ -16,8 +16,12 @@ async def test_stored_names_are_found_and_leave_nothing_when_they_change(release
             board = await admin.create("large")
             await board.fill(ladder(600))
             await submit_spellings(board)
+            for name in "level-10", "level-2":
+                await admin.create(name)
         with Server(tmp_path, env=env) as new:
             admin.url = new.url
             await check_spellings(board)
+            listed = (await admin.get("/v1/boards", order="natural"))["boards"]
+            assert [each["board"] for each in listed] == ["large", "level-2", "level-10"]
             await board.post("players", [{"player": "curly", "name": "Sean"}])
             assert (await board.get("search", q="o"))["total"] == 1

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from live import codec
 from live.clock import SECOND
-from live.ranking import effects, facts, fields
+from live.ranking import effects, facts, fields, patterns
 from live.ranking.addresses import stored_id
 from live.ranking.board import Board, decode_board
 from live.ranking.effects import Effect, Origin
@@ -27,7 +27,9 @@ logger = logging.getLogger(__name__)
 
 _JANITOR_WAITS = SECOND // 2
 """How long after a change the janitor looks at a board's bands and replays."""
-_BOARDS = Bulk("boards", "id", "name, home, public, decimals, watched, guests, document, due, due_token")
+_BOARDS = Bulk(
+    "boards", "id", "name, sort_key, home, public, decimals, watched, guests, document, due, due_token"
+)
 _COLUMNS = {fact.effect: Bulk(fact.table, "board, player", fact.column) for fact in facts.COLUMNS}
 _SEATED = Bulk("seated", "board, route, counter", "taken")
 _HELD = Bulk("held", "board, id", "player, reason, submission, periods, digest, sender")
@@ -244,9 +246,8 @@ class _Tables:
         board, text = decode_board(effect.document), effect.document.decode()
         settings = effect.home, int(board.rules.public and not board.rules.concealed), board.rules.decimals
         watched, due = int(board.is_watched), (effect.due, boards.due_token())
-        self._rows.put(
-            _BOARDS, (board.id,), board.name, *settings, watched, int(board.rules.guests), text, *due
-        )
+        names = board.name, patterns.sort_key(board.name)
+        self._rows.put(_BOARDS, (board.id,), *names, *settings, watched, int(board.rules.guests), text, *due)
         self._applied.has_chores |= not effect.due
         self.created += [] if effect.replaced else [board]
         if effect.afresh:

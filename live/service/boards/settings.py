@@ -1,9 +1,13 @@
 """Listing, freezing and deleting boards."""
 
+from typing import Literal
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from live import wire
+from live.errors import Invalid, quoted
+from live.ranking import fields
 from live.record import boards, documents
 from live.service import tokens
 from live.service.current.access import Access, Call
@@ -34,13 +38,26 @@ async def delete(access: Access) -> Deleted:
 class ListQuery(Struct):
     limit: Limit = 1000
     after: str = ""
+    family: str = "*"
+    order: Literal["name", "natural"] = "name"
 
 
 async def listed(call: Call, query: ListQuery) -> wire.BoardList:
     """The boards that the caller may read, by name, without their logos."""
     caller = call.caller
     patterns = () if caller.guest else caller.boards
-    found = await call.backend.record.read(boards.listed, query.after, query.limit + 1, patterns)
+    if not query.family.endswith("*"):
+        raise Invalid(f"family is {quoted(query.family)}: expected a prefix such as level-*")
+    if query.family != "*":
+        fields.board_prefix(query.family)
+    found = await call.backend.record.read(
+        boards.listed,
+        query.after,
+        query.limit + 1,
+        patterns,
+        family=query.family,
+        natural=query.order == "natural",
+    )
     page = [replace(board.info(), logo=None) for board in found[: query.limit]]
     families = await call.backend.record.read(documents.families_among, [board.board for board in page])
     return wire.BoardList(page, page[-1].board if len(found) > query.limit else None, families)
