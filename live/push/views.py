@@ -9,6 +9,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 from live import metrics
@@ -234,13 +235,14 @@ class View:
             if not watchers.peers:
                 return
             joiners = list(watchers.joining)  # Those who come later need a read that began after they came.
+            began = channel.backend.clock.now()
             ranking, found = await channel.backend.catalog.use(channel.name, self._read, trust_cache=True)
         before, old = self.ranking, self._slice()
         if not before or before.revision is not ranking.revision:
             self.admit(watchers.peers, ranking.revision)
         elif joiners:
             self.admit([peer for peer, _ in joiners], ranking.revision)
-        self._take(ranking, found)
+        self._take(ranking, found, began)
         for changes, whole in self._messages(before, old) if before else ():
             pushed = await watchers.push_in_bursts(changes, whole)
             channel.pushes += pushed
@@ -277,14 +279,16 @@ class View:
             told = Message({"type": "diff", "view": self.number, "stale": True})
             self.watchers.push([*self.watchers.current], told, Message(self.snapshot))
 
-    def _take(self, ranking: Ranking, found: Slice) -> None:
+    def _take(self, ranking: Ranking, found: Slice, began: int) -> None:
         self.ranking, self.ladder, self._players = ranking, ranking.address.ladder, None
         self.total, self.first, self.first_rank, self.rows, self.positions, self.estimate, self._places = (
             found
         )
         bounds = self.key.subject.bounds(found)
         self._bounds = bounds and (ranking.prefix + bounds[0], ranking.prefix + bounds[1])
-        self.until = NEVER if self.key.scope.period else ranking.period.end
+        # A period that was over when it was chosen is the last one of a board that has closed.
+        stays = self.key.scope.period or ranking.period.end <= began
+        self.until = NEVER if stays else ranking.period.end
         if ranking.archived:  # The news tells nothing of it, though players can still be renamed or removed.
             self.until = self.channel.backend.clock.now() + _ARCHIVE_EVERY
         elif not self.positions:  # The news does not tell how an estimated rank moves.
@@ -321,6 +325,8 @@ class View:
             message["stale"] = True
         if self.first_rank:
             message["first_rank"] = self.first_rank
+        if period.window != "all":
+            message["window"] = period.window
         if period.end < NEVER:
             message["ends_at"] = moment(period.end)
         if self.estimate:
@@ -333,7 +339,19 @@ class View:
             message["frozen"] = True
         if board.rules.league and (tier := leagues.tier_of(self.ranking.address.group)):
             message["league"] = {"tier": tier, "cohort": self.ranking.address.group}
+            message["moves"] = _moves(board.rules.league.tiers, tier)
         return message | {"rows": [board.layout.entry(*row) for row in self.rows]}
+
+
+def _moves(tiers: Sequence[str], tier: str) -> dict[str, str]:
+    """The tier that each zone of a cohort leads to."""
+    moves = {}
+    for lower, higher in pairwise(tiers):
+        if tier == lower:
+            moves["promote"] = higher
+        elif tier == higher:
+            moves["relegate"] = lower
+    return moves
 
 
 def _setting(ranking: Ranking) -> object:

@@ -1,8 +1,10 @@
 // The followed player: marked in the standings, and pinned with their neighbours while their row is out of sight.
 
+import { publicScope } from "../common/address.js";
 import { byId, el, fill, nameOf } from "../common/dom.js";
-import { formatNumber, longRank } from "../common/format.js";
+import { formatNumber, formatResult, longRank, nounOf } from "../common/format.js";
 import { Standings } from "../common/standings.js";
+import { knownName } from "./known-name.js";
 
 const narrow = matchMedia("(max-width: 699px)");
 
@@ -15,6 +17,9 @@ export class Following {
   #watched;
   #stop;
   #caption;
+  #board;
+  /** The name of a player who has no entry here, once it has been asked for. */
+  #lookedUp = null;
 
   /** `alwaysPinned` keeps the neighbours up even while the row is in sight, so that the panel keeps its size. */
   constructor(client, standings, { follow, alwaysPinned }) {
@@ -28,43 +33,67 @@ export class Following {
   }
 
   configure(board) {
+    this.#board = board;
     this.#neighbours.configure(board);
   }
 
-  follow(scope, player) {
-    const watched = JSON.stringify([scope, player]);
-    if (watched === this.#watched) return;
-    [this.#watched, this.#player] = [watched, player];
-    this.#stop?.();
-    this.#neighbours.clear();
-    for (const table of [this.#standings, this.#neighbours])
-      table.mark("followed", player ?? scope.cohort_of);
-    byId("following").hidden = true;
-    const query = { ...scope, view: "around", player, radius: narrow.matches ? 1 : 2 };
-    this.#stop = player && this.#client.watch(query, (view) => this.#show(view));
+  measureGapsFrom(leader) {
+    this.#neighbours.measureGapsFrom(leader);
   }
 
-  #show(view) {
-    const entry = view.entries.find(({ player }) => player === this.#player);
-    const place = entry ? `${longRank(entry)} of ${formatNumber(view.total)}` : "no score yet";
-    const caption = `${this.#player} ${entry?.name} ${place}`;
+  /** With nobody chosen, a cohort's page follows the player whose cohort it is. */
+  follow(scope, chosen) {
+    const player = chosen ?? scope.cohort_of;
+    const watched = JSON.stringify([scope, player]);
+    if (watched === this.#watched) return;
+    if (!player) this.#hide(byId("following"));
+    if (player === scope.cohort_of) this.#hide(byId("unfollow"));
+    else byId("unfollow").hidden = false;
+    [this.#watched, this.#player, this.#lookedUp] = [watched, player, null];
+    this.#stop?.();
+    this.#neighbours.clear();
+    for (const table of [this.#standings, this.#neighbours]) table.mark("followed", player);
+    const query = { ...scope, view: "around", player, radius: narrow.matches ? 1 : 2 };
+    this.#stop = player && this.#client.watch(query, (view) => this.#show(view, scope));
+  }
+
+  async #show(view, { board }) {
+    const player = this.#player;
+    const entry = view.entries.find((each) => each.player === player);
     this.#neighbours.show(view);
+    if (entry) {
+      this.#lookedUp = null;
+      const result = this.#board && formatResult(entry, this.#board);
+      return this.#describe(entry.name || player, `${longRank(entry)} of ${formatNumber(view.total)}`, result);
+    }
+    const asked = (this.#lookedUp ??= knownName(this.#client, player, { board, event: publicScope().board }));
+    const name = await asked;
+    if (asked === this.#lookedUp) this.#describe(name, "no score here yet");
+  }
+
+  #describe(name, place, result) {
     byId("following").hidden = false;
+    const caption = JSON.stringify([name, place, result]);
     if (caption === this.#caption) return;
     this.#caption = caption;
-    fill(
-      byId("followed"),
-      "Following ",
-      el("strong", {}, nameOf(entry ?? { player: this.#player })),
-      " ",
-      el("span", {}, `· ${place}`),
-    );
+    const who = name
+      ? [el("span.verb", {}, "Following"), " ", el("strong", {}, nameOf({ name }))]
+      : `Following a ${nounOf(this.#board)}`;
+    const score = result && [" ", el("b.result", {}, `· ${result}`)];
+    fill(byId("followed"), who, " ", el("span", {}, `· ${place}`), score);
     this.#pin();
   }
 
   #pin() {
-    if (this.#player && !this.#alwaysPinned)
-      byId("neighbours").hidden = this.#standings.isOnScreen(this.#player);
+    if (!this.#player || this.#alwaysPinned) return;
+    if (this.#standings.isOnScreen(this.#player)) this.#hide(byId("neighbours"));
+    else byId("neighbours").hidden = false;
+  }
+
+  /** The focus would be lost with the element, so it goes to the followed player's row. */
+  #hide(element) {
+    if (element.contains(document.activeElement)) this.#standings.focus(this.#player);
+    element.hidden = true;
   }
 }
 

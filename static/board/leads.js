@@ -1,9 +1,10 @@
 // @ts-check
 // The lead changes since the page was opened, worked out from the view of the top rows.
+// Only results change the lead. A ban, or its lifting, puts another row on top and is no such change.
 
 import { isWorse } from "../common/format.js";
 
-/** @import { Entry } from "../common/types.js" */
+/** @import { Board, Entry, View } from "../common/types.js" */
 
 /**
  * @typedef {object} Lead
@@ -11,51 +12,98 @@ import { isWorse } from "../common/format.js";
  * @property {Entry} latest The same player as last seen.
  * @property {string} [passed] The player who led until then.
  * @property {number} time
+ * @property {boolean} wasWon False if it only fell to them.
+ * @property {boolean} [isAway] Whether the player has left the view. A lead comes back with them.
  */
 
-const KEPT = 6;
+const [SHOWN, KEPT] = [6, 50];
+const [TOP_ROWS_REMEMBERED, MOST_REMEMBERED] = [10, 1000];
 
 export class Leads {
   /** @type {Lead[]} Newest first. */
-  changes = [];
-  /** @type {Entry[] | null} Those who had the rank 1 in the view before. */
+  #leads = [];
+  /** @type {View | null} */
   #before = null;
-  /** @type {string | undefined} Who led before the oldest of the changes. */
+  #openedAt = 0;
+  /** @type {string | undefined} Who led before the oldest of the leads. */
   #firstLeader;
+  /** @type {Map<string, string>} The time of each result that has been near the top, by its player. */
+  #seen = new Map();
+
+  get changes() {
+    return this.#leads.filter(({ wasWon, isAway }) => wasWon && !isAway).slice(0, SHOWN);
+  }
 
   /**
-   * @param {Entry[]} entries
-   * @param {{order: "asc" | "desc", time: number}} now
+   * @param {View} view
+   * @param {Board} board
+   * @param {number} time
    */
-  see(entries, { order, time }) {
-    const [before, leaders] = [this.#before, entries.filter(({ rank }) => rank === 1)];
+  see(view, board, time) {
+    const leaders = view.entries.filter(({ rank }) => rank === 1);
     const [leader] = leaders;
-    this.#before = leaders;
-    if (!before) this.#firstLeader = leader?.player;
-    this.changes = this.changes.flatMap((lead) => revised(lead, entries, order));
-    const previous = this.changes[0]?.entry.player ?? this.#firstLeader;
+    if (!this.#before) [this.#firstLeader, this.#openedAt] = [leader?.player, time];
+    this.#leads = this.#leads.flatMap((lead) => revised(lead, view.entries, board));
+    const previous = this.#leads.find(({ isAway }) => !isAway)?.entry.player ?? this.#firstLeader;
     // Whoever only draws level has not taken the lead, even if their row comes first.
-    if (!leader || leaders.some(({ player }) => player === previous)) return;
-    const passed = before?.some(({ player }) => player === previous) ? previous : undefined;
-    this.changes.unshift({ entry: leader, latest: leader, passed, time });
-    if (this.changes.length > KEPT) this.#firstLeader = this.changes.pop()?.entry.player;
+    if (this.#before && leader && !leaders.some(({ player }) => player === previous)) {
+      const passed = entryOf(previous, this.#before.entries)?.rank === 1 ? previous : undefined;
+      const wasWon = this.#wasWon(leader, { before: this.#before, view, board });
+      this.#leads.unshift({ entry: leader, latest: leader, passed, time, wasWon });
+      if (this.#leads.length > KEPT) this.#firstLeader = this.#leads.pop()?.entry.player;
+    }
+    this.#remember(view);
+  }
+
+  /**
+   * @param {Entry} leader
+   * @param {{before: View, view: View, board: Board}} change
+   */
+  #wasWon(leader, { before, view, board }) {
+    const was = entryOf(leader.player, before.entries);
+    if (!was) {
+      // A freeze hides results, which are news when they come out however old they are.
+      const isRecent = before.frozen || Date.parse(leader.at) >= this.#openedAt;
+      return Boolean(isRecent) && this.#seen.get(leader.player) !== leader.at;
+    }
+    if (was.at !== leader.at || entryOf(before.entries[0].player, view.entries)) return true;
+    // The last leader is gone. Where a later result replaces a better one, they may just be far behind.
+    return board.keep === "latest" && view.total >= before.total && view.total > view.entries.length;
+  }
+
+  /** @param {View} view */
+  #remember(view) {
+    this.#before = view;
+    for (const { player, at } of view.entries.slice(0, TOP_ROWS_REMEMBERED)) {
+      this.#seen.delete(player);
+      this.#seen.set(player, at);
+    }
+    for (const player of [...this.#seen.keys()].slice(0, -MOST_REMEMBERED)) this.#seen.delete(player);
   }
 }
+
+/**
+ * @param {string | undefined} player
+ * @param {Entry[]} entries
+ */
+const entryOf = (player, entries) => entries.find((entry) => entry.player === player);
 
 /**
  * A lead as it stands after corrections: as it was, with its score put right, or gone if it never was one.
  * @param {Lead} lead
  * @param {Entry[]} entries
- * @param {"asc" | "desc"} order
+ * @param {Board} board
  * @returns {Lead[]}
  */
-function revised(lead, entries, order) {
-  const latest = entries.find(({ player }) => player === lead.entry.player);
-  if (!latest) return [];
+function revised({ isAway, ...lead }, entries, board) {
+  const latest = entryOf(lead.entry.player, entries);
+  if (!latest) return [{ ...lead, isAway: true }];
+  // A player who was removed, and has begun again, is not the one who led.
+  if (isAway && latest.at !== lead.latest.at) return [];
   // A new result has a later time. A correction keeps the time, and an undo goes back to an earlier one.
   const corrected = latest.score !== lead.latest.score && Date.parse(latest.at) <= Date.parse(lead.latest.at);
   if (!corrected) return [{ ...lead, latest }];
-  const worse = isWorse(latest.score, lead.entry.score, { order });
+  const worse = isWorse(latest.score, lead.entry.score, board);
   const sameResult = latest.at === lead.entry.at;
   if (sameResult && (!worse || latest.rank === 1)) return [{ ...lead, entry: latest, latest }];
   return worse ? [] : [{ ...lead, latest }];

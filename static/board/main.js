@@ -9,7 +9,7 @@ import { shownSources } from "../common/details.js";
 import { byId, el, fill, setText } from "../common/dom.js";
 import { within } from "../common/event.js";
 import { counted, formatPlaces, nounOf, titleOf } from "../common/format.js";
-import { zonesOf } from "../common/league.js";
+import { cohortIn, describeZone, LARGEST_COHORT, zonesOf } from "../common/league.js";
 import { followRound } from "../common/round.js";
 import { Spotlight } from "../common/spotlight.js";
 import { Standings } from "../common/standings.js";
@@ -17,20 +17,15 @@ import { isLasting, watchStory } from "../common/story.js";
 import "../common/theme.js";
 import { Following } from "./following.js";
 import { Kiosk } from "./kiosk.js";
-import { Pickers, windowLabel } from "./pickers.js";
+import { explain, whyEmpty } from "./notices.js";
+import { groupLabel, Pickers, windowLabel } from "./pickers.js";
 import { Race } from "./race.js";
 import { roundPicker } from "./round-picker.js";
 import { startSearch } from "./search.js";
 
-const EXPLANATIONS = {
-  unknown_board: "There is no public board by this name. If one is made, it will appear here.",
-  token_expired: "This link has expired. Ask the host for a new one.",
-  token_revoked: "The host has revoked this link.",
-  unauthorized: "This link is not valid. Ask the host for a new one.",
-};
-
 /** With more sources than this, a kiosk gives the width of the graph to their columns. */
 const SOURCES_BESIDE_GRAPH = 4;
+const TOP_ROWS = 100;
 
 const [inKiosk, embedded] = [flag("kiosk"), flag("embed")];
 const client = new Client({ token: tokenIn(location.hash) });
@@ -60,21 +55,18 @@ function route() {
   const wanted = { ...publicScope(), board: round };
   if (JSON.stringify(scope) !== JSON.stringify(wanted)) watch(wanted);
   following.follow(scope, option("player"));
+  summarize();
   byId("kiosk").href = addressWith({ kiosk: inKiosk ? "" : "1" });
 }
 
 function watch(next) {
   scope = next;
-  clear("");
+  clear([]);
   for (const stop of stops) stop();
-  const showTop = (view) => {
-    if (!inKiosk) showRows(view);
-    race.show(view);
-    pickers.noticeRows(view);
-  };
+  const limit = scope.cohort_of || cohortIn(scope.group) ? LARGEST_COHORT : TOP_ROWS;
   stops = [
     watchStory(client, scope, { onBoard: showBoard, onEvent: showEvent, onError: showError }),
-    client.watch({ ...scope, view: "top", limit: 100 }, showTop, showError),
+    client.watch({ ...scope, view: "top", limit }, showTop, showError),
   ];
   if (inKiosk) {
     kiosk = new Kiosk(client, scope, standings, showRows);
@@ -87,7 +79,7 @@ function clear(notice) {
   standings.clear();
   if (scope) for (const part of [race, badge, spotlight]) part.reset(scope);
   for (const id of ["summary", "zones"]) fill(byId(id));
-  setText(byId("notice"), notice);
+  fill(byId("notice"), notice);
 }
 
 function showHeading() {
@@ -96,6 +88,7 @@ function showHeading() {
   document.title = titleOf(shown);
   setText(byId("title"), titleOf(shown));
   showLogo(byId("logo"), shown);
+  applyAccent(shown);
   if (!inKiosk) offerRounds(event ?? board);
 }
 
@@ -106,7 +99,6 @@ function showBoard(settings) {
   byId("frozen").hidden = !board.frozen;
   document.body.classList.toggle("many-sources", shownSources(board).length > SOURCES_BESIDE_GRAPH);
   for (const part of [standings, following, race, kiosk]) part?.configure(board);
-  pickers.show(board, scope);
   summarize();
 }
 
@@ -116,22 +108,26 @@ function showRows(view) {
   badge.show(view);
   clocks.endsAt = view.ends_at;
   summarize();
-  setText(byId("notice"), view.entries.length ? "" : "No scores yet. The first will appear here.");
+  setText(byId("notice"), view.entries.length ? "" : whyEmpty(view, scope));
   document.body.classList.remove("refused");
 }
 
 function summarize() {
   if (!board || !rows) return;
   const places = inKiosk ? formatPlaces(rows, board) : counted(rows.total, nounOf(board));
-  const period = rows.period !== "all" && `${windowLabel(scope.window ?? board.windows[0])} ${rows.period}`;
-  setText(byId("summary"), [period, scope.group, rows.league?.tier, places].filter(Boolean).join(" · "));
-  const legend = zonesOf(board, rows).map(({ zone, from, to, text }) =>
-    el(
-      "span",
-      { "data-zone": zone },
-      from < to ? `Places ${from}–${to} go ${text}` : `Place ${to} goes ${text}`,
-    ),
-  );
+  const period = rows.window && `${windowLabel(rows.window)} ${rows.period}`;
+  const group = scope.group ? groupLabel(scope.group) : rows.league?.tier;
+  setText(byId("summary"), [period, group, places].filter(Boolean).join(" · "));
+  pickers.show({ board, scope, window: rows.window ?? "all", period: rows.period, player: option("player") });
+}
+
+/** Takes the top of the ranking, which is all of it in a cohort. A kiosk may be on another page. */
+function showTop(view) {
+  if (!inKiosk) showRows(view);
+  race.show(view);
+  pickers.noticeRows(view);
+  for (const part of [standings, following]) part.measureGapsFrom(view.entries[0]);
+  const legend = zonesOf(view).map((zone) => el("span", { "data-zone": zone.zone }, describeZone(zone)));
   fill(byId("zones"), legend);
 }
 
@@ -147,7 +143,7 @@ function keepOnScreen(place) {
 
 function showError(error) {
   if (isLasting(error)) {
-    clear(EXPLANATIONS[error.code] ?? error.message);
+    clear(explain(error));
     document.body.classList.add("refused");
   } else if (!rows) {
     setText(byId("notice"), "The standings cannot be reached just now. They will appear here.");

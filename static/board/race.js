@@ -34,6 +34,7 @@ export class Race {
 
   configure(board) {
     this.#board = board;
+    if (this.#view) this.#leads.see(this.#view, board, serverNow());
     // A thaw or a gap in the connection brings many changes at once, which only the server can list.
     this.#forgetHistories();
     this.#schedule();
@@ -51,7 +52,7 @@ export class Race {
     if (view.period !== this.#view?.period || view.league?.cohort !== this.#view.league?.cohort)
       this.reset(this.#scope);
     this.#view = view;
-    this.#leads.see(view.entries, { order: this.#board?.order, time: serverNow() });
+    if (this.#board) this.#leads.see(view, this.#board, serverNow());
     this.#schedule();
   }
 

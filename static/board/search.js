@@ -15,7 +15,7 @@ export function startSearch(client, current, onPick) {
   let answered = null;
   let [choices, active, timer, searches] = [[], 0, null, 0];
 
-  function open(q, { entries, total, message }, activeIndex) {
+  function open(q, { entries, total, more, message }, activeIndex) {
     const choice = (onclick, ...children) => el("li", { role: "option", onclick }, ...children);
     choices = entries.map((entry) =>
       choice(
@@ -28,7 +28,9 @@ export function startSearch(client, current, onPick) {
     if (total > entries.length)
       choices.push(choice(() => search(entries), `Show more (${formatNumber(total - entries.length)})`));
     choices.forEach((element, i) => (element.id = `match-${i}`));
-    const remark = message ?? (entries.length ? null : "Nobody has a name like that.");
+    let remark = entries.length ? null : "Nobody has a name like that.";
+    if (more) remark = "Too many match to list them all. Type more of the name.";
+    remark = message ?? remark;
     fill(list, choices, remark && el("li.muted", { role: "option", "aria-disabled": "true" }, remark));
     answered = q;
     list.hidden = false;
@@ -71,10 +73,11 @@ export function startSearch(client, current, onPick) {
     const {
       entries = [],
       total,
+      more,
       message,
     } = await read(client, current().scope, "/search", query).catch((error) => error);
     if (number !== searches || q !== typed() || !current().board) return false;
-    open(q, { entries: [...shown, ...entries], total, message }, entries.length ? shown.length : 0);
+    open(q, { entries: [...shown, ...entries], total, more, message }, entries.length ? shown.length : 0);
     return true;
   }
 

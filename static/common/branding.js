@@ -1,17 +1,20 @@
 // @ts-check
-// The host's own look: an accent colour from the address, and the board's logo.
+// The host's own look: an accent colour and a logo.
 
 import { option } from "./address.js";
 
 /** @import { Board } from "./types.js" */
 
-/** An unescaped "#" would start the fragment, so a hex colour comes without one. */
-export function applyAccent() {
+/**
+ * The address overrules the board. An unescaped "#" would start its fragment, so a hex colour has none there.
+ * @param {Board} [board]
+ */
+export function applyAccent(board) {
   const given = option("accent");
-  const accent = given && [`#${given}`, given].find((colour) => CSS.supports("color", colour));
-  if (!accent) return;
-  document.documentElement.style.setProperty("--accent", accent);
-  document.documentElement.classList.add("accented");
+  const offered = [...(given ? [`#${given}`, given] : []), board?.accent ?? ""];
+  const accent = offered.find((colour) => CSS.supports("color", colour));
+  document.documentElement.style.setProperty("--accent", accent ?? null);
+  document.documentElement.classList.toggle("accented", Boolean(accent));
 }
 
 /**

@@ -12,8 +12,10 @@ function eventClock(board, now) {
   return now >= opens ? ["Running for", formatCountdown(now - opens)] : null;
 }
 
-function resetClock(endsAt, now) {
+/** A period that lasts until the board closes is followed by no other. */
+function resetClock({ board, endsAt }, now) {
   const ends = Date.parse(endsAt);
+  if (ends >= Date.parse(board.closes_at)) return null;
   return now < ends ? ["Resets in", formatCountdown(ends - now)] : null;
 }
 
@@ -24,7 +26,7 @@ export function startClocks(element) {
   fill(element, faces);
   setInterval(() => {
     const now = serverNow();
-    [eventClock(times.board, now), resetClock(times.endsAt, now)].forEach((reading, i) => {
+    [eventClock(times.board, now), resetClock(times, now)].forEach((reading, i) => {
       if (faces[i].hidden !== !reading) faces[i].hidden = !reading;
       reading?.forEach((text, part) => setText(faces[i].children[part], text));
     });

@@ -34,6 +34,7 @@ export class RankingBadge {
   #scope = null;
   #view = null;
   #final = false;
+  #closesAt = NaN;
 
   constructor(client, badge) {
     this.#client = client;
@@ -47,24 +48,41 @@ export class RankingBadge {
   }
 
   show(view) {
+    const hasNewEnd = view.ends_at !== this.#view?.ends_at;
     this.#view = view;
+    if (hasNewEnd) {
+      this.#final = false;
+      this.#askIfFinal();
+    }
     this.#draw();
   }
 
   /** Takes every event of the board's feed. */
-  async hear({ event }) {
+  hear({ event, board }) {
+    if (event === "state") this.#closesAt = Date.parse(board.closes_at);
+    if (["state", "final"].includes(event)) this.#askIfFinal();
+  }
+
+  async #askIfFinal() {
     const scope = this.#scope;
-    if (!scope.period || !["state", "final"].includes(event)) return;
-    const query = { window: scope.window, limit: 1000 };
+    if (!this.#staysOnItsPeriod()) return;
+    const { window = "all", period } = this.#view;
+    const query = { window, limit: 1000 };
     const answer = await read(this.#client, { board: scope.board }, "/periods", query).catch(() => null);
     if (!answer || scope !== this.#scope) return;
-    this.#final = answer.periods.some(({ period, state }) => period === scope.period && state === "final");
+    this.#final = answer.periods.some((each) => each.period === period && each.state === "final");
     this.#draw();
+  }
+
+  /** Whether the period on screen has an end, at which no other takes its place. */
+  #staysOnItsPeriod() {
+    const ends = Date.parse(this.#view?.ends_at);
+    return Boolean(ends && this.#scope.period) || ends >= this.#closesAt;
   }
 
   #status() {
     if (!this.#view) return "connecting";
     if (this.#final) return "final";
-    return this.#scope.period && Date.parse(this.#view.ends_at) <= serverNow() ? "ended" : "live";
+    return this.#staysOnItsPeriod() && Date.parse(this.#view.ends_at) <= serverNow() ? "ended" : "live";
   }
 }

@@ -12,6 +12,9 @@ export const isEvent = (board) => Boolean(board.from && board.current);
 /** Starts the name of each round, which ends in its number. @param {string} event */
 export const roundPrefix = (event) => `${event}.round-`;
 
+/** The event that a board is a round of, to judge by its name. @param {string} board */
+export const eventNamedIn = (board) => board.match(/^(.+)\.round-\d+$/)?.[1];
+
 /**
  * The family of an event's rounds, which holds its roster. An event that lists its rounds by name has none.
  * @param {Board} event
@@ -42,5 +45,6 @@ export const eventOf = (name, boards) =>
  */
 export function within(board, event) {
   if (!event || event.board === board.board) return board;
-  return { ...board, title: `${titleOf(event)} · ${titleOf(board)}`, logo: board.logo ?? event.logo };
+  const look = { logo: board.logo ?? event.logo, accent: board.accent ?? event.accent };
+  return { ...board, ...look, title: `${titleOf(event)} · ${titleOf(board)}` };
 }

@@ -32,6 +32,9 @@ export class Standings {
   #view = null;
   #schedule = throttled(() => this.#board && this.#view && this.#paint(this.#view.entries), PAINT_EVERY);
   #counting = null;
+  #leader;
+  /** The player whose row had the focus when it left, and where it stood. */
+  #lostFocus = null;
 
   /**
    * `onPick` makes each name a button. `axis` is "X" for rows that stand side by side.
@@ -45,12 +48,14 @@ export class Standings {
     element.classList.add("standings");
     element.setAttribute("role", "table");
     element.setAttribute("aria-label", label);
-    if (onPick) this.#body.onkeydown = (event) => this.#step(event);
+    if (!onPick) return;
+    element.tabIndex = -1;
+    this.#body.onkeydown = (event) => this.#step(event);
   }
 
   configure(board) {
-    const { subscores, sources, league, format, decimals, order } = board;
-    const columns = JSON.stringify([subscores, sources, league, format, decimals, order, nounOf(board)]);
+    const { subscores, sources, format, decimals, order } = board;
+    const columns = JSON.stringify([subscores, sources, format, decimals, order, nounOf(board)]);
     if (columns === this.#columns) return;
     [this.#board, this.#columns, this.#details] = [board, columns, detailsOf(board)];
     this.element.classList.toggle("with-details", this.#details.length > 0);
@@ -77,9 +82,23 @@ export class Standings {
     this.#schedule();
   }
 
+  /** The first entry of the ranking, which a page further down needs for its gaps. */
+  measureGapsFrom(leader) {
+    this.#leader = leader;
+    this.#schedule();
+  }
+
+  /** Focuses a player's row, or failing that the one at `index` or the last. With no rows, the table waits. */
+  focus(player, index = 0) {
+    const rows = [...this.#rows.values()];
+    const row = this.#rows.get(player) ?? rows[Math.min(index, rows.length - 1)];
+    this.#lostFocus = row ? null : { player, index };
+    (row?.element.querySelector("button") ?? this.element).focus({ preventScroll: true });
+  }
+
   /** Forgets the rows, so that those of another ranking do not seem to have moved. */
   clear() {
-    this.#view = null;
+    this.#view = this.#leader = null;
     this.#dropRows();
   }
 
@@ -116,20 +135,29 @@ export class Standings {
   }
 
   #dropRows() {
+    const focused = this.#focusedRow();
     this.#lengths = null;
     this.#rows.clear();
+    if (focused) this.focus(focused.player, focused.index);
     this.#body.replaceChildren();
+  }
+
+  #focusedRow() {
+    if (document.activeElement === this.element) return this.#lostFocus;
+    const element = this.#body.contains(document.activeElement) && document.activeElement.closest(".row");
+    return element && { player: element.dataset.player, index: this.#rows.get(element.dataset.player).index };
   }
 
   #paint(entries) {
     this.#fitColumns(entries);
     const [top, bottom] = this.#visibleRange();
     const { axis, onPick } = this.#options;
-    const zones = zonesOf(this.#board, this.#view);
+    const zones = zonesOf(this.#view);
     const pitch = axis === "X" ? (this.#body.firstChild?.offsetWidth ?? 0) : this.#rowHeight();
     const moving = !reducedMotion.matches && !document.hidden;
-    const leader = entries[0]?.rank === 1 && !entries[0].overflow ? entries[0].score : undefined;
-    const before = this.#rows;
+    const first = this.#view.first > 1 ? this.#leader : entries[0];
+    const leader = first?.rank === 1 && !first.overflow ? first.score : undefined;
+    const [before, focused] = [this.#rows, this.#focusedRow()];
     this.#rows = new Map();
     const movers = new Set();
     let newcomers = 0;
@@ -156,6 +184,7 @@ export class Standings {
     for (const [player, row] of before) if (!this.#rows.has(player)) row.element.remove();
     for (const [className, player] of Object.entries(this.#marked)) this.mark(className, player);
     this.#arrange(movers);
+    if (focused) this.focus(focused.player, focused.index);
     this.#counting ??= setInterval(() => this.#count(), COUNT_EVERY);
   }
 

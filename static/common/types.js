@@ -21,12 +21,9 @@
  * @property {string} period
  * @property {string | null} ends_at
  * @property {{tier: string, cohort: number | string}} [league]
- *
- * @typedef {object} League
- * @property {number} size
- * @property {string[]} tiers Lowest first.
- * @property {number} promote
- * @property {number} relegate
+ * @property {{promote?: string, relegate?: string}} [moves] The tiers that a cohort's zones lead to.
+ * @property {string} [window] Absent for all time.
+ * @property {boolean} [frozen]
  *
  * @typedef {object} Board
  * @property {string} board
@@ -38,9 +35,12 @@
  * @property {boolean} frozen
  * @property {{board: string, title?: string}[]} [sources]
  * @property {{boards: string[], by?: "group"}} [from]
- * @property {League} [league]
+ * @property {object} [league]
  * @property {string} [current] The board of an event's running round.
  * @property {string} [logo]
+ * @property {string | null} [accent]
+ * @property {string[]} windows
+ * @property {string} keep
  *
  * @typedef {object} Scope Which ranking a page shows.
  * @property {string} board

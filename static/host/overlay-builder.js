@@ -1,18 +1,25 @@
 // The overlay tab: choose a look, see it live, and take its address or its launcher to OBS.
 
-import { el, fill, select } from "../common/dom.js";
-import { titleOf } from "../common/format.js";
+import { read } from "../common/address.js";
+import { el, fill, select, setText } from "../common/dom.js";
+import { nounOf, titleOf } from "../common/format.js";
+import { LAYOUTS, MOST_SECONDS } from "../overlay/layouts.js";
 import { button, download, field, input, panel } from "./controls.js";
 import { roundOptions } from "./event.js";
 import { launcher } from "./launcher.js";
 import { recallChoices, saveChoices } from "./storage.js";
 import { copyField, makeToken, publicRoot, withToken } from "./sharing.js";
 
-const LAYOUTS = { tower: "Tower", ticker: "Ticker", player: "One player" };
-const USUAL = { tower: { rows: 10, page: 0 }, ticker: { rows: 4, page: 8 }, player: {} };
+const USUAL_ACCENT = "#2ee6c5";
+const MOST_TEAMS = 1000;
 const ADVICE =
   "In OBS, add a Browser source of 1920 × 1080 with this address. If OBS may start before the server, " +
   "download the launcher instead, and choose it as the source's “Local file”.";
+
+function keepInRange(control) {
+  const { value, min, max } = control;
+  if (value) control.value = Math.min(max, Math.max(min, Math.round(value)));
+}
 
 export function overlayTab(desk) {
   const storedAs = `overlay.${desk.board.board}`;
@@ -20,15 +27,24 @@ export function overlayTab(desk) {
   // A private board's overlay needs a token, and it must not be the host's. It is offered while it is listed.
   let { link } = stored;
   let linkWorks = false;
+  // A title or a player is chosen for one kind of standings, and would be wrong on another.
+  const { byStandings = {} } = stored;
+  // Until a colour is picked here the overlay has none of its own, and follows the board's.
+  let { ownAccent } = stored;
+  const boardAccent = () => desk.board.accent ?? USUAL_ACCENT;
+  let rankedTeams = [];
   const controls = {
     round: select([["", "Overall"], ...roundOptions(desk)], ""),
-    layout: select(Object.entries(LAYOUTS), "tower"),
+    layout: select(
+      Object.entries(LAYOUTS).map(([name, { label }]) => [name, label]),
+      "tower",
+    ),
     side: select(Object.entries({ left: "Left", right: "Right" }), "left"),
-    rows: input({ type: "number", min: 1, max: 40, value: USUAL.tower.rows }),
-    page: input({ type: "number", min: 0, value: USUAL.tower.page }),
+    rows: input({ type: "number", min: 1, value: LAYOUTS.tower.rows }),
+    page: input({ type: "number", min: 0, max: MOST_SECONDS, value: LAYOUTS.tower.seconds }),
     player: select(stored.player ? [[stored.player, stored.player]] : []),
     title: input({ dir: "auto" }),
-    accent: input({ type: "color", value: "#2ee6c5" }),
+    accent: input({ type: "color" }),
   };
   for (const [name, control] of Object.entries(controls)) control.value = stored[name] ?? control.value;
   const fields = {
@@ -54,32 +70,73 @@ export function overlayTab(desk) {
     const layout = controls.layout.value;
     const unused = { tower: ["player"], ticker: ["player", "side"], player: ["rows", "page"] }[layout];
     const query = new URLSearchParams();
+    controls.rows.max = LAYOUTS[layout].most;
+    setText(fields.rows.firstChild, `Rows (up to ${controls.rows.max})`);
+    for (const control of [controls.rows, controls.page]) keepInRange(control);
+    controls.accent.value = ownAccent ?? boardAccent();
+    byStandings[controls.round.value] = { title: controls.title.value, player: controls.player.value };
     for (const [name, { value }] of Object.entries(controls)) {
       fields[name].hidden = unused.includes(name) || (name === "round" && !desk.round);
       if (value && !fields[name].hidden) query.set(name, name === "accent" ? value.slice(1) : value);
     }
+    if (!ownAccent) query.delete("accent");
     const token = !desk.board.public && linkWorks && link.token;
     const choices = Object.entries(controls).map(([name, { value }]) => [name, value]);
-    saveChoices(storedAs, { ...Object.fromEntries(choices), link });
+    saveChoices(storedAs, { ...Object.fromEntries(choices), link, byStandings, ownAccent });
     const path = withToken(`overlay/${encodeURIComponent(desk.board.board)}?${query}`, token);
     output.hidden = !desk.board.public && !token;
     authorize.hidden = !output.hidden || Boolean(link);
     address.box.value = publicRoot(desk) + path;
     fill(screen, !output.hidden && el("iframe", { src: path, title: "Preview of the overlay" }));
-    listPlayers();
+    listEntrants();
+    readTeams().catch(() => {});
   }
 
   controls.layout.onchange = () => {
-    for (const [name, value] of Object.entries(USUAL[controls.layout.value])) controls[name].value = value;
+    const { rows, seconds } = LAYOUTS[controls.layout.value];
+    [controls.rows.value, controls.page.value] = [rows, seconds];
   };
+  controls.round.onchange = () => {
+    const { title = "", player = "" } = byStandings[controls.round.value] ?? {};
+    controls.title.value = title;
+    listEntrants(player);
+  };
+  controls.accent.onchange = ({ target }) => {
+    ownAccent = target.value === boardAccent() ? undefined : target.value;
+  };
+
+  /** The board on show, if its rows are teams. */
+  function boardOfTeams() {
+    const shown = controls.round.value === "teams" ? desk.teams : desk.board;
+    return nounOf(shown) === "team" ? shown.board : null;
+  }
+
+  async function readTeams() {
+    const board = boardOfTeams();
+    if (!board || fields.player.hidden) return;
+    const { entries } = await read(desk.client, { board }, "/top", { limit: MOST_TEAMS });
+    rankedTeams = entries;
+    listEntrants();
+  }
+
+  /** Teams that have yet to score are known from the roster. */
+  function teamChoices() {
+    const names = new Map(desk.roster.lines.filter(({ team }) => team).map(({ team }) => [team, team]));
+    for (const { player, name } of rankedTeams) names.set(player, name || player);
+    return [...names].sort(([, a], [, b]) => a.localeCompare(b, undefined, { numeric: true }));
+  }
+
   let listed;
-  function listPlayers() {
+  function listEntrants(chosen = controls.player.value) {
     const { roster } = desk;
-    if (fields.player.hidden || listed === roster.lines) return;
-    listed = roster.lines;
-    const choices = [["", "Whoever leads"], ...listed.map((line) => [line.player, roster.label(line)])];
-    const chosen = controls.player.value;
+    const teams = boardOfTeams() && teamChoices();
+    const wanted = teams ? JSON.stringify(teams) : roster.lines;
+    if (wanted === listed && chosen === controls.player.value) return;
+    listed = fields.player.hidden ? null : wanted;
+    const entrants = listed ? (teams ?? roster.lines.map((line) => [line.player, roster.label(line)])) : [];
+    const choices = [["", "Whoever leads"], ...entrants];
     if (!choices.some(([player]) => player === chosen)) choices.push([chosen, chosen]);
+    setText(fields.player.firstChild, teams ? "Team" : "Player");
     fill(controls.player, [...select(choices, chosen).options]);
     controls.player.value = chosen;
   }
@@ -94,7 +151,8 @@ export function overlayTab(desk) {
     update();
   }
 
-  desk.onRefresh(listPlayers);
+  desk.onRefresh(() => listEntrants());
+  desk.onRefresh(readTeams);
   desk.onRefresh(checkLink);
   desk.withSettings(["title"], () => (controls.title.placeholder = titleOf(desk.board)));
   // The preview is a full-size picture scaled down, so it shows what a stream would.
@@ -102,7 +160,7 @@ export function overlayTab(desk) {
   const save = () =>
     download(`${desk.board.board}-overlay.html`, launcher(address.box.value, publicRoot(desk)));
   output.append(button("Download launcher", save));
-  desk.withSettings(["public"], update);
+  desk.withSettings(["public", "accent"], update);
   return panel(
     "Stream overlay",
     el("div.pairs", { onchange: update }, Object.values(fields)),

@@ -14,18 +14,12 @@ import { followRound } from "../common/round.js";
 import { Spotlight } from "../common/spotlight.js";
 import { Standings } from "../common/standings.js";
 import { isLasting, watchStory } from "../common/story.js";
+import { LAYOUTS, MOST_SECONDS } from "./layouts.js";
 
-const LAYOUTS = {
-  tower: { rows: 10, seconds: 0, most: 40, axis: "Y" },
-  ticker: { rows: 4, seconds: 8, most: 10, axis: "X" },
-  player: { rows: 1, seconds: 0, most: 1, axis: "Y" },
-};
-
-const player = option("player");
 const layoutName = Object.keys(LAYOUTS).find((name) => name === option("layout")) ?? "tower";
 const layout = LAYOUTS[layoutName];
 const rows = numberOption("rows", { fallback: layout.rows, min: 1, max: layout.most });
-const seconds = numberOption("page", { fallback: layout.seconds, min: 0, max: 3600 });
+const seconds = numberOption("page", { fallback: layout.seconds, min: 0, max: MOST_SECONDS });
 const client = new Client({ token: tokenIn(location.hash) });
 const overlay = byId("overlay");
 const standings = new Standings(byId("standings"), { label: "Standings", axis: layout.axis, frame: overlay });
@@ -36,6 +30,8 @@ const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, 
 let [pager, stops] = [null, []];
 /** The settings of the board in the address, when `round` shows another of its boards. */
 let event;
+/** The options that speak of the chosen standings. They do not apply while an event shows its own instead. */
+let chosen = {};
 
 function showRows(view, places) {
   standings.show(view);
@@ -43,7 +39,7 @@ function showRows(view, places) {
   setText(byId("places"), [view.league?.tier, places].filter(Boolean).join(" · "));
 }
 
-function showPlayer(view) {
+function showPlayer(view, player) {
   const entry = view.entries.find((entry) => !player || entry.player === player);
   if (!entry) return showRows({ ...view, entries: [] }, "No score yet");
   const places = entry.estimated ? longRank(entry) : counted(view.total, nounOf(clocks.board));
@@ -51,11 +47,12 @@ function showPlayer(view) {
 }
 
 function watchRows(scope) {
+  const player = chosen.player ?? scope.cohort_of;
   if (layoutName === "player") {
     const view = player ? { view: "around", player, radius: 1 } : { limit: 1 };
-    return client.watch({ ...scope, ...view }, showPlayer);
+    return client.watch({ ...scope, ...view }, (shown) => showPlayer(shown, player));
   }
-  standings.mark("followed", player ?? scope.cohort_of);
+  standings.mark("followed", player);
   pager = new Pager(client, scope, { rows, seconds }, (view) =>
     showRows(view, formatPlaces(view, clocks.board)),
   );
@@ -65,7 +62,8 @@ function watchRows(scope) {
 function showHeading() {
   if (!clocks.board) return;
   const shown = within(clocks.board, event);
-  setText(byId("title"), option("title") ?? titleOf(shown));
+  setText(byId("title"), chosen.title ?? titleOf(shown));
+  applyAccent(shown);
   showLogo(byId("logo"), shown);
 }
 
@@ -94,6 +92,11 @@ function hideOnError(error) {
 
 function watch(board) {
   const scope = { ...publicScope(), board };
+  const isStandIn = board === event?.board;
+  chosen = {
+    title: isStandIn ? undefined : option("title"),
+    player: isStandIn && option("round") === "teams" ? undefined : option("player"),
+  };
   for (const part of [spotlight, badge]) part.reset(scope);
   for (const stop of stops) stop();
   standings.clear();

@@ -228,9 +228,9 @@ async def test_among_more_groups_than_a_list_holds_one_is_typed(visit, arena):
 
 async def test_clocks_count_down_by_the_servers_time(visit, arena):
     season = {"start": ahead(hours=-1), "every": "PT6H30M"}
-    await arena.create(windows=["season"], season=season, closes_at=ahead(minutes=150))
+    await arena.create(windows=["season"], season=season, closes_at=ahead(minutes=450))
     page = await visit(f"/b/{arena.name}", before="{ const now = Date.now; Date.now = () => now() + 9e7; }")
-    readings = [re.compile(r"Time left 2:[23]\d:\d\d"), re.compile(r"Resets in 5:[23]\d:\d\d")]
+    readings = [re.compile(r"Time left 7:[23]\d:\d\d"), re.compile(r"Resets in 5:[23]\d:\d\d")]
     await expect(page.get_by_role("timer")).to_have_text(readings)
 
 
@@ -272,7 +272,7 @@ async def test_an_undone_lead_leaves_the_feed_and_one_lost_in_play_stays(visit):
             };
             return Object.values(views).map((entries) => {
                 const ranked = entries.map((entry, i) => ({ ...entry, rank: i + 1 }));
-                leads.see(ranked, { order: "desc", time: 0 });
+                leads.see({ entries: ranked }, { order: "desc" }, 0);
                 return leads.changes.map(({ entry, passed }) => `${entry.player} ${entry.score} ${passed}`);
             });
         }"""

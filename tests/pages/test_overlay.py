@@ -11,6 +11,7 @@ from tests.pages.browser import (
     ON_ONE_LOOP,
     ROOT,
     becomes,
+    cut,
     misplaced,
     rows,
     screen,
@@ -71,6 +72,18 @@ async def test_each_layout_fits_large_and_small_canvases_on_a_clear_page(visit, 
         assert await misplaced(page) == []
     for element in ("html", "body"):
         await expect(page.locator(element)).to_have_css("background-color", "rgba(0, 0, 0, 0)")
+
+
+@pytest.mark.parametrize("layout", ["tower", "ticker", "player"])
+async def test_a_long_title_is_shown_whole(visit, arena, layout):
+    await arena.create(title="Northumberland Womens Championship · Round 12")
+    await arena.fill(12)
+    page = await visit(f"/overlay/{arena.name}?layout={layout}", **screen(1920, 1080))
+    await expect(page.locator(".row").first).to_be_visible()
+    for size in ({"width": 1920, "height": 1080}, {"width": 800, "height": 600}):
+        await page.set_viewport_size(size)
+        assert await page.locator("h1").evaluate("title => title.scrollHeight < title.clientHeight + 4")
+        assert await cut(page, "h1") == []
 
 
 async def test_rows_accent_and_paging_come_from_the_address(visit, arena):

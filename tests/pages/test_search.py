@@ -29,3 +29,13 @@ async def test_anyone_can_be_found_and_enter_follows_what_was_typed(visit, arena
         }"""
     )
     await expect(page.locator("#followed")).to_contain_text("Ada Lovelace")
+
+
+async def test_a_list_that_is_cut_says_so(visit, arena):
+    await arena.create()
+    await arena.submit(*({"player": f"p{i}", "name": f"Sam {9999 - i}", "score": -i} for i in range(1001)))
+    page = await visit(f"/b/{arena.name}")
+    await expect(page.locator("#standings .row")).to_have_count(100)
+    await page.get_by_label("Find a player").fill("sam")
+    await expect(page.get_by_role("option").first).to_contain_text("Sam 9999")
+    await expect(page.get_by_role("option").last).to_contain_text("Too many match to list them all")
