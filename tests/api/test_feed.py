@@ -40,7 +40,7 @@ async def test_a_name_cannot_forge_an_event(admin):
     async with board.feed() as events:
         await board.submit(name, 1, name=name)
         await until(lambda: ("leader", name) in story(events))
-        assert {event["entry"]["name"] for event in events[1:]} == {'xevent: thawdata: {"event": "thaw"}'}
+        assert {event["entry"]["name"] for event in events[1:]} == {'x event: thaw data: {"event": "thaw"}'}
 
 
 async def test_new_settings_bring_a_new_state_and_the_feed_counts_as_a_viewer(admin):
