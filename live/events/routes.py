@@ -12,6 +12,7 @@ ENDPOINTS = (
     Endpoint("GET /v1/webhooks", HOST, managing.listed),
     Endpoint(f"PUT {_WEBHOOK}", HOST, managing.put),
     Endpoint(f"DELETE {_WEBHOOK}", HOST, managing.delete),
+    Endpoint(f"GET {_WEBHOOK}/secret", HOST, managing.secret),
     Endpoint(f"POST {_WEBHOOK}/test", HOST, managing.send_test, long=True),
     Endpoint(f"GET {_WEBHOOK}/deliveries", HOST, managing.deliveries),
 )

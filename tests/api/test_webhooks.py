@@ -231,3 +231,14 @@ async def test_deleting_a_board_deletes_the_webhooks_that_hosts_set_for_it_alone
         theirs.caller = await (await admin.create(theirs.board.name)).caller.grant("host", theirs.board.name)
         assert await theirs.info() is None
         assert await admins.state() == "active"
+
+
+async def test_a_dry_run_writes_nothing_and_the_secret_can_be_read_again(admin, hook):
+    hook = await hook(admin)
+    body = {"url": f"{admin.url}/hook", "boards": [hook.board.name]}
+    assert (await admin.call("PUT", hook.path, body, check=True))["secret"] == ""
+    assert await hook.info() is None
+    made = await hook.put(body["url"])
+    await admin.call("PUT", hook.path, body | {"format": "slack"}, check=True)
+    assert (await hook.info())["format"] == "json"
+    assert await admin.get(f"{hook.path}/secret") == {"secret": made["secret"]}

@@ -48,7 +48,7 @@ def events(
     run(url, data_dir, work, retry_for=60 if follow else 3)
 
 
-def _path(name: str) -> str:
+def webhook_path(name: str) -> str:
     return f"/v1/webhooks/{quote(name, safe='')}"
 
 
@@ -64,7 +64,14 @@ async def set_(
 ) -> None:
     """Make or replace a webhook, and print the secret that signs its events."""
     body = {"url": to, "boards": _items(boards), "types": _items(types), "format": format}
-    print((await client.request("PUT", _path(name), body))["secret"])
+    print((await client.request("PUT", webhook_path(name), body))["secret"])
+
+
+@webhook.command()
+@with_client
+async def secret(client: "Client", name: Name) -> None:
+    """Print the secret that signs a webhook's events."""
+    print((await client.request("GET", f"{webhook_path(name)}/secret"))["secret"])
 
 
 @webhook.command("list")
@@ -84,7 +91,7 @@ async def list_(client: "Client") -> None:
 @with_client
 async def test(client: "Client", name: Name) -> None:
     """Send a test event, and say how it went."""
-    delivery = await client.request("POST", f"{_path(name)}/test")
+    delivery = await client.request("POST", f"{webhook_path(name)}/test")
     print(f"{delivery['error'] or 'It arrived'}.")
     raise Exit(0 if delivery["ok"] else 1)
 
@@ -93,5 +100,5 @@ async def test(client: "Client", name: Name) -> None:
 @with_client
 async def delete(client: "Client", name: Name) -> None:
     """Delete a webhook, and what it had yet to be sent."""
-    await client.request("DELETE", _path(name))
+    await client.request("DELETE", webhook_path(name))
     print(f"Deleted {name}.")

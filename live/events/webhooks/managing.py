@@ -31,6 +31,11 @@ class WebhookRequest(wire.Request):
     format: Format = "json"
 
 
+class PutQuery(Struct):
+    check: bool = False
+    """Write nothing, and answer with an empty secret."""
+
+
 class WebhookInfo(Struct):
     name: str
     url: str
@@ -46,6 +51,10 @@ class WebhookWithSecret(WebhookInfo):
     secret: str
 
 
+class WebhookSecret(Struct):
+    secret: str
+
+
 class WebhookList(Struct):
     webhooks: list[WebhookInfo]
 
@@ -58,7 +67,7 @@ class WebhookDeleted(Struct):
     deleted: bool
 
 
-async def put(call: Call, id: str, body: WebhookRequest) -> WebhookWithSecret:
+async def put(call: Call, id: str, query: PutQuery, body: WebhookRequest) -> WebhookWithSecret:
     """Make or replace the webhook of this name. It keeps its secret, and starts again if it had stopped."""
     caller = call.caller
     if not re.fullmatch(wire.BOARD_NAME, id):
@@ -67,21 +76,29 @@ async def put(call: Call, id: str, body: WebhookRequest) -> WebhookWithSecret:
     made_by = () if caller.level == ADMIN else (caller.id, *caller.made_by)
     boards = reachable(caller, body.boards)
     webhook = Webhook(id, body.url, body.types, boards, body.format, sending.new_secret(), made_by)
+    if query.check:
+        await call.backend.record.read(_replaced, caller, id)
+        return WebhookWithSecret(**asdict(_info(StoredWebhook(webhook, "", 0, 0), {})), secret="")
     return await call.backend.record.write(_put, caller, webhook)
+
+
+def _replaced(db: Transaction, caller: Caller, name: str) -> StoredWebhook | None:
+    """The webhook that has this name, if any. Raises unless the caller may set one by that name."""
+    if old := webhook_rows.one(db, name):
+        if not _manages(caller, old.webhook):
+            raise Refusal("conflict", f"name is {quoted(name)}: someone else's webhook has it")
+        return old
+    every, most = webhook_rows.every(db), _MOST if caller.level == ADMIN else _MOST_FOR_A_HOST
+    if len(every) >= _MOST or sum(_manages(caller, one.webhook) for one in every) >= most:
+        raise Refusal("conflict", "There are too many webhooks: delete one first")
+    return None
 
 
 def _put(db: Transaction, caller: Caller, webhook: Webhook) -> WebhookWithSecret:
     webhook_rows.lock(db)
-    every = {stored.webhook.name: stored for stored in webhook_rows.every(db)}
-    if old := every.get(webhook.name):
-        if not _manages(caller, old.webhook):
-            raise Refusal("conflict", f"name is {quoted(webhook.name)}: someone else's webhook has it")
-        if old.stopped != "revoked":  # Whoever held the revoked token knows the old secret.
-            webhook = replace(webhook, secret=old.webhook.secret)
-    else:
-        most = _MOST if caller.level == ADMIN else _MOST_FOR_A_HOST
-        if len(every) >= _MOST or sum(_manages(caller, one.webhook) for one in every.values()) >= most:
-            raise Refusal("conflict", "There are too many webhooks: delete one first")
+    old = _replaced(db, caller, webhook.name)
+    if old and old.stopped != "revoked":  # Whoever held the revoked token knows the old secret.
+        webhook = replace(webhook, secret=old.webhook.secret)
     webhook_rows.put(db, webhook)
     info = _info(StoredWebhook(webhook, "", 0, 0), webhook_rows.backlogs(db))
     return WebhookWithSecret(**asdict(info), secret=webhook.secret)
@@ -118,6 +135,11 @@ async def listed(call: Call) -> WebhookList:
     record = call.backend.record
     every, backlogs = await record.read(webhook_rows.every), await record.read(webhook_rows.backlogs)
     return WebhookList([_info(stored, backlogs) for stored in every if _manages(call.caller, stored.webhook)])
+
+
+async def secret(call: Call, id: str) -> WebhookSecret:
+    """The secret that signs a webhook's events."""
+    return WebhookSecret((await call.backend.record.read(_managed, call.caller, id)).secret)
 
 
 async def delete(call: Call, id: str) -> WebhookDeleted:
