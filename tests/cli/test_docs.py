@@ -6,9 +6,18 @@ import re
 import subprocess
 from pathlib import Path
 
-from tests.support.server import LIVE, environment
+import pytest
+
+from tests.support.server import LIVE, Server, environment
 
 DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """The examples rename a player for every board, so they do not share the other tests' server."""
+    with Server(tmp_path_factory.mktemp("examples")) as server:
+        yield server
 
 
 def examples(page, language):

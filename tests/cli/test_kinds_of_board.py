@@ -78,10 +78,40 @@ def test_a_league_its_members_and_their_export(live, board):
     assert live.scores(board, "--group owls") == [(ada, 1)]
     assert live.scores(board, f"--cohort-of {ada}") == [("bo", 2), (ada, 1)]
     assert live(f"league {board} {ada}").endswith("rank 2, stay\n")
-    assert live(f"league {board} nobody") == "nobody is in no cohort.\n"
+    assert live(f"league {board} nobody") == "nobody is in no cohort. Their tier is low.\n"
 
     live(f"rename {ada} Ada")
     assert live.entries(board)[-1]["name"] == "Ada"
     rows = [*csv.DictReader(live(f"export {board} --groups all").removeprefix("\ufeff").splitlines())]
     assert sorted(row["player"] for row in rows if row["tier"] == "low") == sorted([ada, "bo", "cy"])
     assert [row["player"] for row in rows if row["group"] == "owls"] == [ada]
+
+
+def test_a_league_is_tuned_and_given_a_clock_by_options(live, board):
+    live(f"board set {board} --windows weekly --tiers wood,bronze,gold --cohort-size 30 --promote 10,5,0")
+    live(f"submit {board} ada 1")
+    assert shown(live, board)["league"]["promote"] == [10, 5, 0]
+    live(
+        f"board set {board} --tiers bronze,gold --merge-tier wood=bronze --promote 3 --min-score 10 "
+        "--closes-at 2100-01-01T00:00:00Z --grace PT1M --max-attempts 3"
+    )
+    fields = shown(live, board)
+    assert {"promote": 3, "min_score": 10, "merged": {"wood": "bronze"}}.items() <= fields["league"].items()
+    assert (fields["closes_at"], fields["grace"], fields["max_attempts"]) == (
+        "2100-01-01T00:00:00Z",
+        "PT1M",
+        3,
+    )
+    assert live(f"league {board} bo") == "bo is in no cohort. Their tier is wood.\n"
+    assert "next seat in gold" in live(f"league {board} ada --set-tier gold")
+    assert "next seat" not in live(f"league {board} ada --set-tier ''")
+    assert "wood=bronze" in live.run(f"board set {board} --merge-tier wood", 2).stderr
+
+
+def test_a_change_is_carried_to_a_familys_boards_and_the_unfit_are_named(live, board):
+    live(f"board set '{board}.*' --most 3")
+    live(f"board set {board}.fine --decimals 3")
+    live(f"submit {board}.fine ada 1")
+    live(f"submit {board}.whole ada 1")
+    assert f"{board}.fine: decimals is 1" in live.fails(f"board set '{board}.*' --decimals 1 --carry")
+    assert [shown(live, f"{board}.{name}")["decimals"] for name in ("*", "whole", "fine")] == [1, 1, 3]

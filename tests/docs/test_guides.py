@@ -62,8 +62,12 @@ async def test_a_game_with_no_backend_plays_from_a_saved_file(terminal, server, 
     await expect(page.locator("#board")).to_have_text(f"1. Ada {entry['score']}")
 
 
-def test_a_game_with_a_backend_gets_totals_leagues_and_rewards(terminal):
+def test_a_game_with_a_backend_gets_totals_leagues_rewards_a_challenge_and_an_event(terminal):
     terminal.follow("docs/guides/backend.md")
+
+
+def test_rules_are_kept_in_a_file(terminal):
+    terminal.follow("docs/rules-in-git.md")
 
 
 def test_rewards_are_paid_once_though_the_payer_is_killed_and_a_winner_erased(terminal):

@@ -3,12 +3,15 @@
 import typer
 
 from live.cli.remote import boards, events, files, players, scores
+from live.cli.remote.applying import commands
 
 PANEL = "Use a server"
 
 
 def register(app: typer.Typer) -> None:
     app.add_typer(boards.app, name="board", rich_help_panel=PANEL)
+    for of_a_file in (commands.apply, commands.rules):
+        app.command(rich_help_panel=PANEL)(of_a_file)
     # Otherwise a negative score would be taken for an option.
     app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})(scores.submit)
     for command in (scores.top, players.rank, players.parts, players.league, players.members, players.rename):

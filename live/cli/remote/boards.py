@@ -29,14 +29,25 @@ async def show(client: "Client", board: Board, json: Json = False) -> None:
 @app.command("list")
 @with_client
 async def list_(client: "Client", json: Json = False) -> None:
-    """List the boards."""
+    """List the boards and the families."""
+    from msgspec import to_builtins
+
     from live.cli.remote import display, text
 
-    boards = await client.boards()
+    every = [*await rules.families(client), *to_builtins(await client.boards())]
+    every.sort(key=lambda board: board["board"])
     if json:
-        return text.print_json(boards)
+        return text.print_json(every)
     rows = [
-        (b.board, b.title, b.keep, b.order, ",".join(b.windows), "yes" if b.public else "no") for b in boards
+        (
+            b["board"],
+            b["title"],
+            b["keep"],
+            b["order"],
+            ",".join(b["windows"]),
+            "yes" if b["public"] else "no",
+        )
+        for b in every
     ]
     display.console().print(display.table(["Board", "Title", "Keep", "Order", "Windows", "Public"], rows))
 

@@ -1,6 +1,7 @@
 """Runs a command's work against the server, and turns a refusal into a line of text."""
 
 import asyncio
+import io
 import ipaddress
 import os
 import sys
@@ -33,6 +34,10 @@ def _is_loopback(host: str) -> bool:
 
 
 def run(url: str, data_dir: Path, work: Callable[[Client], Awaitable[T]], retry_for: float = 3) -> T:
+    if isinstance(
+        sys.stdout, io.TextIOWrapper
+    ):  # A name that the locale cannot spell must not end a command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     with explained():
         return asyncio.run(connected(url, data_dir, work, retry_for))
 

@@ -65,15 +65,36 @@ async def parts(
 
 @with_client
 async def league(
-    client: "Client", board: Board, player: Player, period: Period = None, json: Json = False
+    client: "Client",
+    board: Board,
+    player: Player,
+    period: Period = None,
+    set_tier: Annotated[
+        str | None, Option(help="The tier of their next seat. '' leaves it to their results again.")
+    ] = None,
+    json: Json = False,
 ) -> None:
     """Show a player's tier, cohort, rank there and zone."""
-    from live.cli.remote import text
+    from msgspec import convert
 
-    seat = await client.league(board, player, period=period)
+    from live.cli.remote import text
+    from live.client.transport import board_path
+    from live.wire import League
+
+    path = board_path(board, "/league")
+    if set_tier is not None:
+        await client.request("PUT", path, {"player": player, "tier": set_tier})
+    found = await client.request("GET", path, player=player, period=period)
     if json:
-        return text.print_json(seat)
-    text.say(text.seat(seat) if seat else f"{player} is in no cohort.")
+        return text.print_json(found.get("league"))
+    if seat := found.get("league"):
+        text.say(text.seat(convert(seat, League)))
+    else:
+        text.say(
+            f"{player} is in no cohort." + (f" Their tier is {found['tier']}." if found.get("tier") else "")
+        )
+    if found.get("next_tier"):
+        text.say(f"A host has put their next seat in {found['next_tier']}.")
 
 
 @with_client

@@ -27,6 +27,7 @@ def _in(panel: str, help: str, *names: str) -> Any:
 
 
 _SIZE, _DERIVED, _LEAGUE, _PLAYERS = "Large boards", "Made from other boards", "Leagues", "Players"
+_TIME = "Time and attempts"
 
 
 @with_client
@@ -58,12 +59,25 @@ async def set_(
     current: Annotated[str | None, _in(_DERIVED, "The source that is being played now.")] = None,
     tiers: Annotated[str | None, _in(_LEAGUE, "Lowest first, such as bronze,silver,gold.")] = None,
     cohort_size: Annotated[int | None, _in(_LEAGUE, "Players in a cohort.")] = None,
-    promote: Annotated[int | None, _in(_LEAGUE, "How many of a cohort go up.")] = None,
-    relegate: Annotated[int | None, _in(_LEAGUE, "How many go down.")] = None,
+    promote: Annotated[str | None, _in(_LEAGUE, "How many go up: 5, or 10,5,0 for each tier.")] = None,
+    relegate: Annotated[str | None, _in(_LEAGUE, "How many go down, in the same way.")] = None,
+    min_score: Annotated[float | None, _in(_LEAGUE, "The worst score that goes up.")] = None,
+    merge_tier: Annotated[
+        list[str] | None, _in(_LEAGUE, "Where a dropped tier's players go, such as wood=bronze.")
+    ] = None,
+    opens_at: Annotated[str | None, _in(_TIME, "Such as 2027-03-01T18:00:00Z.")] = None,
+    closes_at: Annotated[str | None, _in(_TIME, "Ends every running period.")] = None,
+    grace: Annotated[str | None, _in(_TIME, "How long late scores count, such as PT5M.")] = None,
+    max_attempts: Annotated[
+        int | None, _in(_TIME, "For a player in each period of the first window.")
+    ] = None,
     open_groups: Annotated[str | None, _in(_PLAYERS, "Groups that a guest may name, such as de,fr.")] = None,
     guest_limit: Annotated[int | None, _in(_PLAYERS, "Take no new guest past so many entries.")] = None,
     name_max: Annotated[int | None, _in(_PLAYERS, "The longest name that they may give themselves.")] = None,
     name_deny: Annotated[str | None, _in(_PLAYERS, "Words that it may not hold, with commas.")] = None,
+    carry: Annotated[
+        bool, Option("--carry", help="Change a family's boards, or a total's sources, too.")
+    ] = False,
     unset: Annotated[list[str] | None, Option(help="A field to reset, such as exact_top.")] = None,
     rules: Annotated[str, Option(help="Any of the board's fields, as a JSON object.")] = "{}",
 ) -> None:
@@ -72,7 +86,7 @@ async def set_(
         raise BadParameter("it needs the name of a family, such as 'level-*'", param_hint="--most")
     plain = _given(
         title=title,
-        logo=logo and _data_url(logo),
+        logo=logo and _logo(logo),
         public=public,
         order=order,
         keep=keep,
@@ -88,15 +102,26 @@ async def set_(
         current=current,
         open_groups=_listed(open_groups),
         guest_limit=guest_limit,
+        opens_at=opens_at,
+        closes_at=closes_at,
+        grace=grace,
+        max_attempts=max_attempts,
     )
     nested = {
-        "from": _given(boards=_listed(from_), points=_numbers(points), best=best, by=by),
-        "league": _given(tiers=_listed(tiers), size=cohort_size, promote=promote, relegate=relegate),
+        "from": _given(boards=_listed(from_), points=_numbers(points, "--points"), best=best, by=by),
+        "league": _given(
+            tiers=_listed(tiers),
+            size=cohort_size,
+            promote=_moves(promote, "--promote"),
+            relegate=_moves(relegate, "--relegate"),
+            min_score=min_score,
+            merged=_merged(merge_tier),
+        ),
         "names": _given(max=name_max, deny=_listed(name_deny)),
         "notify": _given(top=notify_top),
         "replays": _given(top=replays_top),
     }
-    fields: dict[str, Any] = json_object(rules, "--rules") | _defaults(unset or []) | plain
+    fields: dict[str, Any] = _settable(json_object(rules, "--rules")) | _defaults(unset or []) | plain
 
     # The server replaces an object whole, so what the options leave out is filled in here.
     if changed := {name: given for name, given in nested.items() if given}:
@@ -105,8 +130,22 @@ async def set_(
     for name, part, option in _REQUIRED_PARTS:
         if name in changed and part not in fields[name]:
             raise BadParameter(f"this board has no `{name}` yet, so {option} is needed too")
+    if carry:
+        return await _carry(client, board, fields)
     await client.put_board(board, **fields)
     describe(await fields_of(client, board))
+
+
+async def _carry(client: "Client", board: str, fields: dict[str, Any]) -> None:
+    from live.client.transport import family_path
+    from live.errors import Refusal
+
+    answer = await client.request("PUT", family_path(board), fields, carry=True)
+    unfit = answer.pop("unfit", ())
+    describe(answer)
+    if unfit:
+        lines = (f"  {each['board']}: {each['message']}" for each in unfit)
+        raise Refusal("conflict", "\n".join(["These boards stay as they were:", *lines]))
 
 
 async def fields_of(client: "Client", board: str) -> dict[str, Any]:
@@ -114,6 +153,18 @@ async def fields_of(client: "Client", board: str) -> dict[str, Any]:
     from live.client.transport import family_path
 
     return dict(await client.request("GET", family_path(board)))
+
+
+async def families(client: "Client") -> list[dict[str, Any]]:
+    return list((await client.request("GET", "/v1/families"))["families"])
+
+
+def _settable(fields: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out what `show` adds to the rules, such as the board's name and whether it is frozen."""
+    from live.wire import BoardInfo, Rules
+
+    shown_only = {*BoardInfo.__struct_encode_fields__} - {*Rules.__struct_encode_fields__}
+    return {name: value for name, value in fields.items() if name not in shown_only}
 
 
 async def _fields_if_any(client: "Client", board: str) -> dict[str, Any]:
@@ -142,20 +193,37 @@ def _listed(text: str | None) -> list[str] | None:
     return None if text is None else [*filter(None, map(str.strip, text.split(",")))]
 
 
-def _numbers(text: str | None) -> object:
+def _numbers(text: str | None, option: str) -> list[object] | None:
     try:
-        return None if text is None else json.loads(f"[{text}]")
+        return None if text is None else list(json.loads(f"[{text}]"))
     except ValueError:
-        raise BadParameter("expected numbers such as 25,18,15", param_hint="--points") from None
+        raise BadParameter("expected numbers such as 25,18,15", param_hint=option) from None
 
 
-def _data_url(image: Path) -> str:
+def _moves(text: str | None, option: str) -> object:
+    numbers = _numbers(text, option)
+    return numbers[0] if numbers and len(numbers) == 1 else numbers
+
+
+def _merged(pairs: list[str] | None) -> dict[str, str] | None:
+    if not all("=" in pair for pair in pairs or ()):
+        raise BadParameter("expected two tiers such as wood=bronze", param_hint="--merge-tier")
+    return dict(pair.split("=", 1) for pair in pairs) if pairs else None
+
+
+def _logo(image: Path) -> str:
+    try:
+        return logo_url(image)
+    except ValueError as error:
+        raise BadParameter(str(error), param_hint="--logo") from None
+
+
+def logo_url(image: Path) -> str:
     kind = _IMAGES.get(image.suffix.lower())
     if not kind or image.stat().st_size > _LARGEST_LOGO:
-        expected = (
+        raise ValueError(
             f"expected a file of at most {_LARGEST_LOGO // 2**10} KiB that ends in {', '.join(_IMAGES)}"
         )
-        raise BadParameter(expected, param_hint="--logo")
     return f"data:image/{kind};base64,{b64encode(image.read_bytes()).decode()}"
 
 
