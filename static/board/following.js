@@ -18,6 +18,8 @@ export class Following {
   #stop;
   #caption;
   #board;
+  /** The followed player's `name`, with their `entry` among a `total` if they have one. */
+  #known = null;
   /** The name of a player who has no entry here, once it has been asked for. */
   #lookedUp = null;
 
@@ -35,6 +37,7 @@ export class Following {
   configure(board) {
     this.#board = board;
     this.#neighbours.configure(board);
+    this.#describe();
   }
 
   measureGapsFrom(leader) {
@@ -49,7 +52,7 @@ export class Following {
     if (!player) this.#hide(byId("following"));
     if (player === scope.cohort_of) this.#hide(byId("unfollow"));
     else byId("unfollow").hidden = false;
-    [this.#watched, this.#player, this.#lookedUp] = [watched, player, null];
+    [this.#watched, this.#player, this.#known, this.#lookedUp] = [watched, player, null, null];
     this.#stop?.();
     this.#neighbours.clear();
     for (const table of [this.#standings, this.#neighbours]) table.mark("followed", player);
@@ -63,17 +66,24 @@ export class Following {
     this.#neighbours.show(view);
     if (entry) {
       this.#lookedUp = null;
-      const result = this.#board && formatResult(entry, this.#board);
-      return this.#describe(entry.name || player, `${longRank(entry)} of ${formatNumber(view.total)}`, result);
+      this.#known = { name: entry.name || player, entry, total: view.total };
+    } else {
+      this.#lookedUp ??= knownName(this.#client, player, { board, event: publicScope().board });
+      const asked = this.#lookedUp;
+      const name = await asked;
+      if (asked !== this.#lookedUp) return;
+      this.#known = { name };
     }
-    const asked = (this.#lookedUp ??= knownName(this.#client, player, { board, event: publicScope().board }));
-    const name = await asked;
-    if (asked === this.#lookedUp) this.#describe(name, "no score here yet");
+    this.#describe();
   }
 
-  #describe(name, place, result) {
+  #describe() {
+    if (!this.#known || !this.#board) return;
+    const { name, entry, total } = this.#known;
+    const place = entry ? `${longRank(entry)} of ${formatNumber(total)}` : "no score here yet";
+    const result = entry && formatResult(entry, this.#board);
     byId("following").hidden = false;
-    const caption = JSON.stringify([name, place, result]);
+    const caption = JSON.stringify([name, place, result, nounOf(this.#board)]);
     if (caption === this.#caption) return;
     this.#caption = caption;
     const who = name

@@ -17,7 +17,7 @@ import { isWorse } from "../common/format.js";
  */
 
 const [SHOWN, KEPT] = [6, 50];
-const [TOP_ROWS_REMEMBERED, MOST_REMEMBERED] = [10, 1000];
+const MOST_REMEMBERED = 5000;
 
 export class Leads {
   /** @type {Lead[]} Newest first. */
@@ -27,8 +27,8 @@ export class Leads {
   #openedAt = 0;
   /** @type {string | undefined} Who led before the oldest of the leads. */
   #firstLeader;
-  /** @type {Map<string, string>} The time of each result that has been near the top, by its player. */
-  #seen = new Map();
+  /** @type {Map<string, number>} When each player last scored. Those seen longest ago come first. */
+  #latestResults = new Map();
 
   get changes() {
     return this.#leads.filter(({ wasWon, isAway }) => wasWon && !isAway).slice(0, SHOWN);
@@ -60,25 +60,35 @@ export class Leads {
    * @param {{before: View, view: View, board: Board}} change
    */
   #wasWon(leader, { before, view, board }) {
-    const was = entryOf(leader.player, before.entries);
-    if (!was) {
+    const isNew = (/** @type {Entry} */ { player, at }) => {
+      const latest = this.#latestResults.get(player);
       // A freeze hides results, which are news when they come out however old they are.
-      const isRecent = before.frozen || Date.parse(leader.at) >= this.#openedAt;
-      return Boolean(isRecent) && this.#seen.get(leader.player) !== leader.at;
-    }
-    if (was.at !== leader.at || entryOf(before.entries[0].player, view.entries)) return true;
+      if (latest === undefined) return Boolean(before.frozen) || Date.parse(at) >= this.#openedAt;
+      return Date.parse(at) > latest;
+    };
+    // Points for places pass from one total to another with anybody's result.
+    if (board.from) return view.entries.some(isNew);
+    const was = entryOf(leader.player, before.entries);
+    if (isNew(leader) || (was && was.score !== leader.score)) return true;
+    const passed = entryOf(before.entries[0]?.player, view.entries);
+    if (passed) return isNew(passed);
     // The last leader is gone. Where a later result replaces a better one, they may just be far behind.
     return board.keep === "latest" && view.total >= before.total && view.total > view.entries.length;
   }
 
   /** @param {View} view */
   #remember(view) {
+    const results = this.#latestResults;
     this.#before = view;
-    for (const { player, at } of view.entries.slice(0, TOP_ROWS_REMEMBERED)) {
-      this.#seen.delete(player);
-      this.#seen.set(player, at);
+    for (const { player, at } of view.entries) {
+      const latest = Math.max(Date.parse(at), results.get(player) ?? -Infinity);
+      results.delete(player);
+      results.set(player, latest);
     }
-    for (const player of [...this.#seen.keys()].slice(0, -MOST_REMEMBERED)) this.#seen.delete(player);
+    for (const player of results.keys()) {
+      if (results.size <= MOST_REMEMBERED) break;
+      results.delete(player);
+    }
   }
 }
 

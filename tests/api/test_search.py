@@ -1,9 +1,13 @@
 """Search, both where a ranking is read whole and where the record's index is asked."""
 
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from tests.api.caller import ladder
 from tests.api.spellings import check_spellings, submit_spellings
+from tests.support.waiting import until
 
 NAMES = {"p1": "Adam Smith", "p2": "Lady Ada", "p3": "Nevada", "p4": "[EU] ÁDAMS", "p5": "Ada"}
 
@@ -45,13 +49,20 @@ async def test_a_name_is_found_however_its_marks_and_spaces_are_typed_and_by_a_g
     assert await found(named, "  ") == (0, [])
 
 
-async def test_an_id_that_is_a_name_is_found_after_a_rename_and_not_after_an_erasure(admin, named):
+async def test_an_id_that_is_a_name_is_found_after_a_rename_and_leaves_no_word_when_erased(
+    admin, named, server
+):
+    def words():
+        with closing(sqlite3.connect(f"file:{server.data_dir}/record.db?mode=ro", uri=True)) as record:
+            return record.execute("SELECT count(*) FROM words WHERE player = ?", [player]).fetchone()[0]
+
     player = f"Ida Vane{named.name}"
     await named.submit(player, 0, name=player)
     await named.post("players", [{"player": player, "name": "Countess"}])
     assert (await found(named, "vane"))[0] == 1
+    await until(words)
     await admin.delete("/v1/players", player=player)
-    assert (await found(named, "vane"))[0] == 0
+    await until(lambda: not words())
 
 
 @pytest.mark.parametrize("crowd", [1000, 1500, 5500], ids=["all counted", "all tried", "sampled"])

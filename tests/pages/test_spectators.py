@@ -38,6 +38,37 @@ async def test_a_ban_and_an_unban_change_no_lead(visit, arena):
     await expect(page.locator("#feed li span")).to_have_text(["a passes b", "b passes cheat"])
 
 
+async def test_a_ban_in_a_team_changes_no_lead_of_the_teams(visit, api, board):
+    cup = Event(api, board)
+    await cup.begin(teams=True)
+
+    async def score(player, score, team):
+        await cup.round(1).submit({"player": player, "score": score, "groups": [team]})
+
+    for result in ("a", 3, "Reds"), ("b", 5, "Blues"), ("c", 4, "Reds"):
+        await score(*result)
+    page = await visit(f"/b/{board}?round=teams")
+    await shows(page, ["1 Reds 7", "2 Blues 5"])
+    await cup.rounds.call("POST", "/bans", {"player": "c"})
+    await shows(page, ["1 Blues 5", "2 Reds 3"])
+    await cup.rounds.call("DELETE", "/bans", player="c")
+    await shows(page, ["1 Reds 7", "2 Blues 5"])
+    await score("b", 9, "Blues")
+    await expect(page.locator("#feed li span")).to_have_text(["Blues passes Reds"])
+
+
+async def test_a_followed_players_score_is_spelled_as_the_standings_on_screen_spell_it(visit, api, board):
+    cup = Event(api, board)
+    await cup.round(1).create(order="asc", format="time")
+    await cup.create(current=cup.round(1).name, **{"from": {"boards": [cup.rounds.name], "points": [25]}})
+    await cup.round(1).score(a=61)
+    page = await visit(f"/b/{board}?round=current&player=a", **PHONE | screen(320, 568))
+    await expect(page.locator("#followed .result")).to_have_text("· 1:01")
+    await cup.call("POST", "/freeze")
+    await expect(page.locator("#followed .result")).to_have_text("· 25")
+    await expect(page.locator("#followed .result")).to_be_visible()
+
+
 async def test_a_newcomer_who_is_revealed_takes_the_lead_however_old_their_score(visit, arena):
     await arena.create()
     await arena.score(a=1)
