@@ -22,8 +22,9 @@ async def test_it_is_not_read_again_at_every_tick(staged, stage, window):
             await until(lambda: daily.period == stage.clock.today)
         return (await metrics(api))["live_push_lag_seconds_count"]
 
+    # Its grace keeps it out of the archive, which views do read now and then.
     closes_at = stage.clock.time + timedelta(hours=1)
-    closed = await staged.create(windows=[window], closes_at=closes_at.isoformat())
+    closed = await staged.create(windows=[window], closes_at=closes_at.isoformat(), grace="P30D")
     api = httpx.AsyncClient(
         base_url=stage.url, headers={"Authorization": f"Bearer {stage.key}"}, trust_env=False
     )
@@ -31,5 +32,5 @@ async def test_it_is_not_read_again_at_every_tick(staged, stage, window):
         daily = await stack.enter_async_context((await staged.create(windows=["daily"])).watch())
         for limit in range(1, VIEWS + 1):
             await stack.enter_async_context(closed.watch(limit=limit))
-        once_final = await reads_after(3)
-        assert DAYS <= await reads_after(DAYS) - once_final < VIEWS * DAYS / 2
+        once_closed = await reads_after(1)
+        assert DAYS <= await reads_after(DAYS) - once_closed < VIEWS * DAYS / 2
