@@ -425,7 +425,7 @@ class Connection {
       this.#silentBeats = 0;
       this.#pending.get(message.ref)?.(message);
       this.#pending.delete(message.ref);
-      onMessage(message);
+      if (this.#socket.onmessage) onMessage(message); // The answer's listener may have closed the client.
     };
     this.#heart = setInterval(() => this.#beat(), heartbeat);
   }

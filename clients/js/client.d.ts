@@ -51,6 +51,10 @@ export interface Row {
   /** On a derived board, what each source gave, and the sources that did not count. */
   parts?: Record<string, number>;
   dropped?: string[];
+  /** The sources whose part is that for a missed round. */
+  missed?: string[];
+  /** On a derived board, why it is ahead of the next entry of the list, which has the same score. */
+  ahead_by?: "parts" | "countback" | "latest" | "earliest";
   /** The score is a derived total that is too large to be exact. */
   overflow?: boolean;
   /** The result has a replay. */
@@ -175,7 +179,20 @@ export interface PeriodList {
 export interface PartList {
   period: string;
   player: string;
-  parts: { board: string; value: number; dropped: boolean }[];
+  parts: {
+    /** A source, or for a penalty or a bonus the derived board itself. */
+    board: string;
+    value: number;
+    dropped: boolean;
+    /** The member who earned it, where the entries are groups. */
+    player?: string;
+    /** The source's, on a rolling board. */
+    period?: string;
+    missed?: boolean;
+    /** Of a penalty or a bonus. */
+    id?: string;
+    reason?: string;
+  }[];
   next: string | null;
 }
 

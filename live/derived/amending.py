@@ -4,13 +4,23 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import chain
 
 from live.auth.callers import OWNER
 from live.batching import in_parts
-from live.derived.tables import link_rows, part_rows, past_rows, place_rows, source_reads, work_queue
+from live.derived.arithmetic import Entrant, Round
+from live.derived.tables import (
+    adjustment_rows,
+    field_rows,
+    link_rows,
+    part_rows,
+    past_rows,
+    place_rows,
+    source_reads,
+    work_queue,
+)
+from live.derived.tables.past_rows import Making
 from live.derived.tables.place_rows import Reading
-from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising
+from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising, TotalKey
 from live.ranking import patterns
 from live.ranking.addresses import Address
 from live.ranking.board import Board
@@ -71,24 +81,68 @@ def add_up(
     """
     revised = amendments[0].revised
     period, making = revised.period, past_rows.making_of(db, board, revised.period)
-    followed = [each for each in amendments if making and each.source in making.followed]
-    if not (making and followed):
+    if not making:
         return None
-    own = {key: readings[key] for each in followed for key in part_keys(each)}
-    formula, places = making.formula, {}
-    if formula.points:
-        stand_ins = (place_rows.unplaced_stand_ins(db, board.id, each.source, period) for each in followed)
-        unplaced = {*chain.from_iterable(stand_ins)} - own.keys()
-        place_rows.move(db, board.id, source_reads.readings(db, formula, sources, unplaced))
-        places = place_rows.move(db, board.id, own)
-    changed = part_rows.exchange(db, board.id, formula, own, places)
-    results, totals = part_rows.results_afresh(db, board.id, formula, changed), []
-    coming = {t.player: t.result for each in unsent if each.revised.period == period for t in each.totals}
-    for (entrant, _), result in results.items() if revised.cause != ERASURE else ():
-        player, rung = _entry(db, board, period, entrant)
-        if result != (standing := coming.get(player, board.layout.stored(rung))):
-            totals.append(NewTotal(player, result, bool(standing)))
+    formula = making.formula
+    before = field_rows.counted(db, board.id, formula, period)
+    followed = [each for each in amendments if each.source in making.followed]
+    changed = {*_exchange(db, board, making, followed, sources, readings), *adjusted(db, board, amendments)}
+    if revised.cause == ERASURE or not changed:
+        return None
+    fields = field_rows.counted(db, board.id, formula, period)
+    # A tiebreak holds scores in the units of its time, and must be in the same ones for all.
+    is_finer = formula.decimals != board.rules.decimals
+    if is_finer or any(field_rows.differ(formula, before[each], fields[each]) for each in {*before, *fields}):
+        changed.update(part_rows.total_keys_in(db, board.id, period))
+    entrants = {key: Entrant(parts) for key, parts in part_rows.of(db, board.id, sorted(changed)).items()}
+    earlier = (total for each in unsent if each.revised.period == period for total in each.totals)
+    coming, totals = {(total.player, total.group): total.result for total in earlier}, []
+    for total_key, entrant in adjustment_rows.added_to(db, board, entrants).items():
+        result, (player, rung) = (
+            formula.result(entrant, fields[total_key.address]),
+            _entry(db, board, total_key),
+        )
+        if result != (standing := coming.get((player, total_key.group), board.layout.stored(rung))):
+            totals.append(NewTotal(player, result, bool(standing), total_key.group))
     return Revising(revised, totals) if totals else None
+
+
+def _exchange(
+    db: Transaction,
+    board: Board,
+    making: Making,
+    amendments: Sequence[Amendment],
+    sources: Mapping[int, Board],
+    readings: Mapping[PartKey, Reading],
+) -> part_rows.Changed:
+    formula, keys = making.formula, {key for each in amendments for key in part_keys(each)}
+    own, placings = {key: readings[key] for key in keys}, {}
+    if formula.rule.points:
+        rounds = {Round(each.source, each.revised.period) for each in amendments}
+        unplaced = {key for round in rounds for key in place_rows.unplaced(db, board.id, round)} - keys
+        placed = own | source_reads.readings(db, formula, sources, unplaced)
+        placings = place_rows.move(db, board.id, formula, placed)
+    return part_rows.exchange(db, board.id, formula, own, placings)
+
+
+def read(
+    db: Transaction, board: Board, sources: Mapping[int, Board], amendments: Sequence[Amendment]
+) -> dict[PartKey, Reading]:
+    """Each period is read by the rule that it became final under."""
+    by_period, readings = defaultdict[str, list[PartKey]](list), dict[PartKey, Reading]()
+    for each in amendments:
+        by_period[each.revised.period] += part_keys(each) if each.source != board.id else []
+    for period, keys in by_period.items():
+        if making := past_rows.making_of(db, board, period):
+            readings |= source_reads.readings(db, making.formula, sources, keys)
+    return readings
+
+
+def adjusted(db: Transaction, board: Board, amendments: Sequence[Amendment]) -> list[TotalKey]:
+    """The entries that the penalties and bonuses among these count in."""
+    own = {(each.revised.players[0], each.revised.period) for each in amendments if each.source == board.id}
+    total_keys = part_rows.total_keys_of(db, board.id, {entrant for entrant, _ in own})
+    return [total_key for total_key in total_keys if (total_key.entrant, total_key.period) in own]
 
 
 def newcomers(amendments: Sequence[Amendment], revisings: Sequence[Revising]) -> list[Naming]:
@@ -101,17 +155,21 @@ def newcomers(amendments: Sequence[Amendment], revisings: Sequence[Revising]) ->
     ]
 
 
-def _entry(db: Transaction, board: Board, period: str, entrant: str) -> tuple[str, bytes]:
+def _entry(db: Transaction, board: Board, total_key: TotalKey) -> tuple[str, bytes]:
     """The entrant's id here, which for a stand-in may have a number after it, and their rung if any."""
-    sql = "SELECT player, member FROM entries WHERE board = ? AND period = ? AND player BETWEEN ? AND ?"
+    entrant, period, group = total_key
+    sql = """SELECT player, member FROM entries
+        WHERE board = ? AND period = ? AND player BETWEEN ? AND ? AND grp = ?"""
     last = entrant + "-~" if entrant.startswith(ERASED) and not board.ranks_groups else entrant
-    return next(iter(db.rows(sql, board.id, period, entrant, last)), (entrant, b""))
+    return next(iter(db.rows(sql, board.id, period, entrant, last, group)), (entrant, b""))
 
 
 async def send(revision: Revision, revising: Revising) -> None:
-    revised, players = revising.revised, [total.player for total in revising.totals]
-    for some in in_parts(revising.totals, _AT_ONCE):
-        amend = partial(_amend, Access(OWNER, revision), Address(revised.period))
+    revised, by_player = revising.revised, defaultdict[str, list[NewTotal]](list)
+    for total in revising.totals:
+        by_player[total.player].append(total)
+    players, amend = [*by_player], partial(_amend, Access(OWNER, revision), revised.period)
+    for some in in_parts([*by_player.values()], _AT_ONCE):
         for error in filter(None, await asyncio.gather(*map(amend, some), return_exceptions=True)):
             raise error
     is_known = revised.about and await _has_not_been_erased(revision.backend, revised.about)
@@ -127,10 +185,16 @@ async def _has_not_been_erased(backend: Backend, player: str) -> bool:
     )
 
 
-async def _amend(access: Access, address: Address, total: NewTotal) -> None:
-    """An entry that has gone since the total was worked out has been erased, and must not come back."""
-    async with locked(access, total.player) as action:
-        standing = action.results.get(address, b"")
-        if standing != total.result and (standing or not total.replaces_one):
-            copies = {address, address._replace(public=bool(access.board.frozen_since))}
-            await action.commit(action.puts(dict.fromkeys(sorted(copies), total.result)))
+async def _amend(access: Access, period: str, totals: Sequence[NewTotal]) -> None:
+    """For one player. An entry that has gone meanwhile has been erased, and must not come back."""
+    async with locked(access, totals[0].player) as action:
+        changes: dict[Address, bytes] = {}
+        for total in totals:
+            address = Address(period, total.group)
+            standing = action.results.get(address, b"")
+            if standing != total.result and (standing or not total.replaces_one):
+                changes[address] = changes[address._replace(public=bool(access.board.frozen_since))] = (
+                    total.result
+                )
+        if changes:
+            await action.commit(action.puts(changes))

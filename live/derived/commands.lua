@@ -6,19 +6,27 @@
 
 local sub = string.sub
 
+-- The ladder of the command's ranking, and what stands in front of its rungs there.
+local function ranking_of(c)
+  if not c.group or c.group == '' then return c.period, '' end
+  return c.period .. '+', c.group .. '\0'
+end
+
 function commands.Total(c)
   if is_locked(c.player) then return 'again' end
-  put(c.period, '', c.player, c.result)
+  local ladder, prefix = ranking_of(c)
+  put(ladder, prefix, c.player, c.result)
   return 'applied'
 end
 
 function commands.Restate(c)
   if is_locked(c.player) then return 'again' end
-  local copy = ladder_named('~' .. c.period)
-  local shown = stored(copy, c.player) or ''
+  local ladder, prefix = ranking_of(c)
+  local copy = ladder_named('~' .. ladder)
+  local shown = stored(copy, prefix .. c.player) or ''
   if shown == c.result then return 'unchanged' end
   local result = sub(shown, 1, shard.width) == c.replaces and c.result or ''
-  put(copy.name, '', c.player, result)
+  put(copy.name, prefix, c.player, result)
   return 'applied'
 end
 

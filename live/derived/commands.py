@@ -4,11 +4,12 @@ from live.ranking.commands import Command
 
 
 class Total(Command):
-    """Make `result` stand in a period. An empty one removes the entry."""
+    """Make `result` stand in a ranking. An empty one removes the entry."""
 
     player: str
     period: str
     result: bytes
+    group: str = ""
 
     @property
     def cost(self) -> int:
@@ -24,6 +25,7 @@ class Restate(Command):
 
     player: str
     period: str
+    group: str
     frozen_since: int
     replaces: bytes
     """A result's columns and time."""

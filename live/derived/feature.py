@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from live.derived import fitting
+from live.derived import adjusting, fitting
 from live.derived.source_rules import MOST_LEVELS
 from live.derived.tables import link_rows, part_rows, work_queue
 from live.derived.tables.notes import DerivedNotes
 from live.derived.updating import Updater
 from live.errors import Unavailable
 from live.ranking.board import Board
+from live.ranking.periods import Period
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import PAUSE, Revision
@@ -27,7 +28,11 @@ class Derived(Feature):
     hurries_tables = True
     lua = (Path(__file__).with_name("commands.lua"),)
     fit = staticmethod(fitting.fitted)
+    merge = staticmethod(adjusting.merge)
     check_family = staticmethod(fitting.check_family)
+
+    async def fed_by(self, backend: Backend, sources: Sequence[Board]) -> list[Board]:
+        return await backend.record.read(_fed_by, sources)
 
     async def catch_up(self, revision: Revision) -> None:
         if revision.board.rules.from_ and not await _catches_up(revision.backend, revision.board, _PATIENCE):
@@ -41,7 +46,7 @@ class Derived(Feature):
         sources, sealed = await backend.record.read(link_rows.of, board), dict(board.sealed)
         for window, until in due.items():
             while (period := board.calendar.at(window, sealed[window])).end <= until:
-                if not all(source.has_sealed(period.name) for source in sources):
+                if not all(_is_through_with(board, source, period) for source in sources):
                     break
                 sealed[window] = period.end
         if sealed == board.sealed or not await _catches_up(backend, board, patience=1):
@@ -63,11 +68,20 @@ class Derived(Feature):
     async def after_erasing(
         self, backend: Backend, player: str, boards: Sequence[Board], deadline: float
     ) -> None:
-        for board in await backend.record.read(_fed_by, boards):
+        for board in await self.fed_by(backend, boards):
             if not await _catches_up(backend, board, deadline - time.monotonic()):
                 raise Unavailable(
                     "The player is erased, but a board that is made from others has yet to follow"
                 )
+
+
+def _is_through_with(board: Board, source: Board, period: Period) -> bool:
+    """A board that closes before its source does not wait for it."""
+    if board.rules.from_ and board.rules.from_.last:
+        theirs = source.calendar.at(source.rules.windows[0], period.end - 1)
+    else:
+        theirs = source.calendar.named(period.name)
+    return source.is_final(theirs) or board.closes < theirs.end
 
 
 def _fed_by(db: Transaction, sources: Sequence[Board]) -> list[Board]:
@@ -85,6 +99,8 @@ async def _catches_up(backend: Backend, board: Board, patience: float) -> bool:
     for source in await backend.record.read(link_rows.of, board):
         if source.rules.from_ and not await _catches_up(backend, source, deadline - time.monotonic()):
             return False
+    if board.rules.from_ and board.rules.from_.last:
+        await backend.record.write(work_queue.ask_for_overdue_reviews, [board.id], backend.clock.now())
     owed = await backend.recorded(work_queue.span, board.id)
     while owed and (left := await backend.record.read(work_queue.span, board.id)) and left.start < owed.stop:
         if time.monotonic() > deadline:

@@ -63,7 +63,9 @@ async def fitted(
         if source.name not in had:
             why = why or source_rules.season_misfit(board, source, now)
         if why:
-            raise Invalid(f"{quoted(source.name)} cannot be a source of {quoted(board.name)}: {why}")
+            raise Invalid(
+                f"{quoted(source.name)} cannot be a source of {quoted(board.name)}: {why}", reason="misfit"
+            )
     for other in fed:
         why = None if other.name in together else source_rules.misfit(other.rules, board.rules)
         if afresh:
@@ -72,11 +74,14 @@ async def fitted(
             why = f"that has {MOST_SOURCES:,} sources already"
         if why:
             name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
-            raise Invalid(f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}")
+            raise Invalid(
+                f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}", reason="misfit"
+            )
     if rule:
         families = await backend.record.read(documents.families)
         for family in source_rules.families_feeding(rule, families, {source.name for source in sources}):
-            _check_family(caller, family, families[family], board)
+            if family not in together:
+                _check_family(caller, family, families[family], board)
     current = board.rules.current
     if current and current != (old and old.rules.current) and current not in {s.name for s in sources}:
         raise Invalid(f"current is {quoted(current)}: there is no such board yet")

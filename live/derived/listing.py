@@ -5,12 +5,14 @@ from typing import Annotated
 from msgspec import Meta
 
 from live import wire
-from live.derived.source_rules import MOST_SOURCES
-from live.derived.tables import link_rows, part_rows
+from live.derived.arithmetic import Formula, Part
+from live.derived.tables import adjustment_rows, field_rows, link_rows, part_rows, past_rows
 from live.derived.tables.work_queue import TotalKey
 from live.errors import Refusal, quoted
-from live.ranking import fields
+from live.ranking import fields, stand_ins
+from live.ranking.board import Board
 from live.ranking.scores import from_units
+from live.record.sql.database import Transaction
 from live.service.current.access import Access
 from live.wire import Limit, Scope
 
@@ -26,41 +28,82 @@ async def listed(access: Access, query: PartsQuery) -> wire.PartList:
     board, rule, player = access.board, access.board.rules.from_, fields.identifier(query.player)
     if not rule:
         raise Refusal("conflict", f"board is {quoted(board.name)}: it is not made from other boards")
-    ranking, start, stop = access.ranking(query), query.after, query.after + query.limit
+    ranking, wanted = access.ranking(query), range(query.after, query.after + query.limit + 1)
     _, found = await ranking.find([player.encode()])
     if not found:
         raise Refusal("unranked", f"player is {quoted(player)}: they have no score here")
-    entry, total_key = board.layout.entry(found[0].rung), TotalKey(player, ranking.period.name)
-    if rule.by == "group" and not ranking.address.public:
-        parts = await _recorded(access, total_key, start, query.limit + 1)
+    entry, (period, group, public) = board.layout.entry(found[0].rung), ranking.address
+    if not public:
+        entrant = player if board.ranks_groups else stand_ins.across_boards(player)
+        parts = await access.revision.recorded(
+            _recorded, board, TotalKey(entrant, period, group), entry, wanted
+        )
+    elif entry.parts is None:
+        raise Refusal("conflict", "The board is frozen: only hosts can list its parts until it thaws")
     else:
-        if entry.parts is not None:
-            parts = [
-                wire.Part(name, value, name in (entry.dropped or ())) for name, value in entry.parts.items()
-            ]
-        elif ranking.address.public:
-            raise Refusal("conflict", "The board is frozen: only hosts can list its parts until it thaws")
-        else:
-            parts = await _recorded(access, total_key, 0, MOST_SOURCES)
-        order = {source.board: index for index, source in enumerate(board.sources)}
-        parts = sorted(parts, key=lambda part: order.get(part.board, len(order)))[start:]
-    following = str(stop) if len(parts) > query.limit else None
-    return wire.PartList(total_key.period, player, parts[: query.limit], following)
+        parts = _shown(entry)[wanted.start : wanted.stop]
+    following = str(wanted[-1]) if len(parts) > query.limit else None
+    return wire.PartList(period, player, parts[: query.limit], following)
 
 
-async def _recorded(access: Access, total_key: TotalKey, skip: int, limit: int) -> list[wire.Part]:
-    """Best first."""
-    board, rule, layout = access.board, access.board.rules.from_, access.board.layout
-    assert rule
-    links = await access.backend.record.read(link_rows.links, board.id)
-    parts = await access.revision.recorded(part_rows.best_first, board.id, total_key, limit, skip)
+def _shown(entry: wire.Entry) -> list[wire.Part]:
+    return [
+        wire.Part(name, value, name in (entry.dropped or ()), missed=name in (entry.missed or ()))
+        for name, value in (entry.parts or {}).items()
+    ]
+
+
+def _recorded(
+    db: Transaction, board: Board, total_key: TotalKey, entry: wire.Entry, wanted: range
+) -> list[wire.Part]:
+    """Penalties and bonuses come first."""
+    adjustments = [
+        wire.Part(board.name, each.detail.score, False, id=each.id, reason=each.detail.reason)
+        for each in adjustment_rows.of(db, board, [total_key.entrant])
+        if each.detail.period == total_key.period and not each.is_withdrawn
+    ]
+    rest = range(max(0, wanted.start - len(adjustments)), max(0, wanted.stop - len(adjustments)))
+    formula = link_rows.formula_of(board, link_rows.links(db, board.id))
+    if not (formula.by_group or formula.rule.last) and entry.parts is not None:
+        parts = [part for part in _shown(entry) if part.board != board.name][rest.start : rest.stop]
+    else:
+        making = None if board.is_open(total_key.period) else past_rows.making_of(db, board, total_key.period)
+        parts = _from_rows(db, board, making.formula if making else formula, total_key, rest)
+    return adjustments[wanted.start : wanted.stop] + parts
+
+
+def _from_rows(
+    db: Transaction, board: Board, formula: Formula, total_key: TotalKey, wanted: range
+) -> list[wire.Part]:
+    """A group's parts come best first, and a player's in the order of the rounds."""
+    rule, layout = formula.rule, board.layout
+    if formula.by_group and formula.can_use_sums:  # It may have too many to read them all.
+        some = part_rows.best_first(db, board.id, total_key, len(wanted), wanted.start)
+        judged = [(part, index >= (rule.best or wanted.stop)) for index, part in zip(wanted, some)]
+    else:
+        judged = _judged(db, board, formula, total_key)[wanted.start : wanted.stop]
     return [
         wire.Part(
-            links[part.source].name,
+            formula.sources[part.source],
             from_units(part.cost * layout.sign, layout.decimals),
-            rule.best is not None and index >= rule.best,
-            part.player if rule.by == "group" else None,
+            is_dropped,
+            (part.player or None) if formula.by_group else None,
+            part.period if rule.last else None,
+            missed=not part.player,
         )
-        for index, part in enumerate(parts, skip)
-        if part.source in links
+        for part, is_dropped in judged
+        if part.source in formula.sources
     ]
+
+
+def _judged(db: Transaction, board: Board, formula: Formula, total_key: TotalKey) -> list[tuple[Part, bool]]:
+    """All the parts, each with whether it is dropped."""
+    if board.is_open(total_key.period):
+        field = field_rows.now(db, board.id, total_key.address)
+    else:
+        field = field_rows.counted(db, board.id, formula, total_key.period)[total_key.address]
+    every = formula.best_first(part_rows.of(db, board.id, [total_key])[total_key], field)
+    judged = [(part, index >= formula.how_many_count(len(every))) for index, part in enumerate(every)]
+    return (
+        judged if formula.by_group else sorted(judged, key=lambda each: -formula.rounds_back(each[0].round))
+    )

@@ -1,18 +1,37 @@
-"""Follows changes to boards: sources that join, leave, freeze or thaw, and a new formula."""
+"""Follows changes to boards: sources that join, leave, freeze or thaw, a new formula, and a new day."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from msgspec import json
-
-from live.derived.tables import link_rows, past_rows, shown_rows, work_queue
+from live.derived import rolling
+from live.derived.arithmetic import Round
+from live.derived.recipes import Recipe
+from live.derived.tables import (
+    field_rows,
+    link_rows,
+    part_rows,
+    past_rows,
+    place_rows,
+    shown_rows,
+    tally_rows,
+    work_queue,
+)
 from live.derived.tables.link_rows import FollowedSource
-from live.derived.tables.work_queue import REVIEWS, Queued, Review, ScanParts, ScanSource, ScanTallies, Task
+from live.derived.tables.work_queue import (
+    REVIEWS,
+    Changes,
+    Queued,
+    Review,
+    ScanParts,
+    ScanSource,
+    ScanTotals,
+    Task,
+)
 from live.ranking import updates
 from live.ranking.board import Board
 from live.record import boards
 from live.record.sql.database import Transaction
 from live.service.current.revision import Revision
-from live.wire import MAX_PARTS
 
 _MOST_REVIEWS = 1000
 
@@ -24,69 +43,110 @@ async def review(revision: Revision) -> Revision:
         return revision
     # A change that one of these tasks stands for may have come since the board was fetched.
     await revision.confirm()
-    sources = await record.read(link_rows.of, board)
-    current = _in_step(board, sources, backend.clock.now()).with_sources(sources)
+    sources, now = await record.read(link_rows.of, board), backend.clock.now()
+    current = _in_step(board, sources, now).with_sources(sources)
     if current != board:
         revision = await revision.revise(current)
-    links = await record.read(link_rows.links, board.id)
-    formula = await record.read(link_rows.formula, board.id)
-    if links == _links(sources) and formula == _formula(board, sources):
-        await record.write(_finish, board, asked)
+    links = {
+        source.id: FollowedSource.of(source, rolling.periods(current, source, now)) for source in sources
+    }
+    followed = await record.read(link_rows.links, board.id), await record.read(link_rows.recipe, board.id)
+    turns_at = rolling.next_turn(current, sources, now)
+    if followed == (links, Recipe.of(current)):
+        await record.write(_finish, current, asked, turns_at)
     else:
         await backend.tables.wait_for_all()  # For every shard of a frozen source's public copy.
-        await record.write(_follow, board, sources, asked)
+        await record.write(_follow, current, links, asked, turns_at)
     return revision
 
 
 def _in_step(board: Board, sources: Sequence[Board], now: int) -> Board:
-    """The board with its season ended, if hosts have ended that on every source."""
-    if sources and "season" in board.rules.windows:
-        season = board.calendar.at("season", now)
-        if season.start < now and all(source.calendar.named(season.name).end <= now for source in sources):
-            return updates.with_season_ended(board, season, now)
+    """The board with its season ended, if hosts have ended that on every source that has not closed."""
+    if "season" not in board.rules.windows or now >= board.closes:
+        return board
+    season = board.calendar.at("season", now)
+    going_on = [each for each in sources if each.calendar.named(season.name).end > min(now, each.closes - 1)]
+    if season.start < now and len(going_on) < len(sources) and all(each.closes <= now for each in going_on):
+        return updates.with_season_ended(board, season, now)
     return board
 
 
-def _links(sources: Sequence[Board]) -> dict[int, FollowedSource]:
-    return {source.id: FollowedSource(source.name, source.frozen_since) for source in sources}
-
-
-def _formula(board: Board, sources: Sequence[Board]) -> str:
-    """Changes whenever all entries have to be worked out again."""
-    rules, rule = board.rules, board.rules.from_
-    assert rule
-    settings = rule.points, rule.best, rule.by, rules.windows, board.layout.columns
-    return json.encode((*settings, len(sources) <= MAX_PARTS)).decode()
-
-
-def _follow(db: Transaction, board: Board, sources: Sequence[Board], asked: Sequence[Queued]) -> None:
+def _follow(
+    db: Transaction, board: Board, new: Mapping[int, FollowedSource], asked: Sequence[Queued], turns_at: int
+) -> None:
     link_rows.wait_for_tabulators(db)
     work_queue.hold(db, board.id, board.claim)
-    old, new, formula = link_rows.links(db, board.id), _links(sources), _formula(board, sources)
-    afresh, left = formula != link_rows.formula(db, board.id), [*old.keys() - new.keys()]
+    old, recipe, made_by = link_rows.links(db, board.id), Recipe.of(board), link_rows.recipe(db, board.id)
+    afresh, left = recipe != made_by, [*old.keys() - new.keys()]
     # The next review finds any source that was made while this one looked.
     tasks: list[Task] = [Review(), *map(ScanParts, left)]
     for source, link in new.items():
         before = old.get(source)
-        thawed = bool(before and before.frozen_since and before != link)
-        if afresh or thawed or not before:
-            tasks += _scans(db, board, source, thawed)
+        # Version 0.2 did not note how a source ranks, as that could not change.
+        ranks_anew = bool(before and before.ranked_by not in ("", link.ranked_by))
+        if ranks_anew:
+            _drop_final_places(db, board, source)
+        tasks += _scans(db, board, source, before, link, afresh or ranks_anew)
+    # Where the latest round decides ties, every entry holds how far back its own rounds lie.
+    if afresh or (recipe.boards and _rounds(old) != _rounds(new)):
+        tasks.append(ScanTotals())
+    if made_by and made_by.closes != recipe.closes:
+        tasks += _reopened(db, board, new)
     if afresh:
-        tasks.append(ScanTallies())
+        _adapt_rows(db, board, made_by, recipe)
     if afresh or old.keys() != new.keys():
         past_rows.add(db, board)
-    link_rows.follow(db, board.id, formula, dict(new.items() - old.items()), left)
+    link_rows.follow(db, board.id, recipe, dict(new.items() - old.items()), left)
     work_queue.add(db, board.id, tasks, asked[0].since)
-    _finish(db, board, asked)
+    _finish(db, board, asked, turns_at)
 
 
-def _finish(db: Transaction, board: Board, asked: Sequence[Queued]) -> None:
+def _rounds(links: Mapping[int, FollowedSource]) -> dict[int, Sequence[str]]:
+    return {source: link.periods for source, link in links.items()}
+
+
+def _drop_final_places(db: Transaction, board: Board, source: int) -> None:
+    """Their keys no longer compare with the source's. An amendment reads them again."""
+    for period in boards.periods(db, source):
+        if not rolling.feeds_an_open_period(board, period.name):
+            place_rows.drop_round(db, board.id, Round(source, period.name))
+
+
+def _reopened(db: Transaction, board: Board, links: Mapping[int, FollowedSource]) -> Iterator[Task]:
+    """A period that opens again loses what only a final one keeps: stand-ins, and sources that have left."""
+    yield from map(ScanParts, part_rows.sources(db, board.id) - links.keys())
+    for period in boards.open_periods(db, board):
+        yield Changes(total_keys=part_rows.entries_of_stand_ins(db, board.id, period))
+
+
+def _adapt_rows(db: Transaction, board: Board, old: Recipe | None, new: Recipe) -> None:
+    tally_rows.drop_all(db, board.id)
+    if old and (old.kind != new.kind or old.layout.decimals > new.layout.decimals):
+        part_rows.drop_all(db, board.id)
+    elif old and old.layout.decimals < new.layout.decimals:
+        factor = 10 ** (new.layout.decimals - old.layout.decimals)
+        part_rows.rescale(db, board.id, factor)
+        shown_rows.rescale(db, board.id, factor)
+        work_queue.rescale(db, board.id, partial(board.layout.rescaled, factor=factor))
+    if not old or (old.kind, old.closes, old.missing is None) != (new.kind, new.closes, new.missing is None):
+        field_rows.count_afresh(db, board.id, new.missing is not None)
+
+
+def _finish(db: Transaction, board: Board, asked: Sequence[Queued], turns_at: int) -> None:
     shown_rows.drop_thawed(db, board)
+    work_queue.review_at(db, board.id, turns_at)
     work_queue.finish(db, board.id, asked)
 
 
-def _scans(db: Transaction, board: Board, source: int, thawed: bool) -> Iterator[Task]:
-    yield ScanParts(source)
-    for period in boards.periods(db, source):
-        if board.is_open(period.name):
-            yield ScanSource(source, period.name, thawed)
+def _scans(
+    db: Transaction, board: Board, source: int, old: FollowedSource | None, new: FollowedSource, afresh: bool
+) -> Iterator[Task]:
+    thawed = bool(old and old.frozen_since and old.frozen_since != new.frozen_since)
+    if afresh or thawed or not old:
+        yield ScanParts(source)
+        for period in boards.periods(db, source):
+            if new.takes(period.name) and rolling.feeds_an_open_period(board, period.name):
+                yield ScanSource(source, period.name, thawed)
+    else:
+        for name in sorted({*old.periods} ^ {*new.periods}, reverse=True):
+            yield ScanSource(source, name, False)

@@ -44,6 +44,9 @@ def misfit(rules: Rules, source: Rules) -> str | None:
         return f"its order is {source.order}, not {rules.order}"
     if not rules.from_.points and source.decimals > rules.decimals:
         return f"its decimals is {source.decimals}, which is more than {rules.decimals}"
+    if rules.from_.last:
+        is_endless = source.windows[0] == "all"
+        return "from.last counts the periods of its first window, and that is all" if is_endless else None
     if lacking := [window for window in rules.windows if window not in source.windows]:
         return f"its windows lack {', '.join(lacking)}"
     if rules.windows != ("all",) and source.timezone != rules.timezone:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -12,11 +12,23 @@ from live.clock import SECOND
 from live.derived import amending
 from live.derived.arithmetic import Formula
 from live.derived.commands import Forget, Restate, TakeName, Total
-from live.derived.tables import part_rows, place_rows, shown_rows, source_reads, work_queue
+from live.derived.recipes import Recipe
+from live.derived.rolling import feeds_an_open_period
+from live.derived.tables import (
+    adjustment_rows,
+    field_rows,
+    link_rows,
+    part_rows,
+    place_rows,
+    shown_rows,
+    source_reads,
+    tally_rows,
+    work_queue,
+)
 from live.derived.tables.link_rows import FollowedSource
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.source_reads import Agenda
-from live.derived.tables.work_queue import STEP, Changes, Naming, PartKey, PutOff, Queued, Revising
+from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, PutOff, Queued, Revising
 from live.ranking.board import Board
 from live.ranking.periods import window_of
 from live.record.sql.database import Transaction
@@ -52,28 +64,30 @@ class _Sending(NamedTuple):
 async def step(revision: Revision) -> Left:
     backend, board, record = revision.backend, revision.board, revision.backend.record
     agenda = await record.read(source_reads.agenda, board.id)
-    if _must_gather(agenda):
+    if _must_gather(board, agenda):
         if not await amending.have_come_by_all_ways(backend, board):
             raise SourceChanged
         agenda = await record.read(source_reads.agenda, board.id)
     if not agenda.done:
         return Left.NOTHING
+    if agenda.recipe != Recipe.of(board):
+        raise SourceChanged
     changes, links = agenda.changes, agenda.links
-    ids = {link.name: source for source, link in links.items()}
-    in_order = {ids[source.board]: source.board for source in board.sources if source.board in ids}
-    formula = Formula(board, in_order | {source: link.name for source, link in links.items()})
-    open_periods = {*filter(board.is_open, {part_key.period for part_key in changes.part_keys})}
-    part_keys = [part_key for part_key in changes.part_keys if part_key.period in open_periods]
-    changes.amendments = [
-        each for each in changes.amendments if each.source in links and _is_final(board, each.revised.period)
-    ]
-    amended = [part_key for each in changes.amendments for part_key in amending.part_keys(each)]
-    read = {each.source for each in (*part_keys, *amended, *changes.names)}  # type: ignore[attr-defined]
+    formula = link_rows.formula_of(board, links)
+    periods = {
+        each for each in {key.period for key in changes.part_keys} if feeds_an_open_period(board, each)
+    }
+    part_keys = [part_key for part_key in changes.part_keys if part_key.period in periods]
+    counting = [part_key for part_key in part_keys if _counts(links, part_key)]
+    changes.amendments = [each for each in changes.amendments if each.source in (*links, board.id)]
+    amended = _of_final_periods(board, changes.amendments)
+    read = {each.source for each in (*counting, *amended, *changes.names)}  # type: ignore[attr-defined]
     needed = {source: links[source] for source in read & links.keys()}
 
     sources = await _sources(backend, needed, cached=True)
-    readings = await record.read(source_reads.readings, formula, sources, part_keys)
-    of_final = await record.read(source_reads.readings, formula, sources, amended) if amended else {}
+    readings = dict.fromkeys(part_keys, Reading({}, {}))
+    readings |= await record.read(source_reads.readings, formula, sources, counting) if counting else {}
+    of_final = await record.read(amending.read, board, sources, amended) if amended else {}
     await _confirm(backend, needed, sources)
     if amended or changes.revisings:  # Totals are compared with the entries, which an earlier step has sent.
         await backend.tables.wait_for_board(revision.ladders())
@@ -95,27 +109,31 @@ async def step(revision: Revision) -> Left:
     return sending.left
 
 
-def _must_gather(agenda: Agenda) -> bool:
+def _must_gather(board: Board, agenda: Agenda) -> bool:
     """An action may come through several sources, and is told once. None holds the board up for long."""
-    if not (agenda.changes.amendments and len(agenda.links) > 1):
+    if len(agenda.links) < 2 or all(each.source == board.id for each in agenda.changes.amendments):
         return False
     return abs(time.time_ns() // 1000 - min(queued.since for queued in agenda.done)) < _LONGEST_GATHERING
 
 
-def _is_final(board: Board, period: str) -> bool:
-    return window_of(period) in board.rules.windows and board.has_sealed(period)
+def _counts(links: Mapping[int, FollowedSource], part_key: PartKey) -> bool:
+    """If not, its source has left or its day has rolled off."""
+    return part_key.source in links and links[part_key.source].takes(part_key.period)
+
+
+def _of_final_periods(board: Board, amendments: Sequence[Amendment]) -> list[Amendment]:
+    own = [each for each in amendments if window_of(each.revised.period) in board.rules.windows]
+    return [each for each in own if board.has_sealed(each.revised.period)]
 
 
 async def _sources(backend: Backend, links: Mapping[int, FollowedSource], cached: bool) -> dict[int, Board]:
-    """If one has been deleted, frozen or thawed, a review is on its way."""
+    """If one has been deleted, frozen, thawed or given new rules, a review is on its way."""
     catalog = backend.catalog
     revisions = {source: catalog.cached(link.name) if cached else None for source, link in links.items()}
 
     def is_as_linked(source: int) -> bool:
         found = revisions[source]
-        return bool(
-            found and (found.board.id, found.board.frozen_since) == (source, links[source].frozen_since)
-        )
+        return bool(found and found.board.id == source and links[source].describes(found.board))
 
     doubted = [source for source in links if not is_as_linked(source)]
     revisions.update(zip(doubted, await asyncio.gather(*(catalog.fresh(links[s].name) for s in doubted))))
@@ -145,8 +163,8 @@ def _add_up(
     work_queue.hold(db, board.id, board.claim)
     changes, rest = agenda.changes, PutOff()
     left = [key for key in changes.part_keys if key.source not in agenda.links and key not in readings]
-    places = place_rows.move(db, board.id, readings, may_stop=True) if formula.points else {}
-    if formula.points and (put_off := [key for key in readings if key not in places]):
+    places = place_rows.move(db, board.id, formula, readings, may_stop=True) if formula.rule.points else {}
+    if formula.rule.points and (put_off := [key for key in readings if key not in places]):
         # Erasures come last, after the entries that they took away.
         rest = PutOff(put_off, erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)
         changes = replace(changes, erased_at_source=[], erased_here=[])
@@ -154,18 +172,24 @@ def _add_up(
     changed = part_rows.exchange(db, board.id, formula, readings, places)
     restated = [each for each in changes.restated if each.frozen_since == board.frozen_since]
     if board.frozen_since:
-        emptied = {key for key, found in readings.items() if key.source in agenda.links and not found.parts}
-        restated += shown_rows.follow(db, board, formula, changed, emptied)
+        counting = {key: found for key, found in readings.items() if _counts(agenda.links, key)}
+        restated += shown_rows.follow(db, board, formula, changed, counting)
         shown_rows.erase(db, board.id, changes.erased_at_source)
     part_rows.make_anonymous(db, board.id, left)
     revisings = [*changes.revisings]
-    for action in amending.by_action(changes.amendments):
+    for action in amending.by_action(_of_final_periods(board, changes.amendments)):
         revisings += filter(None, [amending.add_up(db, board, action, sources, of_final, revisings)])
     _erase_from_final_periods(db, board, agenda._replace(changes=changes))
-    for total_key in *changes.total_keys, *part_rows.total_keys_of(db, board.id, changes.erased_here):
-        if board.is_open(total_key.period):
-            changed.setdefault(total_key, [])
-    results = part_rows.results(db, board.id, formula, changed)
+    marked = [*changes.total_keys, *amending.adjusted(db, board, changes.amendments)]
+    marked += part_rows.total_keys_of(db, board.id, changes.erased_here)
+    open_periods = {*filter(board.is_open, {total_key.period for total_key in marked})}
+    changed = {total_key: [] for total_key in marked if total_key.period in open_periods} | changed
+    entrants = tally_rows.entrants(db, board.id, formula, changed)
+    fields, field_has_changed = field_rows.follow(db, board, formula, changed, entrants)
+    results = {
+        total_key: formula.result(entrant, fields[total_key.address])
+        for total_key, entrant in adjustment_rows.added_to(db, board, entrants).items()
+    }
 
     names, erased = [], []
     if not formula.by_group:
@@ -184,8 +208,10 @@ def _add_up(
     for scan in agenda.unfinished:
         work_queue.add(db, board.id, [scan.task], scan.since)
     work_queue.finish(db, board.id, agenda.done)
-    totals = [Total(entrant, period, result) for (entrant, period), result in results.items()]
-    has_backlog = agenda.unfinished or len(changes) >= STEP
+    totals = [Total(entrant, period, result, group) for (entrant, period, group), result in results.items()]
+    if field_has_changed:
+        work_queue.send_all_again(db, board.id, since)
+    has_backlog = agenda.unfinished or field_has_changed or len(changes) >= STEP
     to_do = Left.AFTERMATH if rest else Left.BACKLOG if has_backlog else Left.NOTHING
     return _Sending([*totals, *restated], names, [*map(Forget, erased)], revisings, reminders, to_do)
 
@@ -194,7 +220,10 @@ def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> 
     """In open periods, an erasure is followed like any other change."""
     for player in {*agenda.changes.erased_at_source, *agenda.changes.erased_here}:
         part_keys = part_rows.part_keys_of(db, board.id, [(source, player) for source in agenda.links])
-        total_keys = part_rows.total_keys_of(db, board.id, [player])
-        final_parts = [key for key in part_keys if not board.is_open(key.period)]
+        total_keys = [] if board.ranks_groups else part_rows.total_keys_of(db, board.id, [player])
+        final_parts = [key for key in part_keys if not feeds_an_open_period(board, key.period)]
         final_totals = [key for key in total_keys if not board.is_open(key.period)]
+        if board.rules.from_ and board.rules.from_.last:  # No stand-in will bring these parts back.
+            part_rows.make_anonymous(db, board.id, final_parts)
         part_rows.drop_final(db, board.id, final_parts, final_totals)
+        tally_rows.drop(db, board.id, final_totals)

@@ -32,6 +32,9 @@ class Updater(Duty):
 
     async def look(self) -> dict[Hashable, Chore]:
         record, share = self._backend.record, self.share
+        now = self._backend.clock.now()
+        if overdue := await record.read(work_queue.overdue, share, now):
+            await record.write(work_queue.ask_for_overdue_reviews, overdue, now)
         # Another recorder may hold a source, and its news does not wake this one.
         follows_others = len(share) < PLACES and await record.read(work_queue.has_boards, share)
         self.look_every = _FOR_OTHERS_WORK if follows_others else Duty.look_every

@@ -85,4 +85,4 @@ class Story(View):
 
 
 def _settings(board: Board) -> object:
-    return board.rules, board.sources
+    return board.rules, board.sources, board.adjusted

@@ -340,7 +340,7 @@ class View:
         if board.rules.league and (tier := leagues.tier_of(self.ranking.address.group)):
             message["league"] = {"tier": tier, "cohort": self.ranking.address.group}
             message["moves"] = _moves(board.rules.league.tiers, tier)
-        return message | {"rows": [board.layout.entry(*row) for row in self.rows]}
+        return message | {"rows": board.layout.entries(self.rows)}
 
 
 def _moves(tiers: Sequence[str], tier: str) -> dict[str, str]:
@@ -357,4 +357,11 @@ def _moves(tiers: Sequence[str], tier: str) -> dict[str, str]:
 def _setting(ranking: Ranking) -> object:
     """The parts of a view that a diff cannot carry, so that a change to them needs a snapshot."""
     board = ranking.board
-    return ranking.period, ranking.address.group, bool(board.frozen_since), board.rules, board.sources
+    return (
+        ranking.period,
+        ranking.address.group,
+        bool(board.frozen_since),
+        board.rules,
+        board.sources,
+        board.adjusted,
+    )

@@ -87,6 +87,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     sources: tuple[Source, ...] = ()
     """The boards that `from` matches."""
     sources_rank_groups: bool = False
+    adjusted: bool = False
+    """Whether a host has ever given a penalty or a bonus on this derived board."""
     claim: int = 0
     """Rises whenever a recorder takes over the updating of a derived board."""
     families: tuple[str, ...] = ()
@@ -118,7 +120,9 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def layout(self) -> Layout:
-        return layout_of(sources.with_hidden_columns(self.rules, columns_of(self.rules)))
+        return layout_of(
+            sources.with_hidden_columns(self.rules, columns_of(self.rules)), sources.last_resort(self.rules)
+        )
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -266,6 +270,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             frozen=bool(self.frozen_since),
             resharding=self.resharding,
             sources=self.sources,
+            adjusted=self.adjusted,
         )
 
     def rank_key(self, rung: bytes) -> bytes:

@@ -11,7 +11,10 @@ _END = b"\xff"
 
 def diff(layout: Layout, old: Sequence[Row], new: Sequence[Row]) -> dict[str, Any]:
     """The `remove` and `put` of a diff. Rows that stay keep their order, so only changed ones are sent."""
+    # Why a row is ahead depends on the next one, and so can change while the row itself does not.
+    was, now = (dict(zip(rows, layout.reasons(rows))) for rows in (old, new))
     stayed = set(old).intersection(new)
+    stayed -= {row for row in (*was, *now) if was.get(row) != now.get(row)}
     left = {layout.player(row[0]): row for row in old if row not in stayed}
     put = []
     for index, row in enumerate(new):
@@ -23,8 +26,9 @@ def diff(layout: Layout, old: Sequence[Row], new: Sequence[Row]) -> dict[str, An
                 before is None
                 or not before[0].startswith(row[0][: layout.head])
                 or layout.entry(*before) != entry
+                or was.get(before) != now.get(row)
             ):
-                entry.index = index
+                entry.index, entry.ahead_by = index, now.get(row)
                 put.append(entry)
     changes = {"remove": [player.decode() for player in left], "put": put}
     return {field: value for field, value in changes.items() if value}

@@ -12,13 +12,15 @@ A derived board has hidden columns, before or after the score, and `0x02 · part
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
+from itertools import pairwise, repeat
 
-from msgspec import json
+from msgspec import Struct, json
 
 from live import codec
+from live.ranking import tiebreaks
 from live.ranking.scores import from_units
 from live.ranking.times import EPOCH, MICROSECOND
-from live.wire import MAX_UNITS, Entry, Number, Rules, Subscore
+from live.wire import MAX_UNITS, AheadBy, Entry, Number, Rules, Subscore
 
 WIDTH = 7
 OFFSET = 2**55
@@ -30,7 +32,6 @@ HIDDEN = (0, 0)
 """A column that only decides the order."""
 CEILING = 3 * 10**16
 """Where a derived total or part stops, in units. It is past the exact range, and a rung can hold it."""
-COUNTBACK_COLUMNS = 8
 REPLAY = b"\3"
 """Ends a result that has one. A fold takes it for part of the meta."""
 
@@ -41,16 +42,24 @@ Row = tuple[bytes, bytes]
 
 _from_bytes = int.from_bytes
 _BREAKDOWN = b"\2"
-_decode_breakdown = json.Decoder(tuple[dict[str, int], list[str]]).decode
+
+
+class _Breakdown(Struct, array_like=True):
+    parts: dict[str, int]
+    dropped: list[str]
+    missed: list[str] | None = None
+
+
+_decode_breakdown = json.Decoder(_Breakdown).decode
 
 
 def pack(values: Iterable[int]) -> bytes:
     return b"".join((value + OFFSET).to_bytes(WIDTH) for value in values)
 
 
-def breakdown(parts: Mapping[str, int], dropped: Sequence[str]) -> bytes:
+def breakdown(parts: Mapping[str, int], dropped: Sequence[str], missed: Sequence[str] = ()) -> bytes:
     """What a derived board's result has for meta: the units from each source, and those that do not count."""
-    return _BREAKDOWN + json.encode((parts, dropped))
+    return _BREAKDOWN + json.encode((parts, dropped, missed) if missed else (parts, dropped))
 
 
 def capped(units: int) -> int:
@@ -60,7 +69,9 @@ def capped(units: int) -> int:
 class Layout:
     """How to read the rungs of one board."""
 
-    def __init__(self, columns: Sequence[Sequence[int]]) -> None:
+    def __init__(self, columns: Sequence[Sequence[int]], last_resort: str = "") -> None:
+        """With a `last_resort`, which is a value of `ties`, entries say why they are ahead of an equal."""
+        self._last_resort = last_resort
         self.columns = tuple(columns)
         """The sign and the decimals of the score and of each subscore."""
         self.counts_first = not columns[0][0]
@@ -162,12 +173,36 @@ class Layout:
             if meta.endswith(REPLAY):
                 entry.replay, meta = True, meta[:-1]
             if meta.startswith(_BREAKDOWN):
-                parts, dropped = _decode_breakdown(meta[1:])
-                entry.parts = {source: from_units(part, self.decimals) for source, part in parts.items()}
-                entry.dropped = dropped
+                told = _decode_breakdown(meta[1:])
+                entry.parts = {source: from_units(part, self.decimals) for source, part in told.parts.items()}
+                entry.dropped, entry.missed = told.dropped, told.missed
             elif meta:
                 entry.meta = codec.from_json(meta)
         return entry
+
+    def entries(self, rows: Sequence[Row], ranks: Iterable[int | None] = repeat(None)) -> list[Entry]:
+        """For rows that are shown together, best first."""
+        entries = [self.entry(rung, name, rank) for (rung, name), rank in zip(rows, ranks)]
+        for entry, reason in zip(entries, self.reasons(rows)):
+            entry.ahead_by = reason
+        return entries
+
+    def reasons(self, rows: Sequence[Row]) -> list[AheadBy | None]:
+        """For each row but the last, why it is ahead of the next, if their scores are equal."""
+        return (
+            [self._ahead_by(one[0], other[0]) for one, other in pairwise(rows)] if self._last_resort else []
+        )
+
+    def _ahead_by(self, one: bytes, other: bytes) -> AheadBy | None:
+        if one[self.score] != other[self.score]:
+            return None
+        if one[: self.score.start] != other[: self.score.start]:
+            return "parts"
+        starts = range(self.score.stop, self.result, WIDTH)
+        ours, theirs = ([_from_bytes(rung[at : at + WIDTH]) for at in starts] for rung in (one, other))
+        if ours != theirs:
+            return tiebreaks.deciding(ours, theirs)
+        return "earliest" if self._last_resort == "earliest" and self.time(one) != self.time(other) else None
 
     def ranked(self, rows: Sequence[Row], first: int, first_rank: int | None) -> list[Entry]:
         """Entries for rows at consecutive places."""

@@ -13,6 +13,7 @@ from live.wire import Rules, Window
 
 if TYPE_CHECKING:
     from live.service.backend import Backend
+    from live.service.current.access import Access
 
 
 class Feature:
@@ -55,6 +56,10 @@ class Feature:
     async def sealable(self, revision: Revision, due: dict[Window, int]) -> dict[Window, int]:
         """How far periods may become final, which is no further than `due`."""
         return due
+
+    async def merge(self, access: "Access", giver: str, taker: str) -> bool:
+        """Pass on what a board that takes no scores holds of a player. Returns whether there was any."""
+        return False
 
     async def before_deleting(self, revision: Revision) -> None:
         """Drop what would otherwise reach the next board of this name."""

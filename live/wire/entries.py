@@ -1,7 +1,7 @@
 """A player's result, as reads and views give it."""
 
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -9,6 +9,8 @@ from live.wire.values import (
     Number,
     Zone,
 )
+
+AheadBy = Literal["parts", "countback", "latest", "earliest"]
 
 
 class Entry(Struct, omit_defaults=True, gc=False):
@@ -32,6 +34,10 @@ class Entry(Struct, omit_defaults=True, gc=False):
     zone: Zone | None = None
     """In a league's cohort, where this rank takes the player."""
     replay: bool = False
+    missed: list[str] | None = None
+    """The sources whose part is that of `from.missing`."""
+    ahead_by: AheadBy | None = None
+    """On a derived board, why it is ahead of the next entry of the list, which has the same score."""
 
 
 class Standing(Entry, kw_only=True):

@@ -123,6 +123,8 @@ class BoardInfo(Rules, forbid_unknown_fields=False, frozen=True, kw_only=True):
     frozen: bool = False
     resharding: bool = False
     sources: tuple[Source, ...] = ()
+    adjusted: bool = False
+    """Whether entries may have a part under the board's own name: their penalties and bonuses."""
 
 
 class BoardList(Struct, omit_defaults=True):

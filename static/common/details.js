@@ -16,8 +16,25 @@ import { formatScore, titleOf } from "./format.js";
 /** With more sources than this, the server sends no parts with a row. */
 const MOST_SOURCES = 32;
 
-/** @param {Board} board */
-export const shownSources = ({ sources }) => (sources && sources.length <= MOST_SOURCES ? sources : []);
+const AHEAD_BY = {
+  parts: "more rounds",
+  countback: "countback",
+  latest: "later rounds",
+  earliest: "got there first",
+};
+
+/**
+ * Those that get a column. An entry's penalties and bonuses are a part under the board's own name.
+ * @param {Board} board
+ */
+export function shownSources({ board, from, sources = [], adjusted }) {
+  if (sources.length > MOST_SOURCES) return [];
+  const repeatsTheScore = from?.last && sources.length === 1 && !adjusted;
+  return [...(repeatsTheScore ? [] : sources), ...(adjusted ? [{ board, title: "Adjusted" }] : [])];
+}
+
+/** Why an entry is ahead of the next, which has the same total. @param {Entry} entry */
+export const whyAhead = ({ ahead_by: reason }) => (reason ? `Ahead: ${AHEAD_BY[reason]}` : null);
 
 /**
  * @param {Board} board
@@ -28,8 +45,12 @@ export function detailsOf(board) {
   const parts = shownSources(board).map((source) => ({
     kind: "part",
     label: titleOf(source),
-    text: ({ parts = {} }) =>
-      Object.hasOwn(parts, source.board) ? formatScore(parts[source.board], board) : "–",
+    text: ({ parts = {}, missed = [] }) => {
+      if (!Object.hasOwn(parts, source.board)) return "–";
+      const text = formatScore(parts[source.board], board);
+      if (source.board === board.board && parts[source.board] > 0) return `+${text}`;
+      return missed.includes(source.board) ? `[${text}]` : text;
+    },
     isDropped: ({ dropped = [] }) => dropped.includes(source.board),
   }));
   /** @type {Detail[]} */

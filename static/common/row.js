@@ -1,5 +1,6 @@
 // One player's row: its cells, and how it moves when their place or score changes.
 
+import { whyAhead } from "./details.js";
 import { el, setAttribute, setText } from "./dom.js";
 import { formatGap, formatNumber, formatResult, hueOf, isWorse, shortRank } from "./format.js";
 
@@ -49,7 +50,7 @@ export class Row {
       "div.row",
       { role: "row", "data-player": player },
       cell("span.rank", {}, cells.rank),
-      cell("span.name", {}, pick || cells.name),
+      (cells.who = cell("span.name", {}, pick || cells.name)),
       cells.move,
       el("span.details", {}, details.length ? cells.details : cells.gap),
       cells.score,
@@ -66,6 +67,7 @@ export class Row {
     const [before, cells, board] = [this.#entry, this.#cells, this.#board];
     this.#entry = entry;
     setText(cells.name, entry.name || entry.player);
+    setAttribute(cells.who, "data-note", whyAhead(entry));
     this.#details.forEach((detail, i) => {
       setText(cells.details[i], detail.text(entry));
       setAttribute(cells.details[i], "title", detail.isDropped(entry) ? "Dropped: it does not count" : null);

@@ -11,6 +11,8 @@
  * @property {(number | null)[]} [subscores] Null where one was left out.
  * @property {Record<string, number>} [parts] What each source of a derived board gave.
  * @property {string[]} [dropped] The sources whose parts do not count.
+ * @property {string[]} [missed] The sources whose parts stand for a round that was missed.
+ * @property {"parts" | "countback" | "latest" | "earliest"} [ahead_by] Why it is ahead of an equal total.
  * @property {boolean} [estimated]
  * @property {"promote" | "stay" | "relegate"} [zone]
  *
@@ -25,6 +27,16 @@
  * @property {string} [window] Absent for all time.
  * @property {boolean} [frozen]
  *
+ * @typedef {object} Rule How a derived board adds up its sources.
+ * @property {number[] | "place"} [points]
+ * @property {number} [best]
+ * @property {number} [drop]
+ * @property {number | "last"} [missing]
+ * @property {boolean} [split]
+ * @property {("countback" | "latest")[]} [tiebreak]
+ * @property {string[]} [groups]
+ * @property {number} [last]
+ *
  * @typedef {object} Board
  * @property {string} board
  * @property {string} [title]
@@ -34,8 +46,9 @@
  * @property {{name: string, format: string, decimals: number}[]} subscores
  * @property {boolean} frozen
  * @property {{board: string, title?: string}[]} [sources]
- * @property {{boards: string[], by?: "group"}} [from]
  * @property {object} [league]
+ * @property {Rule & {boards: string[], by?: "group"}} [from]
+ * @property {boolean} [adjusted] Whether entries can have penalties and bonuses.
  * @property {string} [current] The board of an event's running round.
  * @property {string} [logo]
  * @property {string | null} [accent]

@@ -6,12 +6,11 @@ import { boardPath } from "../common/address.js";
 import { familyOf, isEvent, roundPrefix, teamsBoard } from "../common/event.js";
 import { reaches } from "../common/patterns.js";
 
-/** @import { Board } from "../common/types.js" */
+/** @import { Board, Rule } from "../common/types.js" */
 
 /**
  * @typedef {object} Counting How the rounds make the overall standings.
- * @property {number[]} points For each place; with none, the scores add up.
- * @property {number} [best]
+ * @property {Rule} rule
  * @property {boolean} hasTeams
  * @property {number} [teamBest]
  */
@@ -42,16 +41,20 @@ export function reachOf({ board, session }) {
   return [board.board, ...others.filter((pattern) => reaches(session.boards, pattern))];
 }
 
-/** @param {number[]} points */
-const decimalsIn = (points) =>
-  Math.max(0, ...points.map((value) => String(value).split(".")[1]?.length ?? 0));
+/** As many as the rule's own numbers need. A shared place can give half a point. @param {Rule} rule */
+function decimalsIn({ points = [], missing, split }) {
+  const numbers = [...(points === "place" ? [] : points), missing];
+  return Math.max(split ? 1 : 0, ...numbers.map((value) => String(value).split(".")[1]?.length ?? 0));
+}
 
 /**
  * @param {Record<string, any>} event The event's settings, whose points and kind of score the teams share.
- * @param {number} [best]
+ * @param {Rule} own What is only theirs. A player's discards, missed rounds and classes do not carry over.
  */
-function teamSettings({ from, order, format, decimals, ties }, best) {
-  return { title: "Teams", order, format, decimals, ties, from: { ...from, by: "group", best } };
+function teamSettings({ from, order, format, decimals, ties }, own) {
+  const { boards, points, split, tiebreak, last } = from;
+  const rule = { ...own, boards, points, split, tiebreak, last, by: "group" };
+  return { title: "Teams", order, format, decimals, ties, from: rule };
 }
 
 /**
@@ -60,15 +63,18 @@ function teamSettings({ from, order, format, decimals, ties }, best) {
  * @param {Record<string, any>} settings As for a single board.
  * @param {Counting} counting
  */
-export async function createEvent(account, name, settings, { points, best, hasTeams, teamBest }) {
+export async function createEvent(account, name, settings, { rule, hasTeams, teamBest }) {
   const { title, order, format, decimals, ties } = settings;
   const [first, visibility] = [`${roundPrefix(name)}1`, { public: settings.public }];
-  const scores = points.length
-    ? { order: "desc", format: "number", decimals: decimalsIn(points) }
-    : { order, format, decimals };
-  const event = { ...scores, ties, from: { boards: [`${roundPrefix(name)}*`], points, best } };
-  await put(account, first, { ...settings, title: "Round 1" });
-  if (hasTeams) await put(account, teamsBoard(name), { ...teamSettings(event, teamBest), ...visibility });
+  const scores = rule.points
+    ? { order: rule.points === "place" ? "asc" : "desc", format: "number", decimals: decimalsIn(rule) }
+    : { order, format, decimals: Math.max(decimals, decimalsIn(rule)) };
+  const event = { ...scores, ties, from: { boards: [`${roundPrefix(name)}*`], ...rule } };
+  const { timeZone: timezone } = Intl.DateTimeFormat().resolvedOptions();
+  const round = rule.last ? { title: "Today", windows: ["daily"], timezone } : { title: "Round 1" };
+  await put(account, first, { ...settings, ...round });
+  if (hasTeams)
+    await put(account, teamsBoard(name), { ...teamSettings(event, { best: teamBest }), ...visibility });
   await put(account, name, { ...event, ...visibility, title, current: first });
 }
 
@@ -77,13 +83,13 @@ export async function createEvent(account, name, settings, { points, best, hasTe
  * @param {{title: string, public: boolean}} look
  * @param {Counting} counting
  */
-export async function changeEvent(desk, look, { points, best, hasTeams, teamBest }) {
+export async function changeEvent(desk, look, { rule, hasTeams, teamBest }) {
   const { board } = desk;
-  const decimals = Math.max(board.decimals, decimalsIn(points));
-  const changes = { ...look, decimals, from: { ...board.from, points, best } };
+  const decimals = Math.max(board.decimals, decimalsIn(rule));
+  const changes = { ...look, decimals, from: { ...board.from, ...rule } };
   const teams = teamsBoard(board.board);
   if (hasTeams) {
-    const settings = teamSettings({ ...board, ...changes }, teamBest);
+    const settings = teamSettings({ ...board, ...changes }, { ...desk.teams?.from, best: teamBest });
     desk.teams = await put(desk, teams, { ...settings, public: look.public, concealed: board.frozen });
   } else if (desk.teams) {
     await deleteBoard(desk, teams);

@@ -22,6 +22,7 @@ const VERBS = {
   remove: "removed",
   approve: "approved",
   reject: "rejected",
+  adjust: "penalty or bonus",
 };
 /** Each name and team of a pasted roster is a line of the log, and those would bury the scores. */
 const WITHOUT_ROSTER = Object.keys(VERBS).filter((action) => !["rename", "enrol", "move"].includes(action));

@@ -1,10 +1,12 @@
 // @ts-check
 // The results on a player's page: a row for each board, whose details are read only once it is opened.
 
+import { shownSources } from "../common/details.js";
 import { el, fill, setText } from "../common/dom.js";
 import { counted, formatNumber, formatResult, formatScore, longRank, titleOf } from "../common/format.js";
 import { boardsIn } from "../common/grouping.js";
 import { deskAddress } from "./addresses.js";
+import { adjustmentsSection } from "./adjustments.js";
 import { attemptsSection } from "./attempts.js";
 import { button, field, input } from "./controls.js";
 import { explain } from "./refusals.js";
@@ -29,7 +31,8 @@ const fact = (term, ...value) => el("p", {}, el("span.muted", {}, `${term}: `), 
  * @param {Standing} standing
  */
 function partsOf(board, { parts = {}, dropped = [] }) {
-  const titles = new Map(board.sources?.map((source) => [source.board, titleOf(source)]));
+  const sources = shownSources({ ...board, adjusted: true });
+  const titles = new Map(sources.map((each) => [each.board, titleOf(each)]));
   const chips = Object.entries(parts).map(([source, part]) => {
     const value = el(dropped.includes(source) ? "s" : "strong", {}, formatScore(part, board));
     return el("li", {}, el("bdi", {}, titles.get(source) ?? source), " ", value);
@@ -51,14 +54,19 @@ function boardRow(file, board, href, onChange) {
   const element = el("details.result", { "data-board": board.board, ontoggle: show }, summary, inside);
   /** @type {ReturnType<typeof attemptsSection> | undefined} */
   let attempts;
+  const adjustments = board.from && adjustmentsSection(own.client, board, player, onChange);
 
   /** @param {Standing | null | undefined} standing */
   async function showDetails(standing) {
     if (!inside.firstChild) {
       if (!board.from) attempts = attemptsSection(own, player, standing?.name ?? player, onChange);
-      fill(inside, facts, attempts?.element, el("a", { href }, "Open this board"));
+      fill(inside, facts, attempts?.element, adjustments?.element, el("a", { href }, "Open this board"));
     }
-    if (board.from) return fill(facts, standing && partsOf(board, standing));
+    if (adjustments) {
+      adjustments.element.hidden = !standing;
+      fill(facts, standing && partsOf(board, standing));
+      return standing && adjustments.read();
+    }
     const [line, seat] = await Promise.all([
       own.lineOf(player),
       board.league && own.call("GET", "/league", { query: { player } }),

@@ -20,10 +20,12 @@ def plain(value):
     """An answer of the server or of the reference, without what only the server can know.
 
     That is the very microsecond at which a submission arrived, the number after a stand-in's id, and how
-    long a replay outlasts its place.
+    long a replay outlasts its place. `ahead_by` depends on an entry's neighbour, and is checked apart.
     """
     if isinstance(value, dict):
-        known = {field: own for field, own in value.items() if field not in ("replay", "replay_key")}
+        known = {
+            field: own for field, own in value.items() if field not in ("replay", "replay_key", "ahead_by")
+        }
         return {field: _time(own) if field == "at" and own else plain(own) for field, own in known.items()}
     if isinstance(value, list | tuple):
         return [*map(plain, value)]
@@ -125,8 +127,9 @@ class Reads:
             for bucket in buckets:
                 assert bucket["count"] == sum(bucket["min"] <= value <= bucket["max"] for value in values)
 
-        # With points, a new player's place would also depend on the places that they had taken.
-        tried = [] if self.model.rules.get("from", {}).get("points") else [{"score": self.dice.number(0)}]
+        # With a tiebreak, a new player's place would also depend on their parts.
+        has_tiebreaks = {"points", "tiebreak"} & {*self.model.rules.get("from", ())}
+        tried = [] if has_tiebreaks else [{"score": self.dice.number(0)}]
         for entry in tried and tried + self.expected[3::11]:
             score, subscores, scoring = entry["score"], entry.get("subscores"), self.model.scoring
             spelled = subscores and ",".join("" if n is None else str(n) for n in subscores)

@@ -121,7 +121,7 @@ async def test_a_derived_board_gains_a_window_and_shards_and_leaves_no_rows_behi
         with closing(sqlite3.connect(stage.env["DATABASE_URL"].removeprefix("sqlite:///"))) as db:
             return {row.split('"')[1] for row in db.iterdump() if 'INTO "derived_' in row and event in row}
 
-    assert len(tables_that_name_it()) == 6
+    assert len(tables_that_name_it()) == 5
     await cup.delete()
     await eventually(tables_that_name_it, set())
 
@@ -278,9 +278,8 @@ async def test_cycles_a_fourth_level_and_senseless_rules_are_refused(admin, even
     await eventually(a.scores, [("ada", 7)])
     with refused(409, "conflict", a.name):
         await a.submit("ada", 1)
-    for board, rules in (a, made_from(b, by="group")), (a, {"from": None, "current": None}):
-        with refused(409, "conflict", "from"):
-            await board.update(**rules)
+    with refused(409, "conflict", "from"):
+        await a.update(**{"from": None, "current": None})
 
 
 async def test_only_a_host_of_the_sources_may_name_them(admin, event):

@@ -76,6 +76,9 @@ class Across:
             body["boards"] = [model.name for model in boards]
         host = await self.table.board_for(boards[0], "host")
         answer, code = await outcome(host.caller.post("/v1/players/merge", body))
-        assert (code or answer["boards"]) == merging.merge(boards, giver, taker)
+        moved = merging.merge(boards, giver, taker)
+        if not (code or "boards" in body):
+            moved += self.world.merge_adjustments(giver, taker)
+        assert (code or answer["boards"]) == moved
         self.table.merged_away.add(giver)
         self.table.replays.merge(giver, taker)

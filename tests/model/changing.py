@@ -21,9 +21,6 @@ class Changing:
     async def _put(self, model, change):
         return (await outcome(self.table.board(model).update(**change)))[1]
 
-    def _feeds_another(self, model):
-        return any(other.matching([model]) for other in self.world.derived)
-
     def _is_summed(self, model):
         """Whether a derived board adds up its scores, and so needs it to keep its order."""
         return any(
@@ -39,10 +36,47 @@ class Changing:
             [] if self._is_summed(model) else [{"order": {"asc": "desc", "desc": "asc"}[rules["order"]]}] * 3
         )
         changes += [{"decimals": 2}] if rules["decimals"] < 2 else []
-        if not changing.holds_scores(model) or self._feeds_another(model):
+        if not changing.holds_scores(model):
             return False
         change = self.dice.choice(changes)
         assert await self._put(model, change) == changing.change_scoring(model, change)
+
+    async def change_derived(self):
+        if not self.world.derived:
+            return False
+        model = self.dice.choice(self.world.derived)
+        if self.dice.chance(0.4):
+            # After a closing, the seasons of its sources would be ahead of its own.
+            return "season" not in model.rules["windows"] and await self.move_closing(model)
+        changes = (
+            [{"ties": "earliest" if model.shared else "shared"}] if not changing.has_closed(model) else []
+        )
+        # A frozen entry's tiebreak stays in the old units, so a ban then takes all of that entry off.
+        if not (self._is_summed(model) or (model.public and model.series().tiebreaks)):
+            changes += [{"decimals": 3}] * (model.rules["decimals"] < 3)
+        if not (changes and any(model.true.rankings.values())):
+            return False
+        change = self.dice.choice(changes)
+        assert await self._put(model, change) is None
+        model.change(change)
+
+    async def carry_order(self):
+        """Of the rounds and all that adds them up. An empty board would start afresh instead."""
+        totals = [each for each in self.world.derived if "points" not in each.rule]
+        if not totals or not all({*total.sources} <= {*totals, *self.world.scored} for total in totals):
+            return False
+        rounds, order = totals[0].sources, {"asc": "desc", "desc": "asc"}[totals[0].rules["order"]]
+        if not all(any(each.true.rankings.values()) for each in (*totals, *rounds)):
+            return False
+        is_refused = any(changing.refuses(each, {"order": order}) for each in (*totals, *rounds))
+        request = self.table.admin.call("PUT", f"/v1/boards/{totals[0].name}", {"order": order}, carry=True)
+        assert (await outcome(request))[1] == ("conflict" if is_refused else None)
+        if not is_refused:
+            for total in totals:
+                total.change({"order": order})
+            for source in rounds:
+                changing.change_scoring(source, {"order": order})
+            self.settings.order = order
 
     async def change_league(self, model):
         if model.rules["windows"] == ["all"] or not changing.holds_scores(model):
@@ -65,8 +99,6 @@ class Changing:
 
     async def move_closing(self, model):
         """A board that has closed is mostly opened again, so that the game goes on."""
-        if self._feeds_another(model):
-            return False
         hour = self.table.now.replace(minute=0, second=0, microsecond=0)
         hours = self.dice.pick(*((None, 30, 400, -1) if model.calendar.closes < hour else (-30, -2, 0, 1, 8)))
         closes_at = None if hours is None else (hour + timedelta(hours=hours)).isoformat()

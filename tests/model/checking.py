@@ -1,13 +1,13 @@
 """Compares all that the server tells of a game with the reference."""
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import groupby
 
 from tests.api.agreement import Reads, plain, same
 from tests.reference import events
 from tests.reference.board import Where
-from tests.reference.derived import DerivedBoard
+from tests.reference.derived import DerivedBoard, Total
 
 _OF_A_MOVE = ("leader.changed", "player.overtaken")
 
@@ -22,6 +22,13 @@ async def check_tops(table):
                     period=period, audience="public" if public else None
                 )
                 same({model.name: entries}, {model.name: model.standings(period, None, public).entries})
+                check_reasons(model, Where(period), entries, public)
+
+
+def check_reasons(model, where, entries, public):
+    if isinstance(model, DerivedBoard):
+        expected = model.reasons(where, [plain(entry["player"]) for entry in entries], public)
+        assert [entry.get("ahead_by") for entry in entries] == expected
 
 
 async def check_everything(table):
@@ -69,26 +76,39 @@ async def _check_league(table, board, model, public):
 
 
 async def _check_parts(table, model):
-    period = table.dice.choice(table.periods(model))
-    for entry in table.dice.some(model.standings(period).entries, 2):
-        if entry["player"].startswith("erased-") or (model.rule.get("by") and model.is_final(period)):
+    where = table.any_ranking(model)
+    for entry in table.dice.some(model.standings(*where).entries, 2):
+        player, by_group = entry["player"], model.rule.get("by") == "group"
+        if player.startswith("erased-"):
             continue
-        if model.rule.get("by"):
-            own = {
-                o: p
-                for (o, entrant), p in model.parts.items()
-                if (o.period, entrant) == (period, entry["player"])
-            }
-            expected = [
-                (origin.source.name, float(own[origin].value), index >= model.rule.get("best", len(own)))
-                for index, origin in enumerate(model.best_first(own))
+        expected = [
+            (model.name, float(each.amount), False, None, each.reason)
+            for each in model.adjustments
+            if (each.entrant, each.period) == (player, where.period)
+        ]
+        if by_group or "last" in model.rule:
+            expected += [
+                (
+                    o.source.name,
+                    float(part.value),
+                    not counts,
+                    o.period if "last" in model.rule else None,
+                    None,
+                )
+                for o, part, counts in model.judged(Total(where, player))
             ]
         else:
-            expected = [
-                (source, value, source in entry["dropped"]) for source, value in entry["parts"].items()
+            own = {source: value for source, value in entry["parts"].items() if source != model.name}
+            expected += [
+                (source, value, source in entry["dropped"], None, None) for source, value in own.items()
             ]
-        listed = (await table.board(model).get("parts", player=entry["player"], period=period))["parts"]
-        assert sorted((part["board"], part["value"], part["dropped"]) for part in listed) == sorted(expected)
+        pages = await table.board(model).pages("parts", player=player, limit=3, **where._asdict())
+        listed = [
+            (part["board"], part["value"], part["dropped"], part.get("period"), part.get("reason"))
+            for page in pages
+            for part in page["parts"]
+        ]
+        assert Counter(listed) == Counter(expected)
 
 
 async def _check_hosts_lists(table, model):

@@ -1,10 +1,24 @@
 """Draws up to three levels of boards that are made from a game's rounds, and what happens to those alone."""
 
+from decimal import Decimal
+
+from tests.api.games import GROUPS
+from tests.model.changing import Changing
+from tests.model.scoring import outcome
+from tests.reference.board import Where
+from tests.reference.derived import Adjustment
+
+_POINTS = [[5, 3, 3, 1], [4, 2.5, 1], [3, 2, 1, 1, 1]]
+_TIEBREAKS = [["countback"], ["latest"], ["countback", "latest"], ["latest", "countback"]]
+_GROUPS = [GROUPS[:2], ["*"], ["a:*", "e*"]]
+
 
 class Deriving:
     def __init__(self, table, settings):
         self.table, self.dice, self.world, self.settings = table, table.dice, table.world, settings
-        self.actions = {}
+        changing = Changing(table, settings)
+        self.actions = {self.adjust: 6, self.withdraw_adjustment: 2}
+        self.actions |= {changing.change_derived: 3, changing.carry_order: 2}
         """Each with its weight. One that does not apply gives False."""
 
     async def set_up(self):
@@ -13,7 +27,7 @@ class Deriving:
         for level in range(1, 1 + dice.pick(0, 1, 2, 3, 3)):
             made = [
                 await table.create(f"level{level}{side}", self.derived(patterns, [s.rules for s in sources]))
-                for side in "ab"[: dice.pick(1, 1, 2)]
+                for side in "ab"[: dice.pick(1, 2, 2)]
             ]
             sources = made[:1]
             if made[1:] and {*made[0].rules["windows"]} & {*made[1].rules["windows"]}:
@@ -22,27 +36,69 @@ class Deriving:
 
     def derived(self, patterns, sources):
         """The rules of a board made from these `sources`, which are the rules of what `patterns` match."""
-        dice, common = (
-            self.dice,
-            [w for w in self.settings.windows if all(w in source["windows"] for source in sources)],
+        dice, rule = self.dice, {"boards": patterns}
+        common = [w for w in sources[0]["windows"] if all(w in source["windows"] for source in sources)]
+        if all(source["windows"][0] != "all" for source in sources) and dice.chance(0.4):
+            rule["last"], common = 1, ["all"]
+        if not any("from" in source for source in sources) and dice.chance(0.3):
+            rule["by"] = "group"
+        if len({source["order"] for source in sources}) > 1 or dice.chance(0.6):
+            rule["points"] = dice.pick("place", _POINTS[0])
+        elif dice.chance(0.5):
+            rule["tiebreak"] = _TIEBREAKS[0]
+        order = (
+            "asc" if rule.get("points") == "place" else "desc" if "points" in rule else sources[0]["order"]
         )
         rules = self.settings.any_board(dice.sample(common, dice.randint(1, len(common))))
-        rule = {"boards": patterns, **self.formula(len({source["order"] for source in sources}) > 1)}
-        if not any("from" in source for source in sources) and dice.chance(0.35):
-            rule["by"] = "group"
-        return rules | {
-            "from": rule,
-            "decimals": 2,
-            "order": "desc" if "points" in rule else sources[0]["order"],
-        }
+        return rules | {"from": self.formula(rule), "decimals": 2, "order": order}
 
-    def formula(self, needs_points):
-        rule = {"best": self.dice.randint(1, 3)} if self.dice.chance(0.4) else {}
-        if needs_points or self.dice.chance(0.5):
-            rule["points"] = self.dice.pick([5, 3, 3, 1], [4, 2.5, 1], [3, 2, 1, 1, 1])
-        return rule
+    def formula(self, like):
+        """Draws all that can change on a board that has entries."""
+        dice, is_place = self.dice, like.get("points") == "place"
+        rule = {field: like[field] for field in ("boards", "by", "points") if field in like}
+        sometimes = {
+            "best": dice.randint(1, 3),
+            "drop": dice.randint(1, 2),
+            "missing": dice.pick("last", "last", 4) if is_place else dice.pick(0, -1, 2.5),
+            "groups": dice.choice(_GROUPS),
+        }
+        if "points" in like:
+            rule["points"] = "place" if is_place else dice.choice(_POINTS)
+            sometimes |= {"split": True, "tiebreak": dice.pick([], *_TIEBREAKS)}
+        elif "tiebreak" in like:
+            rule["tiebreak"] = dice.choice(_TIEBREAKS)
+        if "last" in like:
+            rule["last"] = dice.pick(1, 2, 3, 7)
+        return rule | {field: value for field, value in sometimes.items() if dice.chance(0.4)}
 
     def changed_rules(self, model):
-        rule, formula = model.rules["from"], self.formula(True)
-        kept = {field: rule[field] for field in ("boards", "by") if field in rule}
-        return {"from": kept | {f: formula[f] for f in formula if f != "points" or f in rule}}
+        rule = self.formula(model.rule)
+        # A view of a group would end if the board had none any more.
+        return {"from": {"groups": model.rule["groups"]} | rule if "groups" in model.rule else rule}
+
+    async def adjust(self):
+        table, dice = self.table, self.dice
+        if not self.world.derived:
+            return False
+        model = dice.choice(self.world.derived)
+        period = table.any_ranking(model).period
+        ranked = sorted(p for p in model.true.rankings[Where(period)] if not p.startswith("erased-"))
+        player, amount = dice.choice(ranked or table.players), dice.pick(-2, -1, 1, 0.5)
+        body = {"player": player, "amount": amount, "reason": f"At {table.now:%c}", "id": str(table.now)}
+        for _ in range(dice.pick(1, 2)):
+            _, refusal = await outcome(table.board(model).post("adjustments", body, period=period))
+            assert refusal == (None if ranked else "unranked")
+        if ranked:
+            model.adjust(Adjustment(player, period, Decimal(str(amount)), body["reason"]))
+
+    async def withdraw_adjustment(self):
+        given = [(model, each) for model in self.world.derived for each in model.adjustments if each.reason]
+        if not given:
+            return False
+        model, adjustment = self.dice.choice(given)
+        board = self.table.board(model)
+        log = (await board.get("log", actions="adjust", player=adjustment.entrant, limit=1000))["log"]
+        (line,) = [line for line in log if line["reason"] == adjustment.reason and not line["undone"]]
+        for _ in range(self.dice.pick(1, 2)):
+            assert (await board.delete(f"adjustments/{line['id']}"))["withdrawn"]
+        model.withdraw(adjustment)

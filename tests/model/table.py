@@ -14,6 +14,7 @@ from tests.support.waiting import until
 
 ARCHIVE_AFTER = timedelta(hours=20)
 _UNFINISHED = """SELECT (SELECT count(*) FROM derived_work) + (SELECT count(*) FROM open_lists)
+    + (SELECT count(*) FROM derived_boards WHERE review_at <= ?)
     + (SELECT count(*) FROM events WHERE position IS NULL AND frozen_since = 0
         AND board IN (SELECT id FROM boards)), (SELECT sum(count) FROM partitions)"""
 
@@ -102,7 +103,8 @@ class Table:
         held = sorted((w for w, own in rankings if own and (not player or player in own)), key=str)
         if held and self.dice.chance(0.8):
             return self.dice.choice(held)
-        return Where(self.dice.choice(self.periods(model)), self.dice.pick(None, None, *GROUPS[:2]))
+        groups = GROUPS[:2] if model.has_groups else ()
+        return Where(self.dice.choice(self.periods(model)), self.dice.pick(None, None, *groups))
 
     async def settle(self):
         """Waits until the server has done all that follows by itself, as the reference does at once."""
@@ -137,7 +139,7 @@ class Table:
             for _ in range(2):
                 with suppress(Refused):  # Redis is being rebuilt.
                     await self.admin.get("/v1/players/export", player="nobody")  # This waits for the tables.
-                    before, last = last, self.recorded(_UNFINISHED)[0]
+                    before, last = last, self.recorded(_UNFINISHED, self.stage.clock.now())[0]
                     if before == last and not last[0]:
                         return True
 

@@ -5,6 +5,7 @@ from decimal import Decimal
 from tests.api.agreement import any_view, plain
 from tests.api.caller import eventually
 from tests.api.games import GROUPS
+from tests.model.checking import check_reasons
 from tests.reference.board import Where
 
 _SEEN_IN_A_CLIENT = ("rank", "player", "score", "name", "zone", "subscores", "parts", "dropped")
@@ -72,9 +73,7 @@ class Views:
         scope = dice.pick(
             {"window": dice.choice(model.rules["windows"])}, {"period": dice.choice(table.periods(model))}
         )
-        return scope | (
-            {"group": dice.choice(GROUPS[:2])} if "from" not in model.rules and dice.chance(0.3) else {}
-        )
+        return scope | ({"group": dice.choice(GROUPS[:2])} if model.has_groups and dice.chance(0.3) else {})
 
     async def open(self, count):
         for model in self.table.dice.choices([*self.table.world.boards.values()], k=count):
@@ -109,3 +108,5 @@ class Views:
 
             print("view", model.name, fields, scope)
             await eventually(seen, plain([*map(self.shown, shows(standings, exact_top))]))
+            if isinstance(self.spectator, Socket):
+                check_reasons(model, where, await self.spectator.rows(handle), self.public)

@@ -66,6 +66,7 @@ class Copy:
 class Board:
     league = None
     ranks_groups = False
+    has_groups = True
 
     def __init__(self, name, rules, now):
         self.name, self.rules = name, DEFAULTS | rules

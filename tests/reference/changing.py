@@ -29,21 +29,31 @@ def move_closing(board, closes_at, now):
     for window, until in board.final_until.items():
         if until == was != calendar.closes:
             board.final_until[window] = calendar.at(window, was).start
-    _rescore(board, board.rules)
+    if "from" in board.rules:
+        board.change({"closes_at": closes_at})
+    else:
+        _rescore(board, board.rules)
+
+
+def has_closed(board):
+    return all(until >= board.calendar.closes for until in board.final_until.values())
 
 
 def change_scoring(board, change):
     """Of `order`, `keep`, `ties` or `decimals`."""
-    rules = board.rules | change
-    if "decimals" not in change and all(
-        until >= board.calendar.closes for until in board.final_until.values()
-    ):
+    if refuses(board, change):
         return "conflict"
-    cannot_refold = board.public or not all(map(board.is_final, board.unkept)) or _has_corrected_total(board)
-    if cannot_refold and _is_refolded(board.scoring, Scoring(rules)):
-        return "conflict"
-    _rescore(board, rules)
+    _rescore(board, board.rules | change)
     return None
+
+
+def refuses(board, change):
+    if "decimals" not in change and has_closed(board):
+        return True
+    if "from" in board.rules:
+        return "order" in change and bool(board.public or any(map(board.is_final, board._scored)))
+    cannot_refold = board.public or not all(map(board.is_final, board.unkept)) or _has_corrected_total(board)
+    return bool(cannot_refold) and _is_refolded(board.scoring, Scoring(board.rules | change))
 
 
 def _is_refolded(old, new):

@@ -34,7 +34,9 @@ class World:
         if "from" in rules:
             board.sources = board.matching(self.boards.values())
             for window, until in board.final_until.items():
-                board.final_until[window] = min(until, *(s.final_until[window] for s in board.sources))
+                board.final_until[window] = min(
+                    until, *(s.final_until.get(window, until) for s in board.sources)
+                )
         elif fed := [
             other for other in self.derived if other.matching([board]) and "season" in other.final_until
         ]:
@@ -62,6 +64,10 @@ class World:
                     board.rename(player, name)
                 elif not board.is_pinned(player):
                     board.set_name(player, name, own=True)
+
+    def merge_adjustments(self, giver, taker):
+        """Gives on how many boards there were any."""
+        return sum(board.merge(giver, taker) for board in self.derived)
 
     def erase(self, player, stand_in):
         for board in (*self.boards.values(), *self.rosters):

@@ -67,6 +67,15 @@ namespace Live
         /// <summary>On a derived board, the sources that did not count.</summary>
         public IReadOnlyList<string> Dropped => List("dropped", value => (string)value);
 
+        /// <summary>On a derived board, the sources whose part is that for a missed round.</summary>
+        public IReadOnlyList<string> Missed => List("missed", value => (string)value);
+
+        /// <summary>
+        /// Why it is ahead of the next entry of the list, which has the same total: "parts", "countback",
+        /// "latest" or "earliest". Otherwise null.
+        /// </summary>
+        public string AheadBy => (string)Json["ahead_by"];
+
         /// <summary>True if the score is a derived total that is too large to be exact.</summary>
         public bool Overflow => Flag("overflow");
 

@@ -50,6 +50,8 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], total: int, marked: str 
     played = dict.fromkeys(source for entry in entries for source in entry.parts or ())
     titles = {source.board: source.title for source in board.sources if source.board in played}
     parts = {source: titles.get(source) or source for source in (*titles, *played)}
+    parts |= {board.board: "Adjusted"} if board.board in played else {}
+    has_reasons = any(entry.ahead_by for entry in entries)
     subscores = [column.name for column in board.subscores]
     headings = ["#", "Player", *["Name"] * named, "Score", *subscores, *parts.values()]
     rows = [
@@ -61,10 +63,13 @@ def ranking(board: BoardInfo, entries: Sequence[Entry], total: int, marked: str 
             *("–" if n is None else score(n, c) for n, c in zip(entry.subscores or (), board.subscores)),
             *(part((entry.parts or {}).get(name), name in (entry.dropped or ()), board) for name in parts),
             _local(entry.at, zone),
+            *[entry.ahead_by or ""] * has_reasons,
         ]
         for entry in entries
     ]
-    grid = table([*headings, f"At ({zone})"], rows, [0, *range(2 + named, len(headings))])
+    grid = table(
+        [*headings, f"At ({zone})", *["Ahead by"] * has_reasons], rows, [0, *range(2 + named, len(headings))]
+    )
     for row, entry in zip(grid.rows, entries):
         if entry.player == marked:
             row.style = "reverse"

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from live.derived import source_rules
+from live.derived import recipes, rolling, source_rules
+from live.derived.arithmetic import Formula
+from live.derived.recipes import Recipe
 from live.derived.source_rules import MOST_LEVELS, MOST_SOURCES
 from live.ranking import patterns
 from live.ranking.board import Board, decode_board
@@ -11,13 +13,14 @@ from live.record import boards
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import delete_rows, look_up
 
-_LINKS = Bulk("derived_links", "board, source", "name, frozen_since")
+_LINKS = Bulk("derived_links", "board, source", "name, frozen_since, ranked_by, periods")
 _ROWS_AT_ONCE = 5000
 _LARGE_TABLES = {
     "derived_parts": "source, player",
     "derived_places": "source, player",
     "derived_shown": "source, player",
     "derived_tallies": "entrant",
+    "derived_fields": "period, grp",
 }
 
 
@@ -93,12 +96,37 @@ class FollowedSource(NamedTuple):
 
     name: str
     frozen_since: int
+    ranked_by: str
+    """The settings that decide what its entries are, and their places."""
+    periods: tuple[str, ...]
+    """Those that a board with `last` adds up, oldest first."""
+
+    @classmethod
+    def of(cls, source: Board, periods: tuple[str, ...]) -> "FollowedSource":
+        ranked_by = f"{source.layout.columns} {source.rules.keep} {source.rules.ties}"
+        return cls(source.name, source.frozen_since, ranked_by, periods)
+
+    def describes(self, source: Board) -> bool:
+        return not source.reworking and self == self.of(source, self.periods)
+
+    def takes(self, period: str) -> bool:
+        return not self.periods or period in self.periods
 
 
 def links(db: Transaction, board: int) -> dict[int, FollowedSource]:
     """By the source's id."""
-    sql = "SELECT source, name, frozen_since FROM derived_links WHERE board = ? ORDER BY name"
-    return {source: FollowedSource(name, frozen_since) for source, name, frozen_since in db.rows(sql, board)}
+    sql = f"SELECT source, {_LINKS.others} FROM derived_links WHERE board = ? ORDER BY name"
+    return {
+        source: FollowedSource(name, frozen_since, ranked_by, tuple(periods.split()))
+        for source, name, frozen_since, ranked_by, periods in db.rows(sql, board)
+    }
+
+
+def formula_of(board: Board, followed: Mapping[int, FollowedSource]) -> Formula:
+    ids = {link.name: source for source, link in followed.items()}
+    names = {ids[source.board]: source.board for source in board.sources if source.board in ids}
+    names |= {source: link.name for source, link in followed.items()}
+    return Formula(board, names, rolling.in_order({source: followed[source].periods for source in names}))
 
 
 def derived_levels(db: Transaction, board: int) -> list[set[int]]:
@@ -110,8 +138,9 @@ def derived_levels(db: Transaction, board: int) -> list[set[int]]:
     return [level for level in reversed(levels[1:]) if level]
 
 
-def formula(db: Transaction, board: int) -> str:
-    return db.value("SELECT formula FROM derived_boards WHERE board = ?", board) or ""
+def recipe(db: Transaction, board: int) -> Recipe | None:
+    """What the board's rows were last made by."""
+    return recipes.decode(db.value("SELECT formula FROM derived_boards WHERE board = ?", board))
 
 
 def wait_for_tabulators(db: Transaction) -> None:
@@ -124,11 +153,11 @@ def wait_for_tabulators(db: Transaction) -> None:
 
 
 def follow(
-    db: Transaction, board: int, made_by: str, new: Mapping[int, FollowedSource], left: Sequence[int]
+    db: Transaction, board: int, made_by: Recipe, new: Mapping[int, FollowedSource], left: Sequence[int]
 ) -> None:
-    db.run("UPDATE derived_boards SET formula = ? WHERE board = ?", made_by, board)
+    db.run("UPDATE derived_boards SET formula = ? WHERE board = ?", recipes.encode(made_by), board)
     delete_rows(db, _LINKS, [(board, source) for source in left])
-    db.put(_LINKS, [(board, source, *link) for source, link in new.items()])
+    db.put(_LINKS, [(board, source, *link[:-1], " ".join(link.periods)) for source, link in new.items()])
 
 
 def drop_some(db: Transaction, board: int) -> bool:

@@ -6,30 +6,33 @@ A batch of which nothing feeds a derived board costs one query.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from live.derived.tables import shown_rows, work_queue
-from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, Review, Task
+from live.derived.tables import adjustment_rows, shown_rows, work_queue
+from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, Review, ScanTotals, Task
 from live.ranking.addresses import Address
-from live.ranking.board import decode_board
+from live.ranking.board import Board, decode_board
 from live.ranking.effects import (
     Amended,
+    Banned,
     BoardChanged,
     BoardDeleted,
     Changed,
     Effect,
     Erased,
     Named,
+    Noted,
     Origin,
     Pinned,
     Revealed,
     Revised,
 )
 from live.ranking.patterns import matching
+from live.record import boards
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
 
 _BOARDS = Bulk("derived_boards", "board", "name, home")
 _PATTERNS = Bulk("derived_patterns", "pattern, board", "")
-_FOLLOWED = {Changed, Amended, Revised, Named, Pinned, Erased}
+_FOLLOWED = {Changed, Amended, Revised, Named, Pinned, Banned, Erased}
 
 
 class DerivedNotes:
@@ -37,6 +40,7 @@ class DerivedNotes:
         self._db = db
         self._effects: defaultdict[int, list[tuple[Origin, Effect]]] = defaultdict(list)
         self._erased: list[tuple[int, str]] = []
+        self._lines: defaultdict[int, list[Noted]] = defaultdict(list)
         self._changed_names: set[str] = set()
         self._changed_ids: set[int] = set()
 
@@ -45,6 +49,9 @@ class DerivedNotes:
             self._effects[origin.board].append((origin, effect))
             if type(effect) is Erased:
                 self._erased.append((origin.board, effect.player))
+        elif type(effect) is Noted:
+            if adjustment_rows.is_about_one(effect.line):
+                self._lines[origin.board].append(effect)
         elif type(effect) is Revealed:
             shown_rows.reveal(self._db, origin.board, effect.player)
         elif type(effect) is BoardChanged:
@@ -53,6 +60,8 @@ class DerivedNotes:
             self._changed_ids.add(board.id)
             if effect.afresh:
                 self._db.run("DELETE FROM derived_pasts WHERE board = ?", board.id)
+            if board.rules.from_ and board.reworking:  # Its entries may be about to go.
+                work_queue.add(self._db, board.id, [ScanTotals()])
             if rule := board.rules.from_:
                 self._db.put(_BOARDS, [(board.id, board.name, effect.home)])
                 self._db.run("DELETE FROM derived_patterns WHERE board = ?", board.id)
@@ -65,20 +74,29 @@ class DerivedNotes:
         for board in self._to_review():
             work[board].append(Review())
         changes: defaultdict[int, Changes] = defaultdict(Changes)
-        links = look_up(self._db, "derived_links", "source", "source, board", zip(self._effects))
-        for source, board in links:
+        links = look_up(self._db, "derived_links", "source", "source, board, periods", zip(self._effects))
+        for source, board, periods in links:
             for origin, effect in self._effects[source]:
-                _note(changes[board], origin, effect)
+                _note(changes[board], origin, effect, periods)
         for board, player in self._erased:
-            if self._db.value("SELECT 1 FROM derived_boards WHERE board = ?", board):
+            if derived := self._derived(board):
                 changes[board].erased_here.append(player)
+                adjustment_rows.pass_to_stand_in(self._db, derived, player)
+        for board, lines in self._lines.items():
+            if derived := self._derived(board):
+                changes[board].amendments += [_as_amendment(derived, noted) for noted in lines]
         for board, own in changes.items():
             work[board] += _in_steps(own)
         for board, tasks in work.items():
             work_queue.add(self._db, board, tasks)
-        for taken in self._effects, self._erased, self._changed_names, self._changed_ids:
+        for taken in self._effects, self._erased, self._lines, self._changed_names, self._changed_ids:
             taken.clear()
         return any(work.values())
+
+    def _derived(self, board: int) -> Board | None:
+        is_derived = self._db.value("SELECT 1 FROM derived_boards WHERE board = ?", board)
+        found = boards.by_id(self._db, board) if is_derived else None
+        return found if found and found.rules.from_ else None
 
     def _to_review(self) -> set[int]:
         db, ids = self._db, [*zip(self._changed_ids)]
@@ -91,8 +109,17 @@ class DerivedNotes:
         return {board for (board,) in rows}
 
 
-def _note(changes: Changes, origin: Origin, effect: Effect) -> None:
-    """A hidden score is noted too, since the freeze may be over before the derived board hears of it."""
+def _as_amendment(board: Board, noted: Noted) -> Amendment:
+    period, about = adjustment_rows.read_detail(noted.line.detail).period, noted.player
+    revised = Revised(period, [about], adjustment_rows.ADJUST, "" if board.ranks_groups else about)
+    return Amendment(board.id, revised)
+
+
+def _note(changes: Changes, origin: Origin, effect: Effect, periods: str) -> None:
+    """A hidden score is noted too, since the freeze may be over before the derived board hears of it.
+
+    `periods` are the names of those that the board adds up, if it has `last`.
+    """
     source, frozen = origin.board, bool(origin.frozen_since)
     match effect:
         case Changed(ladder, players):
@@ -107,6 +134,8 @@ def _note(changes: Changes, origin: Origin, effect: Effect) -> None:
             changes.names += [Naming(source, player.decode(), "renamed") for player in players]
         case Pinned(player, True):
             changes.names.append(Naming(source, player, "renamed"))
+        case Banned(False, player):
+            changes.part_keys += [PartKey(source, player, period) for period in periods.split()]
         case Erased(player):
             changes.erased_at_source.append(player)
 

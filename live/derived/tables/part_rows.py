@@ -1,26 +1,25 @@
-"""The parts that sources give a derived board, and each entrant's tally of them."""
+"""The parts that sources give a derived board."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from msgspec import json
-
-from live.derived.arithmetic import Formula, Part, Tally
+from live.derived.arithmetic import Formula, Part
 from live.derived.tables import place_rows
-from live.derived.tables.place_rows import Reading
+from live.derived.tables.place_rows import Placings, Reading
 from live.derived.tables.work_queue import PartKey, TotalKey
 from live.ranking import stand_ins
 from live.ranking.board import Board
+from live.ranking.rungs import CEILING
 from live.record.sql.database import Bulk, Transaction
-from live.record.sql.rows import Rows, delete_rows, look_up
+from live.record.sql.rows import delete_rows, look_up
 from live.wire import ERASED
 
 _PART_KEY = "board, source, player, period"
-_PART = "cost, at, source, player, place"
-_PARTS = Bulk("derived_parts", f"{_PART_KEY}, grp", "entrant, cost, at, place")
-_TALLIES = Bulk("derived_tallies", "board, entrant, period", "tally")
-_decode_tally = json.Decoder(Tally).decode
+_TOTAL_KEY = "entrant, total_period, total_group"
+_PART = "cost, at, source, player, place, period"
+_OF_A_TOTAL = "derived_parts WHERE board = ? AND entrant = ? AND total_period = ? AND total_group = ?"
+_PARTS = Bulk("derived_parts", f"{_PART_KEY}, grp", f"{_TOTAL_KEY}, cost, at, place")
 
 
 class Exchange(NamedTuple):
@@ -28,85 +27,59 @@ class Exchange(NamedTuple):
     new: Part | None
 
 
-def best_first(
-    db: Transaction, board: int, total_key: TotalKey, limit: int = 2**62, skip: int = 0
-) -> list[Part]:
-    sql = f"""SELECT {_PART} FROM derived_parts WHERE board = ? AND entrant = ? AND period = ?
-        ORDER BY cost, at, source, player LIMIT ? OFFSET ?"""
-    return [*map(Part._make, db.rows(sql, board, *total_key, limit, skip))]
+Changed = dict[TotalKey, list[Exchange]]
+"""The entries that are to be worked out again, each with what has happened to its parts."""
+
+
+def of(db: Transaction, board: int, total_keys: Iterable[TotalKey]) -> dict[TotalKey, list[Part]]:
+    found: dict[TotalKey, list[Part]] = {total_key: [] for total_key in total_keys}
+    keys = [(board, *total_key) for total_key in found]
+    for row in look_up(db, "derived_parts", f"board, {_TOTAL_KEY}", f"{_TOTAL_KEY}, {_PART}", keys):
+        found[row[:3]].append(Part(*row[3:]))
+    return found
+
+
+def best_first(db: Transaction, board: int, total_key: TotalKey, limit: int, skip: int = 0) -> list[Part]:
+    sql = (
+        f"SELECT {_PART} FROM {_OF_A_TOTAL} ORDER BY cost, at, source, player, place, period LIMIT ? OFFSET ?"
+    )
+    return [Part(*row) for row in db.rows(sql, board, *total_key, limit, skip)]
 
 
 def exchange(
-    db: Transaction,
-    board: int,
-    formula: Formula,
-    readings: Mapping[PartKey, Reading],
-    places: Mapping[PartKey, int],
-) -> dict[TotalKey, list[Exchange]]:
-    """Make the parts those that were read, and return what changed. Call `results` with that next."""
-    held: dict[PartKey, dict[str, Part]] = {part_key: {} for part_key in (*readings, *places)}
-    found = look_up(
-        db, "derived_parts", _PART_KEY, f"period, grp, {_PART}", ((board, *part_key) for part_key in held)
-    )
-    for period, group, *fields in found:
-        part = Part(*fields)
-        held[PartKey(part.source, part.player, period)][group] = part
-    changed, rows = defaultdict[TotalKey, list[Exchange]](list), Rows(db)
+    db: Transaction, board: int, formula: Formula, readings: Mapping[PartKey, Reading], placings: Placings
+) -> Changed:
+    """Make the parts those that were read, at these places."""
+    held: dict[PartKey, dict[str, Part]] = {part_key: {} for part_key in (*readings, *placings)}
+    keys = [(board, *part_key) for part_key in held]
+    for row in look_up(db, "derived_parts", _PART_KEY, f"grp, {_PART}", keys):
+        group, part = row[0], Part(*row[1:])
+        held[PartKey(part.source, part.player, part.period)][group] = part
+    changed, gone, rows = defaultdict[TotalKey, list[Exchange]](list), [], []
     for part_key, olds in held.items():
         news = readings[part_key].parts if part_key in readings else olds
-        if formula.points:
-            news = {group: formula.placed(part, places[part_key]) for group, part in news.items()}
         for group in olds.keys() | news.keys():
             old, new = olds.get(group), news.get(group)
+            if new and (placing := placings.get(part_key, {}).get(formula.placed_in(group))):
+                new = formula.placed(new, placing)
             if old == new:
                 continue
-            entrant = group or stand_ins.across_boards(part_key.player)
-            changed[TotalKey(entrant, part_key.period)].append(Exchange(old, new))
+            total_key = _total_key(formula, part_key, group)
+            changed[total_key].append(Exchange(old, new))
             if new:
-                rows.put(_PARTS, (board, *part_key, group), entrant, new.cost, new.at, new.place)
+                rows.append((board, *part_key, group, *total_key, new.cost, new.at, new.place))
             else:
-                rows.delete(_PARTS, (board, *part_key, group))
-    rows.write()
+                gone.append((board, *part_key, group))
+    delete_rows(db, _PARTS, sorted(gone))
+    db.put(_PARTS, sorted(rows))
     return changed
 
 
-def results(
-    db: Transaction, board: int, formula: Formula, changed: Mapping[TotalKey, list[Exchange]]
-) -> dict[TotalKey, bytes]:
-    """Bring the tallies of these totals up to date, and return the result that should stand in each."""
-    wanted = [(board, *total_key) for total_key in changed]
-    found = look_up(db, "derived_tallies", _TALLIES.key, "entrant, period, tally", wanted)
-    tallies = {TotalKey(entrant, period): _decode_tally(tally) for entrant, period, tally in found}
-    standing, rows = {}, Rows(db)
-    for total_key, exchanges in changed.items():
-        tally = tallies.get(total_key) or formula.tally()
-        if not _carry_on(formula, tally, exchanges):
-            tally = formula.tally(best_first(db, board, total_key))
-        best = best_first(db, board, total_key, formula.best or 0) if formula.drops_some(tally) else []
-        standing[total_key] = formula.result(tally, best)
-        _put_tally(rows, board, total_key, tally)
-    rows.write()
-    return standing
-
-
-def _put_tally(rows: Rows, board: int, total_key: TotalKey, tally: Tally) -> None:
-    if tally.count:
-        rows.put(_TALLIES, (board, *total_key), json.encode(tally))
-    else:
-        rows.delete(_TALLIES, (board, *total_key))
-
-
-def _carry_on(formula: Formula, tally: Tally, exchanges: list[Exchange]) -> bool:
-    """False if the tally must be made afresh: it is of the wrong kind, or its newest part has gone."""
-    newest = tally.at
-    for old, new in exchanges:
-        if old:
-            tally.add(old, -1)
-        if new:
-            tally.add(new)
-    lost_newest = any(old and old.at == newest for old, _ in exchanges)
-    has_another = any(new and new.at >= newest for _, new in exchanges)
-    return (tally.sources is not None) == formula.shows_parts and (has_another or not lost_newest)
+def _total_key(formula: Formula, part_key: PartKey, group: str) -> TotalKey:
+    period = "all" if formula.rule.last else part_key.period
+    if formula.by_group:
+        return TotalKey(group, period)
+    return TotalKey(stand_ins.across_boards(part_key.player), period, group)
 
 
 def part_keys_of(db: Transaction, board: int, players: Iterable[tuple[int, str]]) -> set[PartKey]:
@@ -121,9 +94,25 @@ def part_keys_of(db: Transaction, board: int, players: Iterable[tuple[int, str]]
 
 def total_keys_of(db: Transaction, board: int, entrants: Iterable[str]) -> list[TotalKey]:
     keys = [(board, entrant) for entrant in entrants]
-    return [
-        TotalKey(*row) for row in look_up(db, "derived_tallies", "board, entrant", "entrant, period", keys)
-    ]
+    rows = look_up(db, "derived_parts", "board, entrant", f"DISTINCT {_TOTAL_KEY}", keys)
+    return [TotalKey(*row) for row in rows]
+
+
+def total_keys_in(db: Transaction, board: int, period: str) -> list[TotalKey]:
+    sql = f"SELECT DISTINCT {_TOTAL_KEY} FROM derived_parts WHERE board = ? AND total_period = ?"
+    return [TotalKey(*row) for row in db.rows(sql, board, period)]
+
+
+def sources(db: Transaction, board: int) -> set[int]:
+    return {
+        source for (source,) in db.rows("SELECT DISTINCT source FROM derived_parts WHERE board = ?", board)
+    }
+
+
+def entries_of_stand_ins(db: Transaction, board: int, period: str) -> list[TotalKey]:
+    """Under the ids that they have on the board itself, whether or not they have parts."""
+    sql = "SELECT player, period, grp FROM entries WHERE board = ? AND period = ? AND player BETWEEN ? AND ?"
+    return [TotalKey(*row) for row in db.rows(sql, board, period, ERASED, ERASED + "~")]
 
 
 def drop_final(db: Transaction, board: int, part_keys: list[PartKey], total_keys: list[TotalKey]) -> None:
@@ -131,13 +120,11 @@ def drop_final(db: Transaction, board: int, part_keys: list[PartKey], total_keys
     place_rows.drop(db, board, part_keys)
     sql = "DELETE FROM derived_parts WHERE board = ? AND source = ? AND player = ? AND period = ?"
     db.run_each(sql, [(board, *part_key) for part_key in part_keys])
-    totals = [(board, *total_key) for total_key in total_keys]
-    db.run_each("DELETE FROM derived_parts WHERE board = ? AND entrant = ? AND period = ?", totals)
-    delete_rows(db, _TALLIES, totals)
+    db.run_each(f"DELETE FROM {_OF_A_TOTAL}", [(board, *total_key) for total_key in total_keys])
 
 
 def make_anonymous(db: Transaction, board: int, part_keys: list[PartKey]) -> None:
-    """What a source that has left gave to final periods stays, but no erasure there will be heard of."""
+    """For parts that stay in a final period, such as those of a source whose erasures are no longer heard."""
     place_rows.drop(db, board, part_keys)
     sql = "UPDATE derived_parts SET player = ? WHERE board = ? AND source = ? AND player = ? AND period = ?"
     db.run_each(
@@ -145,21 +132,20 @@ def make_anonymous(db: Transaction, board: int, part_keys: list[PartKey]) -> Non
     )
 
 
-def results_afresh(
-    db: Transaction, board: int, formula: Formula, total_keys: Iterable[TotalKey]
-) -> dict[TotalKey, bytes]:
-    """As `results`, for totals of final periods, whose tallies may have missed an erasure."""
-    standing, rows = {}, Rows(db)
-    for total_key in total_keys:
-        parts = best_first(db, board, total_key)
-        standing[total_key] = formula.result_of(parts)
-        _put_tally(rows, board, total_key, formula.tally(parts))
-    rows.write()
-    return standing
+def rescale(db: Transaction, board: int, factor: int) -> None:
+    """For a board that has got more decimals."""
+    sql = f"""UPDATE derived_parts SET cost = CASE WHEN abs(cost) <= {CEILING // factor} THEN cost * {factor}
+        WHEN cost > 0 THEN {CEILING} ELSE {-CEILING} END WHERE board = ?"""
+    db.run(sql, board)
+
+
+def drop_all(db: Transaction, board: int) -> None:
+    for table in "derived_parts", "derived_places":
+        db.run(f"DELETE FROM {table} WHERE board = ?", board)
 
 
 def is_being_erased(db: Transaction, board: Board) -> bool:
     """Whether some of an entrant's parts may have gone to their stand-in, and others not yet."""
-    sql = """SELECT 1 FROM tokens e CROSS JOIN derived_tallies t
-        WHERE e.kind = 'erasing' AND t.board = ? AND t.entrant = e.id LIMIT 1"""
+    sql = """SELECT 1 FROM tokens e CROSS JOIN derived_parts p
+        WHERE e.kind = 'erasing' AND p.board = ? AND p.entrant = e.id LIMIT 1"""
     return not board.ranks_groups and bool(db.value(sql, board.id))

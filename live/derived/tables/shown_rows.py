@@ -11,17 +11,26 @@ from typing import NamedTuple
 
 from msgspec import json
 
-from live.derived.arithmetic import Formula, Part
+from live.derived.arithmetic import Entrant, Formula, Part
 from live.derived.commands import Restate
-from live.derived.tables import part_rows
-from live.derived.tables.part_rows import Exchange
+from live.derived.tables import adjustment_rows, field_rows, part_rows
+from live.derived.tables.part_rows import Changed, Exchange
+from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import PartKey, TotalKey
 from live.ranking.board import Board
+from live.ranking.rungs import capped
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
 
-_PART_KEY = "board, source, player, period"
-_SHOWN = Bulk("derived_shown", f"{_PART_KEY}, entrant", "frozen_since, kept")
+_ORIGIN = "source, player, period, total_group"
+_SHOWN = Bulk("derived_shown", f"board, {_ORIGIN}, entrant", "total_period, frozen_since, kept")
+
+
+class _Origin(NamedTuple):
+    """A player's entries in a source, as far as they feed one ranking of the derived board."""
+
+    part_key: PartKey
+    group: str
 
 
 class _Kept(NamedTuple):
@@ -39,38 +48,36 @@ _decode = json.Decoder(_Kept).decode
 
 
 def follow(
-    db: Transaction,
-    board: Board,
-    formula: Formula,
-    changed: Mapping[TotalKey, list[Exchange]],
-    emptied: Collection[PartKey],
+    db: Transaction, board: Board, formula: Formula, changed: Changed, readings: Mapping[PartKey, Reading]
 ) -> list[Restate]:
-    """Call once the exchanges are made. `emptied` are the keys where a source now has nothing to give."""
-    exchanges = defaultdict[PartKey, dict[str, Exchange]](dict)
+    """Call once the exchanges are made. `readings` are those of the rounds that still count."""
+    exchanges = defaultdict[_Origin, dict[TotalKey, Exchange]](dict)
     for total_key, own in changed.items():
         for exchange in own:
             part = exchange.old or exchange.new
             assert part
-            exchanges[PartKey(part.source, part.player, total_key.period)][total_key.entrant] = exchange
+            exchanges[_Origin(_key_of(part), total_key.group)][total_key] = exchange
 
     stored, rows = _kept_at(db, board, exchanges), []
     were = defaultdict[TotalKey, dict[PartKey, Part | None]](dict)
-    for part_key, by_entrant in exchanges.items():
-        before = {entrant: _Kept(exchange.old) for entrant, exchange in by_entrant.items()} | stored[part_key]
-        for entrant, old in before.items():
-            new = _after(old, by_entrant.values(), part_key in emptied)
-            if new != stored[part_key].get(entrant):
-                rows.append((board.id, *part_key, entrant, board.frozen_since, json.encode(new)))
+    for origin, by_total in exchanges.items():
+        part_key, group = origin
+        reading = readings.get(part_key)
+        emptied = reading is not None and not (reading.parts if formula.by_group else group in reading.parts)
+        before = {total_key: _Kept(exchange.old) for total_key, exchange in by_total.items()} | stored[origin]
+        for total_key, old in before.items():
+            new = _after(old, by_total.values(), emptied)
+            if new != stored[origin].get(total_key):
+                key = board.id, *part_key, group, total_key.entrant
+                rows.append((*key, total_key.period, board.frozen_since, json.encode(new)))
             if new.shown != old.shown:
-                were[TotalKey(entrant, part_key.period)][part_key] = old.shown
+                were[total_key][part_key] = old.shown
     db.put(_SHOWN, rows)
+    return [_restated(db, board, formula, total_key, earlier) for total_key, earlier in were.items()]
 
-    restated = []
-    for total_key, earlier in were.items():
-        parts = _parts(db, board, total_key)
-        replaces, result = (formula.result_of(filter(None, p.values())) for p in (parts | earlier, parts))
-        restated.append(Restate(*total_key, board.frozen_since, replaces[: board.layout.head], result))
-    return restated
+
+def _key_of(part: Part) -> PartKey:
+    return PartKey(part.source, part.player, part.period)
 
 
 def _after(kept: _Kept, exchanges: Collection[Exchange], emptied: bool) -> _Kept:
@@ -83,28 +90,55 @@ def _after(kept: _Kept, exchanges: Collection[Exchange], emptied: bool) -> _Kept
 
 
 def _kept_at(
-    db: Transaction, board: Board, part_keys: Iterable[PartKey]
-) -> defaultdict[PartKey, dict[str, _Kept]]:
-    found = defaultdict[PartKey, dict[str, _Kept]](dict)
-    keys = [(board.id, *part_key) for part_key in part_keys]
-    columns = "source, player, period, entrant, frozen_since, kept"
-    for *part_key, entrant, frozen_since, kept in look_up(db, "derived_shown", _PART_KEY, columns, keys):
+    db: Transaction, board: Board, origins: Iterable[_Origin]
+) -> defaultdict[_Origin, dict[TotalKey, _Kept]]:
+    found = defaultdict[_Origin, dict[TotalKey, _Kept]](dict)
+    keys = [(board.id, *part_key, group) for part_key, group in origins]
+    rows = look_up(db, "derived_shown", f"board, {_ORIGIN}", f"{_ORIGIN}, entrant, {_SHOWN.others}", keys)
+    for *part_key, group, entrant, period, frozen_since, kept in rows:
         if frozen_since == board.frozen_since:
-            found[PartKey(*part_key)][entrant] = _decode(kept)
+            found[_Origin(PartKey(*part_key), group)][TotalKey(entrant, period, group)] = _decode(kept)
     return found
+
+
+def _restated(
+    db: Transaction,
+    board: Board,
+    formula: Formula,
+    total_key: TotalKey,
+    earlier: Mapping[PartKey, Part | None],
+) -> Restate:
+    """`earlier` is what spectators saw until now of the parts that have just changed for them."""
+    parts = _parts(db, board, total_key)
+    field = field_rows.at_the_freeze(db, board, total_key.address)
+    entrant = adjustment_rows.added_to(db, board, {total_key: Entrant(())}, as_frozen=True)[total_key]
+    replaces, result = (
+        formula.result(entrant._replace(parts=[*filter(None, own.values())]), field)
+        for own in ({**parts, **earlier}, parts)
+    )
+    return Restate(*total_key, board.frozen_since, replaces[: board.layout.head], result)
 
 
 def _parts(db: Transaction, board: Board, total_key: TotalKey) -> dict[PartKey, Part | None]:
     """As spectators see them."""
     parts: dict[PartKey, Part | None] = {
-        PartKey(part.source, part.player, total_key.period): part
-        for part in part_rows.best_first(db, board.id, total_key)
+        _key_of(part): part for part in part_rows.of(db, board.id, [total_key])[total_key]
     }
-    sql = """SELECT source, player, kept FROM derived_shown
-        WHERE board = ? AND entrant = ? AND period = ? AND frozen_since = ?"""
-    for source, player, kept in db.rows(sql, board.id, *total_key, board.frozen_since):
-        parts[PartKey(source, player, total_key.period)] = _decode(kept).shown
+    sql = """SELECT source, player, period, kept FROM derived_shown
+        WHERE board = ? AND entrant = ? AND total_period = ? AND total_group = ? AND frozen_since = ?"""
+    for *part_key, kept in db.rows(sql, board.id, *total_key, board.frozen_since):
+        parts[PartKey(*part_key)] = _decode(kept).shown
     return parts
+
+
+def rescale(db: Transaction, board: int, factor: int) -> None:
+    rows = []
+    for *others, stored in db.rows(f"SELECT {_SHOWN.columns} FROM derived_shown WHERE board = ?", board):
+        part, left_at = _decode(stored)
+        rows.append(
+            (*others, json.encode(_Kept(part and part._replace(cost=capped(part.cost * factor)), left_at)))
+        )
+    db.put(_SHOWN, rows)
 
 
 def reveal(db: Transaction, board: int, entrant: str) -> None:

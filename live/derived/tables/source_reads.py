@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from live.derived.arithmetic import Formula
 from live.derived.commands import TakeName
+from live.derived.recipes import Recipe
 from live.derived.tables import link_rows, part_rows, work_queue
 from live.derived.tables.link_rows import FollowedSource
 from live.derived.tables.place_rows import Reading
@@ -22,13 +23,14 @@ from live.derived.tables.work_queue import (
     Queued,
     ScanParts,
     ScanSource,
-    ScanTallies,
+    ScanTotals,
     Task,
 )
 from live.ranking.addresses import Address, stored_id
 from live.ranking.board import Board
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up
+from live.wire import ERASED
 
 _MOST_TASKS = 50
 _MOST_PAGES = 40
@@ -42,10 +44,11 @@ class Agenda(NamedTuple):
     unfinished: list[Queued]
     """The rest of each scan that goes on."""
     links: dict[int, FollowedSource]
+    recipe: Recipe | None
 
 
 def agenda(db: Transaction, board: int) -> Agenda:
-    planned = Agenda([], Changes(), [], link_rows.links(db, board))
+    planned = Agenda([], Changes(), [], link_rows.links(db, board), link_rows.recipe(db, board))
     # Many small tasks may name the same few entries, and are then done as one.
     for skip in range(0, _MOST_PAGES * _MOST_TASKS, _MOST_TASKS):
         for queued in work_queue.oldest(db, board, CHANGES, _MOST_TASKS, skip):
@@ -83,8 +86,8 @@ def _scan(db: Transaction, board: int, task: Task, planned: Agenda) -> Task | No
             tables = [(f"{name} WHERE board = ? AND source = ?", (board, source)) for name in names]  # type: ignore[misc]
             found = _next(db, "player", tables, after)
             changes.part_keys += part_rows.part_keys_of(db, board, [(source, player) for player in found])
-        case ScanTallies(after):
-            found = _next(db, "entrant", [("derived_tallies WHERE board = ?", (board,))], after)
+        case ScanTotals(after):
+            found = _next(db, "entrant", [("derived_parts WHERE board = ?", (board,))], after)
             changes.total_keys += part_rows.total_keys_of(db, board, found)
     return replace(task, after=found[-1]) if len(found) == STEP else None
 
@@ -114,21 +117,33 @@ def readings(
     rows = look_up(db, "entries", "board, period, player", "abs(board), player, period, grp, member", keys)
     for source, player, period, group, rung in rows:
         rungs[PartKey(source, player, period)][group] = rung
+    barred = _barred(db, [part_key for part_key, own in rungs.items() if own]) if formula.rule.last else set()
     return {
-        part_key: Reading(
-            {
-                group: formula.part(sources[part_key.source], part_key.player, rung)
-                for group, rung in own.items()
-                if formula.takes(group)
-            },
-            _rank_key(sources[part_key.source], own[""]) if "" in own else b"",
-        )
+        part_key: _reading(formula, sources[part_key.source], part_key, own, part_key in barred)
+        if own
+        else Reading({}, {})
         for part_key, own in rungs.items()
     }
 
 
-def _rank_key(source: Board, rung: bytes) -> bytes:
-    return source.rank_key(source.layout.key(rung))
+def _barred(db: Transaction, part_keys: Sequence[PartKey]) -> set[PartKey]:
+    """Those who are banned or erased keep their entries in past days, but leave a board that is running."""
+    keys = [(source, player) for source, player, _ in part_keys]
+    rows = look_up(db, "players", "board, player", "board, player, banned", keys)
+    banned = {(source, player) for source, player, is_banned in rows if is_banned}
+    return {key for key in part_keys if (key.source, key.player) in banned or key.player.startswith(ERASED)}
+
+
+def _reading(
+    formula: Formula, source: Board, part_key: PartKey, rungs: Mapping[str, bytes], is_barred: bool
+) -> Reading:
+    source = source.during(part_key.period)
+    taken, reading = [*filter(formula.takes, rungs)], Reading({}, {})
+    for group in () if is_barred else taken:
+        reading.parts[group] = formula.part(source, part_key.player, part_key.period, rungs[group])
+    for group in rungs.keys() & {"", *map(formula.placed_in, taken)} if formula.rule.points else ():
+        reading.rank_keys[group] = source.rank_key(source.layout.key(rungs[group]))
+    return reading
 
 
 def names(db: Transaction, sources: Mapping[int, Board], namings: Sequence[Naming]) -> list[TakeName]:

@@ -2,13 +2,15 @@
 
 import secrets
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct, msgpack
 
 from live.derived.commands import Restate
+from live.ranking.addresses import Address
 from live.ranking.effects import Revised
+from live.ranking.times import NEVER
 from live.record.sql.database import Bulk, Transaction
 
 STEP = 1000
@@ -32,6 +34,11 @@ class TotalKey(NamedTuple):
 
     entrant: str
     period: str
+    group: str = ""
+
+    @property
+    def address(self) -> Address:
+        return Address(self.period, self.group)
 
 
 class Naming(NamedTuple):
@@ -41,7 +48,10 @@ class Naming(NamedTuple):
 
 
 class Amendment(NamedTuple):
-    """What one action has done to a final period of a source."""
+    """What one action has done to a final period of a source.
+
+    For a penalty or a bonus the source is the derived board itself, and the period may be open.
+    """
 
     source: int
     revised: Revised
@@ -51,6 +61,7 @@ class NewTotal(NamedTuple):
     player: str
     result: bytes
     replaces_one: bool
+    group: str = ""
 
 
 class Revising(NamedTuple):
@@ -113,13 +124,13 @@ class ScanParts(Task):
     after: str = ""
 
 
-class ScanTallies(Task):
+class ScanTotals(Task, tag="ScanTallies"):
     """Send every entry again."""
 
     after: str = ""
 
 
-_decode = msgpack.Decoder(Review | Changes | PutOff | ScanSource | ScanParts | ScanTallies).decode
+_decode = msgpack.Decoder(Review | Changes | PutOff | ScanSource | ScanParts | ScanTotals).decode
 
 
 class Queued(NamedTuple):
@@ -151,6 +162,38 @@ def oldest(db: Transaction, board: int, lane: int, limit: int, skip: int = 0) ->
         ORDER BY since, id LIMIT ? OFFSET ?"""
     rows = db.rows(sql, board, lane, limit, skip)
     return [Queued(since, number, _decode(task)) for since, number, task in rows]
+
+
+def send_all_again(db: Transaction, board: int, since: int) -> None:
+    """Unless a scan that has yet to begin will do that."""
+    if not any(each.task == ScanTotals() and each.since <= since for each in oldest(db, board, SCANS, STEP)):
+        add(db, board, [ScanTotals()], since)
+
+
+def review_at(db: Transaction, board: int, at: int) -> None:
+    db.run("UPDATE derived_boards SET review_at = ? WHERE board = ?", at, board)
+
+
+def overdue(db: Transaction, homes: range, now: int) -> list[int]:
+    """The boards whose time for a review has come."""
+    sql = "SELECT board FROM derived_boards WHERE review_at <= ? AND home >= ? AND home < ?"
+    return [board for (board,) in db.rows(sql, now, homes.start, homes.stop)]
+
+
+def ask_for_overdue_reviews(db: Transaction, boards: Iterable[int], now: int) -> None:
+    sql = "UPDATE derived_boards SET review_at = ? WHERE board = ? AND review_at <= ?"
+    for board in sorted(boards):
+        if db.run(sql, NEVER, board, now):
+            add(db, board, [Review()])
+
+
+def rescale(db: Transaction, board: int, rescaled: Callable[[bytes], bytes]) -> None:
+    """For the amended totals that are yet to be sent, when the board has got more decimals."""
+    for since, number, task in oldest(db, board, CHANGES, STEP):
+        if isinstance(task, Changes) and task.revisings:
+            for _, totals in task.revisings:
+                totals[:] = [total._replace(result=rescaled(total.result)) for total in totals]
+            db.put(_WORK, [(board, task.lane, since, number, msgpack.encode(task))])
 
 
 def has_amendments(db: Transaction, boards: Iterable[int]) -> bool:

@@ -15,7 +15,7 @@ from live.ranking.board import Board
 from live.ranking.leagues import Seat
 from live.ranking.scores import as_time
 from live.spreadsheet import guard
-from live.wire import ERASED, MAX_PARTS, Entry, Number, Rules, Subscore, Zone
+from live.wire import ERASED, MAX_PARTS, Entry, Number, Rules, Source, Subscore, Zone
 
 Format = Literal["csv", "jsonl"]
 Rows = Sequence[tuple[Any, ...]]
@@ -42,6 +42,8 @@ class Formatter:
         self._all_groups = all_groups
         self._shown = shown
         self._sources = board.sources if len(board.sources) <= MAX_PARTS else ()
+        if self._sources and board.adjusted:
+            self._sources += (Source(board.name, "Adjusted"),)
         self._start("")
 
     def _start(self, group: str) -> None:

@@ -35,6 +35,7 @@ ACTIONS = (
     "approve",
     "reject",
     "import",
+    "adjust",
 )
 
 
@@ -83,6 +84,9 @@ class LogLine(Struct, omit_defaults=True):
     """In a family's log."""
     results: int | None = None
     """How many an import has set. Its line, and that of its undo, have no player."""
+    reason: str | None = None
+    """Of a penalty or a bonus, as is `period`."""
+    period: str | None = None
 
     @classmethod
     def of(cls, logged: audit.Logged, reader: Access) -> "LogLine":
@@ -100,6 +104,8 @@ class LogLine(Struct, omit_defaults=True):
             given.get("subscores"),
             given.get("name") if logged.action == "rename" else logged.name or given.get("name"),
             results=given.get("results"),
+            reason=given.get("reason"),
+            period=given["period"] if "reason" in given else None,
         )
 
 

@@ -97,7 +97,11 @@ async def _finish(backend: Backend, name: str, document: bytes) -> tuple[int, li
         if not await backend.documents.get("merging", name):
             return False  # A slow worker and the recorder may both be at it, and the other has finished.
         try:
-            return not access.board.rules.from_ and await _merge_on(access, job.giver, job.taker)
+            if access.board.rules.from_:
+                return any(
+                    [await feature.merge(access, job.giver, job.taker) for feature in backend.features]
+                )
+            return await _merge_on(access, job.giver, job.taker)
         except Unavailable:
             raise
         except Refusal as error:

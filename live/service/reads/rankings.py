@@ -90,8 +90,7 @@ class Ranking:
         return found.ranks or self.board.layout.ranks(found.rows, found.first, found.first_rank)
 
     def entries(self, found: Slice) -> list[Entry]:
-        entry = self.board.layout.entry
-        entries = [entry(rung, name, rank) for (rung, name), rank in zip(found.rows, self.ranks(found))]
+        entries = self.board.layout.entries(found.rows, self.ranks(found))
         if found.estimate:
             estimated(entries[0], found.estimate)
         return entries

@@ -85,13 +85,6 @@ CREATE INDEX mentions_by_player ON mentions (player, event);
 -- What Kafka consumers remember of topics that have no id.
 CREATE TABLE kafka_topics (id {text} PRIMARY KEY, revision {int}, document {text});
 
--- While a derived board is frozen, what spectators see of each part that has changed since.
-CREATE TABLE derived_shown (
-    board {int}, source {int}, player {text}, period {text}, entrant {text}, frozen_since {int}, kept {bytes},
-    PRIMARY KEY (board, source, player, period, entrant)
-) {keyed};
-CREATE INDEX derived_shown_by_entrant ON derived_shown (board, entrant, period);
-
 -- The step that a reveal took last. A rank of 0 is none.
 CREATE TABLE last_steps (
     board {int}, period {text}, grp {text}, player {text}, rank_before {int}, has_entry {int},
@@ -110,6 +103,52 @@ UPDATE derived_boards SET formula = '' WHERE EXISTS (
     SELECT 1 FROM derived_parts p WHERE p.board = derived_boards.board AND abs(p.cost) = {largest}
 )
 """
+_DERIVED = """
+-- A board with `last` is reviewed when a period of a source ends. `periods` are those that it adds up.
+ALTER TABLE derived_boards ADD review_at BIGINT;
+ALTER TABLE derived_links ADD ranked_by {text} DEFAULT '';
+ALTER TABLE derived_links ADD periods {text} DEFAULT '';
+
+-- The ranking of the derived board that a part counts in.
+DROP INDEX derived_parts_best_first;
+ALTER TABLE derived_parts ADD total_period {text} DEFAULT '';
+ALTER TABLE derived_parts ADD total_group {text} DEFAULT '';
+UPDATE derived_parts SET total_period = period;
+CREATE INDEX derived_parts_best_first
+    ON derived_parts (board, entrant, total_period, total_group, cost, at, source, player, place, period);
+
+-- Places are now kept in groups too.
+CREATE TABLE places_before AS SELECT * FROM derived_places;
+DROP TABLE derived_places;
+CREATE TABLE derived_places (
+    board {int}, source {int}, player {text}, period {text}, grp {text}, rank_key {bytes},
+    place {int} DEFAULT 1001, PRIMARY KEY (board, source, player, period, grp)
+) {keyed};
+INSERT INTO derived_places SELECT board, source, player, period, '', rank_key, place FROM places_before;
+DROP TABLE places_before;
+CREATE INDEX derived_places_in_order ON derived_places (board, source, period, grp, rank_key, place);
+CREATE INDEX derived_places_placed ON derived_places (board, source, period, grp, place) WHERE place < 1001;
+
+-- Only an entrant with many parts has a tally, which is made when it is needed.
+DROP TABLE derived_tallies;
+CREATE TABLE derived_tallies (
+    board {int}, entrant {text}, period {text}, grp {text}, tally {bytes},
+    PRIMARY KEY (board, entrant, period, grp)
+) {keyed};
+
+-- With `missing`, how many entrants each ranking has, and how many parts from each source.
+CREATE TABLE derived_fields (
+    board {int}, period {text}, grp {text}, counts {bytes}, PRIMARY KEY (board, period, grp)
+);
+
+-- While a derived board is frozen, what spectators see of each part that has changed since.
+CREATE TABLE derived_shown (
+    board {int}, source {int}, player {text}, period {text}, total_group {text}, entrant {text},
+    total_period {text}, frozen_since {int}, kept {bytes},
+    PRIMARY KEY (board, source, player, period, total_group, entrant)
+) {keyed};
+CREATE INDEX derived_shown_by_entrant ON derived_shown (board, entrant, total_period)
+"""
 _VIEW_OF_CHANGES = """{replacing} VIEW changes AS
 SELECT b.name AS board, t.period, t.grp, t.player, t.score / {unit} AS score, {at} AS at,
     {recorded_at} AS recorded_at
@@ -126,6 +165,7 @@ def upgrade() -> None:
     if not dialects.is_postgres():
         dialects.run(_BOARDS_IN_SQLITE)
     dialects.run(_CHANGES, largest=_LARGEST_EXACT)
+    dialects.run(_DERIVED)
     _show_lasting_changes()
     _take_ids_out_of_cuts(connection)
     _review_derived_boards(connection)
