@@ -238,8 +238,8 @@ def test_a_prefix_that_matches_nothing_is_allowed_with_a_note(studio):
 
 @pytest.mark.parametrize(
     "change",
-    ["decimals = 1", DAILY, f"decimals = 1\n{DAILY}"],
-    ids=["the total first", "the sources first", "some of each"],
+    ["decimals = 1", DAILY, f"decimals = 1\n{DAILY}", 'order = "asc"\ndecimals = 3'],
+    ids=["the total first", "the sources first", "some of each", "all at once"],
 )
 def test_a_total_and_its_sources_change_in_an_order_that_the_server_takes(studio, change):
     totals = made_from("@", "@-sum"), made_from("@-sum", "@.*"), made_from("@-first", "@.1")

@@ -115,3 +115,15 @@ def test_a_change_is_carried_to_a_familys_boards_and_the_unfit_are_named(live, b
     live(f"submit {board}.whole ada 1")
     assert f"{board}.fine: decimals is 1" in live.fails(f"board set '{board}.*' --decimals 1 --carry")
     assert [shown(live, f"{board}.{name}")["decimals"] for name in ("*", "whole", "fine")] == [1, 1, 3]
+
+
+def test_options_say_how_a_total_counts_its_parts(live, board):
+    live(f"board set {board} --from '{board}.*' --points place --order asc --drop 1 --missing last")
+    assert "from.split" in live.fails(f"board set {board} --split")
+    live(f"board set {board} --missing 99 --no-split --tiebreak none")
+    rule = {"boards": [f"{board}.*"], "points": "place", "drop": 1, "missing": 99, "tiebreak": []}
+    assert shown(live, board)["from"] == rule
+    live(f"board set {board}-form --from '{board}-day*' --last 7")
+    live(f"board set {board}-clans --from '{board}.*' --by group --from-groups 'clan-*'")
+    assert shown(live, f"{board}-form")["from"]["last"] == 7
+    assert shown(live, f"{board}-clans")["from"]["groups"] == ["clan-*"]

@@ -53,8 +53,14 @@ async def set_(
     from_: Annotated[
         str | None, _in(_DERIVED, "Names and prefixes, such as 'round-*,final'.", "--from")
     ] = None,
-    points: Annotated[str | None, _in(_DERIVED, "For each rank, such as 25,18,15.")] = None,
+    points: Annotated[str | None, _in(_DERIVED, "For each rank, such as 25,18,15; or place.")] = None,
     best: Annotated[int | None, _in(_DERIVED, "Count only so many parts.")] = None,
+    drop: Annotated[int | None, _in(_DERIVED, "Leave out so many of the worst parts.")] = None,
+    missing: Annotated[str | None, _in(_DERIVED, "For a round that was missed: a number, or last.")] = None,
+    split: Annotated[bool | None, _in(_DERIVED, "A shared rank shares its places' points.")] = None,
+    tiebreak: Annotated[str | None, _in(_DERIVED, "Any of countback,latest; or none.")] = None,
+    from_groups: Annotated[str | None, _in(_DERIVED, "Names and prefixes, such as 'class-*'.")] = None,
+    last: Annotated[int | None, _in(_DERIVED, "Add up so many of the sources' last periods.")] = None,
     by: Annotated[Literal["player", "group"] | None, _in(_DERIVED, "What the entries are.")] = None,
     current: Annotated[str | None, _in(_DERIVED, "The source that is being played now.")] = None,
     tiers: Annotated[str | None, _in(_LEAGUE, "Lowest first, such as bronze,silver,gold.")] = None,
@@ -108,12 +114,23 @@ async def set_(
         max_attempts=max_attempts,
     )
     nested = {
-        "from": _given(boards=_listed(from_), points=_numbers(points, "--points"), best=best, by=by),
+        "from": _given(
+            boards=_listed(from_),
+            points=points if points == "place" else _numbers(points, "--points"),
+            best=best,
+            drop=drop,
+            missing=missing if missing == "last" else _one_or_each(missing, "--missing"),
+            split=split,
+            tiebreak=[] if tiebreak == "none" else _listed(tiebreak),
+            groups=_listed(from_groups),
+            last=last,
+            by=by,
+        ),
         "league": _given(
             tiers=_listed(tiers),
             size=cohort_size,
-            promote=_moves(promote, "--promote"),
-            relegate=_moves(relegate, "--relegate"),
+            promote=_one_or_each(promote, "--promote"),
+            relegate=_one_or_each(relegate, "--relegate"),
             min_score=min_score,
             merged=_merged(merge_tier),
         ),
@@ -200,7 +217,7 @@ def _numbers(text: str | None, option: str) -> list[object] | None:
         raise BadParameter("expected numbers such as 25,18,15", param_hint=option) from None
 
 
-def _moves(text: str | None, option: str) -> object:
+def _one_or_each(text: str | None, option: str) -> object:
     numbers = _numbers(text, option)
     return numbers[0] if numbers and len(numbers) == 1 else numbers
 
