@@ -36,7 +36,7 @@ export class Pickers {
   }
 
   show(shown) {
-    if (JSON.stringify(shown) === JSON.stringify(this.#shown)) return;
+    if (Object.entries(shown).every(([name, value]) => value === this.#shown?.[name])) return;
     this.#shown = shown;
     this.#refresh();
   }

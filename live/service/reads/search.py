@@ -27,13 +27,14 @@ class SearchQuery(Scope, frozen=True, kw_only=True):
 async def search(access: Access, query: SearchQuery) -> Matches:
     """Players whose id, name or a word of it starts with `q`: exact matches first, then the best placed."""
     ranking, wanted = access.ranking(query), Wanted.typed(query.q)
-    layout, (total, _) = ranking.board.layout, await ranking.counts([])
-    matches, end = _Matches(ranking, wanted), min(query.start - 1 + query.limit, MOST_MATCHES)
     if not wanted.key:
+        await access.revision.confirm()
         return Matches(ranking.period.name, 0, [])
+    layout, matches = ranking.board.layout, _Matches(ranking, wanted)
+    end = min(query.start - 1 + query.limit, MOST_MATCHES)
+    total, _ = await ranking.counts([])
     if total <= (_LARGEST_SCAN if ranking.address.group else min(_READ_WHOLE, ranking.exact_top or total)):
-        while matches.places_read < total and await matches.read_on():
-            pass
+        await matches.read_top(total)
         is_sample = False
     else:
         names_id, entries_id = access.board.stored_as(ranking.address)
@@ -41,10 +42,8 @@ async def search(access: Access, query: SearchQuery) -> Matches:
             recorded.matches, entries_id, names_id, ranking.address, wanted
         )
         matches.add(indexed.matches)
-        # Where so many match, the best of them are seldom far from the top.
-        depth = min(total, _LARGEST_SCAN, ranking.exact_top or total) if indexed.is_sample else 0
-        while matches.places_read < depth and not matches.has_the_best(end) and await matches.read_on():
-            pass
+        if indexed.is_sample:  # Where so many match, the best of them are seldom far from the top.
+            await matches.read_top(min(_LARGEST_SCAN, ranking.exact_top or total), enough=end)
         is_sample = indexed.is_sample and matches.places_read < total
     best = matches.in_order()
     shown = [layout.player(match.rung) for match in best[query.start - 1 : end]]
@@ -61,7 +60,6 @@ class _Matches:
         self._ranking = ranking
         self._wanted = wanted
         self._by_player: dict[bytes, Match] = {}
-        self._unread_from = b""
         self.places_read = 0
 
     def add(self, matches: Iterable[Match]) -> None:
@@ -71,20 +69,19 @@ class _Matches:
     def in_order(self) -> list[Match]:
         return sorted(self._by_player.values())
 
-    def has_the_best(self, count: int) -> bool:
-        """Whether reading on could not change the first so many."""
-        return len(self._by_player) >= count and self.in_order()[count - 1].rung < self._unread_from
-
-    async def read_on(self) -> bool:
-        """False at the end of the ranking."""
-        layout, wanted = self._ranking.board.layout, self._wanted
-        rows = (await self._ranking.from_key(self._unread_from, _READ_WHOLE)).rows
-        for rung, raw_name in rows:
-            raw = layout.player(rung)
-            player, name = raw.decode(), raw_name.decode()
-            if wanted.finds(player, name):
-                self._by_player[raw] = Match(not wanted.is_exactly(player, name), rung)
-        if rows:
-            self._unread_from = layout.key(rows[-1][0]) + b"\1"
-        self.places_read += len(rows)
-        return len(rows) == _READ_WHOLE
+    async def read_top(self, places: int, enough: int | None = None) -> None:
+        """It stops early once the places below could not change the first `enough` matches."""
+        layout, wanted, unread_from = self._ranking.board.layout, self._wanted, b""
+        while self.places_read < places:
+            rows = (await self._ranking.from_key(unread_from, _READ_WHOLE)).rows
+            self.places_read += len(rows)
+            for rung, raw_name in rows:
+                raw = layout.player(rung)
+                player, name = raw.decode(), raw_name.decode()
+                if wanted.finds(player, name):
+                    self._by_player[raw] = Match(not wanted.is_exactly(player, name), rung)
+            if len(rows) < _READ_WHOLE:
+                return
+            unread_from = layout.key(rows[-1][0]) + b"\1"
+            if enough and len(self._by_player) >= enough and self.in_order()[enough - 1].rung < unread_from:
+                return
