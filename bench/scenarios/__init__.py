@@ -65,6 +65,7 @@ SCENARIOS: dict[str, Scenario] = {
     "fleet": upkeep.fleet,
     "totals": derived.totals,
     "clans": derived.clans,
+    "rolling": derived.rolling,
     "leagues": derived.leagues,
     "turnover": derived.turnover,
     "ranks": derived.ranks,
@@ -89,7 +90,7 @@ GROUPS = {
     ],
     "neighbours": ["misuse", "aftermath", "aftermath-postgres"],
     "upkeep": ["idle", "restart", "failover", "failover-cluster", "fleet"],
-    "derived": ["totals", "clans", "leagues", "turnover", "ranks"],
+    "derived": ["totals", "clans", "rolling", "leagues", "turnover", "ranks"],
     "all": list(SCENARIOS),
 }
 LONG = {"failover", "fleet", "scale", "cluster", "soak", "aftermath", "aftermath-postgres"}

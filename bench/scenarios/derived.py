@@ -3,6 +3,8 @@
 import asyncio
 import itertools
 from dataclasses import replace
+from functools import partial
+from time import perf_counter
 from typing import Any
 
 import msgspec
@@ -23,6 +25,7 @@ ARRAYS_A_SECOND, ARRAY_SIZE = 20, 100
 LEAP = 10**12
 """Each array raises one player by this much, which is more than any other player's or clan's total."""
 TURNOVER_RATE = 500
+ROLLING_DAYS = 7
 LEAGUE = {"size": 30, "tiers": ["bronze", "silver", "gold"], "promote": 5, "relegate": 5}
 
 
@@ -84,6 +87,69 @@ async def _lag(
 def _highest(text: bytes) -> int:
     message = msgspec.json.decode(text)
     return max((row["score"] for row in message.get("rows") or message.get("put", [])), default=0)
+
+
+async def rolling(rig: Rig) -> None:
+    """The day turns on a total of the last 7, on each of which all --players have scored.
+
+    Its days are seasons, which can be ended by hand. Meanwhile another derived board is given scores.
+    """
+    system, players = rig.spare("rolling"), rig.options.players
+    days = await system.board(Shape(players, windows=("season",), settings={"grace": "PT0S"}))
+    for day in range(1, ROLLING_DAYS):
+        await system.http.call("POST", f"{days.path}/seasons", {"end": f"S{day}"})
+        await days.fill()
+    await system.http.call("PUT", "/v1/boards/other", {})
+    await system.http.call("PUT", "/v1/boards/neighbour", {"from": {"boards": ["other"]}})
+
+    async def adds_up(count: int) -> bool:
+        top = await system.http.call("GET", "/v1/boards/rolling/top?limit=1")
+        if top["total"] != players or top["entries"][0]["score"] != count * highest:
+            return False
+        sql = "SELECT 1 FROM derived_work w JOIN derived_boards b ON b.board = w.board WHERE name = 'rolling'"
+        return not system.recorded(sql)
+
+    highest, name = max(days.scores), f"The last {ROLLING_DAYS} days of {players:,} players"
+    with system.metered() as usage:
+        rule = {"boards": [days.name], "last": ROLLING_DAYS}
+        await system.http.call("PUT", "/v1/boards/rolling", {"from": rule})
+        await until(partial(adds_up, ROLLING_DAYS), 30 * PATIENCE)
+    rig.record(Measure(f"{name}: first worked out in", "s"), system, usage.seconds, usage)
+
+    with system.metered() as usage:
+        await system.http.call("POST", f"{days.path}/seasons", {"end": f"S{ROLLING_DAYS}"})
+        turned = asyncio.create_task(until(partial(adds_up, ROLLING_DAYS - 1), 8 * PATIENCE))
+        lags = await _neighbours_lags(system, turned)
+        await turned
+    for index in days.pick(100):
+        entry = await system.http.call("GET", f"/v1/boards/rolling/rank?player={days.player_id(index)}")
+        expect("a total", entry["score"], (ROLLING_DAYS - 1) * days.scores[index])
+    rig.record(
+        Measure(f"{name}: right again after the day turns", "s", goal=60), system, usage.seconds, usage
+    )
+    rig.record(
+        Measure(f"{name}: another derived board's lag meanwhile, p99", "ms", goal=500),
+        system,
+        percentile(lags, 0.99),
+    )
+    rig.stop_spare()
+
+
+async def _neighbours_lags(system: System, work: asyncio.Task[Any]) -> list[float]:
+    """From sending a score until the board `neighbour` has it, again and again until the work is done."""
+
+    async def shows(score: int) -> bool:
+        top = await system.http.call("GET", "/v1/boards/neighbour/top?limit=1")
+        return [entry["score"] for entry in top["entries"]] == [score]
+
+    lags: list[float] = []
+    while not (lags and work.done()):
+        sent, score = perf_counter(), len(lags) + 1
+        await system.http.call("POST", "/v1/boards/other/scores", {"player": "ada", "score": score})
+        await until(partial(shows, score), PATIENCE)
+        lags.append(1000 * (perf_counter() - sent))
+        await asyncio.sleep(0.2)
+    return lags
 
 
 async def leagues(rig: Rig) -> None:
