@@ -126,13 +126,17 @@ def _closing_moved(was: int, board: Board) -> Board:
             sealed[window] = max(last.start, 0)
         if archived[window] == was:  # It is read from the record until it is back in Redis.
             archived[window] = last.end if last.start < was < board.closes else last.start
+    if board.frozen_since and was < board.closes and was in board.sealed.values():
+        why = "the board has closed and is frozen; thaw it before you open it again"
+        raise cannot_change(board.rules, "closes_at", "frozen", why)
     return _with_sealed(board, sealed, archived)
 
 
 def _with_sealed(board: Board, sealed: dict[Window, int], archived: dict[Window, int]) -> Board:
     """Periods that have opened again come back to Redis, and take the board's present rules."""
     reloading = board.reloading or any(archived[window] > sealed[window] for window in sealed)
-    board = replace(board, sealed=sealed, archived=archived, reloading=reloading)
+    copy = "dropping" if reloading and board.copy else board.copy  # It lacks the periods that were archived.
+    board = replace(board, sealed=sealed, archived=archived, reloading=reloading, copy=copy)
     is_behind = any(past.within(sealed) != past for past in board.past_scorings)
     return replace(board, reworking=Rework(board.rules, board.revision)) if is_behind else board
 

@@ -131,7 +131,11 @@ class Reads:
         has_tiebreaks = {"points", "tiebreak"} & {*self.model.rules.get("from", ())}
         tried = [] if has_tiebreaks else [{"score": self.dice.number(0)}]
         for entry in tried and tried + self.expected[3::11]:
-            score, subscores, scoring = entry["score"], entry.get("subscores"), self.model.scoring
+            score, subscores, scoring = (
+                entry["score"],
+                entry.get("subscores"),
+                self.model.scoring_in(self.query["period"]),
+            )
             spelled = subscores and ",".join("" if n is None else str(n) for n in subscores)
             answer = await self.get("rank", score=score, subscores=spelled)
             assert answer["rank"] == self.standings.rank_of(

@@ -204,7 +204,10 @@ async def test_an_amendment_moves_a_cohort_that_has_not_closed(staged, finish):
 async def test_a_score_that_is_held_or_refused_closes_no_cohort(staged, finish):
     league = {"size": 3, "tiers": ["low", "high"], "promote": 1}
     board = await staged.create(
-        **SEASONS, league=league, max_attempts=2, limits={"max": 9000, "per_minute": 2}
+        **SEASONS | {"windows": ["all", "season"]},
+        league=league,
+        max_attempts=2,
+        limits={"max": 9000, "per_minute": 2},
     )
     await board.fill({"cheat": 9000, "ada": 5, "bo": 4})
     await board.submit("bo", 3)

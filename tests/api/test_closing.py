@@ -103,3 +103,11 @@ async def test_a_daily_challenge_can_be_played_each_day_and_withdrawing_gives_an
     assert await used() == [0]
     await board.submit("ada", 4)
     assert (await used(), await board.scores()) == ([1], [("ada", 4)])
+
+
+async def test_a_closed_board_that_is_frozen_is_thawed_before_it_opens_again(event, stage):
+    stage.clock.advance(minutes=5)
+    await event.reaches("final", "all", "all")
+    await event.post("freeze")
+    with refused(409, "conflict", "closes_at", "thaw"):
+        await event.update(closes_at=None)

@@ -6,6 +6,7 @@ from tests.model.scoring import outcome
 from tests.reference import changing
 from tests.reference.league import Placement
 from tests.reference.scored import Line
+from tests.support.waiting import until
 
 
 class Changing:
@@ -19,7 +20,15 @@ class Changing:
         }
 
     async def _put(self, model, change):
-        return (await outcome(self.table.board(model).update(**change)))[1]
+        """Gives the code of its refusal, if any."""
+        board = self.table.board(model)
+        refusal = (await outcome(board.update(**change)))[1]
+
+        async def is_done():
+            return not (await board.get())["resharding"]
+
+        await until(is_done, 120)
+        return refusal
 
     def _is_summed(self, model):
         """Whether a derived board adds up its scores, and so needs it to keep its order."""
@@ -106,5 +115,6 @@ class Changing:
             closes_at and closes_at <= model.rules.get("opens_at", "")
         ):
             return False
-        assert await self._put(model, {"closes_at": closes_at}) is None
-        changing.move_closing(model, closes_at, self.table.now)
+        assert await self._put(model, {"closes_at": closes_at}) == changing.move_closing(
+            model, closes_at, self.table.now
+        )

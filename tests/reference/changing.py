@@ -14,7 +14,7 @@ def holds_scores(board):
 
 
 def change_league(board, rules, now):
-    board.league = board.league or League(board, None)
+    board.league = League(board, None) if board.league is None else board.league
     board.league.change(rules, now)
     board.rules["league"] = rules
 
@@ -22,10 +22,10 @@ def change_league(board, rules, now):
 def move_closing(board, closes_at, now):
     calendar, was = board.calendar, board.calendar.closes
     begun = max(calendar.latest(window, now).start for window in board.rules["windows"])
-    board.rules["closes_at"] = closes_at
-    calendar.closes = (
-        max(datetime.fromisoformat(closes_at), begun + timedelta(microseconds=1)) if closes_at else DOOM
-    )
+    closes = max(datetime.fromisoformat(closes_at), begun + timedelta(microseconds=1)) if closes_at else DOOM
+    if board.public and was < closes and was in board.final_until.values():
+        return "conflict"
+    board.rules["closes_at"], calendar.closes = closes_at, closes
     for window, until in board.final_until.items():
         if until == was != calendar.closes:
             board.final_until[window] = calendar.at(window, was).start

@@ -46,6 +46,10 @@ class League:
         self._filled = defaultdict(list)
         """By period, tier and shard, its cohorts in the order in which they were opened."""
 
+    def __bool__(self):
+        """One that is cleared in the period in which it was added has never been."""
+        return any(rules for _, rules in self.eras)
+
     def rules_in(self, name):
         return [rules for since, rules in self.eras if since <= self.board.calendar.named(name).start][-1]
 

@@ -21,7 +21,7 @@ def _merge_on(board, giver, taker):
         board.pinned |= {taker} if giver in board.pinned else set()
     if board.members.get(giver) and not any(taker in each.members for each in (board, *board.rosters)):
         board.enrol(taker, board.members[giver])
-    if board.league and board.league.pass_tier(giver, taker):
+    if board.league is not None and board.league.pass_tier(giver, taker):
         board.known.add(taker)
     attempts = [*_taken_over(board, giver, left, joined)]
     for attempt in attempts:

@@ -255,7 +255,7 @@ class ScoredBoard(Board):
 
     def erase(self, player, stand_in):
         super().erase(player, stand_in)
-        if self.league:
+        if self.league is not None:
             self.league.unseat(player, stand_in)
         if player in self.banned and not self.is_banned_by_family(player):
             self.erased_bans.add(player)

@@ -114,7 +114,8 @@ class PageSpectator(_Spectator):
         fragment = f"#token={self._token}" if self._token else ""
         address = f"/b/{quote(board)}?{urlencode(scope)}{fragment}"
         page = await self._visitors.open(address, reduced_motion="reduce")
-        await page.locator("#standings .row, #notice:has-text('No scores yet')").first.wait_for()
+        is_empty = "#notice:text-matches('No scores yet|Nobody has scored|Not in a cohort|scores are hidden')"
+        await page.locator(f"#standings .row, {is_empty}").first.wait_for()
         return page
 
     async def rows(self, page):

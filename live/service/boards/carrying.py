@@ -78,6 +78,9 @@ async def _with_sources(call: Call, name: str) -> list[Board]:
         raise Invalid(
             f"carry is given for {quoted(name)}: expected a family, or a board that is made from others"
         )
+    if not top.board.reworking:  # A source may have been made a moment ago.
+        await call.backend.features.catch_up(top)
+        top = await call.backend.catalog.fresh(name) or top
     found, level = {name: top.board}, [top.board]
     while names := {source.board for each in level for source in each.sources} - found.keys():
         if not all(map(call.caller.covers, names)):

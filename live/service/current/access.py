@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from live.auth.callers import HOST, PLAYER, SUBMITTER, Caller
 from live.auth.gate import Gate
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields, leagues
+from live.ranking import fields, leagues, sources
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.service.backend import Backend
@@ -97,6 +97,8 @@ class Access:
     def ranking(self, scope: Scope) -> Ranking:
         period = self.board.period(scope, self.backend.clock.now())
         group = fields.identifier(scope.group, "group") if scope.group else ""
+        if group:
+            sources.check_has_groups(self.board.rules, group)
         return open_ranking(
             self.revision, period, Address(period.name, group, self.sees_copy(scope.audience))
         )

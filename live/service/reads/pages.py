@@ -125,7 +125,8 @@ class GroupsQuery(Scope, frozen=True, kw_only=True):
 
 async def groups(access: Access, query: GroupsQuery) -> wire.GroupList:
     """The groups that have scores, by name."""
-    ranking = access.ranking(replace(query, group="any"))
+    whole = access.ranking(replace(query, group=None))
+    ranking = Ranking(access.revision, whole.period, whole.address._replace(group="any"))
     found = await ranking.groups(query.after.encode(), query.limit + 1)
     listed = [wire.GroupSize(group.decode(), total) for group, total in found[: query.limit]]
     return wire.GroupList(ranking.period.name, listed, listed[-1].group if len(found) > query.limit else None)
