@@ -13,3 +13,8 @@ def guard(text: str) -> str:
 def unguard(text: str) -> str:
     """Undo `guard`. Any other leading apostrophe, as in 't Hooft, is part of the text."""
     return text[1:] if text.startswith("'") and guard(text[1:]) == text else text
+
+
+def guard_in_workbook(text: str) -> str:
+    """A workbook's text is never run. Only one that looks guarded needs guarding, to outlast an import."""
+    return guard(text) if unguard(text) != text else text

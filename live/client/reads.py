@@ -196,7 +196,7 @@ class Reads:
     def export(
         self,
         board: str,
-        format: Literal["csv", "jsonl"] = "csv",
+        format: Literal["csv", "jsonl", "xlsx"] = "csv",
         *,
         groups: Literal["all"] | None = None,
         **scope: Unpack[Scope],

@@ -79,13 +79,14 @@ def text_in(cell: Any, table: Table, is_verbatim: bool = False) -> Any:
     """A line break or a tab within it is a space, unless a program has written the file."""
     if type(cell) is not str or table.kind == "json":
         return cell
-    text = bare if cell[:1] == "'" and (bare := unguard(cell)) != cell else cell.strip()
+    text = unguard(cell) if cell[:1] == "'" else cell
+    text = text if text != cell or (is_verbatim and table.kind == "workbook") else cell.strip()
     return text if is_verbatim or text.isprintable() else _BREAK.sub(" ", text)
 
 
 def name_in(cells: list[Any], columns: Columns, table: Table) -> str:
     index = columns.index
-    name = text_in(cells[index["name"]], table)
+    name = text_in(cells[index["name"]], table, columns.is_export)
     if name == "":
         name = f"{str(cells[index['first_name']]).strip()} {str(cells[index['last_name']]).strip()}".strip()
     name = fields.text(name, "name", MAX_NAME)

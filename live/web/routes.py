@@ -76,7 +76,7 @@ ENDPOINTS = (
     Endpoint("DELETE /v1/tokens/{id}", HOST, tokens.revoke),
     Endpoint("GET /v1/session", VIEWER, tokens.session),
     Endpoint("POST /v1/guests", ANYONE, tokens.guest),
-    Endpoint(f"GET {_BOARD}/export", VIEWER, exports.export, media=("text/csv", "application/jsonl")),
+    Endpoint(f"GET {_BOARD}/export", VIEWER, exports.export, media=(*exports.MEDIA.values(),)),
     Endpoint(f"GET {_BOARD}/events", ANYONE, streams.events, media=("text/event-stream",)),
     Endpoint("POST /v1/qr", HOST, qr_codes.qr_code, media=("image/svg+xml",)),
     Endpoint("GET /healthz", ANYONE, health.alive),

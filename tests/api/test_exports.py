@@ -3,6 +3,11 @@
 import csv
 import io
 import json
+import zipfile
+from datetime import timedelta
+
+import pytest
+from python_calamine import CalamineWorkbook
 
 from tests.api.caller import eventually, ladder, refused, unique
 
@@ -11,6 +16,16 @@ LEAGUE = {"size": 3, "tiers": ["bronze", "=gold"], "promote": 1, "relegate": 1}
 
 async def cells(board, **query):
     return [*csv.reader(io.StringIO((await board.export("csv", **query))[1:], newline=""))]
+
+
+async def workbook(board, **query):
+    params = query | {"format": "xlsx"}
+    return (await board.caller.request("GET", f"{board.path}/export", params=params)).content
+
+
+def sheet_of(content):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    return book.get_sheet_by_index(0, load_merged_cells=False).to_python()
 
 
 async def groups(board, *fields, **query):
@@ -101,3 +116,57 @@ async def test_a_download_of_a_total_has_a_column_for_each_round(admin):
     await eventually(lambda: cells(cup, shown=True), expected)
     heading, bo, _ = await cells(cup)
     assert (heading[-2:], bo[-2:]) == ([first.name, second.name], ["18 (dropped)", "25"])
+
+
+async def test_a_download_has_the_bibs_and_tells_namesakes_apart(admin):
+    board = await admin.create()
+    names = {"007": "Sam Lee", "sam@example.org": "Sam Lee", "F12": "Ada", "Rude": "Bo", "9": None}
+    for score, (player, name) in enumerate(names.items()):
+        await board.submit(player, -score, name=name)
+    expected = [
+        ["bib", "name"],
+        ["007", "Sam Lee"],
+        ["sam@example.org", "Sam Lee"],
+        ["F12", "Ada"],
+        ["", "Bo"],
+        ["", "9"],
+    ]
+    assert [row[1:3] for row in await cells(board, shown=True)] == expected
+    assert [row[1:3] for row in sheet_of(await workbook(board, shown=True))] == expected
+
+
+async def test_a_workbook_has_real_times_and_numbers_and_text_that_stays_text(admin):
+    board = await admin.create(
+        order="asc", format="time", decimals=3, subscores=[{"name": "=kg", "decimals": 2}]
+    )
+    names = ["=1+1", "<r><t>x</t></r>", "{=SUM(1)}", "https://example.org", "007", "_x0041_ & <b>"]
+    for number, name in enumerate(names):
+        await board.submit(name, (83_456 + number) / 1000, name=name, subscores=[-1.5])
+    content = await workbook(board, shown=True)
+    assert sheet_of(content) == [
+        ["rank", "name", "score", "=kg"],
+        *([n + 1, name, timedelta(milliseconds=83_456 + n), -1.5] for n, name in enumerate(names)),
+    ]
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        assert b"<f" not in archive.read("xl/worksheets/sheet1.xml")
+        assert b'"[m]:ss.000"' in archive.read("xl/styles.xml")
+
+
+@pytest.mark.parametrize(
+    ("rules", "score", "text"),
+    [
+        ({}, 2**53 - 1, "9007199254740991"),
+        ({"format": "time"}, -5, "-0:05"),
+        ({"format": "time", "decimals": 4}, 83.4567, "1:23.4567"),
+    ],
+)
+async def test_a_score_that_a_spreadsheet_would_spoil_is_text_in_a_workbook(admin, rules, score, text):
+    board = await admin.create(**rules)
+    await board.submit("a", score)
+    assert sheet_of(await workbook(board))[1][3] == text
+
+
+async def test_a_long_workbook_has_every_row(admin):
+    board = await admin.create()
+    await board.fill({f"p{n}": n for n in range(2100)})
+    assert [row[3] for row in sheet_of(await workbook(board))] == ["score", *range(2099, -1, -1)]

@@ -149,7 +149,7 @@ def test_a_mistake_gets_one_line_that_names_it(live, board):
     assert "0 subscores, got 1" in live.fails(f"submit {board} a 1 --subscore 2")
     assert "Mars/Olympus" in live.fails(f"board set {board} --timezone Mars/Olympus")
     assert live.fails(f"import {board} gone.csv") == "Error: gone.csv: No such file or directory\n"
-    assert "workbook" in live.run(f"export {board} scores.xlsx", 2).stderr
+    assert "workbook" in live.run(f"export {board} scores.ods", 2).stderr
     assert "no-such-board" in live.fails("top no-such-board")
     assert "http://" in live.fails(f"top {board} --url 127.0.0.1")
 

@@ -31,7 +31,7 @@ def fill(http, board, rules, items):
     assert http.post(f"/v1/boards/{board}/scores", json=items).json()["accepted"] == len(items)
 
 
-@pytest.mark.parametrize("file", ["board.csv", "board.jsonl"])
+@pytest.mark.parametrize("file", ["board.csv", "board.jsonl", "board.xlsx"])
 def test_export_then_import_gives_the_same_board(live, http, board, file, monkeypatch):
     monkeypatch.setattr(importing.RemoteServer, "array_size", 40)
     chance = random.Random(1)
@@ -103,6 +103,17 @@ def test_a_download_opens_in_a_spreadsheet_and_comes_back(live, http, board, sav
     live(f"import {board}-copy saved.{saved_as}")
     back = [(entry["player"], entry["name"], entry["score"]) for entry in live.entries(f"{board}-copy")]
     assert back == [tuple(item.values()) for item in items]
+
+
+@pytest.mark.outside
+def test_a_spreadsheet_shows_a_workbooks_times_to_the_millisecond(live, http, board):
+    rules = {"order": "asc", "format": "time", "decimals": 3}
+    fill(http, board, rules, [{"player": "=1+1", "score": 83.456}, {"player": "b", "score": 3683.457}])
+    live(f"export {board} board.xlsx")
+    run(["ssconvert", "-O", "format=preserve", "board.xlsx", "shown.txt"], check=True, timeout=120)
+    with open("shown.txt", newline="") as file:
+        shown = [(row["player"], row["score"]) for row in csv.DictReader(file)]
+    assert shown == [("=1+1", "1:23.456"), ("b", "1:01:23.457")]
 
 
 def test_a_total_and_a_download_as_shown_can_both_be_imported(live, http, board):

@@ -13,6 +13,7 @@ from live.cli.remote import display
 from live.cli.remote.text import printable, say
 from live.client import Client
 from live.client.reads import Scope
+from live.errors import Invalid
 
 
 async def export_file(
@@ -21,14 +22,16 @@ async def export_file(
     scope: Scope,
     groups: Literal["all"] | None,
     file: Path,
-    format: Literal["csv", "jsonl"],
+    format: Literal["csv", "jsonl", "xlsx"],
 ) -> None:
     page = await client.top(board, 1, **scope)
     piped = str(file) == "-"
+    if format == "xlsx" and piped and sys.stdout.isatty():
+        raise Invalid("a workbook cannot be shown in a terminal: name a file")
     bars = display.progress()
     bars.disable |= piped and sys.stdout.isatty()
     with _standard_output() if piped else _whole_or_nothing(file) as write, bars:
-        bar = bars.add_task("Exporting", total=None if groups else page.total)
+        bar = bars.add_task("Exporting", total=None if groups or format == "xlsx" else page.total)
         scope = scope | Scope(period=page.period)
         async for chunk in client.export(board, format, groups=groups, **scope):
             write(chunk)

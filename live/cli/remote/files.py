@@ -12,18 +12,17 @@ from live.cli.remote.options import (
     Board,
     CohortOf,
     DataDir,
-    Format,
     Group,
     Period,
     Url,
     Window,
-    format_of,
     with_client,
 )
 
 if TYPE_CHECKING:
     from live.client import Client
 
+ExportFormat = Literal["csv", "jsonl", "xlsx"]
 _READING = "Reading the file"
 
 
@@ -131,12 +130,18 @@ async def export(
     groups: Annotated[
         Literal["all"] | None, Option(help="Every group and cohort, one after another.")
     ] = None,
-    format: Format = None,
+    format: Annotated[ExportFormat | None, Option(show_default="by the file's name, or else csv")] = None,
 ) -> None:
-    """Write one snapshot of a ranking as CSV or JSON Lines."""
+    """Write one snapshot of a ranking as CSV, JSON Lines or a workbook."""
     from live.cli.remote.exporting import export_file
     from live.client.reads import Scope
 
     scope = Scope(window=window, period=period, group=group, cohort_of=cohort_of)
-    format = format or format_of(file)
-    await export_file(client, board, scope, groups, file, format)
+    await export_file(client, board, scope, groups, file, format or _format_of(file))
+
+
+def _format_of(file: Path) -> ExportFormat:
+    suffix = file.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers"):
+        raise BadParameter(f"{file.name} names a kind of workbook that cannot be written: use .xlsx")
+    return "xlsx" if suffix == ".xlsx" else "jsonl" if suffix in (".jsonl", ".ndjson", ".json") else "csv"

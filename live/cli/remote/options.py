@@ -34,7 +34,6 @@ Period = Annotated[
 Group = Annotated[str | None, Option(help="One group instead of the whole board.")]
 CohortOf = Annotated[str | None, Option(help="This player's cohort of a league instead.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Format = Annotated[Literal["csv", "jsonl"] | None, Option(show_default="by the file's name, or else csv")]
 
 
 def with_client(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
@@ -51,12 +50,6 @@ def with_client(command: Callable[..., Awaitable[None]]) -> Callable[..., None]:
     connecting.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     connecting.__name__, connecting.__doc__ = command.__name__, command.__doc__
     return connecting
-
-
-def format_of(file: Path) -> Literal["csv", "jsonl"]:
-    if file.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
-        raise BadParameter(f"{file.name} names a workbook: use a .csv file, which spreadsheets open and save")
-    return "jsonl" if file.suffix.lower() in (".jsonl", ".ndjson", ".json") else "csv"
 
 
 def json_object(text: str, option: str) -> dict[str, Any]:

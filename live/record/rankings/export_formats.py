@@ -1,27 +1,38 @@
-"""The rows of an export as CSV or JSON Lines."""
+"""The rows of an export as CSV or JSON Lines, or as the cells of a workbook."""
 
 import csv
 import io
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec.structs import astuple, replace
 
 from live import codec
+from live.batching import in_parts
 from live.ranking import leagues
 from live.ranking.board import Board
 from live.ranking.leagues import Seat
 from live.ranking.scores import as_time
-from live.spreadsheet import guard
 from live.wire import ERASED, MAX_PARTS, Entry, Number, Rules, Source, Subscore, Zone
+from live.spreadsheet import guard, guard_in_workbook
 
-Format = Literal["csv", "jsonl"]
+Format = Literal["csv", "jsonl", "xlsx"]
 Rows = Sequence[tuple[Any, ...]]
 """A rung and its player's name, best first. An export of one group or all adds the group and the seat."""
 
 _ROWS_IN_A_PIECE = 200
+_BIB = re.compile(r"[A-Za-z]{0,3}[- ]?\d{1,6}[A-Za-z]?")
+
+
+class Figure(NamedTuple):
+    """A score in a workbook, and the column whose format and decimals it has."""
+
+    number: Number
+    column: Rules | Subscore
 
 
 class GroupEntry(Entry, kw_only=True):
@@ -33,7 +44,8 @@ class GroupEntry(Entry, kw_only=True):
 class Formatter:
     """Turns the rows of one export into text. Give it all of them, in order.
 
-    With `shown`, a CSV is for people: it has what the pages show, and so no ids.
+    With `shown`, a table is for people: it has what the pages show. An id may be a name that a host has
+    replaced, so it is given only as a bib, or to tell namesakes apart.
     """
 
     def __init__(self, board: Board, form: Format, all_groups: bool = False, shown: bool = False) -> None:
@@ -44,30 +56,46 @@ class Formatter:
         self._sources = board.sources if len(board.sources) <= MAX_PARTS else ()
         if self._sources and board.adjusted:
             self._sources += (Source(board.name, "Adjusted"),)
+        self._text = guard_in_workbook if form == "xlsx" else guard
+        self._has_bibs, self._namesakes = True, set[str]()
         self._start("")
+
+    def foresee(self, rows: Rows) -> None:
+        """With all the rows at hand, namesakes are known, and a column without any bib is left out."""
+        if self._shown:
+            entries = self._board.layout.ranked([(row[0], row[1].encode()) for row in rows], 1, None)
+            names = Counter(name for _, name in {(each.player, each.name) for each in entries} if name)
+            self._namesakes = {name for name, players in names.items() if players > 1}
+            self._has_bibs = any(map(self._bib, entries))
 
     def _start(self, group: str) -> None:
         self._group, self._place = group, 1
         self._last_rank, self._last_result = 1, b"\xff"
 
-    def heading(self) -> bytes:
-        if self._form != "csv":
-            return b""
+    def headings(self) -> list[str]:
         subscores = [subscore.name for subscore in self._board.rules.subscores]
         if self._shown:
-            names = ["rank", "name", "score", *subscores, *(s.title or s.board for s in self._sources)]
+            names = ["rank", *["bib"] * self._has_bibs, "name", "score", *subscores]
+            names += [source.title or source.board for source in self._sources]
         else:
             names = ["rank", "player", "name", "score", *subscores, "at", "meta"]
             names += [source.board for source in self._sources]
         names += ["group", "tier", "move"] if self._all_groups else []
-        return "\ufeff".encode() + _csv([[*map(guard, names)]])
+        return [*map(self._text, names)]
+
+    def heading(self) -> bytes:
+        return "\ufeff".encode() + _csv([self.headings()]) if self._form == "csv" else b""
 
     def pieces(self, rows: Rows) -> Iterator[bytes]:
         """Each takes about a millisecond to make."""
-        for start in range(0, len(rows), _ROWS_IN_A_PIECE):
-            some = rows[start : start + _ROWS_IN_A_PIECE]
-            entries = [*self._grouped(some)] if len(some[0]) > 2 else self._ranked(some)
-            yield _csv([*map(self._cells, entries)]) if self._form == "csv" else codec.to_json_lines(entries)
+        for some in in_parts(rows, _ROWS_IN_A_PIECE):
+            yield _csv(self.cells(some)) if self._form == "csv" else codec.to_json_lines(self._entries(some))
+
+    def cells(self, rows: Rows) -> list[list[object]]:
+        return [*map(self._cells, self._entries(rows))]
+
+    def _entries(self, rows: Rows) -> list[Entry]:
+        return [*self._grouped(rows)] if len(rows[0]) > 2 else self._ranked(rows)
 
     def _ranked(self, rows: Rows) -> list[Entry]:
         layout = self._board.layout
@@ -97,53 +125,50 @@ class Formatter:
                     yield replace(entry, zone=zone)
 
     def _cells(self, entry: Entry) -> list[object]:
-        cells = self._shown_cells(entry) if self._shown else _exact_cells(entry)
-        if entry.overflow:
-            column = 2 if self._shown else 3  # The score follows the rank, perhaps the id, and the name.
-            cells[column] = guard(str(cells[column]).removeprefix("'") + " (overflow)")
-        if self._sources:
-            cells += [self._part(entry, source.board) for source in self._sources]
+        rules, text = self._board.rules, self._text
+        if self._shown:
+            name = entry.name or ("(erased)" if entry.player.startswith(ERASED) else entry.player)
+            cells: list[object] = [entry.rank, *[text(self._bib(entry))] * self._has_bibs, text(name)]
+        else:
+            cells = [entry.rank, text(entry.player), entry.name and text(entry.name)]
+        cells.append(self._number(entry.score, rules, " (overflow)" if entry.overflow else ""))
+        cells += map(self._number, entry.subscores or (), rules.subscores)
+        if not self._shown:
+            cells.append(codec.to_json(entry.at)[1:-1].decode())
+            cells.append(None if entry.meta is None else codec.to_json(entry.meta).decode())
+        for source in self._sources:
+            # Brackets alone would not do for a dropped one, since spreadsheets read (18) as -18.
+            remark = " (dropped)" if source.board in (entry.dropped or ()) else ""
+            cells.append(self._number((entry.parts or {}).get(source.board), rules, remark))
         if isinstance(entry, GroupEntry):
-            cells += [guard(entry.group), entry.tier and guard(entry.tier), entry.move]
+            cells += [text(entry.group), entry.tier and text(entry.tier), entry.move]
         return cells
 
-    def _shown_cells(self, entry: Entry) -> list[object]:
-        rules = self._board.rules
-        name = entry.name or ("(erased)" if entry.player.startswith(ERASED) else entry.player)
-        subscores = map(_as_shown, entry.subscores or (), rules.subscores)
-        return [entry.rank, guard(name), _as_shown(entry.score, rules), *subscores]
+    def _bib(self, entry: Entry) -> str:
+        is_shown = entry.name in self._namesakes or _BIB.fullmatch(entry.player)
+        return entry.player if is_shown and entry.name not in (None, entry.player) else ""
 
-    def _part(self, entry: Entry, source: str) -> str:
-        """Brackets alone would not do for a dropped one, since spreadsheets read (18) as -18."""
-        part = (entry.parts or {}).get(source)
-        text = _as_shown(part, self._board.rules) if self._shown else _digits(part)
-        return guard(text.removeprefix("'") + " (dropped)") if source in (entry.dropped or ()) else text
-
-
-def _exact_cells(entry: Entry) -> list[object]:
-    return [
-        entry.rank,
-        guard(entry.player),
-        entry.name and guard(entry.name),
-        _digits(entry.score),
-        *map(_digits, entry.subscores or ()),
-        codec.to_json(entry.at)[1:-1].decode(),
-        None if entry.meta is None else codec.to_json(entry.meta).decode(),
-    ]
+    def _number(self, number: Number | None, column: Rules | Subscore, remark: str = "") -> object:
+        if number is None:
+            return ""
+        if self._form == "xlsx" and not remark:
+            return Figure(number, column)
+        if not (self._shown or self._form == "xlsx"):
+            return guard(_digits(number) + remark) if remark else _digits(number)
+        text = as_shown(number, column) + remark
+        return self._text(text) if remark or column.format == "time" else text
 
 
-def _as_shown(number: Number | None, column: Rules | Subscore) -> str:
+def as_shown(number: Number, column: Rules | Subscore) -> str:
     """With no separators between thousands, so that a spreadsheet in any country reads a number."""
-    if number is None:
-        return ""
     if column.format == "time":
-        return guard(as_time(number, column.decimals))
+        return as_time(number, column.decimals)
     return f"{Decimal(str(number)):.{column.decimals}f}"
 
 
-def _digits(number: Number | None) -> str:
+def _digits(number: Number) -> str:
     """Without an exponent."""
-    text = "" if number is None else str(number)
+    text = str(number)
     return f"{Decimal(text):f}" if "e" in text.lower() else text
 
 
