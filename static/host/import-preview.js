@@ -1,20 +1,24 @@
 // @ts-check
-// How the server read a file: its open questions, which column became which field, and the first rows.
+// How the server read a file: its open questions, which column became which field, and what it would change.
 
 import { el, nameOf, select } from "../common/dom.js";
 import { counted, formatNumber, formatScore } from "../common/format.js";
 import { button, checkbox, field, input, scrolling } from "./controls.js";
+import { drawChanges } from "./import-changes.js";
 
 /** @typedef {{message: string, option: string, field: string | null, values: string[]}} Question */
 /** @typedef {{player: string, name?: string, score?: number, subscores?: number[], groups?: string[]}} Row */
-/** @typedef {{columns: Record<string, string>, skip_bad?: boolean}} Answers */
+/** @typedef {{columns: Record<string, string>, skip_bad?: boolean, rank_by?: string, header_line?: string}} Answers */
 
 /**
  * @typedef {object} Reading The answer of `POST …/import`.
  * @property {boolean} ready
  * @property {number} count
  * @property {Record<string, number>} teams
+ * @property {import("./import-changes.js").Changes | null} changes
+ * @property {number | null} header_line
  * @property {string[]} columns
+ * @property {string[][]} cells
  * @property {Record<string, string | null>} fields
  * @property {Row[]} sample
  * @property {Record<string, number>} unranked
@@ -30,6 +34,7 @@ import { button, checkbox, field, input, scrolling } from "./controls.js";
  * @property {boolean} roster
  * @property {Answers} answers
  * @property {(more: Partial<Answers>) => unknown} answer
+ * @property {() => unknown} forget Takes all the answers back.
  */
 
 const NONE = "Leave it out";
@@ -47,6 +52,18 @@ const ANSWERS = new Map(
     best: "The best",
     first: "The first",
     last: "The last",
+    sum: "Add them up",
+    places: "By the file's places",
+    score: "By score",
+    ranked: "Rank them",
+    unranked: "Do not rank them",
+    include: "Count them",
+    "leave-out": "Leave them out",
+    players: "They are players",
+    "as-shown": "As shown: 85% is 85",
+    fraction: "A fraction: 85% is 0.85",
+    groups: "Each as a group",
+    together: "All together",
     cp1252: "Western European (Windows)",
     "utf-16": "Unicode (UTF-16)",
   }),
@@ -78,7 +95,10 @@ function drawQuestion({ message, option, field: wanted, values }, { answer }) {
   const choose = (value) => answer(wanted ? { columns: { [wanted]: value } } : { [option]: value });
   const isFromFile = ["columns", "sheet"].includes(option);
   /** @param {string} value */
-  const inWords = (value) => (isFromFile ? value || NONE : (ANSWERS.get(value) ?? value));
+  function inWords(value) {
+    if (option === "table" && /^\d+$/.test(value)) return `Table ${value}`;
+    return isFromFile ? value || NONE : (ANSWERS.get(value) ?? value);
+  }
   const choices = values.map((value) => button(inWords(value), () => choose(value)));
   return el("div.question", {}, el("p", {}, message), el("div.buttons", {}, choices));
 }
@@ -100,11 +120,23 @@ function drawBadRows({ bad_rows: count, problems }, { answers, answer }) {
 }
 
 /**
+ * The file's first rows as they stand, so that a host can tell which column is which.
+ * @param {Reading} reading
+ */
+function drawCells({ columns, cells }) {
+  const line = (/** @type {string} */ tag, /** @type {string[]} */ texts) =>
+    el("tr", {}, texts.map((text) => el(tag, {}, text)));
+  const rows = cells.map((texts) => line("td", texts));
+  return scrolling("The file's first rows", el("table.cells", {}, line("th", columns), rows));
+}
+
+/**
  * A menu of columns for each field. Those in use are on show, and the others are folded away.
  * @param {Reading} reading
  * @param {Context} context
  */
-function drawFields({ columns, fields }, { answers, answer }) {
+function drawFields(reading, { answers, answer, roster }) {
+  const { columns, fields, questions, header_line: headerLine } = reading;
   const choices = [["", NONE], ...columns.map((column) => [column, column])];
   /** @param {string} name */
   function menuFor(name) {
@@ -112,10 +144,23 @@ function drawFields({ columns, fields }, { answers, answer }) {
     menu.onchange = () => answer({ columns: { [name]: menu.value } });
     return field(`${FIELDS.get(name) ?? name} from`, menu);
   }
+  const ways = [["", "Score, checked against the places"], ["places", "The file's places"], ["score", "Score alone"]];
+  const rankBy = select(ways, answers.rank_by ?? "", { name: "rank by" });
+  rankBy.onchange = () => answer({ rank_by: rankBy.value || undefined });
+  const header = input({ type: "number", min: 0, name: "header line", value: headerLine });
+  header.onchange = () => answer({ header_line: header.value || undefined });
+
   const used = Object.keys(fields).filter((name) => fields[name] || Object.hasOwn(answers.columns, name));
   const unused = Object.keys(fields).filter((name) => !used.includes(name));
-  const others = [el("summary", {}, "Use other columns"), el("div.pairs", {}, unused.map(menuFor))];
-  return [el("div.pairs", {}, used.map(menuFor)), unused.length > 0 && el("details", {}, others)];
+  const offersPlaces = !roster && Boolean(fields.place || answers.rank_by);
+  const isInDoubt = questions.some((question) => question.field);
+  const headerField = headerLine !== null && field("Headings are on line", header, "0 if there are none.");
+  const others = [!isInDoubt && drawCells(reading), el("div.pairs", {}, unused.map(menuFor), headerField)];
+  return [
+    isInDoubt && drawCells(reading),
+    el("div.pairs", {}, used.map(menuFor), offersPlaces && field("Rank by", rankBy)),
+    el("details", {}, el("summary", {}, "Use other columns"), others),
+  ];
 }
 
 /**
@@ -151,7 +196,9 @@ function drawPlayers(sample) {
  * @param {Context} context
  */
 export function drawReading(reading, context) {
-  const { count, sample, unranked } = reading;
+  const { count, sample, unranked, changes } = reading;
+  const { columns, ...others } = context.answers;
+  const hasAnswered = [columns, others].some((some) => Object.values(some).some((one) => one !== undefined));
   const summary = context.roster
     ? `${counted(count, "player")} to add`
     : `${counted(count, "result")} to import`;
@@ -163,8 +210,11 @@ export function drawReading(reading, context) {
     ...reading.questions.map((question) => drawQuestion(question, context)),
     reading.bad_rows > 0 && drawBadRows(reading, context),
     ...(reading.columns.length ? drawFields(reading, context) : []),
+    hasAnswered && el("div.buttons", {}, button("Take my answers back", context.forget)),
     sample.length > 0 && el("strong", {}, summary + part),
     sample.length > 0 && scrolling("Preview", rows),
+    ...(changes && !context.roster ? drawChanges(changes, count, context.board) : []),
+    changes?.new_teams.length ? el("p", {}, `New teams: ${changes.new_teams.join(", ")}.`) : null,
     teams.length > 0 && el("p", {}, `Teams: ${teams.join(", ")}.`),
     leftOut.length > 0 && el("p.muted", {}, `Not ranked: ${leftOut.join(", ")}.`),
     ...reading.notes.map((note) => el("p.muted", {}, note)),

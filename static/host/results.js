@@ -6,7 +6,8 @@ import { el, fill, select, setText } from "../common/dom.js";
 import { dateAndTime, formatPlaces, titleOf } from "../common/format.js";
 import { Standings } from "../common/standings.js";
 import { button, download, field, panel, scrolling, toast } from "./controls.js";
-import { importForm } from "./importing.js";
+import { importHistory } from "./import-history.js";
+import { importForm, offer } from "./importing.js";
 
 /**
  * @typedef {object} Period
@@ -21,7 +22,7 @@ const STATES = { open: "running", closing: "ended, not final yet", final: "final
 /** @type {Record<string, string>} */
 const NOUNS = { daily: "Day ", weekly: "Week ", monthly: "Month " };
 const ADVICE =
-  "The true standings, hidden scores included. The file has every row and opens in any spreadsheet.";
+  "The true standings, hidden scores included. A download has every row, with the bibs. In Excel's format, times stay exact.";
 
 /** @param {Period} period */
 function nameOfPeriod({ window, period }) {
@@ -32,22 +33,6 @@ function nameOfPeriod({ window, period }) {
 /** @param {Period} period */
 const describe = (period) =>
   nameOfPeriod(period) + (period.window === "all" ? "" : ` (${STATES[period.state]})`);
-
-/**
- * Gives a menu these choices, keeping what is chosen. An open menu would close if it were filled for nothing.
- * @param {HTMLSelectElement} menu
- * @param {string[][]} choices
- */
-function offer(menu, choices) {
-  const present = [...menu.options].map(({ value, textContent }) => [value, textContent]);
-  if (JSON.stringify(present) === JSON.stringify(choices)) return;
-  const chosen = menu.value;
-  fill(menu, [...select(choices).options]);
-  menu.selectedIndex = Math.max(
-    0,
-    choices.findIndex(([value]) => value === chosen),
-  );
-}
 
 /**
  * @param {any} desk
@@ -64,7 +49,7 @@ function seasonPanel(desk) {
   async function end(season) {
     const name = nameOfPeriod(season);
     if (!confirm(`End ${name} now? The standings start again from nothing. This cannot be undone.`)) return;
-    await desk.insist("POST", "/seasons", { body: { end: season.period } });
+    await desk.change("POST", "/seasons", { body: { end: season.period } });
     toast(`${name} has ended.`);
   }
 
@@ -96,9 +81,10 @@ export function resultsTab(desk) {
   const places = el("p.muted");
   const table = el("div.stack", { hidden: true }, places, scrolling("Chosen standings", standings.element));
   const season = seasonPanel(desk);
-  const importing = importForm(desk, { roster: false, scope: event ? undefined : scope });
   /** @type {Period[]} */
   let periods = [];
+  const importing = importForm(desk, { roster: false, scope: event ? undefined : scope });
+  const history = importHistory(desk, () => importing.preview());
   let watched = "";
   let stopWatching = () => {};
   let isOpen = true;
@@ -127,7 +113,7 @@ export function resultsTab(desk) {
     watched = JSON.stringify(ranking);
     stopWatching();
     standings.clear();
-    importing.preview();
+    if (!event) importing.preview();
     stopWatching = desk.client.watch(ranking, (/** @type {any} */ view) => {
       standings.show(desk.roster.labelled(view));
       setText(places, formatPlaces(view, board));
@@ -151,6 +137,19 @@ export function resultsTab(desk) {
     watch(board);
   }
 
+  async function updateImports() {
+    const on = importing.board;
+    /** @type {[import("../common/types.js").Board & {history: boolean}, {imports: import("./import-history.js").Import[]}]} */
+    const [board, { imports }] = await Promise.all([
+      on === desk.board.board ? desk.board : desk.call("GET", "", { on }),
+      desk.call("GET", "/imports", { on }),
+    ]);
+    const { period, group = null } = event ? { period: undefined, group: null } : scope();
+    const known = board.history ? imports : [];
+    importing.offerToReplace(known.some((made) => !made.undone && made.group === group && (!period || made.period === period)));
+    history.show(on, known);
+  }
+
   function offerBoards() {
     if (!event?.board) return;
     const boards = [{ ...event.board, title: "Overall" }, event.teams ?? [], event.board.sources].flat();
@@ -160,19 +159,23 @@ export function resultsTab(desk) {
     );
   }
 
-  async function save() {
+  /** @param {"csv" | "xlsx"} format */
+  async function save(format) {
     const [board, chosen] = [chosenBoard(), scope()];
-    const query = { format: "csv", shown: true, ...chosen };
+    const query = { format, shown: true, ...chosen };
     const file = await read("/export", { query, as: "blob", timeout: 600_000 });
     const parts = [board, chosen.period !== "all" && chosen.period, chosen.group, "results"];
-    download(`${parts.filter(Boolean).join("-")}.csv`, file);
+    download(`${parts.filter(Boolean).join("-")}.${format}`, file);
   }
 
   periodField.hidden = groupField.hidden = true;
   boardField.hidden = !event;
-  boardMenu.onchange = () => (groupMenu.value = "");
+  boardMenu.onchange = () => {
+    groupMenu.value = "";
+    importing.aimAt(boardMenu.value);
+  };
   offerBoards();
-  desk.onRefresh(update);
+  desk.onRefresh(() => update().then(updateImports));
   desk.onLeave(() => {
     isOpen = false;
     stopWatching();
@@ -182,8 +185,13 @@ export function resultsTab(desk) {
     desk.refresh();
   };
   const menus = el("div.pairs.wide", { onchange }, boardField, periodField, groupField);
-  const saving = button("Download results", save, { class: "primary" });
+  const saving = el(
+    "div.pairs",
+    {},
+    button("Download results", () => save("csv"), { class: "primary" }),
+    button("Download for Excel", () => save("xlsx")),
+  );
   const results = panel("Results", menus, el("p.muted", {}, ADVICE), saving, table);
-  const into = `They go into ${event ? titleOf(desk.board) : "the standings chosen above"}.`;
-  return [results, season.element, panel("Import results", el("p.muted", {}, into), importing.element)];
+  const into = !event && el("p.muted", {}, "They go into the standings chosen above.");
+  return [results, season.element, panel("Import results", into, importing.element, history.element)];
 }
