@@ -17,6 +17,11 @@ class Attempt:
     withdrawn: bool = False
     was_merged: bool = False
     """Whether its player has been merged into another since."""
+    part_of: object = None
+    withdrawn_by: object = None
+    """The imports that have set it and withdrawn it."""
+    displaced: "Attempt | None" = None
+    """The result that it has repeated, and whose place it has taken."""
 
 
 class Attempts:
@@ -39,10 +44,13 @@ class Attempts:
         """`before` are the results that it met, in the rankings in which the server notes that."""
         self.close(before)
         self.just_edited = []
-        for where, old in before.items() if attempt.kind == "result" else ():
+        repeats = [old and old.columns == attempt.result.columns for old in before.values()]
+        may_displace = attempt.kind == "result" and (all(repeats) or not attempt.part_of)
+        for where, old in before.items() if may_displace else ():
             earlier = self._by_ranking[where]
             if old and old.columns == attempt.result.columns and earlier and earlier[-1].kind == "result":
                 first = earlier.pop()
+                attempt.displaced = attempt.displaced or (None if first.withdrawn else first)
                 first.rankings = [other for other in first.rankings if other != where]
                 self.listed = [other for other in self.listed if other.rankings]
         return self.add(attempt)

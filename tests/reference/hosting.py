@@ -22,7 +22,7 @@ class HostedBoard(ScoredBoard):
         results = (copy or self.true).of(player)
         return {where: result for where, result in results.items() if not self.is_final(where.period)}
 
-    def set_result(self, item, where, now):
+    def set_result(self, item, where, now, part_of=None):
         player, columns = item["player"], self.scoring.rounded(item["score"], item.get("subscores"))
         if refusal := self._refusal_at(player, where):
             return refusal
@@ -34,7 +34,7 @@ class HostedBoard(ScoredBoard):
             if result != old:
                 before[own], results = old, [*results, result]
         if before:
-            self.keep(player, Attempt("result", results[0], [*before]), before)
+            self.keep(player, Attempt("result", results[0], [*before], part_of=part_of), before)
         self.follow_in_league(player, [] if where.group else [where.period])
         self.take_familys_name(player)
 
@@ -88,10 +88,10 @@ class HostedBoard(ScoredBoard):
             self.revise((where.period for where in changes), action, player)
             self.note_edits(player, attempts)
 
-    def _set_withdrawn(self, player, attempt, withdrawn):
+    def set_withdrawn(self, player, attempt, withdrawn):
         if attempt.withdrawn != withdrawn:
             self.count_against_limit(player, attempt, -1 if withdrawn else 1)
-        attempt.withdrawn = withdrawn
+        attempt.withdrawn, attempt.withdrawn_by = withdrawn, attempt.withdrawn_by if withdrawn else None
 
     def edit(self, player, attempt, state=None, score=None, final=(), action=None):
         withdrawn, was = state == "withdrawn" if state else attempt.withdrawn, attempt.result
@@ -105,7 +105,7 @@ class HostedBoard(ScoredBoard):
         if withdrawn != attempt.withdrawn or (score is None and not is_news):
             action = action or ("withdraw" if withdrawn else "restore")
         attempt.result = self.scoring.result(columns, was.at, was.extras.get("meta"))
-        self._set_withdrawn(player, attempt, withdrawn)
+        self.set_withdrawn(player, attempt, withdrawn)
         self.follow_attempts(action or "correct", player, [attempt], final, is_news)
 
     def undo(self, player, attempt):
@@ -128,7 +128,7 @@ class HostedBoard(ScoredBoard):
             return "conflict"
         attempts = self.ledgers[player].twins(maker, where)
         for attempt in attempts:
-            self._set_withdrawn(player, attempt, True)
+            self.set_withdrawn(player, attempt, True)
         self.follow_attempts("withdraw", player, attempts, [where.period])
 
     def correct(self, player, where, score, now):
