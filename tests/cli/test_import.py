@@ -1,10 +1,14 @@
+import os
 import re
+import subprocess
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
 
+from tests.cli.test_docs import examples
 from tests.support.proxy import Proxy
+from tests.support.server import LIVE, environment
 
 CLEAN = [("a", "Zoë", Decimal("1234.5"), "2024-03-25T14:30:00Z"), ("b", "Bo", -7, "2024-02-01T09:05:00Z")]
 SAVED = {
@@ -245,3 +249,14 @@ def test_a_withdrawal_outlasts_a_lost_answer(server, live, board, load):
     assert (proxy.dropped, live.scores(board)) == (1, [("b", 3)])
     live(f"import {board} --undo")
     assert live.scores(board) == [("b", 2), ("a", 1)]
+
+
+def test_the_manuals_examples_correct_a_file_and_undo_that(live):
+    env = environment(live.env | {"PATH": f"{LIVE.parent}{os.pathsep}{os.environ['PATH']}"})
+    script = examples("importing.md", "sh")
+    done = subprocess.run(
+        ["bash", "-ec", script], env=env, check=True, timeout=180, capture_output=True, text=True
+    )
+    for line in examples("importing.md", "text").replace("…", "").splitlines():
+        assert line in done.stdout + done.stderr
+    assert live.scores("sprint") == [("Ann", 1201), ("Bne", 1205), ("Cy", 1209)]

@@ -17,8 +17,8 @@ from live.ranking import leagues
 from live.ranking.board import Board
 from live.ranking.leagues import Seat
 from live.ranking.scores import as_time
-from live.wire import ERASED, MAX_PARTS, Entry, Number, Rules, Source, Subscore, Zone
 from live.spreadsheet import guard, guard_in_workbook
+from live.wire import ERASED, MAX_PARTS, Entry, Number, Rules, Source, Subscore, Zone
 
 Format = Literal["csv", "jsonl", "xlsx"]
 Rows = Sequence[tuple[Any, ...]]
