@@ -14,9 +14,9 @@ const MODULE_URL = import.meta.url;
 
 /** A refusal. `code` is one of the server's, or "network" if it could not be reached. */
 export class LiveError extends Error {
-  constructor({ code, message, retry_after: retryAfter = 0, status, path }) {
+  constructor({ code, message, field, reason, limit, retry_after: retryAfter = 0, status, path }) {
     super(message);
-    Object.assign(this, { name: "LiveError", code, retryAfter, status, path });
+    Object.assign(this, { name: "LiveError", code, field, reason, limit, retryAfter, status, path });
   }
 }
 
@@ -836,10 +836,10 @@ export class Client extends EventTarget {
     try {
       const response = await fetch(url, init);
       if (response.ok) return await response[as]();
-      const { code, message } = (await response.json()).error;
-      if (!code) throw new TypeError("not the server's error");
+      const problem = (await response.json()).error;
+      if (!problem.code) throw new TypeError("not the server's error");
       const retryAfter = Number(response.headers.get("Retry-After")) || 0;
-      refusal = { code, message, retry_after: retryAfter, status: response.status, path };
+      refusal = { ...problem, retry_after: retryAfter, status: response.status, path };
     } catch {
       // An answer that is not the server's JSON comes from a proxy that could not reach it either.
       refusal = { code: "network", message: `The server at ${this.#url} did not answer.` };

@@ -294,6 +294,10 @@ export class LiveError extends Error {
   constructor(refusal: { code: string; message: string; retry_after?: number; status?: number; path?: string });
   /** One of the server's codes, or "network" if it could not be reached. */
   code: string;
+  /** Where the server gives them: the field at fault, a finer reason, and the bound that was passed. */
+  field?: string;
+  reason?: string;
+  limit?: number;
   /** Seconds that the server asked the client to wait. */
   retryAfter: number;
   /** The HTTP status and the route, if the server refused a request. */

@@ -46,6 +46,7 @@ FACTS = (
     Fact(table="lasting_trail"),
     Fact(table="replays"),
     Fact(table="last_steps"),
+    Fact(table="counted_down"),
     Fact("rates"),  # Submissions in the running minute.
 )
 

@@ -27,6 +27,8 @@ KEYS = {
     "seated": "board, route, counter",
     "surveys": "board, period",
     "last_steps": "board, period, grp",
+    "countdowns": "board, period, grp",
+    "counted_down": "board, period, grp, player",
     "reworks": "board, begun",
     "periods": "board, period",
 }

@@ -19,12 +19,13 @@ from starlette.types import Receive
 
 from live import codec, metrics
 from live.auth.budgets import SMALL_BODY, is_large_read
+from live.auth.callers import SUBMITTER
 from live.errors import Invalid, Refusal, quoted
 from live.limiters import NOTHING
 from live.ranking.fields import board_name, identifier
 from live.service.current.access import Access, Asking, Rest
 from live.service.current.revision import Revision
-from live.web import bodies, costs
+from live.web import bodies, costs, repeats
 from live.web.exchange import Exchange
 
 Reader = Callable[[bytes, bool], Any]
@@ -101,7 +102,17 @@ class Endpoint:
             board_name(board)
         if self._signs_in:
             call.gate.budgets.charge_sign_in(call.caller, call.address)
-        exchange.query = self._read_query(exchange.query_string)
+        fields = _parse_query(exchange.query_string) if exchange.query_string else {}
+        key = None if self.method == "GET" else fields.pop(repeats.PARAMETER, None)
+        exchange.query = self._read_query(fields)
+        if key:
+            call.caller.require(SUBMITTER)  # Each answer that is kept takes room in Redis.
+            call.backend.tasks.spawn(repeats.once(exchange, self.route, self._carry_out))
+        else:
+            self._carry_out(exchange)
+
+    def _carry_out(self, exchange: Exchange) -> None:
+        call = exchange.call
         if self.body:
             if not isinstance(exchange.data, bytes):
                 call.backend.tasks.spawn(self._receive(exchange, exchange.data))
@@ -111,8 +122,7 @@ class Endpoint:
         if rest := self._start(exchange):
             call.backend.tasks.spawn(rest)
 
-    def _read_query(self, text: bytes) -> Any:
-        fields = _parse_query(text) if text else {}
+    def _read_query(self, fields: dict[str, str]) -> Any:
         if fields and self.method != "GET":  # A misspelt parameter could widen what is changed.
             for name in fields.keys() - getattr(self.query, "__struct_encode_fields__", ()):
                 raise Invalid(f"The query has {quoted(name)}: this route has no such parameter")

@@ -29,7 +29,7 @@ const TOP_ROWS = 100;
 
 const [inKiosk, embedded] = [flag("kiosk"), flag("embed")];
 const client = new Client({ token: tokenIn(location.hash) });
-const follow = ({ player }) => go({ player });
+const follow = ({ player, isCovered }) => isCovered || go({ player });
 const standings = new Standings(byId("standings"), { label: "Standings", onPick: inKiosk ? null : follow });
 const following = new Following(client, standings, { follow, alwaysPinned: inKiosk });
 const pickers = new Pickers(client, byId("pickers"), go);
@@ -37,7 +37,12 @@ const offerRounds = roundPicker(client, byId("rounds"));
 const race = new Race(client);
 const clocks = startClocks(byId("clocks"));
 const badge = new RankingBadge(client, byId("connection"));
-const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace: keepOnScreen });
+const spotlight = new Spotlight(client, {
+  banner: byId("spotlight"),
+  standings,
+  onPlace: keepOnScreen,
+  onCountdown: () => rows && showRows(rows),
+});
 let [round, scope, board, rows, kiosk, stops] = [null, null, null, null, null, []];
 /** The settings of the board in the address, when `round` shows another of its boards. */
 let event;
@@ -104,17 +109,19 @@ function showBoard(settings) {
 
 function showRows(view) {
   rows = view;
-  standings.show(view);
+  const countdown = spotlight.countdown(kiosk?.rows);
+  standings.show(countdown ?? view);
   badge.show(view);
   clocks.endsAt = view.ends_at;
   summarize();
-  setText(byId("notice"), view.entries.length ? "" : whyEmpty(view, scope));
+  setText(byId("notice"), countdown || view.entries.length ? "" : whyEmpty(view, scope));
   document.body.classList.remove("refused");
 }
 
 function summarize() {
   if (!board || !rows) return;
-  const places = inKiosk ? formatPlaces(rows, board) : counted(rows.total, nounOf(board));
+  let places = inKiosk ? formatPlaces(rows, board) : counted(rows.total, nounOf(board));
+  if (spotlight.countdown()) places = "Final results";
   const period = rows.window && `${windowLabel(rows.window)} ${rows.period}`;
   const group = scope.group ? groupLabel(scope.group) : rows.league?.tier;
   setText(byId("summary"), [period, group, places].filter(Boolean).join(" · "));

@@ -21,6 +21,11 @@ export class Pager {
     this.#turnTo(1);
   }
 
+  /** How many a page holds. */
+  get rows() {
+    return this.#rows;
+  }
+
   /** The server has no pages past a board's `exact_top`, except in a group or a cohort. */
   configure(board) {
     const { group, cohort_of } = this.#scope;

@@ -3,8 +3,9 @@
 // The banner follows a change of name, and goes if its player is banned or removed.
 
 import { read } from "./address.js";
+import { Countdown, rowsOf } from "./countdown.js";
 import { fill } from "./dom.js";
-import { describeReveal } from "./reveal.js";
+import { describeCountdown, describeReveal } from "./reveal.js";
 
 /** @import { Client } from "../client.js" */
 /** @import { Standings } from "./standings.js" */
@@ -18,6 +19,11 @@ export class Spotlight {
   #banner;
   #standings;
   #onPlace;
+  #onCountdown;
+  /** @type {Countdown | undefined} */
+  #countdown;
+  /** @type {Board | undefined} */
+  #board;
   /** @type {Scope | null} */
   #scope = null;
   /** @type {Step | null} The latest step, even after its banner has gone. */
@@ -28,14 +34,29 @@ export class Spotlight {
 
   /**
    * @param {Client} client
-   * @param {{banner: HTMLElement, standings: Standings, onPlace: (place: number | null) => void}} page
-   *   `onPlace` gets the place to keep on screen, and null when the banner goes.
+   * @param {object} page
+   * @param {HTMLElement} page.banner
+   * @param {Standings} page.standings
+   * @param {(place: number | null) => void} page.onPlace Gets the place to keep on screen, and null when the banner goes.
+   * @param {() => void} page.onCountdown Called when `countdown` has other rows to give, or none any more.
    */
-  constructor(client, { banner, standings, onPlace }) {
+  constructor(client, { banner, standings, onPlace, onCountdown }) {
     this.#client = client;
     this.#banner = banner;
     this.#standings = standings;
     this.#onPlace = onPlace;
+    this.#onCountdown = onCountdown;
+  }
+
+  /**
+   * During a countdown, the view that the page must show in place of its own.
+   * @param {number} [room] How many rows the screen has, unless it scrolls.
+   * @param {string} [only] The one player whom the page shows.
+   */
+  countdown(room, only) {
+    if (!this.#countdown) return undefined;
+    const { shown } = this.#countdown;
+    return rowsOf(only ? { covered: 0, entries: shown.entries.filter(({ player }) => player === only) } : shown, room);
   }
 
   /** @param {Scope} scope */
@@ -44,6 +65,11 @@ export class Spotlight {
     this.#scope = scope.period || scope.cohort_of ? null : scope;
     this.#step = null;
     this.#end();
+    if (!this.#countdown) return;
+    this.#countdown.stop();
+    this.#countdown = undefined;
+    document.body.classList.remove("counting-down");
+    this.#onCountdown();
   }
 
   /**
@@ -53,7 +79,9 @@ export class Spotlight {
    */
   hear(event, board) {
     if (!this.#scope) return;
-    if (event.event === "reveal") this.#show(this.#scope, event, board);
+    this.#board = board;
+    if (event.event === "reveal" && event.covered !== undefined) this.#countDown(this.#scope, event.covered);
+    else if (event.event === "reveal") this.#show(this.#scope, event, board);
     else if (!board.frozen) this.reset(this.#scope);
     else if (event.event === "state") this.#catchUp(this.#scope, board);
   }
@@ -64,10 +92,42 @@ export class Spotlight {
    * @param {Board} board
    */
   async #catchUp(scope, board) {
-    const known = this.#step;
-    const { last } = await read(this.#client, scope, "/reveal", {}).catch(() => ({ last: null }));
-    const overtaken = scope !== this.#scope || known !== this.#step;
-    if (last && !overtaken && last.player !== known?.player) this.#show(scope, last, board);
+    const [known, running] = [this.#step, this.#countdown];
+    const answer = await read(this.#client, scope, "/reveal", {}).catch(() => null);
+    if (scope !== this.#scope || !this.#board?.frozen) return;
+    if (!answer) return void setTimeout(() => this.#catchUp(scope, board), ASK_EVERY);
+    const { last, countdown } = answer;
+    if (countdown) return this.#countDown(scope, countdown.covered);
+    // The board was thawed and frozen again while the page was disconnected.
+    if (this.#countdown && this.#countdown === running) this.reset(scope);
+    if (last && known === this.#step && last.player !== known?.player) this.#show(scope, last, board);
+  }
+
+  /**
+   * @param {Scope} scope
+   * @param {number} covered
+   */
+  #countDown(scope, covered) {
+    if (!this.#countdown) {
+      this.#end();
+      this.#countdown = new Countdown(this.#client, scope, covered, (isStep) => this.#showCountdown(isStep));
+      document.body.classList.add("counting-down");
+      this.#onCountdown();
+    }
+    this.#countdown.follow();
+  }
+
+  /**
+   * The banner stays until the next step, so the winner's lasts until the thaw.
+   * @param {boolean} isStep
+   */
+  #showCountdown(isStep) {
+    const shown = this.#countdown?.shown;
+    this.#onCountdown();
+    if (!shown?.entries.length) return this.#hide();
+    fill(this.#banner, describeCountdown(shown, this.#board));
+    this.#standings.mark("revealed", shown.entries[0].player);
+    if (isStep) this.#onPlace(1);
   }
 
   /**

@@ -46,7 +46,7 @@
  * @property {{name: string, format: string, decimals: number}[]} subscores
  * @property {boolean} frozen
  * @property {{board: string, title?: string}[]} [sources]
- * @property {object} [league]
+ * @property {{tiers: string[]}} [league]
  * @property {Rule & {boards: string[], by?: "group"}} [from]
  * @property {boolean} [adjusted] Whether entries can have penalties and bonuses.
  * @property {string} [current] The board of an event's running round.
@@ -67,6 +67,7 @@
  * @property {string} [name]
  * @property {number | null} from
  * @property {number | null} place
+ * @property {number} [covered] In a countdown, the places still to come.
  * @property {Entry | null} entry
  */
 

@@ -4,7 +4,6 @@
 import { boardPath } from "../common/address.js";
 import { el, fill, setText } from "../common/dom.js";
 import { dateAndTime, formatScore } from "../common/format.js";
-import { isLasting } from "../common/story.js";
 import { button, download, form, list } from "./controls.js";
 import { explain } from "./refusals.js";
 import { resultFields } from "./score-field.js";
@@ -33,6 +32,12 @@ const KINDS = { score: "entered", result: "imported or set", correction: "added 
 
 /** @param {string} period */
 const nameOf = (period) => (period.startsWith("S") ? `Season ${period.slice(1)}` : period);
+
+/** Asks the host before a change to standings that are final. @param {string[]} periods */
+export function confirmAmending(periods) {
+  const named = periods.filter((period) => period !== "all").map(nameOf);
+  return confirm(`${named.length ? `${named.join(", ")}: those` : "These"} standings are final. Change them all the same?`);
+}
 
 /**
  * Offers the replay of an attempt or a held score as a file.
@@ -79,12 +84,9 @@ export function attemptsSection(boards, player, who, onChange) {
    * @param {string} done
    */
   async function save({ board, id, final = [] }, change, done) {
-    const question = `${final.map(nameOf).join(", ")}: those standings are final. Change them all the same?`;
-    if (final.length && !confirm(question)) return;
-    const put = () =>
-      client.request("PUT", boardPath(board, `/attempts/${id}`), { body: { ...change, final } });
+    if (final.length && !confirmAmending(final)) return;
     try {
-      await put().catch((/** @type {any} */ error) => (isLasting(error) ? Promise.reject(error) : put()));
+      await client.request("PUT", boardPath(board, `/attempts/${id}`), { body: { ...change, final } });
     } catch (error) {
       return setText(note, `⚠ ${explain(/** @type {any} */ (error), who)}`);
     }

@@ -40,7 +40,7 @@ function creationForm(account) {
   const { client, session } = account;
   const settings = settingsFields(NEW_BOARD);
   const rounds = newEventFields(settings.setForRound);
-  /** The name under which this form has made part of an event, and may go on. */
+  /** The name under which this form has begun to make a board, and may go on after a failure. */
   let begun;
   const name = input({
     required: true,
@@ -60,7 +60,8 @@ function creationForm(account) {
       (await exists(client, name.value)) || (counting && (await hasParts(client, name.value)));
     if (name.value !== begun && (await isTaken()))
       throw new Error(`A board is already called “${name.value}”. Choose another short name.`);
-    if (counting) await createEvent(account, (begun = name.value), body, counting);
+    begun = name.value;
+    if (counting) await createEvent(account, name.value, body, counting);
     else await client.request("PUT", boardPath(name.value), { body });
     location.assign(`${deskAddress(name.value)}&tab=players`);
   }

@@ -6,6 +6,7 @@ import { explain } from "./refusals.js";
 import { DOUBLE_TAP, shieldLastTap } from "./taps.js";
 
 const TOAST_FOR = 6000;
+const BLANK = /^[\s\p{Cc}\p{Default_Ignorable_Code_Point}\u2800]*$/u;
 let toastTimer;
 
 export function toast(...words) {
@@ -45,6 +46,9 @@ export function form(label, action, ...children) {
   const onsubmit = (event) => {
     event.preventDefault();
     setText(problem, "");
+    // To the browser a space is an answer, and the server would take it for "no name".
+    for (const box of event.target.querySelectorAll("input[required]")) if (BLANK.test(box.value)) box.value = "";
+    if (!event.target.reportValidity()) return;
     once(submit, action, (error) => setText(problem, explain(error)));
   };
   return el("form.stack", { onsubmit }, children.flat(), problem, submit);

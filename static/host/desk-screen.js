@@ -6,6 +6,7 @@ import { showConnection } from "../common/connection.js";
 import { el, fill, setText } from "../common/dom.js";
 import { within } from "../common/event.js";
 import { counted, formatNumber, titleOf } from "../common/format.js";
+import { serverNow } from "../common/story.js";
 import { button, toast } from "./controls.js";
 import { EventDesk } from "./event-desk.js";
 import { finaleTab } from "./finale.js";
@@ -35,6 +36,7 @@ const TABS = {
   settings: { label: "Settings", draw: settingsTab, ofRound: true },
 };
 const FROZEN_FOR_HOST = "Only hosts see the true standings, so keep this page off the stream.";
+const CLOSED = "Scoring has closed. Results can be corrected, but a new score, an import or a ban needs it open.";
 const FROZEN_FOR_SCOREKEEPER = "Keep scoring: new scores count, and show after the reveal.";
 
 /** The row of tabs, and the place where the open one is drawn. */
@@ -109,10 +111,12 @@ export function deskScreen(account, name) {
   const otherRound = el("span");
   const goBack = account.isHost && button("Go to the running round", () => main.openRound(null));
   const behind = el("p.question.behind", { hidden: true }, otherRound, goBack);
+  const reopen = account.isHost && button("Open it again", openAgain);
+  const closed = el("p.question.behind", { hidden: true }, el("span", {}, CLOSED), reopen);
   const main = new EventDesk(account, name, { onChange: show, onTab: (tab) => open(tab), onError });
   const { bar, content, open, keepUp, isOnRound } = tabs(main, heldCount, () => side.show(isOnRound()));
   const side = sidePanels(main);
-  const body = el("div", { hidden: true }, behind, bar, el("div.columns", {}, content, side.element));
+  const body = el("div", { hidden: true }, behind, closed, bar, el("div.columns", {}, content, side.element));
   const clocks = startClocks(clockFaces);
 
   function show() {
@@ -129,8 +133,14 @@ export function deskScreen(account, name) {
     [frozen.hidden, body.hidden] = [!board.frozen && !main.board.frozen, false];
     behind.hidden = !main.round || board.board === main.board.current;
     setText(otherRound, `Another round is running. What you enter here goes to ${titleOf(board)}.`);
+    closed.hidden = !(Date.parse(board.closes_at) <= serverNow());
     keepUp();
     side.show(isOnRound());
+  }
+
+  async function openAgain() {
+    if (!confirm("Take scores again? “Closes at” is cleared, and you can set a new time in Settings.")) return;
+    await (main.round ?? main).change("PUT", "", { body: { closes_at: null } });
   }
 
   function onError(error) {

@@ -3,23 +3,20 @@
 import { boardPath } from "../common/address.js";
 import { familyOf } from "../common/event.js";
 import { reaches } from "../common/patterns.js";
-import { isLasting } from "../common/story.js";
 import { BoardSet } from "./board-set.js";
 import { Roster } from "./roster.js";
-import { upload } from "./upload.js";
+import { recallChoices, saveChoices } from "./storage.js";
 
 const POLL_EVERY = 2000;
-const SENDINGS = 3;
-const RESEND_AFTER = 500;
 
 export class Desk {
   board = null;
   roster = new Roster((query) => this.call("GET", "/players", { query: { ...query, unnamed: true } }));
-  /** `{viewers, held, hidden, next, last}`; only a host may ask for it. */
+  /** `{viewers, held, hidden, order, next, last, countdown}`; only a host may ask for it. */
   status = null;
   /** How many scores wait in Review; in an event, those of every round. */
   heldCount = 0;
-  /** How many players were hidden when a reveal was sent that the server has not answered. */
+  /** The order, and how many players were hidden, when a reveal was sent that the server has not answered. */
   unansweredReveal = null;
   /** For the desk of a round, that of its event. */
   event = null;
@@ -55,13 +52,22 @@ export class Desk {
     return (this.#shared = new BoardSet(this.client, pattern, inWords, known));
   }
 
+  /** The order that the host wants for the finale. The status says which one holds. */
+  get revealOrder() {
+    return recallChoices(`finale.${this.#name}`).order ?? "final";
+  }
+
+  set revealOrder(order) {
+    saveChoices(`finale.${this.#name}`, { order });
+  }
+
   /** Calls a route of this board, or of the board `on`. */
   call(method, route, { on = this.#name, ...options } = {}) {
     return this.client.request(method, boardPath(on, route), options);
   }
 
   upload(route, file, options) {
-    return upload(boardPath(this.#name, route), file, { token: this.token, ...options });
+    return this.call("POST", route, { ...options, file });
   }
 
   /** Calls a route that changes something, and resolves once the screen shows the outcome. */
@@ -73,18 +79,7 @@ export class Desk {
     }
   }
 
-  /** As `change`, for a request that does no harm if it arrives twice: without an answer it is sent again. */
-  async insist(method, route, options) {
-    for (let sent = 1; sent < SENDINGS; sent++) {
-      try {
-        return await this.change(method, route, options);
-      } catch (error) {
-        if (isLasting(error)) throw error;
-        await new Promise((resolve) => setTimeout(resolve, RESEND_AFTER));
-      }
-    }
-    return this.change(method, route, options);
-  }
+  insist = this.change;
 
   /** Calls `listener` at every refresh for as long as the present tab is open. New settings cause a refresh. */
   onRefresh(listener) {
@@ -133,7 +128,7 @@ export class Desk {
   async #readStatus() {
     const { shared } = this;
     const [status, inFamily] = await Promise.all([
-      this.call("GET", "/status"),
+      this.call("GET", "/status", { query: { order: this.board?.frozen ? this.revealOrder : undefined } }),
       shared.prefix && shared.call("GET", "/held", { query: { limit: 1 } }),
     ]);
     [this.status, this.heldCount] = [status, inFamily ? inFamily.total : status.held];

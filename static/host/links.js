@@ -6,6 +6,7 @@ import { reaches } from "../common/patterns.js";
 import { button, field, form, input, list, panel, toast } from "./controls.js";
 import { remember } from "./credential.js";
 import { roundOptions } from "./event.js";
+import { explain } from "./refusals.js";
 import { siteLinkFields } from "./site-link.js";
 import { copyField, isLoopback, makeToken, publicRoot, withOptions, withToken } from "./sharing.js";
 
@@ -16,7 +17,7 @@ function linkCard(desk, label, address) {
   const code = el("img.qr", { alt: `QR code: ${label}` });
   desk.client.request("POST", "/v1/qr", { body: { text: address }, as: "blob" }).then(
     (image) => (code.src = URL.createObjectURL(image)),
-    (error) => code.replaceWith(error.message),
+    (error) => code.replaceWith(explain(error)),
   );
   const open = el("a", { href: address, target: "_blank" }, "Open in a new tab");
   return el("div.card", {}, code, el("div.stack", {}, copyField(label, address).element, open));
@@ -27,24 +28,19 @@ const spectatorAddress = (desk) => `${publicRoot(desk)}b/${encodeURIComponent(de
 function audiencePanel(desk) {
   const address = spectatorAddress(desk);
   const warning = isLoopback(address) && el("p", {}, ONLY_HERE);
-  const links = el("div.stack");
-  const isPrivate = el("p", {}, "This board is private. Make a Viewer link below.");
-  const site = siteLinkFields(desk, address, (look) =>
-    fill(
-      links,
-      linkCard(desk, "Link for spectators", withOptions(address, look)),
-      copyField("Link for a projector", withOptions(address, { kiosk: 1, ...look })).element,
-      roundOptions(desk).map(
-        ([round, label]) =>
-          copyField(`Projector: ${label.toLowerCase()}`, withOptions(address, { kiosk: 1, round, ...look }))
-            .element,
-      ),
-    ),
+  const projector = (label, round) => copyField(label, withOptions(address, { kiosk: 1, round })).element;
+  const links = el(
+    "div.stack",
+    {},
+    linkCard(desk, "Link for spectators", address),
+    projector("Link for a projector"),
+    roundOptions(desk).map(([round, label]) => projector(`Projector: ${label.toLowerCase()}`, round)),
   );
+  const isPrivate = el("p", {}, "This board is private. Make a Viewer link below.");
   desk.withSettings(["public"], () => {
     [isPrivate.hidden, links.hidden] = [desk.board.public, !desk.board.public];
   });
-  return panel("For the audience", warning, isPrivate, links, site);
+  return panel("For the audience", warning, isPrivate, links, siteLinkFields(desk, address));
 }
 
 function newLinkPanel(desk, made) {
@@ -52,7 +48,6 @@ function newLinkPanel(desk, made) {
 
   async function make() {
     const holder = name.value.trim();
-    if (!holder) throw new Error("Type a name, so that you can tell this link from the others.");
     const { token, id } = await makeToken(desk, role.value, holder);
     const console = `${publicRoot(desk)}host?${new URLSearchParams({ board: desk.board.board })}`;
     const address = withToken(role.value === "viewer" ? spectatorAddress(desk) : console, token);

@@ -23,6 +23,8 @@ const VERBS = {
   approve: "approved",
   reject: "rejected",
   adjust: "penalty or bonus",
+  import: "imported",
+  tier: "given a tier",
 };
 /** Each name and team of a pasted roster is a line of the log, and those would bury the scores. */
 const WITHOUT_ROSTER = Object.keys(VERBS).filter((action) => !["rename", "enrol", "move"].includes(action));
@@ -35,7 +37,7 @@ export function logPanel(desk) {
     const mayUndo = line.action === "score" && !line.undone && (line.mine || desk.isHost);
     const undo = async () => {
       const route = `/log/${encodeURIComponent(line.id)}/undo`;
-      await desk.insist("POST", route, { on: line.board }).catch((error) => {
+      await desk.change("POST", route, { on: line.board }).catch((error) => {
         throw new Error(explain(error, label), { cause: error });
       });
       toast(score, " for ", el("bdi", {}, label), " undone.");
@@ -67,7 +69,7 @@ export function logPanel(desk) {
     const { log, next } = await shared.read("log", { limit, actions });
     const inWords = (line) => ({
       ...line,
-      label: desk.roster.label(line),
+      label: line.player ? desk.roster.label(line) : "Results file",
       score: line.score == null ? "" : formatScore(line.score, shared.settingsOf(line.board)),
       round: shared.originOf(line.board),
     });

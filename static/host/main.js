@@ -1,6 +1,5 @@
 // The console: signs in, then shows the list of boards, the desk of one, or the page of a player.
 
-import { Client } from "../client.js";
 import { option, reloadOnNewToken, tokenIn } from "../common/address.js";
 import { byId, el, fill, setText } from "../common/dom.js";
 import { reaches } from "../common/patterns.js";
@@ -12,6 +11,7 @@ import { currentToken, forget, markRefused, remember } from "./credential.js";
 import { deskScreen } from "./desk-screen.js";
 import { playerScreen } from "./player-screen.js";
 import { explain, NOT_VALID } from "./refusals.js";
+import { ConsoleClient } from "./requests.js";
 
 const TRY_AGAIN_AFTER = 2000;
 
@@ -24,7 +24,7 @@ async function screenFor(account) {
 
 async function signIn(token) {
   if (!/^[ -~]+$/.test(token)) throw new Error(NOT_VALID);
-  const client = new Client({ token });
+  const client = new ConsoleClient({ token });
   const session = await client.request("GET", "/v1/session");
   if (!["admin", "host", "submitter"].includes(session.role)) {
     throw new Error("This link is for watching. The console needs a host's or a scorekeeper's link.");

@@ -10,6 +10,7 @@ import { adjustmentsSection } from "./adjustments.js";
 import { attemptsSection } from "./attempts.js";
 import { button, field, input } from "./controls.js";
 import { explain } from "./refusals.js";
+import { tierForm } from "./tier-field.js";
 
 /** @import { Item } from "../common/grouping.js" */
 /** @import { Board } from "../common/types.js" */
@@ -49,6 +50,7 @@ function partsOf(board, { parts = {}, dropped = [] }) {
 function boardRow(file, board, href, onChange) {
   const [own, { player }] = [file.on(board.board), file];
   const [place, score, facts] = [el("small.muted"), el("b"), el("div.stack")];
+  const nextTier = el("div");
   const summary = el("summary", {}, el("span.words", {}, el("bdi", {}, titleOf(board)), place), score);
   const inside = el("div.inside.stack");
   const element = el("details.result", { "data-board": board.board, ontoggle: show }, summary, inside);
@@ -60,7 +62,8 @@ function boardRow(file, board, href, onChange) {
   async function showDetails(standing) {
     if (!inside.firstChild) {
       if (!board.from) attempts = attemptsSection(own, player, standing?.name ?? player, onChange);
-      fill(inside, facts, attempts?.element, adjustments?.element, el("a", { href }, "Open this board"));
+      const link = el("a", { href }, "Open this board");
+      fill(inside, facts, board.league && nextTier, attempts?.element, adjustments?.element, link);
     }
     if (adjustments) {
       adjustments.element.hidden = !standing;
@@ -72,6 +75,9 @@ function boardRow(file, board, href, onChange) {
       board.league && own.call("GET", "/league", { query: { player } }),
       attempts?.read(),
     ]);
+    // The page is read again every few seconds, which must not cost the host their choice.
+    if (board.league && !nextTier.firstChild)
+      fill(nextTier, tierForm(own, player, board.league.tiers, seat.next_tier));
     const inCohort = seat?.league && `, #${seat.league.rank} in their cohort`;
     fill(
       facts,

@@ -3,7 +3,7 @@
 import { el, fill } from "../common/dom.js";
 import { formatScore } from "../common/format.js";
 import { playerAddress } from "./addresses.js";
-import { attemptsSection } from "./attempts.js";
+import { attemptsSection, confirmAmending } from "./attempts.js";
 import { button, form, toast } from "./controls.js";
 import { mergeSection } from "./merge.js";
 import { playerActions } from "./player-actions.js";
@@ -28,12 +28,16 @@ function correctionForm(desk, entry, who, finish) {
   const result = resultFields(desk, "Correct result", entry);
   let seen = entry.score;
 
-  async function correct() {
+  /** Naming its period amends one that is final. */
+  async function correct(period) {
     const change = await result.read();
     let now;
     try {
-      now = (await desk.change("POST", "/corrections", { body: { player, expect: seen, ...change } })).score;
+      const body = { player, expect: seen, ...change };
+      now = (await desk.change("POST", "/corrections", { query: { period }, body })).score;
     } catch (error) {
+      if (error.code === "period_final" && !period)
+        return confirmAmending([entry.period]) && correct(entry.period);
       if (error.code !== "conflict") throw new Error(explain(error, who), { cause: error });
       const before = seen;
       now = (await entryOf(desk, player))?.score;
@@ -49,7 +53,7 @@ function correctionForm(desk, entry, who, finish) {
     finish(now === change.score ? "corrected" : `corrected, so their ${formatScore(now, desk.board)} stands`);
   }
 
-  return form("Correct", correct, result.elements);
+  return form("Correct", () => correct(), result.elements);
 }
 
 export async function editPlayer(desk, player) {

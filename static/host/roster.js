@@ -16,10 +16,11 @@ const { compare } = new Intl.Collator(undefined, { numeric: true });
 const nameOrId = (line) => line.name || line.player;
 
 /** @param {string} text */
-const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().trim();
+const fold = (text) =>
+  text.normalize("NFKD").replace(/[\p{M}'’‘ʼ`]/gu, "").replace(/\s+/g, " ").toLowerCase().trim();
 
 /**
- * Whether `text` is the player's whole name or id, ignoring case and accents.
+ * Whether `text` is the player's whole name or id, ignoring case, accents and apostrophes.
  * @param {Line} line
  * @param {string} text
  */
@@ -75,13 +76,15 @@ export class Roster {
   }
 
   /**
-   * A player's name, with their id (a bib, say) if anyone else has that name.
+   * A player's name, with their id (a bib, say) if anyone else has that name, or if the id is what was looked for.
    * @param {Line} known What the caller knows of the player.
+   * @param {string} [typed]
    */
-  label({ player, name }) {
+  label({ player, name }, typed = "") {
     const shown = name || this.lookUp(player).name || player;
     const isShared = this.#idsByName.get(fold(shown))?.some((other) => other !== player);
-    return isShared && shown !== player ? `${shown} (${player})` : shown;
+    const isFoundById = fold(typed).split(" ").some((word) => !fold(shown).includes(word) && fold(player).includes(word));
+    return (isShared || isFoundById) && shown !== player ? `${shown} (${player})` : shown;
   }
 
   /**

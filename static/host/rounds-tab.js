@@ -7,7 +7,6 @@ import { counted, titleOf } from "../common/format.js";
 import { isLasting } from "../common/story.js";
 import { button, list, panel, toast } from "./controls.js";
 import { deleteBoard } from "./event.js";
-import { explain } from "./refusals.js";
 
 /** @typedef {{board: string, title: string, isRunning: boolean, before?: string}} Line */
 
@@ -39,14 +38,10 @@ export function roundsTab(desk) {
     const after = desk.unansweredRound ?? desk.board.current;
     if (!desk.unansweredRound && !(await confirmLeaving(after))) return;
     try {
-      desk.board = await desk.insist("POST", "/rounds", { body: { after } });
-    } catch (caught) {
-      const error = /** @type {Error} */ (caught);
-      if (isLasting(error) || desk.board.current === after) {
-        desk.unansweredRound = isLasting(error) ? null : after;
-        const advice = isLasting(error) ? "" : " Press Next round again: only one round is started.";
-        throw new Error(explain(error) + advice, { cause: caught });
-      }
+      desk.board = await desk.change("POST", "/rounds", { body: { after } });
+    } catch (error) {
+      desk.unansweredRound = isLasting(error) ? null : after;
+      if (isLasting(error) || desk.board.current === after) throw error;
     }
     desk.unansweredRound = null;
     desk.openRound(null);
@@ -57,7 +52,7 @@ export function roundsTab(desk) {
   async function remove(round) {
     const question = `Delete ${titleOf(round)} and its scores? The round before it runs again.`;
     if (!confirm(`${question} This cannot be undone.`)) return;
-    await desk.insist("PUT", "", { body: { current: round.before } });
+    await desk.change("PUT", "", { body: { current: round.before } });
     await deleteBoard(desk, round.board);
     toast(`${titleOf(round)} deleted.`);
   }

@@ -7,7 +7,7 @@ import { isLasting } from "../common/story.js";
 import { button, form, panel, toast } from "./controls.js";
 import { logPanel } from "./log.js";
 import { playerPicker } from "./picker.js";
-import { explain } from "./refusals.js";
+import { explain, PRESS_AGAIN } from "./refusals.js";
 import { resultFields } from "./score-field.js";
 
 function outcome({ status, held, rank, score }, board) {
@@ -45,7 +45,7 @@ function scoreForm(desk, line, onDone) {
     };
     const answer = await send().catch((error) => {
       if (error.code === "not_on_roster") desk.roster.expire();
-      const advice = isLasting(error) ? "" : " Press Save score again: it counts once.";
+      const advice = isLasting(error) || error.isSafeToRepeat ? "" : ` ${PRESS_AGAIN}`;
       throw new Error(explain(error, who) + advice, { cause: error });
     });
     toast(formatScore(typed.score, board), " for ", el("bdi", {}, who), ` ${outcome(answer, board)}`);

@@ -3,8 +3,9 @@
 
 import { el, fill } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
-import { button, form, panel, toast } from "./controls.js";
+import { button, checkbox, form, input, panel, toast } from "./controls.js";
 import { deleteEventButton, eventPanel } from "./event-settings.js";
+import { addsUpScores, saveSettings } from "./recounting.js";
 import { settingsFields } from "./settings.js";
 import { webhooksPanel } from "./webhooks.js";
 
@@ -13,9 +14,13 @@ import { webhooksPanel } from "./webhooks.js";
 /** @param {any} desk */
 function settingsForm(desk) {
   const fields = el("div.stack");
-  /** @type {() => object} */
+  /** @type {() => Record<string, unknown>} */
   let changes;
   let [drawnFor, isEdited] = ["", false];
+  const everyRound = input({ type: "checkbox", checked: desk.event && addsUpScores(desk.event) });
+  const reach = everyRound.checked
+    ? el("p.muted", {}, "The rounds' scores add up, so a change to how scores count holds in every round.")
+    : desk.shared.prefix && checkbox("A change to how scores count holds in every round", everyRound);
 
   /** @param {Board} board */
   function draw(board) {
@@ -26,13 +31,15 @@ function settingsForm(desk) {
     [changes, drawnFor, isEdited] = [settings.changes, JSON.stringify(board), false];
     settings.setForRound(Boolean(desk.event));
     settings.watching.hidden = Boolean(desk.event);
-    fill(fields, settings.elements);
+    const [title, counting, ...others] = settings.elements;
+    fill(fields, title, counting, reach, others);
     folds().forEach((fold, i) => (fold.open = wasOpen[i]));
   }
 
   async function save() {
-    desk.board = await desk.call("PUT", "", { body: changes() });
-    draw(desk.board);
+    const saved = await saveSettings(desk, changes(), everyRound.checked);
+    if (!saved) return;
+    draw((desk.board = saved));
     toast("Settings saved.");
   }
 

@@ -2,6 +2,8 @@
 
 import { el, select } from "../common/dom.js";
 import { checkbox, field, input } from "./controls.js";
+import { limitField } from "./limit-field.js";
+import { LABELS } from "./refusals.js";
 
 /** Ties are shared, so that the order in which scorekeepers type decides no prize. */
 export const NEW_BOARD = {
@@ -16,10 +18,11 @@ export const NEW_BOARD = {
 };
 
 const CHOICES = {
-  format: ["Scores are", { number: "Points", time: "Times" }],
-  order: ["The winner has", { desc: "The highest", asc: "The lowest" }],
-  keep: ["With several scores", { best: "The best counts", sum: "They add up", latest: "The latest counts" }],
-  decimals: ["Decimals", ["None", "0.1", "0.01", "0.001", "0.0001", "0.00001", "0.000001"]],
+  format: { number: "Points", time: "Times" },
+  order: { desc: "The highest", asc: "The lowest" },
+  keep: { best: "The best counts", sum: "They add up", latest: "The latest counts" },
+  decimals: ["None", "0.1", "0.01", "0.001", "0.0001", "0.00001", "0.000001"],
+  ties: { shared: "Share a place", earliest: "The earlier ranks higher" },
 };
 const RESTARTS = {
   all: "Never",
@@ -29,12 +32,10 @@ const RESTARTS = {
   monthly: "Every month",
 };
 const CALENDAR = ["daily", "weekly", "monthly"];
-const TIMES = { opens_at: "Opens at", closes_at: "Closes at", freeze_at: "Freezes at" };
-const SCORE_LIMITS = {
-  min: "Hold a score below",
-  max: "Hold a score above",
-  max_gain: "Hold a jump of more than",
-};
+const TIMES = ["opens_at", "closes_at", "freeze_at"];
+const SCORE_LIMITS = ["min", "max", "max_gain"];
+
+const byKey = (keys, make) => Object.fromEntries(keys.map((key) => [key, make(key)]));
 
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]));
@@ -56,22 +57,23 @@ function restarting(board, window) {
 export function settingsFields(board) {
   const title = input({ value: board.title, required: board === NEW_BOARD, dir: "auto" });
   const isPublic = input({ type: "checkbox", checked: board.public });
-  const menus = mapValues(CHOICES, ([, choices], key) => select(Object.entries(choices), String(board[key])));
+  const menus = mapValues(CHOICES, (choices, key) => select(Object.entries(choices), String(board[key])));
   const restart = select(Object.entries(RESTARTS), board.windows[0]);
-  const times = mapValues(TIMES, (_, key) => timeInput(board[key]));
-  const limits = mapValues(SCORE_LIMITS, (_, key) =>
-    input({ type: "number", step: "any", value: board.limits?.[key] }),
-  );
+  const times = byKey(TIMES, (key) => timeInput(board[key]));
+  const limits = byKey(SCORE_LIMITS, (key) => limitField(LABELS[`limits.${key}`], board.limits?.[key], board.format));
   const [attempts, perMinute] = [board.max_attempts, board.limits?.per_minute].map((value) =>
     input({ type: "number", min: 1, value }),
   );
+  const formatLimits = () => Object.values(limits).forEach((limit) => limit.setFormat(menus.format.value));
   menus.format.onchange = () => {
-    [menus.order.value, menus.decimals.value] = menus.format.value === "time" ? ["asc", 3] : ["desc", 0];
+    const [order, decimals] = menus.format.value === "time" ? ["asc", 3] : ["desc", 0];
+    [menus.order.value, menus.decimals.value] = [order, Math.max(decimals, board.decimals)];
+    formatLimits();
   };
 
   function read() {
     const allLimits = {
-      ...mapValues(limits, (box) => (box.value ? box.valueAsNumber : null)),
+      ...mapValues(limits, (limit) => limit.read()),
       per_minute: Number(perMinute.value) || null,
     };
     return {
@@ -94,36 +96,36 @@ export function settingsFields(board) {
   return {
     title,
     watching,
-    /** A round cannot freeze or start again by itself, or the overall standings would not follow it. */
-    setForRound(isRound) {
+    /**
+     * A round cannot freeze or start again by itself, or the overall standings would not follow it.
+     * `preset` has the choices that go with the event's format, such as `{format: "time"}`.
+     */
+    setForRound(isRound, preset = {}) {
+      for (const [key, value] of Object.entries(preset)) menus[key].value = value;
+      formatLimits();
       for (const control of [times.freeze_at, restart]) control.closest(".field").hidden = isRound;
       if (isRound && board === NEW_BOARD) [times.freeze_at.value, restart.value] = ["", "all"];
     },
     changes: () => Object.fromEntries(Object.entries(read()).filter(changed)),
     elements: [
-      field("Title", title),
-      pairs(Object.entries(menus).map(([key, menu]) => field(CHOICES[key][0], menu))),
+      field(LABELS.title, title),
+      pairs(Object.entries(menus).map(([key, menu]) => field(LABELS[key], menu))),
       watching,
       fold(
         "Clock and attempts",
         el(
           "div.pairs.wide",
           {},
-          Object.entries(times).map(([key, box]) => field(TIMES[key], box)),
-          field("Attempts for each player", attempts),
-          field(
-            "Standings start again",
-            restart,
-            "A new choice starts empty. Results keeps what came before.",
-          ),
+          Object.entries(times).map(([key, box]) => field(LABELS[key], box)),
+          field(LABELS.max_attempts, attempts),
+          field(LABELS.windows, restart, "A new choice starts empty. Results keeps what came before."),
         ),
       ),
       fold(
         "Hold unlikely scores for review",
-        el("p.muted", {}, "Give times in seconds."),
         pairs(
-          Object.entries(limits).map(([key, box]) => field(SCORE_LIMITS[key], box)),
-          field("Hold after this many a minute", perMinute),
+          Object.values(limits).map(({ element }) => element),
+          field(LABELS["limits.per_minute"], perMinute),
         ),
       ),
     ],

@@ -1,7 +1,6 @@
 // Links for other people's devices: their addresses, their tokens, and a box to copy one from.
 
 import { el } from "../common/dom.js";
-import { serverNow } from "../common/story.js";
 import { button, field, input, toast } from "./controls.js";
 import { reachOf } from "./event.js";
 
@@ -22,15 +21,8 @@ export function withOptions(address, options) {
 }
 
 /** A named token for this board. It lasts a week, or as long as the host's own if that is less. */
-export async function makeToken(desk, role, name, boards = reachOf(desk)) {
-  const left = (Date.parse(desk.session.expires_at) - serverNow()) / 1000 - 30;
-  const body = {
-    role,
-    name,
-    boards,
-    ttl: left < WEEK ? Math.max(1, Math.floor(left)) : WEEK,
-  };
-  return desk.client.request("POST", "/v1/tokens", { body });
+export function makeToken(desk, role, name, boards = reachOf(desk)) {
+  return desk.client.request("POST", "/v1/tokens", { body: { role, name, boards, ttl: WEEK } });
 }
 
 export function copyField(label, address = "") {

@@ -25,16 +25,20 @@ const overlay = byId("overlay");
 const standings = new Standings(byId("standings"), { label: "Standings", axis: layout.axis, frame: overlay });
 const clocks = startClocks(byId("clocks"));
 const badge = new RankingBadge(client, byId("connection"));
-const onPlace = (place) => pager.hold(place);
-const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace });
-let [pager, stops] = [null, []];
+const onPlace = (place) => pager?.hold(place);
+const onCountdown = () => drawAgain();
+const spotlight = new Spotlight(client, { banner: byId("spotlight"), standings, onPlace, onCountdown });
+let [pager, stops, drawAgain] = [null, [], () => {}];
 /** The settings of the board in the address, when `round` shows another of its boards. */
 let event;
 /** The options that speak of the chosen standings. They do not apply while an event shows its own instead. */
 let chosen = {};
 
 function showRows(view, places) {
-  standings.show(view);
+  drawAgain = () => showRows(view, places);
+  // One player's strip shows them once the countdown has reached them, or else whoever it reached last.
+  const countdown = spotlight.countdown(rows, pager ? undefined : chosen.player);
+  standings.show(countdown ?? view);
   badge.show(view);
   setText(byId("places"), [view.league?.tier, places].filter(Boolean).join(" · "));
 }
@@ -81,7 +85,7 @@ function showBoard(board) {
 
 function showEvent(event) {
   badge.hear(event);
-  if (pager) spotlight.hear(event, clocks.board);
+  spotlight.hear(event, clocks.board);
 }
 
 /** An error message must never go out on a stream, so a board that is gone leaves the picture clear. */
@@ -97,6 +101,7 @@ function watch(board) {
     title: isStandIn ? undefined : option("title"),
     player: isStandIn && option("round") === "teams" ? undefined : option("player"),
   };
+  drawAgain = () => {};
   for (const part of [spotlight, badge]) part.reset(scope);
   for (const stop of stops) stop();
   standings.clear();

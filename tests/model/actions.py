@@ -11,6 +11,7 @@ from tests.model.across import Across
 from tests.model.changing import Changing
 from tests.model.deriving import Deriving
 from tests.model.drawing import EXACT_TOP, Settings
+from tests.model.finale import Finale
 from tests.model.scoring import Scoring, outcome
 from tests.reference.board import Where
 from tests.support.waiting import until
@@ -21,6 +22,7 @@ class Actions:
         self.table, self.dice, self.world = table, table.dice, table.world
         self.settings, self.scoring = Settings(table.dice, table.now), Scoring(table)
         self.deriving = Deriving(table, self.settings)
+        self.finale = Finale(table)
         self.crowded = None
         self.taken = Counter()
         self._rounds = 0
@@ -46,6 +48,7 @@ class Actions:
             **{across.ban: 1.5, across.unban: 3, across.remove: 1.5, across.rename: 1.5, across.enrol: 1.5},
             **{across.sign: 2, across.merge: 4},
             **self.deriving.actions,
+            **self.finale.actions,
         }
 
     async def set_up(self, with_a_crowd):
@@ -73,7 +76,8 @@ class Actions:
             print(f"{self.table.now:%a %H:%M:%S}", action.__name__, *(model.name for model in on))
             if await action(*on) is not False:
                 self.taken[action.__name__] += 1
-                return await self.table.settle()
+                await self.table.settle()
+                return await self.finale.check()
 
     def _player(self):
         return self.dice.choice(self.table.players)
@@ -208,6 +212,8 @@ class Actions:
         if not model.public:
             return False
         where, count = self.table.any_ranking(model), self.dice.pick(1, 1, 3, 100)
+        if self.finale.running_in(model, where):
+            return False
         hidden = model.hidden(where)
         for _ in hidden[:count] or [None]:
             before = model.standings(*where, public=True)
@@ -273,6 +279,7 @@ class Actions:
         assert len(found) <= 1
         table.stand_ins |= found
         self.world.erase(player, next(iter(found), None))
+        self.finale.erase(player)
 
     def _nodes(self):
         redis = self.table.stage.redis

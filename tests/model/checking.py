@@ -133,7 +133,9 @@ async def _check_hosts_lists(table, model):
     if "replays" in model.rules:
         await table.replays.check(model)
     status = await board.get("status", **where._asdict())
-    assert (status["held"], status["hidden"]) == (len(model.held), len(model.hidden(where)))
+    assert status["held"] == len(model.held)
+    if "countdown" not in status:  # tests/model/finale.py counts those whom a countdown hides.
+        assert status["hidden"] == len(model.hidden(where))
 
 
 async def _check_family(table, family):

@@ -39,6 +39,10 @@ async def enter_score(page, player, typed, outcome="saved"):
     await expect(page.locator(".choices")).to_be_visible()
 
 
+async def reveal_by_present_place(page):
+    await page.get_by_label("Order").select_option(label="By the places on show now")
+
+
 def agree_to_questions(page):
     page.on("dialog", lambda dialog: dialog.accept())
 

@@ -115,7 +115,7 @@ async def test_settings_are_saved_in_the_hosts_time_zone_and_refusals_are_shown(
     await page.get_by_text("Clock and attempts").click()
     await page.get_by_label("Opens at").fill("2099-01-02T18:00")
     await press(page, "Save settings")
-    await expect(page.get_by_role("alert")).to_have_text("“Closes at”: expected a time after “Opens at”.")
+    await expect(page.get_by_role("alert")).to_have_text("“Closes at” must be later than “Opens at”.")
 
 
 async def test_a_board_is_deleted_after_a_question(visit, arena, api):

@@ -53,21 +53,24 @@ async def test_the_overlay_builder_keeps_its_choices_and_drops_a_revoked_link(vi
     await expect(address).to_be_hidden()
 
 
-async def test_the_audiences_links_carry_the_hosts_colour_and_logo(visit, arena, server):
+async def test_the_colour_and_the_logo_are_kept_with_the_board(visit, arena, server):
     await arena.create(title='"Cup" & <b>')
     page = await visit(await arena.console(tab="links"))
     await page.get_by_text("Your look and website").click()
     await page.get_by_label("Accent colour").fill("#ff0080")
+    await expect(page.locator("#toast")).to_have_text("Colour saved.")
+    elsewhere = await visit(await arena.console(tab="links"))
+    await expect(elsewhere.get_by_label("Accent colour")).to_have_value("#ff0080")
+    await press(page, "Usual colour")
+    await expect(elsewhere.get_by_label("Accent colour")).to_have_value("#2ee6c5")
     address = f"{server.url}/b/{arena.name}"
-    projector = page.get_by_label("Link for a projector", exact=True)
-    await expect(projector).to_have_value(f"{address}?kiosk=1&accent=ff0080")
     frame = await page.get_by_label("Code for your website", exact=True).evaluate(
         """box => {
             const { src, title } = new DOMParser().parseFromString(box.value, "text/html").body.firstChild;
             return [src, title];
         }"""
     )
-    assert frame == [f"{address}?embed=1&accent=ff0080", '"Cup" & <b>']
+    assert frame == [f"{address}?embed=1", '"Cup" & <b>']
 
     await page.get_by_label("Logo", exact=True).set_input_files(ROOT / "README.md")
     await expect(page.locator("#toast")).to_contain_text("not a picture")

@@ -10,6 +10,7 @@ from tests.pages.console import (
     lose_answers,
     open_tab,
     press,
+    reveal_by_present_place,
     type_score,
 )
 
@@ -39,6 +40,7 @@ async def test_a_double_tap_is_one_action(visit, arena):
     await arena.call("POST", "/freeze")
     await arena.score(p5=60, p6=70, p7=80)
     await open_tab(page, "Finale")
+    await reveal_by_present_place(page)
     await expect(page.get_by_text("Still hidden: 3 players.")).to_be_visible()
     await double_tap(page, "Reveal next", page.get_by_text("Still hidden: 2 players."))
 
@@ -91,6 +93,7 @@ async def test_the_reveal_survives_a_lost_answer_and_a_reload_and_spares_the_pod
     await arena.call("POST", "/freeze")
     await arena.score(p6=11, p5=21, p4=99)
     page = await visit(await arena.console(tab="finale"))
+    await reveal_by_present_place(page)
     await expect(page.locator(".next")).to_have_text("Next: p6 stays #6")
 
     await lose_answers(page, "/reveal")

@@ -6,7 +6,15 @@ import pytest
 from playwright.async_api import expect
 
 from tests.pages.browser import MADE_UP_HOST, ON_ONE_LOOP, PHONE, screen, shows
-from tests.pages.console import address_in, agree_to_questions, downloaded, enter_score, open_tab, press
+from tests.pages.console import (
+    address_in,
+    agree_to_questions,
+    downloaded,
+    enter_score,
+    open_tab,
+    press,
+    reveal_by_present_place,
+)
 from tests.support.server import Server
 from tests.support.waiting import wait_until
 
@@ -92,6 +100,7 @@ async def test_a_host_runs_an_event_from_the_printed_link_to_the_results(visit, 
     await shows(sam, before_the_freeze, ".standings")
 
     # Reveal from the bottom up, then thaw.
+    await reveal_by_present_place(host)
     await expect(host.get_by_text("Still hidden: 2 players.")).to_be_visible()
     await press(host, "Reveal next")
     for page in (spectator, overlay):

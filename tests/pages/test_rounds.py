@@ -156,9 +156,10 @@ async def test_a_host_runs_three_rounds_with_teams_on_the_links_of_the_first(vis
         await shows(page, before_the_finale)
     for hidden in ("round-3", "teams"):
         assert (await spectator.request.get(f"{server.url}/v1/boards/{board}.{hidden}/top")).status == 404
-    await expect(host.get_by_text("Still hidden: 2 players.")).to_be_visible()
+    await expect(host.get_by_text("Still hidden: 4 players.")).to_be_visible()
     await press(host, "Reveal next")
-    await expect(overlay.locator("#spotlight")).to_contain_text("Mary ▲ climbs from #4 to #3 with 9")
+    await expect(overlay.locator("#spotlight")).to_contain_text("Linus finishes #4 with 6")
+    await shows(teams, ["1 ? ", "2 ? ", "3 ? ", "4 Linus 6"])
     await press(host, "Thaw and show everything")
     await shows(spectator, final)
     await expect(row_of(spectator, "Ada").locator(".part")).to_have_text(["10", "3", "10"])
@@ -229,7 +230,9 @@ async def test_times_add_up_and_an_earlier_round_can_be_put_right(new_event, api
     assert [each["board"] for each in left if each["board"].startswith(board)] == []
 
 
-async def test_a_score_that_is_being_typed_stays_in_its_round(running, arena, api):
+async def test_a_score_that_is_being_typed_stays_in_its_round_and_can_be_undone_from_the_next(
+    running, arena, api
+):
     sam = await running("submitter", **PHONE)
     await press(sam, "Ada")
     await sam.locator("form input").fill("7")
@@ -239,6 +242,8 @@ async def test_a_score_that_is_being_typed_stays_in_its_round(running, arena, ap
     await is_in(sam, "Round 2")
     await enter_score(sam, "Ada", "2")
     await expect(sam.locator(f"{OVERALL} .row .part")).to_have_text(["7", "2"])
+    await press(sam, "Undo 7 for Ada")
+    await expect(sam.locator(f"{OVERALL} .row .part")).to_have_text(["–", "2"])
 
 
 async def test_a_double_tap_starts_one_round_and_that_can_be_taken_back(running, arena):
@@ -267,7 +272,7 @@ async def test_pressing_again_after_no_answer_starts_no_further_round(running, a
     host = await running("host", "rounds")
     await host.route("**/rounds*", lambda request: request.abort())
     await press(host, "Next round")
-    await expect(host.locator("#toast")).to_contain_text("Press Next round again")
+    await expect(host.locator("#toast")).to_contain_text("Press again")
     await arena.call("POST", "/rounds", {"after": f"{arena.name}.round-1"})  # The request arrives late.
     await is_in(host, "Round 2")
     await host.unroute_all()

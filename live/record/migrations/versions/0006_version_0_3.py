@@ -91,6 +91,16 @@ CREATE TABLE last_steps (
     PRIMARY KEY (board, period, grp)
 ) {keyed};
 
+-- A reveal by final place: how many places it has yet to reach, and the players whom it has shown.
+CREATE TABLE countdowns (
+    board {int}, period {text}, grp {text}, covered {int},
+    PRIMARY KEY (board, period, grp)
+) {keyed};
+CREATE TABLE counted_down (
+    board {int}, period {text}, grp {text}, player {text},
+    PRIMARY KEY (board, period, grp, player)
+) {keyed};
+
 DELETE FROM signposts WHERE NOT EXISTS (
     SELECT 1 FROM entries e WHERE e.archived = 1 AND e.board = signposts.board AND e.period = signposts.period
         AND e.grp = signposts.grp AND e.member = signposts.member
