@@ -17,6 +17,7 @@ from tests.support.waiting import until
 
 GROUPS = ["red", "blue"]
 FORMULAS = [{}, {"points": [5, 3, 1], "best": 2}, {"by": "group", "best": 4}]
+FORMULAS += [{"drop": 1, "missing": 7, "groups": ["red"], "tiebreak": ["countback", "latest"]}]
 
 
 class Season:
