@@ -4,7 +4,9 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
+from live.cli.banner import host_link
 from tests.pages.browser import TIMEOUT, Arena, Visitors, launch_chromium
+from tests.pages.console import agree_to_questions
 from tests.support.proxy import Proxy
 
 expect.set_options(timeout=TIMEOUT * 1000)
@@ -42,3 +44,18 @@ def network(server):
     with Proxy(server.port) as proxy:
         proxy.origin = f"http://127.0.0.1:{proxy.port}"
         yield proxy
+
+
+@pytest.fixture
+def new_event(visit, server, board):
+    """Opens the link that `--event` prints, and begins the form for an event called `board`."""
+
+    async def begin(rounds, **options):
+        host = await visit(await host_link(server.url, server.url, server.key), **options)
+        agree_to_questions(host)
+        await host.get_by_label("Title").fill("Spring Cup")
+        await host.get_by_label("Short name").fill(board)
+        await host.get_by_label("Rounds", exact=True).select_option(label=rounds)
+        return host
+
+    return begin

@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from live.cli.banner import host_link
 from tests.pages.browser import ON_ONE_LOOP, PHONE, Arena, becomes, misplaced, row_of, shows
 from tests.pages.console import (
     HOLDABLE_TIMERS,
@@ -25,21 +24,6 @@ from tests.pages.test_accessibility import violations
 pytestmark = ON_ONE_LOOP
 
 OVERALL, TEAMS = '.standings[aria-label="Overall"]', '.standings[aria-label="Teams"]'
-
-
-@pytest.fixture
-def new_event(visit, server, board):
-    """Opens the link that `--event` prints, and begins the form for an event called `board`."""
-
-    async def begin(rounds, **options):
-        host = await visit(await host_link(server.url, server.url, server.key), **options)
-        agree_to_questions(host)
-        await host.get_by_label("Title").fill("Spring Cup")
-        await host.get_by_label("Short name").fill(board)
-        await host.get_by_label("Rounds", exact=True).select_option(label=rounds)
-        return host
-
-    return begin
 
 
 @pytest.fixture

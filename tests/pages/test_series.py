@@ -6,7 +6,7 @@ from tests.pages.browser import ON_ONE_LOOP, PHONE, Arena, becomes, misplaced, r
 from tests.pages.console import open_tab, press
 from tests.pages.events import Event
 from tests.pages.test_accessibility import violations
-from tests.pages.test_rounds import OVERALL, new_event  # noqa: F401
+from tests.pages.test_rounds import OVERALL
 
 pytestmark = ON_ONE_LOOP
 
@@ -18,7 +18,7 @@ async def create(host, round="Round 1"):
 
 async def test_a_regatta_is_scored_by_low_points_and_the_standings_say_who_won_a_tie(
     visit, new_event, api, board
-):  # noqa: F811
+):
     host, event = await new_event("Several, with low points and discards"), Event(api, board)
     await expect(host.get_by_label("A missed round counts as")).to_be_hidden()
     await host.get_by_text("Missed rounds, ties and classes").click()
@@ -47,13 +47,13 @@ async def test_a_regatta_is_scored_by_low_points_and_the_standings_say_who_won_a
     await expect(page.locator("[data-note]")).to_have_count(0)
 
 
-async def test_summed_times_make_timed_rounds(new_event, arena):  # noqa: F811
+async def test_summed_times_make_timed_rounds(new_event, arena):
     await create(await new_event("Several, whose times add up"))
     settings = await arena.call("GET")
     assert (settings["format"], settings["order"], settings["decimals"]) == ("time", "asc", 3)
 
 
-async def test_a_rolling_total_is_made_from_a_daily_round(new_event, api, board):  # noqa: F811
+async def test_a_rolling_total_is_made_from_a_daily_round(new_event, api, board):
     host, event = await new_event("Every day, with a rolling total", **PHONE), Event(api, board)
     await host.get_by_label("Days in the total").fill("30")
     await create(host, "Today")
