@@ -1,4 +1,4 @@
-"""A guest's secret as a code that a person can type. docs/javascript-client.md gives the format."""
+"""A guest's secret as a code that a person can type. docs/clients.md gives the format."""
 
 import re
 import textwrap

@@ -5,7 +5,7 @@ using System.Text.RegularExpressions;
 
 namespace Live
 {
-    /// <summary>A guest's secret as a code that a person can type. docs/javascript-client.md gives the format.</summary>
+    /// <summary>A guest's secret as a code that a person can type. docs/clients.md gives the format.</summary>
     internal static class RecoveryCodes
     {
         /// <summary>The largest prime of seven hexadecimal digits.</summary>
