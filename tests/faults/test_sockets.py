@@ -152,7 +152,9 @@ async def test_a_client_that_stops_reading_delays_nobody_and_gets_a_snapshot_whe
         stalled.socket.transport.resume_reading()
         await converge(api, lambda: view, top)
         assert view.messages[-1]["type"] == "snapshot"
-        assert len(view.messages) < 20
+        # One array can come as several diffs, so it is the arrays that are counted.
+        sent = {row["score"] for message in view.messages for row in message.get("put", ())}
+        assert len(sent) < 18
 
 
 async def test_a_client_that_never_reads_again_loses_its_socket(server, api, board, top):
