@@ -81,14 +81,16 @@ class Ledger:
         """For each ranking, in the order in which they are folded. Those that are withdrawn are there too."""
         self.displaced: dict[str, Attempt] = {}
         """By the id of a result that was set again, the one that counted until then."""
-        self.just_edited: Sequence[str] = ()
-        """The ids of those that were edited by the last thing to happen."""
+        self.just_corrected: dict[str, set[Address]] = {}
+        """If the last thing to happen gave attempts another score or time: by id, where that showed."""
         self.merged_at = max((action.serial for action in actions if action.merges), default=0)
         """When the player was last merged into another."""
         self._actions = actions
         self._board = board
         self._stood: dict[Address, bytes] = {}
         self._makers: dict[Address, Attempt] = {}
+        self._versions = {attempt.id: attempt for attempt in attempts}
+        """Each as it was after the actions that have been taken so far."""
         versions = [*attempts, *(attempt for action in actions for attempt in action.edited)]
         self._known = {board.layout.build(attempt.columns, attempt.at) for attempt in versions}
         """The columns and the time of each result that some attempt accounts for, or once did."""
@@ -161,7 +163,7 @@ class Ledger:
             is_repeat = board.rules.keep == "latest" and met[: layout.result] == stood[: layout.result]
             kind: Kind = "score" if could_follow(board, stood, met) and not is_repeat else "result"
             self.inputs[address].append(self._carried(kind, address, stood, met))
-            self.just_edited = ()
+            self.just_corrected = {}
 
     def _carried(self, kind: Kind, address: Address, old: bytes, new: bytes) -> Attempt:
         layout = self._board.layout
@@ -181,7 +183,8 @@ class Ledger:
         # An import that changes the score anywhere stays an attempt of its own, so that it can be undone.
         is_news = attempt.part_of and any(old[:columns] != new[:columns] for _, old, new in transitions)
         for address, old, new in transitions:
-            self._makers[address], earlier, self.just_edited = attempt, self.inputs[address], ()
+            self.just_corrected = {}
+            self._makers[address], earlier = attempt, self.inputs[address]
             self._known.add(self._as_known(address, new))
             # A result that is set again, as when a file is imported twice, takes the first one's place.
             is_repeated = attempt.kind == "result" and old[:columns] == new[:columns] and not is_news
@@ -195,9 +198,9 @@ class Ledger:
         self.add(attempt)
 
     def _take_action(self, action: HostAction, transitions: Sequence[Transition]) -> None:
+        self._note_corrections(action.edited, transitions)
         if action.reworks:
             return self._take_rework(action.reworks)
-        self.just_edited = [attempt.id for attempt in action.edited]
         for transition in transitions:
             if action.takes_back:
                 self._take_back(transition)
@@ -211,9 +214,19 @@ class Ledger:
             if address.group:
                 self.inputs[address] = [*self.inputs[address._replace(group="")]] if new else []
 
+    def _note_corrections(self, edited: Sequence[Attempt], transitions: Sequence[Transition]) -> None:
+        """A correction that is sent again changes nothing, and is still the last thing to have happened."""
+        earlier, self.just_corrected = self.just_corrected, {}
+        changed = {transition.address for transition in transitions}
+        for attempt in edited:
+            before = self._versions.get(attempt.id, attempt)
+            if attempt.id in earlier or (before.at, *before.columns) != (attempt.at, *attempt.columns):
+                self.just_corrected[attempt.id] = changed.union(earlier.get(attempt.id, ()))
+            self._versions[attempt.id] = attempt
+
     def _take_rework(self, periods: Collection[str]) -> None:
         """What seems to be missing before it only seems so, since it happened under other rules."""
-        self.just_edited = ()
+        self.just_corrected = {}
         for address, attempts in self.inputs.items():
             if address.period in periods:
                 attempts[:] = [attempt for attempt in attempts if attempt.id]

@@ -129,3 +129,26 @@ async def test_a_correction_needs_either_a_score_or_withdraw(admin, fields):
     with refused(422, "invalid"):
         await board.post("corrections", {"player": "A", **fields})
     assert await board.scores() == [("A", 5)]
+
+
+@pytest.mark.parametrize("edits", [[{"state": "withdrawn"}, {"state": "counted"}], [{"score": 35}]])
+async def test_a_correction_to_the_score_of_a_beaten_attempt_that_was_just_edited_is_no_retry(admin, edits):
+    board = await admin.create()
+    for score in 30, 50:
+        await board.submit("A", score)
+    beaten = (await board.get("attempts", player="A"))["attempts"][-1]
+    for edit in edits:
+        beaten = await board.put(f"attempts/{beaten['id']}", edit)
+    assert (await correct(board, beaten["score"]))["score"] == beaten["score"]
+
+
+async def test_a_correction_is_a_retry_only_in_the_rankings_that_the_last_one_changed(admin):
+    board = await admin.create()
+    await board.submit("A", 60)
+    for score in 40, 50:
+        await board.submit("A", score, groups=["eu"])
+    for _ in range(3):
+        assert (await correct(board, 30, group="eu"))["score"] == 40
+    await correct(board, 30)
+    attempts = (await board.get("attempts", player="A"))["attempts"]
+    assert [attempt["score"] for attempt in attempts] == [30, 40, 30]

@@ -140,3 +140,20 @@ async def test_a_held_score_changes_over_to_the_team_that_a_family_has_given(adm
     assert [(each["player"], each["groups"]) for each in (await board.get("held"))["held"]] == [
         (pair.new, ["red"])
     ]
+
+
+async def test_a_correction_to_a_score_that_has_just_been_merged_in_is_made(admin):
+    board, pair = await admin.create(), Pair(admin)
+    await board.fill({pair.old: 50, pair.new: 90})
+    await pair.merge()
+    await board.post("corrections", {"player": pair.new, "score": 50})
+    assert await board.scores() == [(pair.new, 50)]
+
+
+async def test_a_held_score_stays_held_though_the_limits_have_been_cleared(admin):
+    board, pair = await admin.create(keep="sum", limits={"max": 100}), Pair(admin)
+    await board.submit(pair.old, 500)
+    await board.update(limits={})
+    await pair.merge()
+    assert [each["player"] for each in (await board.get("held"))["held"]] == [pair.new]
+    assert await board.scores() == []

@@ -30,6 +30,7 @@ class Attempts:
         self.listed = []
         """Oldest first."""
         self.just_edited = []
+        """Pairs of an attempt that the last action gave another score, and the rankings that this changed."""
         self._by_ranking = defaultdict(list)
         self._unkept = {}
         """By ranking, the results before and after the latest scores that were not kept."""
@@ -39,6 +40,11 @@ class Attempts:
         for where in attempt.rankings:
             self._by_ranking[where].append(attempt)
         return attempt
+
+    def note_corrections(self, edited, rescored, rankings):
+        earlier = dict(self.just_edited)
+        corrected = [attempt for attempt in edited if attempt in rescored or attempt in earlier]
+        self.just_edited = [(attempt, {*rankings, *earlier.get(attempt, ())}) for attempt in corrected]
 
     def came(self, attempt, before):
         """`before` are the results that it met, in the rankings in which the server notes that."""

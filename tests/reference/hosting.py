@@ -13,10 +13,10 @@ class HostedBoard(ScoredBoard):
         self._bans = {}
         """By player, the public copy that there was when they were banned, and the attempts edited since."""
 
-    def _log(self, action, player, rankings=(), edited=()):
+    def _log(self, action, player, rankings=(), edited=(), rescored=()):
         self.log.append(Line(action, player))
         self.ledgers[player].close(rankings)
-        self.ledgers[player].just_edited = edited
+        self.ledgers[player].note_corrections(edited, rescored, rankings)
 
     def _changeable(self, player, copy=None):
         results = (copy or self.true).of(player)
@@ -67,7 +67,7 @@ class HostedBoard(ScoredBoard):
         periods = [w.period for w, new in changes.items() if new and not (w.group or self.is_final(w.period))]
         self.follow_in_league(player, periods)
 
-    def follow_attempts(self, action, player, attempts, amending=(), is_news=True):
+    def follow_attempts(self, action, player, attempts, amending=(), is_news=True, rescored=()):
         """Makes every ranking follow these attempts."""
         own = self.true.of(player)
         changes = {
@@ -78,7 +78,7 @@ class HostedBoard(ScoredBoard):
             and (where in own or not self.is_banned(player))
         }
         if is_news or changes:
-            self._log(action, player, changes, attempts)
+            self._log(action, player, changes, attempts, rescored)
             for where, new in self.with_cohorts(player, changes).items():
                 for copy in self.copies if self.is_final(where.period) else [self.true]:
                     self.put(copy, where, player, new)
@@ -106,7 +106,7 @@ class HostedBoard(ScoredBoard):
             action = action or ("withdraw" if withdrawn else "restore")
         attempt.result = self.scoring.result(columns, was.at, was.extras.get("meta"))
         self.set_withdrawn(player, attempt, withdrawn)
-        self.follow_attempts(action or "correct", player, [attempt], final, is_news)
+        self.follow_attempts(action or "correct", player, [attempt], final, is_news, [attempt] * is_rescored)
 
     def undo(self, player, attempt):
         if attempt.was_merged and not attempt.withdrawn:
@@ -141,22 +141,27 @@ class HostedBoard(ScoredBoard):
         )
         counted, old = ledger.counted(where), self.true.of(player).get(where)
         repeated = [
-            a for a in counted if a in ledger.just_edited and a.result.score == columns[0] and not is_sum
+            a
+            for a, changed in ledger.just_edited
+            if a in counted and a.result.score == columns[0] and not is_sum
+            if where in changed or self.is_final(where.period)
         ]
         if not repeated and self._lags(player, where):
             return "conflict"
         new, maker = self.scoring.result(columns, now), ledger.fold(where)[1]
         if old:
             new = self.scoring.result((columns[0], *old.columns[1:]), old.at, old.extras.get("meta"))
+        rescored = []
         if repeated:
             attempts = repeated[:1]
         elif maker and maker.is_kept and (not is_sum or len(counted) == 1):
             attempts = ledger.twins(maker, where)
+            rescored = [attempt for attempt in attempts if attempt.result.score != new.score]
             for attempt in attempts:
                 attempt.result = new
         else:
             attempts = self._add_correction(player, where, old, new)
-        self.follow_attempts("correct", player, attempts, [where.period])
+        self.follow_attempts("correct", player, attempts, [where.period], rescored=rescored)
 
     def _add_correction(self, player, where, old, new):
         ledger, own = self.ledgers[player], self.true.of(player)

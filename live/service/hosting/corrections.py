@@ -108,13 +108,13 @@ async def _corrected(access: Access, editor: Editor, address: Address, body: Cor
     board, ledger, layout = access.board, editor.ledger, access.board.layout
     counted, is_sum = ledger.counted(address), board.during(address.period).rules.keep == "sum"
     standing = board.signed_as_attempts(address.period, editor.action.results.get(address, b""))
-    # Once the attempt has been lowered another may stand, which a retry must leave alone. `expect` tells a
-    # retry by itself.
-    for attempt in counted if not is_sum and fields.unset(body.expect) else ():
-        if attempt.id in ledger.just_edited:
-            as_it_is = layout.build(attempt.columns, attempt.at, attempt.meta or b"")
-            if _wanted(access, as_it_is, body) == as_it_is:
-                return [attempt]
+    # A correction with `expect` tells a retry by itself.
+    if (
+        not is_sum
+        and fields.unset(body.expect)
+        and (done := _corrected_already(access, editor, address, body))
+    ):
+        return [done]
     wanted, maker = _wanted(access, standing, body), await _maker(access, editor, address)
     if maker and (not is_sum or len(counted) == 1):
         makers = ledger.twins(maker, address)
@@ -146,6 +146,20 @@ async def _corrected(access: Access, editor: Editor, address: Address, body: Cor
     if layout.marked(folded, False) != wanted:  # No amount takes a time back.
         attempts.append(added("result", layout.values(wanted), {address}))
     return attempts
+
+
+def _corrected_already(access: Access, editor: Editor, address: Address, body: Correction) -> Attempt | None:
+    """Once an attempt has been lowered another may stand, which a retry must leave alone.
+
+    A final period that the first try did not name is still the same as before it.
+    """
+    just_corrected, is_final = editor.ledger.just_corrected, not access.board.can_change(address)
+    for attempt in editor.ledger.counted(address):
+        if attempt.id in just_corrected and (is_final or address in just_corrected[attempt.id]):
+            as_it_is = access.board.layout.build(attempt.columns, attempt.at, attempt.meta or b"")
+            if _wanted(access, as_it_is, body) == as_it_is:
+                return attempt
+    return None
 
 
 def _wanted(access: Access, result: bytes, body: Correction) -> bytes:
