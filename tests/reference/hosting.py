@@ -12,6 +12,8 @@ class HostedBoard(ScoredBoard):
         super().__init__(name, rules, now)
         self._bans = {}
         """By player, the public copy that there was when they were banned, and the attempts edited since."""
+        self._teams_to_come = {}
+        """By banned player, the team that they have been given meanwhile."""
 
     def _log(self, action, player, rankings=(), edited=(), rescored=()):
         self.log.append(Line(action, player))
@@ -260,6 +262,10 @@ class HostedBoard(ScoredBoard):
             shown = self._take_back(self.public, player)
             for where, result in (shown if public_then is self.public else changes).items():
                 self.put(self.public, where, player, result)
+        if player in self._teams_to_come:
+            team = self._teams_to_come.pop(player)
+            if not self.league:
+                self.move(player, team)
 
     def _take_back(self, copy, player):
         taken = {where: copy.put_aside.pop((where, p)) for where, p in [*copy.put_aside] if p == player}
@@ -307,6 +313,7 @@ class HostedBoard(ScoredBoard):
     def erase(self, player, stand_in):
         super().erase(player, stand_in)
         self._bans.pop(player, None)
+        self._teams_to_come.pop(player, None)
 
     def rename(self, player, name, logged=True):
         """With no name, the player is listed under their id, and may name themself."""
@@ -319,7 +326,9 @@ class HostedBoard(ScoredBoard):
         self.move(player, team)
 
     def move(self, player, team):
-        before, has_moved = self._changeable(player), False
+        before, has_moved = self._changeable(player), player in self.banned
+        if player in self.banned:
+            self._teams_to_come[player] = team
         for copy in self.copies:
             own = self._changeable(player, copy)
             wanted = {where: None for where in own if where.group}

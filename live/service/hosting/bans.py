@@ -16,7 +16,7 @@ from live.record.upkeep import recorders
 from live.service.current.access import Access
 from live.service.current.locking import locked
 from live.service.families import inheriting
-from live.service.hosting import audit, held
+from live.service.hosting import audit, held, teams
 from live.service.hosting.editing import editing
 from live.wire import Id, Request, Scope
 
@@ -94,8 +94,20 @@ async def lift(access: Access, player: str, only_if_banned: bool) -> None:
             # These were all reached before this freeze.
             changes |= {address._replace(public=True): result for address, result in changes.items()}
         line = audit.line(access, "unban", [ban.id for ban in bans], traced=True)
-        last: list[Step] = [player_commands.Unban(player), Note(player, line, editor.action.traces(changes))]
-        await editor.action.commit([*editor.action.puts(changes), *await editor.seatings(refolded)], last)
+        action = editor.action
+        last: list[Step] = [player_commands.Unban(player), Note(player, line, action.traces(changes))]
+        if bans and not board.has_league and (team := _team_given_after(bans[0], lines)) is not None:
+            action.results = {a: result for a, result in (action.results | changes).items() if result}
+            moves, note = teams.planned_move(access, action, team)
+            changes |= moves
+            last += [note] if moves else []
+        await action.commit([*action.puts(changes), *await editor.seatings(refolded)], last)
+
+
+def _team_given_after(ban: Logged, lines: Sequence[Logged]) -> str | None:
+    """Empty if a host has taken the player out of every team since."""
+    moves = [line for line in lines if line.action == "move" and line.serial > ban.serial]
+    return moves[-1].details.get("team") if moves else None
 
 
 def _taken_by_bans(board: Board, lines: Sequence[Logged]) -> dict[Address, bytes]:
@@ -164,4 +176,5 @@ async def remove(access: Access, query: RemoveQuery) -> Removed:
 
 async def _still_listing(access: Access, player: str) -> list[str]:
     found = await inheriting.by_family(access.backend, access.board, player)
-    return [family for family, facts in found.items() if family != "*" and (facts.name or facts.lasting)]
+    listing = access.board.listing_rosters
+    return [family for family, facts in found.items() if family in listing and (facts.name or facts.lasting)]

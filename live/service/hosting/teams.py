@@ -15,7 +15,7 @@ from live.ranking.player_commands import Note
 from live.record.by_player import players
 from live.record.sql.database import Transaction
 from live.service.current.access import Access
-from live.service.current.locking import locked
+from live.service.current.locking import Action, locked
 from live.service.hosting import audit, members
 from live.service.hosting.roster import Accepted
 
@@ -56,22 +56,31 @@ def memberships(teams: Mapping[str, str]) -> list[members.Membership]:
 
 
 async def move_results(access: Access, teams: Mapping[str, str]) -> None:
-    board = access.board
+    """A banned player has none just now. The line in the log has theirs moved when the ban is lifted."""
 
     async def move(player: str) -> None:
         async with locked(access, player) as action:
-            moves = _moves(board, action.results, teams[player])
-            # The line names every ranking, since the team takes over the attempts of the whole board.
-            standing = {a: result for a, result in action.results.items() if board.can_change(a)}
-            note = Note(player, audit.line(access, "move"), action.traces(standing | moves))
+            moves, note = planned_move(access, action, teams[player])
             await action.commit(action.puts(moves), [note])
 
-    for some in in_parts(await access.revision.recorded(_out_of_place, board, teams), _MOVED_AT_ONCE):
+    for some in in_parts(await access.revision.recorded(_out_of_place, access.board, teams), _MOVED_AT_ONCE):
         await all_of(map(move, some))
 
 
+def planned_move(access: Access, action: Action, team: str) -> tuple[dict[Address, bytes], Note]:
+    moves = _moves(access.board, action.results, team)
+    # The line names every ranking, since the team takes over the attempts of the whole board.
+    standing = {a: result for a, result in action.results.items() if access.board.can_change(a)}
+    return moves, Note(action.player, audit.line(access, "move", team=team), action.traces(standing | moves))
+
+
 def _out_of_place(db: Transaction, board: Board, teams: Mapping[str, str]) -> list[str]:
-    return [p for p, team in teams.items() if _moves(board, players.results(db, board, p), team)]
+    facts = players.facts_of(db, board.id, teams)
+    return [
+        player
+        for player, team in teams.items()
+        if facts[player].banned or _moves(board, players.results(db, board, player), team)
+    ]
 
 
 def _moves(board: Board, results: Mapping[Address, bytes], team: str) -> dict[Address, bytes]:
