@@ -110,6 +110,11 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
             return ()
         return (*self.families, GUESTS) if self.rules.guests and not self.is_roster else self.families
 
+    @property
+    def listing_rosters(self) -> tuple[str, ...]:
+        """Those whose players are on the board's own roster. The others name anyone who has been renamed."""
+        return tuple(name for name in self.rosters if name not in ("*", GUESTS))
+
     @cached_property
     def inherits(self) -> bool:
         """Whether it knows things of a player that the player's own shard does not hold."""

@@ -240,6 +240,35 @@ async def test_teams_count_from_every_round_unless_the_host_says_from_when(anywh
         await game.put("teams", [], **{"from": "elsewhere"})
 
 
+@pytest.mark.parametrize("on_family", [False, True])
+async def test_results_that_a_ban_took_out_come_back_in_the_team_given_meanwhile(game, on_family):
+    (board,) = await game.levels(1, keep="sum")
+    place = game if on_family else board
+    await place.put("teams", [{"player": "A", "team": "Red"}])
+    for score in 3, 4:
+        await board.submit("A", score)
+    await place.post("bans", {"player": "A"})
+    await place.put("teams", [{"player": "A", "team": "Blue"}])
+    await place.delete("bans", player="A")
+    assert [await board.scores(group=team) for team in ("Red", "Blue")] == [[], [("A", 7)]]
+    await board.post("corrections", {"player": "A", "withdraw": True})
+    assert [await board.scores(group=team) for team in ("Red", "Blue")] == [[], [("A", 3)]]
+
+
+async def test_a_name_that_holds_on_all_boards_puts_nobody_on_the_roster_of_one(game):
+    (first,), admin = await game.levels(1), game.caller
+    event = await admin.create(current=first.name, **{"from": {"boards": [game.name]}})
+    entrant, stranger = unique("entrant"), unique("stranger")
+    await first.submit(entrant, 1)
+    for player in entrant, stranger:
+        await admin.call("PUT", "/v1/players", {"player": player, "name": "Ann"})
+    second = Board(admin, (await event.post("rounds", {"after": first.name}))["current"])
+    assert [line["player"] for line in (await second.get("players"))["players"]] == [entrant]
+    await second.post("scores", {"player": entrant, "score": 1}, rostered=True)
+    with refused(409, "not_on_roster"):
+        await second.post("scores", {"player": stranger, "score": 1}, rostered=True)
+
+
 async def test_a_removed_player_leaves_every_board_and_a_form_that_is_still_open_is_refused(game):
     first, second = await game.levels(2, windows=["all", "daily"])
     await game.post("players", [{"player": "7", "name": "Ann"}])

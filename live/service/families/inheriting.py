@@ -50,6 +50,11 @@ class Lookup:
             facts[player] = Facts(player, banned=True).over(facts.get(player))
         return Inherited(facts, readings)
 
+    async def listed(self, board: Board) -> set[str]:
+        """Those whom a family has put on the board's roster."""
+        found = await self.in_rosters(board.listing_rosters)
+        return {player for player, facts in found.facts.items() if facts.name}
+
     async def in_rosters(self, rosters: tuple[str, ...]) -> Inherited:
         if rosters not in self._known:
             players = self._players

@@ -23,13 +23,19 @@ class _Known(NamedTuple):
     own: Facts
     inherited: Facts
     has_entry: bool
+    is_listed: bool
+    """Whether a family has them on its roster."""
 
     def naming(self) -> Rename | None:
-        """None if the families have that name. One who has only an entry is listed under their id."""
+        """None if the families list them so. One who has only an entry is listed under their id."""
         both = self.own.over(self.inherited)
         name = both.name or (both.player if self.has_entry else "")
         is_new = (name, bool(both.pinned)) != (self.inherited.name, self.inherited.pinned)
-        return Rename(both.player, name, pin=bool(both.pinned)) if name and is_new else None
+        return (
+            Rename(both.player, name, pin=bool(both.pinned))
+            if name and (is_new or not self.is_listed)
+            else None
+        )
 
     @property
     def has_changed_groups(self) -> bool:
@@ -40,9 +46,7 @@ class _Known(NamedTuple):
 async def newcomers(call: Call, board: str, prefix: str) -> None:
     """Those whom the board has and its families lack."""
     async for page in _pages(call, board):
-        await _store(
-            call, prefix, [*filter(None, (each.naming() for each in page if not each.inherited.name))]
-        )
+        await _store(call, prefix, [*filter(None, (each.naming() for each in page if not each.is_listed))])
 
 
 async def everything(call: Call, board: str, to: str, following: Board) -> None:
@@ -81,9 +85,10 @@ async def _pages(call: Call, board: str) -> AsyncIterator[list[_Known]]:
 
 async def _page_after(access: Access, after: str) -> list[_Known]:
     own, entered = await access.revision.recorded(_own_after, access.board.id, after)
-    inherited = await inheriting.of(access.revision, own)
+    lookup = inheriting.Lookup(access.backend, own)
+    inherited, listed = (await lookup.on(access.revision, own)).facts, await lookup.listed(access.board)
     return [
-        _Known(facts, inherited.get(player, Facts(player)), player in entered)
+        _Known(facts, inherited.get(player, Facts(player)), player in entered, player in listed)
         for player, facts in own.items()
     ]
 

@@ -93,12 +93,9 @@ async def listed(access: Access, query: RosterQuery) -> Roster:
 
 
 def _page(db: Transaction, board: Board, public: bool, query: RosterQuery) -> dict[str, players.Facts]:
-    """What the board itself holds on the players of one page, and on the next player.
-
-    The family `*` has the name of everyone whom the admin key has renamed, so only its bans are listed.
-    """
+    """What the board itself holds on the players of one page, and on the next player."""
     stored, limit = stored_id(board.id, public), query.limit + 1
-    families = [name for name in board.rosters if name != GUESTS and (name != "*" or query.banned)]
+    families = [name for name in board.rosters if name != GUESTS] if query.banned else board.listing_rosters
     rosters = [decode_board(document).id for document in boards.documents_named(db, families).values()]
     ids = set[str]()
     if query.unnamed and not query.banned:

@@ -127,7 +127,11 @@ class Planner(Struct):
 
     async def _inherited(self, revision: Revision, indexes: Sequence[int]) -> inheriting.Inherited:
         self.lookup = self.lookup or inheriting.Lookup(revision.backend, _players_of(self.submissions))
-        return await self.lookup.on(revision, _players_of(self.submissions[index] for index in indexes))
+        inherited = await self.lookup.on(revision, _players_of(self.submissions[index] for index in indexes))
+        if self.options.rostered:  # The write script takes anyone who comes with a name to be on the roster.
+            for player in inherited.facts.keys() - await self.lookup.listed(revision.board):
+                inherited.facts[player] = inherited.facts[player]._replace(name="")
+        return inherited
 
     def check(self, board: Board, indexes: Sequence[int]) -> None:
         """Raises unless a board that is yet to be made could read these submissions."""
