@@ -8,7 +8,6 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from live.batching import in_parts
-from live.errors import Refusal, quoted
 from live.ranking import fields, patterns
 from live.ranking.attempts import PublicId, no_such
 from live.record.by_player import audit as recorded_audit
@@ -81,18 +80,18 @@ async def undo(call: Call, board: str, id: str) -> attempts.Undone:
     """The same, on whichever board of the prefix has that line."""
     if name := await call.backend.recorded(whereabouts.board_with, checked(board), "actions", id):
         return await call.on(name, attempts.undo, id)
-    raise Refusal("not_found", f"id is {quoted(id)}: the log has no such line")
+    raise audit.no_such_line(id)
 
 
 async def attempts_of(call: Call, board: str, query: attempts.AttemptsQuery) -> attempts.AttemptList:
     """A player's attempts on every board of the prefix, newest first."""
     player, with_history = fields.identifier(query.player), []
 
-    async def read(access: Access) -> list[attempts.Numbered]:
+    async def read(access: Access) -> list[attempts.Listed]:
         if access.board.rules.from_ or access.board.is_roster:
             return []
         with_history.append(access.board.rules.history)
-        return await attempts.numbered(access, player, query)
+        return await attempts.page(access, player, query)
 
     names = await call.backend.recorded(whereabouts.holding, player, [checked(board)])
     found = await on_each(call.backend, call.caller, names, read)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import groupby
 from operator import attrgetter
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -15,7 +16,7 @@ from live.ranking import fields
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt, Kind, PublicId, no_such, replay_key
 from live.ranking.scores import to_units
-from live.ranking.times import NEVER, moment
+from live.ranking.times import moment
 from live.record.by_player import audit as recorded_audit
 from live.record.by_player import held as recorded_held
 from live.service.current.access import Access
@@ -44,8 +45,9 @@ class AttemptInfo(Struct, omit_defaults=True, kw_only=True):
     """In a family's list."""
 
 
-class Numbered(NamedTuple):
-    serial: int
+class Listed(NamedTuple):
+    cursor: str
+    """Sorts as the attempts happened, across boards too."""
     info: AttemptInfo
 
 
@@ -57,43 +59,39 @@ class AttemptList(Struct):
     """False if the board keeps only those that were logged or held."""
 
     @classmethod
-    def of(cls, player: str, found: Iterable[Numbered], limit: int, history: bool) -> "AttemptList":
-        """Those that one action has added have the same serial, and stay on one page."""
-        found = sorted(found, key=attrgetter("serial"), reverse=True)
-        last = found[:limit][-1].serial if found else 0
-        page = [each.info for each in found if each.serial >= last]
-        return cls(player, page, str(last) if len(page) < len(found) else None, history)
+    def of(cls, player: str, found: Iterable[Listed], limit: int, history: bool) -> "AttemptList":
+        found = sorted(found, key=attrgetter("cursor"), reverse=True)
+        following = found[limit - 1].cursor if len(found) > limit else None
+        return cls(player, [each.info for each in found[:limit]], following, history)
 
 
 class AttemptsQuery(Struct):
     player: str
     limit: Limit = 100
-    after: Annotated[int, Meta(ge=0, le=NEVER)] = NEVER
+    after: str = "~"
 
 
 async def listed(access: Access, query: AttemptsQuery) -> AttemptList:
     """A player's attempts, newest first."""
     access.check_not_derived("the attempts are on those")
     player = fields.identifier(query.player)
-    return AttemptList.of(
-        player, await numbered(access, player, query), query.limit, access.board.rules.history
-    )
+    return AttemptList.of(player, await page(access, player, query), query.limit, access.board.rules.history)
 
 
-async def numbered(access: Access, player: str, query: AttemptsQuery) -> list[Numbered]:
-    """Those of one page, and at least one more if there is another page."""
+async def page(access: Access, player: str, query: AttemptsQuery) -> list[Listed]:
+    """With one more if there is another page."""
     dossier = await access.revision.recorded(Dossier.read, access, player)
-    found = [attempt for attempt in newest_first(access, dossier) if attempt.serial < query.after]
-    last = found[: query.limit][-1].serial if found else 0
-    found = found[: 1 + sum(attempt.serial >= last for attempt in found)]
-    return [
-        Numbered(each.serial, info) for each, info in zip(found, described(access, player, dossier, found))
-    ]
+    by_cursor = {}
+    for serial, alike in groupby(oldest_first(access, dossier), attrgetter("serial")):
+        for number, attempt in enumerate(alike):  # All that one merge has added have the same serial.
+            by_cursor[f"{serial:014x}-{number:08x}-{access.board.id:x}"] = attempt
+    cursors = [cursor for cursor in reversed(by_cursor) if cursor < query.after][: query.limit + 1]
+    return [*map(Listed, cursors, described(access, player, dossier, [by_cursor[c] for c in cursors]))]
 
 
-def newest_first(access: Access, dossier: Dossier) -> list[Attempt]:
+def oldest_first(access: Access, dossier: Dossier) -> list[Attempt]:
     waiting = [held.as_attempt(access, row, Ids.time_of(row.id)) for row in dossier.held]
-    return sorted([*dossier.ledger.attempts.values(), *waiting], key=lambda attempt: attempt.serial)[::-1]
+    return sorted([*dossier.ledger.attempts.values(), *waiting], key=attrgetter("serial"))
 
 
 def described(
@@ -213,7 +211,7 @@ async def undo(access: Access, id: str) -> Undone:
     access.check_not_derived("undo the score on those")
     line = await access.revision.recorded(recorded_audit.line, access.board.id, id)
     if not line:
-        raise Refusal("not_found", f"id is {quoted(id)}: the log has no such line")
+        raise audit.no_such_line(id)
     if access.level < HOST and line.credential != access.caller.id:
         raise Refusal("forbidden", f"id is {quoted(id)}: only a host can undo another's entry")
     if line.action not in recorded_audit.SCORES:

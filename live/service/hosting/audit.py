@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from live import codec
 from live.clock import Ids
-from live.errors import Invalid, quoted
+from live.errors import Invalid, Refusal, quoted
 from live.ranking.addresses import stored_id
 from live.ranking.attempts import sender_name
 from live.ranking.commands import Line, Score
@@ -66,6 +66,10 @@ def _line(
     return Line(
         line_id, action, access.caller.id, actor(access), codec.to_json(details).decode(), score, undoes
     )
+
+
+def no_such_line(id: str) -> Refusal:
+    return Refusal("not_found", f"id is {quoted(id)}: the log has no such line")
 
 
 class LogLine(Struct, omit_defaults=True):

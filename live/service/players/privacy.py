@@ -28,7 +28,7 @@ from live.service.current.access import Access, Call
 from live.service.current.locking import locked
 from live.service.current.several import on_each
 from live.service.families import inheriting, spreading
-from live.service.hosting.attempts import AttemptInfo, described, newest_first
+from live.service.hosting.attempts import AttemptInfo, described, oldest_first
 from live.service.hosting.audit import LogLine
 from live.service.hosting.bans import PlayerQuery, prepare_for_erased
 from live.service.hosting.editing import Dossier
@@ -123,7 +123,7 @@ def _read_holdings(db: Transaction, access: Access, player: str) -> Holdings:
         held=[*map(HeldScore.of, dossier.held)],
         log=[LogLine.of(line, access) for line in dossier.lines if line.action != REWORK],
         seats=[HeldSeat(seat.period, seat.cohort) for seat in dossier.seats],
-        scores=[*described(access, player, dossier, newest_first(access, dossier))],
+        scores=[*described(access, player, dossier, oldest_first(access, dossier)[::-1])],
     )
 
 
@@ -175,9 +175,8 @@ async def finish_erasing(backend: Backend, player: str, resumed: bool) -> list[B
 
 
 async def _prepare(access: Access) -> None:
-    if (
-        access.board.is_roster
-    ):  # Or a name that is still on its way to the boards could come after the erasure.
+    # A name that is still on its way to a family's boards must not come after the erasure.
+    if access.board.is_roster:
         await spreading.wait(access.revision)
     for feature in access.backend.features:
         await feature.before_erasing(access.revision)
