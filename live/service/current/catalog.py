@@ -170,6 +170,6 @@ class Catalog:
             with suppress(Stale):
                 await revision.settle()
                 if len(revision.shards) > 1:
-                    await self._backend.tables.wait_for_board(revision.ladders())
+                    await revision.wait_for_tables()
                 return
             revision = await self.fresh(revision.board.name)

@@ -96,12 +96,16 @@ class Revision:
         """Check that this is still the newest revision. Returns the position of the first shard's news."""
         return (await self.backend.reader.positions(self.ladders()[:1]))[0]
 
+    async def wait_for_tables(self) -> None:
+        """Until they hold all that was acknowledged on this board. To read them, use `recorded`."""
+        await self.backend.tables.wait_for_board(self.ladders())
+
     @asynccontextmanager
     async def reading_record(self) -> AsyncIterator[None]:
         """The tables hold all that was acknowledged. The revision is checked before and after."""
         if self.board.reworking:
             self.start_over()
-        await self.backend.tables.wait_for_board(self.ladders())
+        await self.wait_for_tables()
         yield
         await self.confirm()
 

@@ -124,7 +124,6 @@ async def delete(call: Call, board: str) -> Deleted:
     if not (await backend.documents.get("families", board) or await backend.catalog.fresh(board)):
         raise unknown_board(board)
     await backend.put_document("families", board, b"")
-    await backend.tables.wait_for_all()
     if not await backend.recorded(boards.matching, board, 1):
         await backend.catalog.use_if_there(board, Revision.delete)
     return Deleted(True)

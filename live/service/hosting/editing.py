@@ -152,10 +152,7 @@ class Editor:
     def with_repeats(self, changes: Mapping[Address, bytes]) -> dict[Address, bytes]:
         """With the changes that follow in the rankings that only repeat these."""
         board = self._access.board
-        changes = {
-            **changes,
-            **leagues.following(self.dossier.seats, self.action.results, changes),
-        }
+        changes = {**changes, **leagues.following(self.dossier.seats, self.action.results, changes)}
         if board.frozen_since:  # A freeze hides nothing of a final period.
             changes |= {a._replace(public=True): new for a, new in changes.items() if not board.can_change(a)}
         return changes

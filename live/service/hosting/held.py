@@ -88,21 +88,16 @@ def no_such(id: str) -> Refusal:
 
 def as_attempt(access: Access, waiting: held.HeldRow, serial: int = 0) -> Attempt:
     score = waiting.as_score(access.revision.intake)
-    columns, rankings = (
-        [score.score, *score.extras.subscores],
-        rankings_of(waiting.periods.split(), score.extras.groups),
-    )
     return Attempt(
-        waiting.id,
-        serial,
-        "score",
-        score.at,
-        columns,
-        score.extras.meta,
-        waiting.sender,
-        rankings,
-        (),
-        [waiting.id],
+        id=waiting.id,
+        serial=serial,
+        kind="score",
+        at=score.at,
+        columns=[score.score, *score.extras.subscores],
+        meta=score.extras.meta,
+        sender=waiting.sender,
+        rankings=rankings_of(waiting.periods.split(), score.extras.groups),
+        lines=[waiting.id],
     )
 
 

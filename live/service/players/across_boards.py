@@ -60,9 +60,8 @@ async def _anywhere(call: Call, query: StandingsQuery) -> wire.PlayerStandings:
     caller, player, listed = call.caller, fields.identifier(query.player), set[str]()
     find = whereabouts.holding if caller.level >= HOST else whereabouts.showing
     among = whereabouts.Readable(caller.boards, caller.guest, query.after)
-    if (
-        caller.level < SUBMITTER
-    ):  # Each board is tried, so anyone else pays for a page of boards, not of finds.
+    # Every board has to be tried, so for a caller who is not trusted one request tries only so many.
+    if caller.level < SUBMITTER:
         among = await call.backend.record.read(whereabouts.narrowed, among, _MOST_MATCHED)
     there = await call.backend.recorded(find, player, among)
     wanted = [name for name in there if not patterns.is_prefix(name)]

@@ -135,7 +135,7 @@ async def _merge_on(access: Access, giver: str, taker: str) -> bool:
         if times := replayed & {each.at for each in passed}:
             await record.write(replays.copy, board.id, giver, taker, times)
         if board.rules.notify:  # The two may be on different shards, whose events come in any order.
-            await access.backend.tables.wait_for_board(access.revision.ladders())
+            await access.revision.wait_for_tables()
         await _give_up(access, giving, passed, bool(attempts))
     return bool(attempts or passed)
 

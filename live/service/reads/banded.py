@@ -113,8 +113,7 @@ class BandedRanking(Ranking):
         return max(sum(self._totals.values()), found.rank - 1), found
 
     async def find(self, players: Sequence[bytes]) -> tuple[int, list[Found]]:
-        answers = await self._find_each(self._by_shard(players), True)
-        return await self.across_shards(sorted(row for _, _, found in answers for row in found))
+        return await self._find_across_shards(players)
 
     async def around(self, players: Sequence[bytes], radius: int) -> list[Slice]:
         """Each gets a ranking of their own, since that notes where the leaders ended in what it has read."""

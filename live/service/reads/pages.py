@@ -33,9 +33,8 @@ class Bounded(Scope, frozen=True, kw_only=True):
             board.check_scores_in_order(field)
             return to_units(value, board.rules.decimals, field, rounding)
 
-        return units(self.min_score, "min_score", ROUND_CEILING), units(
-            self.max_score, "max_score", ROUND_FLOOR
-        )
+        least = units(self.min_score, "min_score", ROUND_CEILING)
+        return least, units(self.max_score, "max_score", ROUND_FLOOR)
 
 
 class TopQuery(Bounded, frozen=True, kw_only=True):
@@ -66,12 +65,12 @@ async def top(access: Access, query: TopQuery) -> Page:
     rows = rows[: query.limit]
     page = _page(ranking, found if len(rows) == len(found.rows) else found._replace(rows=rows))
     if more and rows:
-        page.next = (
-            urlsafe_b64encode(page.period.encode() + b"\0" + board.layout.key(rows[-1][0]))
-            .decode()
-            .strip("=")
-        )
+        page.next = _cursor(page.period, board.layout.key(rows[-1][0]))
     return page
+
+
+def _cursor(period: str, last: bytes) -> str:
+    return urlsafe_b64encode(period.encode() + b"\0" + last).decode().strip("=")
 
 
 def _read_cursor(cursor: str) -> tuple[str, bytes]:

@@ -29,6 +29,14 @@ class Found(NamedTuple):
     rank: int
 
 
+class _OnShard(NamedTuple):
+    """What one shard has of some players."""
+
+    position: int
+    """Of its news."""
+    found: list[Found]
+
+
 R = TypeVar("R", bound=Entry | Outcome | Previous | Prospect)
 
 
@@ -220,13 +228,11 @@ class Ranking:
             return Slice(total, 1, 1 if self._tie else None, [], tuple(positions))
         return combine(pages, tuple(positions), max(0, min(place - radius, total - size)), size, self._tie)
 
-    async def _find_each(
-        self, players: Mapping[int, Sequence[bytes]], ranks: bool
-    ) -> list[tuple[int, int, list[Found]]]:
-        """For each shard given: the position of its news, its total, and its ranked players."""
+    async def _find_each(self, players: Mapping[int, Sequence[bytes]], ranks: bool) -> list[_OnShard]:
         answers = await collect(self._ask(shard, Find(tuple(own), ranks)) for shard, own in players.items())
         return [
-            (position, *self._found(shard, answer)) for shard, (position, answer) in zip(players, answers)
+            _OnShard(position, self._found(shard, answer)[1])
+            for shard, (position, answer) in zip(players, answers)
         ]
 
     def _found(self, shard: int, answer: Any) -> tuple[int, list[Found]]:
@@ -243,8 +249,11 @@ class Ranking:
         if self.shards == 1:
             total, found = self._found(0, (await self._ask(0, Find(tuple(players), True)))[1])
             return total, sorted(found)
+        return await self._find_across_shards(players)
+
+    async def _find_across_shards(self, players: Sequence[bytes]) -> tuple[int, list[Found]]:
         answers = await self._find_each(self._by_shard(players), True)
-        return await self.across_shards(sorted(row for _, _, found in answers for row in found))
+        return await self.across_shards(sorted(row for answer in answers for row in answer.found))
 
     async def across_shards(self, rows: Sequence[Found]) -> tuple[int, list[Found]]:
         """The total, and the rows with their whole ranks. Each comes with its rank on its own shard.
@@ -267,8 +276,10 @@ class Ranking:
         """The players as a ranking of their own."""
         asked = self._by_shard(players)
         answers = await self._find_each({shard: asked.get(shard, ()) for shard in range(self.shards)}, False)
-        rows = sorted((rung, name) for _, _, found in answers for rung, name, _ in found)
-        return Slice(len(rows), 1, 1 if self._tie else None, rows, tuple(answer[0] for answer in answers))
+        rows = sorted((rung, name) for answer in answers for rung, name, _ in answer.found)
+        return Slice(
+            len(rows), 1, 1 if self._tie else None, rows, tuple(answer.position for answer in answers)
+        )
 
     async def groups(self, after: bytes, limit: int) -> list[tuple[bytes, int]]:
         """Call on the ranking of any group."""

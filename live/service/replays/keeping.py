@@ -88,10 +88,8 @@ async def _prune_player(access: Access, player: str) -> None:
     async with locked(access, player) as action:
         if (await record.read(players.facts, board.id, player)).banned:
             return
-        stored, final = (
-            await record.read(replays.times, board.id, player),
-            _in_final_periods(board, action.results),
-        )
+        stored = await record.read(replays.times, board.id, player)
+        final = _in_final_periods(board, action.results)
         kept = stored & final.union(*await worth_keeping(access, action))
         await mark(access, action, kept)
         await record.write(replays.sort_out, board.id, player, stored - kept, stored & final)

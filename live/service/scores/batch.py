@@ -147,10 +147,8 @@ class Batch:
 
     def _take_debounced(self, share: Share) -> Sequence[int]:
         """A refusal counts for all of that player's scores. Sending a best score twice is harmless."""
-        submissions, statuses = (
-            self._planner.submissions,
-            [result.status for result in share.results.values()],
-        )
+        submissions = self._planner.submissions
+        statuses = [result.status for result in share.results.values()]
         self._begun = self._begun or bool(share.version)
         if not REFUSALS.keys() >= set(statuses):
             self._planner.uses_cache = self._planner.uses_cache and OUTDATED not in statuses

@@ -84,11 +84,8 @@ def _outcome(access: Access, answered: Answered, ranked: bool) -> Outcome:
                 outcome.previous.rank = _rank(
                     board.rank_key(result.before), result.ahead_of_before, result.latest
                 )
-    if (
-        board.rules.replays
-        and not answered.manner.sets
-        and (at := _time_of_attempt(access, answered, outcome))
-    ):
+    takes_replay = board.rules.replays and not answered.manner.sets
+    if takes_replay and (at := _time_of_attempt(access, answered, outcome)):
         outcome.replay_key = replay_key(at)
     if score.extras.refused_name:
         outcome.warning = Problem("name_refused", names.why_refused(score.extras.refused_name))
@@ -135,12 +132,9 @@ def _add_cohorts(
     """Returns, by period, those whose place in the league the write could not tell."""
     unknown = defaultdict(list)
     for each, outcome in zip(answered, told):
+        played = each.manner.league_period
         # On several shards a cohort may be spread over them, and the write has counted only its own.
-        if (
-            (played := each.manner.league_period)
-            and each.result.cohort
-            and access.board.generation.shards == 1
-        ):
+        if played and each.result.cohort and access.board.generation.shards == 1:
             cohort, ahead, result = each.result.cohort
             zones = leagues.Zones(access.board.during(played.period), cohort.decode())
             outcome.league = zones.standing(result, ahead + 1)
