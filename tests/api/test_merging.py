@@ -160,7 +160,7 @@ async def test_a_held_score_stays_held_though_the_limits_have_been_cleared(admin
 
 
 async def test_the_attempts_that_one_merge_has_added_come_in_pages_like_any(admin):
-    board, pair = await admin.create(), Pair(admin)
+    board, pair = await admin.create(keep="sum"), Pair(admin)
     await board.post("scores", [{"player": pair.old, "score": score} for score in range(1, 6)])
     await pair.merge()
     pages = await board.pages("attempts", player=pair.new, limit=2)
