@@ -103,24 +103,21 @@ class Endpoint:
         if self._signs_in:
             call.gate.budgets.charge_sign_in(call.caller, call.address)
         fields = _parse_query(exchange.query_string) if exchange.query_string else {}
-        key = None if self.method == "GET" else fields.pop(repeats.PARAMETER, None)
-        exchange.query = self._read_query(fields)
-        if key:
+        if has_key := self.method != "GET" and bool(fields.pop(repeats.PARAMETER, None)):
             call.caller.require(SUBMITTER)  # Each answer that is kept takes room in Redis.
-            call.backend.tasks.spawn(repeats.once(exchange, self.route, self._carry_out))
-        else:
-            self._carry_out(exchange)
-
-    def _carry_out(self, exchange: Exchange) -> None:
-        call = exchange.call
+        exchange.query, data = self._read_query(fields), b""
         if self.body:
             if not isinstance(exchange.data, bytes):
-                call.backend.tasks.spawn(self._receive(exchange, exchange.data))
+                call.backend.tasks.spawn(self._receive(exchange, exchange.data, has_key))
                 return
-            call.gate.budgets.charge_decoding(call.caller, call.address, len(exchange.data))
-            exchange.body = self._reader(exchange.data, exchange.sends_binary)
-        if rest := self._start(exchange):
+            data = exchange.data
+            call.gate.budgets.charge_decoding(call.caller, call.address, len(data))
+            exchange.body = self._reader(data, exchange.sends_binary)
+        if rest := self._once(exchange, data) if has_key else self._start(exchange):
             call.backend.tasks.spawn(rest)
+
+    def _once(self, exchange: Exchange, data: bytes) -> Rest:
+        return repeats.once(exchange, repeats.digest(exchange, self.route, data), self._start)
 
     def _read_query(self, fields: dict[str, str]) -> Any:
         if fields and self.method != "GET":  # A misspelt parameter could widen what is changed.
@@ -138,7 +135,7 @@ class Endpoint:
                 raise Invalid(f"{name} is {quoted(fields[name])}: expected a number")
         return query
 
-    async def _receive(self, exchange: Exchange, receive: Receive) -> None:
+    async def _receive(self, exchange: Exchange, receive: Receive, has_key: bool) -> None:
         call = exchange.call
         try:
             data, exchange.hold = await bodies.read(
@@ -149,9 +146,10 @@ class Endpoint:
                 if not self.takes_file:
                     await bodies.check_size(data, exchange.sends_binary, call.backend.take_turn)
             exchange.body = self._reader(data, exchange.sends_binary)
+            once = self._once(exchange, data) if has_key else None
             del data
             # An array goes on in this task, so it is planned before the next one is decoded.
-            if rest := self._start(exchange):
+            if rest := once or self._start(exchange):
                 await rest
         except Exception as error:
             exchange.fail(error)

@@ -10,6 +10,7 @@ import msgspec
 
 from live import __version__, codec
 from live.auth.callers import ANYONE
+from live.web import repeats
 from live.web.endpoints import Endpoint
 from live.wire import BOARD_NAME, ROLES, Failure
 
@@ -53,6 +54,8 @@ def document(endpoints: Sequence[Endpoint]) -> bytes:
                 }
                 for name, schema in query["properties"].items()
             ]
+        if endpoint.method != "GET":
+            parameters.append({"name": repeats.PARAMETER, "in": "query", "schema": {"type": "string"}})
         answer = (
             {"content": {media: {} for media in endpoint.media}}
             if endpoint.media

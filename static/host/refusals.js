@@ -21,6 +21,7 @@ const ANEW = "Download the results, and import them into a new board.";
 const BY_CODE = {
   network: () => "The server did not answer.",
   unavailable: () => "The server cannot do that just now.",
+  already_done: () => "That had gone through already. Nothing was done twice.",
   rate_limited: () => "The server is getting too many requests from here. Wait a moment.",
   unauthorized: () => NOT_VALID,
   token_expired: () => "This link has expired. Ask the host for a new one.",

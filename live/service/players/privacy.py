@@ -34,6 +34,7 @@ from live.service.hosting.bans import PlayerQuery, prepare_for_erased
 from live.service.hosting.editing import Dossier
 from live.service.hosting.held import HeldScore
 from live.service.reads.history import change
+from live.store import answers
 
 T = TypeVar("T")
 
@@ -169,6 +170,7 @@ async def finish_erasing(backend: Backend, player: str, resumed: bool) -> list[B
     stand_in = recorded if recorded.startswith(wire.ERASED) else stand_ins.new()
     await on_their_boards(backend, player, _prepare)
     erased_from = await on_their_boards(backend, player, partial(_erase, player, stand_in, resumed))
+    await answers.forget_all(backend.store)
     await backend.documents.put("erasing", player, b"", 0)
     await backend.tables.wait_for_all()
     return [*erased_from.values()]
