@@ -30,6 +30,7 @@ class Placing(NamedTuple):
     rank: int
     place: int
     """The row, which is not the rank where ties are shared."""
+    rung: bytes
 
 
 class Plan(NamedTuple):
@@ -43,7 +44,10 @@ class Plan(NamedTuple):
 
 
 class Countdown:
-    def __init__(self, best_first: Sequence[Contender], rank_key: Callable[[bytes], bytes]) -> None:
+    def __init__(
+        self, best_first: Sequence[Contender], rank_key: Callable[[bytes], bytes], on_screen: int = 0
+    ) -> None:
+        """`on_screen` is how many places the last step left covered."""
         self._late: list[Placing] = []
         self._to_come: list[list[Placing]] = []
         """Those who share each rank, the winners first."""
@@ -51,8 +55,9 @@ class Countdown:
         rank, is_passed = 1, False
         for _, group in groupby(best_first, lambda contender: rank_key(contender.rung)):
             tied = [*group]
-            placings = [Placing(each.player, rank, place) for place, each in enumerate(tied, rank)]
-            is_passed = is_passed or any(each.is_settled for each in tied)
+            placings = [Placing(each.player, rank, place, each.rung) for place, each in enumerate(tied, rank)]
+            # One disqualification changes everybody's points for places, and must not start it all again.
+            is_passed |= any(each.is_settled or (each.was_shown and rank > on_screen) for each in tied)
             if is_passed:
                 self._late += [placing for placing, each in zip(placings, tied) if not each.is_settled]
             else:
@@ -60,6 +65,9 @@ class Countdown:
                 self._shown_too_soon += [each.player for each in tied if each.was_shown]
             rank += len(tied)
         self.covered = sum(map(len, self._to_come))
+        if on_screen and best_first and not (self.covered or self._late):
+            # Those who were still to come have gone, as by a ban. One more step names the winner.
+            self._late = [Placing(best_first[0].player, 1, 1, best_first[0].rung)]
         self.waiting = self.covered + len(self._late)
 
     def plan(self, steps: int | None, until: int = 0) -> Plan:

@@ -77,6 +77,60 @@ async def test_a_rename_and_a_ban_show_at_once(board):
     assert await seen(board) == (2, [(3, "p3", 3), (4, "p4", 2), (5, "p5", 1)])
 
 
+@pytest.mark.parametrize("how", ["ban", "removal", "erasure", "merge", "correction"])
+async def test_if_the_winner_goes_just_before_their_turn_the_next_step_names_the_new_one(board, how):
+    cheat = unique("cheat")
+    await board.fill({cheat: 9})
+    await step(board, until=1)
+    merge = {"from": cheat, "into": "p1", "boards": [board.name]}
+    await {
+        "ban": lambda: board.post("bans", {"player": cheat}),
+        "removal": lambda: board.delete("players", player=cheat),
+        "erasure": lambda: board.caller.delete("/v1/players", player=cheat),
+        "merge": lambda: board.caller.post("/v1/players/merge", merge),
+        "correction": lambda: board.post("corrections", {"player": cheat, "withdraw": True}),
+    }[how]()
+    assert (await seen(board))[1][0] == (2, "p1", 5)
+    assert (await board.get("status"))["next"] == {"player": "p1", "name": None, "from": None, "to": 1}
+    assert await step(board) == [(1, "p1")]
+    assert (await board.anonymous.get("reveal"))["countdown"] == {
+        "covered": 0,
+        "entries": await board.entries(),
+    }
+    assert await step(board) == []
+
+
+async def test_a_ban_that_changes_everybodys_points_does_not_start_the_countdown_again(admin):
+    race = await admin.create()
+    await race.fill(ladder(6))
+    cup = await admin.create(
+        public=True, **{"from": {"boards": [race.name], "points": [60, 50, 40, 30, 20, 10]}}
+    )
+    await eventually(lambda: cup.scores(), [(f"p{place}", 70 - 10 * place) for place in range(1, 7)])
+    await cup.post("freeze")
+    await step(cup, until=3)
+    await race.post("bans", {"player": "p1"})
+    await step(cup)
+    assert await seen(cup) == (2, [(3, "p4", 40), (4, "p5", 30), (5, "p6", 20)])
+
+
+async def test_a_score_that_comes_in_during_a_long_step_is_not_shown_at_the_old_place(admin):
+    board = await admin.create(public=True)
+    await board.post("freeze")
+    await board.fill(ladder(5000))
+    skipping = asyncio.create_task(board.post("reveal", {"until": 3}, order="final"))
+    await until(lambda: _has_begun(board))
+    await board.fill({"p4": 9999})
+    shown = [each["entry"] for each in (await skipping)["revealed"] if each["entry"]]
+    assert all(entry["rank"] + entry["score"] == 5001 for entry in shown)
+    assert (await step(board))[-1] == (4, "p3")
+    assert (await seen(board))[1][:2] == [(4, "p3", 4998), (5, "p5", 4996)]
+
+
+async def _has_begun(board):
+    return "countdown" in await board.anonymous.get("reveal")
+
+
 async def test_a_repeat_and_a_second_host_reveal_nobody_else(board):
     await asyncio.gather(*(step(board, remaining=5) for _ in range(4)))
     assert await board.post("reveal", {"remaining": 5}) == {"revealed": [], "remaining": 4, "repeated": True}

@@ -69,6 +69,28 @@ async def test_the_recorder_finishes_an_erasure_whose_worker_was_killed(site, ap
     await verify(site.server)
 
 
+async def test_a_countdown_shows_a_player_whose_step_was_cut_short_at_the_next(site, api, board):
+    path = f"/v1/boards/{board}"
+    await insist(api, "PUT", path, {})
+    await insist(api, "POST", f"{path}/freeze")
+    await insist(api, "POST", f"{path}/scores", [{"player": "ada", "score": 2}, {"player": "bo", "score": 1}])
+    step, ladders = {"order": "final", "idempotency_key": board}, set(site.redis.call("KEYS", "live:*:order"))
+
+    site.proxy.withhold_reply(b"\xa6Reveal")
+    sent = asyncio.create_task(api.post(f"{path}/reveal", json={}, params=step))
+    await until(lambda: set(site.redis.call("KEYS", "live:*:order")) - ladders, PATIENCE)  # The public copy.
+    for pid in site.server.children()["worker"]:
+        os.kill(pid, signal.SIGKILL)
+    with pytest.raises(httpx.TransportError):
+        await sent
+
+    for _ in range(2):
+        answer = await insist(api, "POST", f"{path}/reveal", {}, **step)
+        assert [(each["player"], each["place"]) for each in answer["revealed"]] == [("bo", 2)]
+    shown = (await insist(api, "GET", f"{path}/reveal"))["countdown"]
+    assert (shown["covered"], [entry["player"] for entry in shown["entries"]]) == (1, ["bo"])
+
+
 async def test_a_backup_holds_a_score_that_only_the_journal_had(site, api, board, tmp_path):
     path, record = f"/v1/boards/{board}", site.server.data_dir / "record.db"
     await insist(api, "PUT", path, {})

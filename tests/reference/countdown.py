@@ -33,6 +33,8 @@ class Countdown:
         placed = enumerate(ranks(true, self.board.shared).items(), 1)
         leavers = [Step(player, None, None) for player in ranks(public, False) if player not in true]
         others = [Step(player, rank, place) for place, (player, rank) in placed if not self._stands(player)]
+        if self.covered and not others:  # The places that are covered on the screens have nobody left.
+            others = [Step(player, 1, 1) for player in ranks(true, False)][:1]
         return leavers[::-1] + others[::-1]
 
     def _stands(self, player):
@@ -42,8 +44,10 @@ class Countdown:
     def advance(self, steps=None, until=0):
         """Gives the steps that were taken."""
         ranked, waiting = ranks(self.board.true.rankings[self.where], self.board.shared), self.waiting()
+        still_down = {player for player in self.shown & {*ranked} if ranked[player] > self.covered}
         passed = min(
-            (rank for player, rank in ranked.items() if self._stands(player)), default=len(ranked) + 1
+            (rank for player, rank in ranked.items() if self._stands(player) or player in still_down),
+            default=len(ranked) + 1,
         )
         to_come = {step.rank for step in waiting if step.rank and step.rank < passed}
         reached = sorted((rank for rank in to_come if rank > until), reverse=True)[:steps]

@@ -74,8 +74,9 @@ async def waiting(public: Ranking) -> Waiting:
 
 
 def _waiting(db: Transaction, board: Board, watched: Address) -> Waiting:
-    countdown = Countdown(reveals.contenders(db, board.id, watched), board.rank_key)
-    return Waiting(countdown, reveals.leavers(db, board.id, watched))
+    ranking = db, board.id, watched
+    countdown = Countdown(reveals.contenders(*ranking), board.rank_key, reveals.covered(*ranking) or 0)
+    return Waiting(countdown, reveals.leavers(*ranking))
 
 
 async def coming(true: Ranking, now: Waiting) -> Coming | None:
@@ -121,15 +122,16 @@ async def _take(watched: Ranking, turns: Sequence[_Turn], revision: Revision) ->
     public, players = open_ranking(revision, watched.period, watched.address), [turn.player for turn in turns]
     await reveal_steps.make_public(revision, public.address, [t.player for t in turns if t.is_made_public])
     found, steps = await find(public, players), []
+    # One whose result has changed since the plan was made may belong elsewhere, so they stay covered.
+    planned = {turn.player: turn.placing.rung for turn in turns if turn.placing}
+    rows = {player: row for player, row in found.items() if row.rung == planned.get(player)}
     # Shards record their steps in any order, so each step says what is covered after the whole batch.
-    places = turns[-1].covered
+    places = turns[-1].covered + len(planned) - len(rows)
     for (player, placing, *_), name in zip(turns, await names_of(public, players)):
         step = Step(player, name, None, None, None, places)
-        if placing and (row := found.get(player)):
-            step.entry, step.place = (
-                public.board.layout.entry(row.rung, row.name, placing.rank),
-                placing.place,
-            )
+        if placing and (row := rows.get(player)):
+            step.entry = public.board.layout.entry(row.rung, row.name, placing.rank)
+            step.place = placing.place
         steps.append(step)
     await reveal_steps.announce(revision, public.address, steps)
     return steps
