@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from struct import Struct
 from typing import Any, Protocol
 
+from msgspec import to_builtins
+
 from live import codec, metrics
 from live.auth.budgets import MAX_UNREAD
 from live.auth.callers import Caller
@@ -103,7 +105,7 @@ class Peer:
         metrics.REFUSALS.labels(refusal.code).inc()
         if refusal.retry_after:
             fields["retry_after"] = refusal.retry_after
-        self.answer(ref, "error", code=refusal.code, message=refusal.message, **fields)
+        self.answer(ref, "error", **to_builtins(refusal.problem()), **fields)
 
     def drained(self) -> None:
         self.stalled = False

@@ -13,6 +13,7 @@ import { isWorse } from "../common/format.js";
  * @property {string} [passed] The player who led until then.
  * @property {number} time
  * @property {boolean} wasWon False if it only fell to them.
+ * @property {boolean} wasRevealed Whether it came while the board was frozen.
  * @property {boolean} [isAway] Whether the player has left the view. A lead comes back with them.
  */
 
@@ -25,10 +26,17 @@ export class Leads {
   /** @type {View | null} */
   #before = null;
   #openedAt = 0;
+  #isCountingDown = false;
   /** @type {string | undefined} Who led before the oldest of the leads. */
   #firstLeader;
   /** @type {Map<string, number>} When each player last scored. Those seen longest ago come first. */
   #latestResults = new Map();
+
+  /** A countdown shows the worst first, so each of its steps may seem to take the lead. Only its end counts. */
+  ignoreReveal() {
+    this.#leads = this.#leads.filter(({ wasRevealed }) => !wasRevealed);
+    this.#isCountingDown = true;
+  }
 
   get changes() {
     return this.#leads.filter(({ wasWon, isAway }) => wasWon && !isAway).slice(0, SHOWN);
@@ -40,6 +48,7 @@ export class Leads {
    * @param {number} time
    */
   see(view, board, time) {
+    if (this.#isCountingDown && view.frozen) return;
     const leaders = view.entries.filter(({ rank }) => rank === 1);
     const [leader] = leaders;
     if (!this.#before) [this.#firstLeader, this.#openedAt] = [leader?.player, time];
@@ -47,11 +56,13 @@ export class Leads {
     const previous = this.#leads.find(({ isAway }) => !isAway)?.entry.player ?? this.#firstLeader;
     // Whoever only draws level has not taken the lead, even if their row comes first.
     if (this.#before && leader && !leaders.some(({ player }) => player === previous)) {
-      const passed = entryOf(previous, this.#before.entries)?.rank === 1 ? previous : undefined;
+      const hasLed = !this.#isCountingDown && entryOf(previous, this.#before.entries)?.rank === 1;
+      const [passed, wasRevealed] = [hasLed ? previous : undefined, Boolean(view.frozen)];
       const wasWon = this.#wasWon(leader, { before: this.#before, view, board });
-      this.#leads.unshift({ entry: leader, latest: leader, passed, time, wasWon });
+      this.#leads.unshift({ entry: leader, latest: leader, passed, time, wasWon, wasRevealed });
       if (this.#leads.length > KEPT) this.#firstLeader = this.#leads.pop()?.entry.player;
     }
+    this.#isCountingDown = false;
     this.#remember(view);
   }
 

@@ -110,6 +110,7 @@ function showBoard(settings) {
 function showRows(view) {
   rows = view;
   const countdown = spotlight.countdown(kiosk?.rows);
+  if (countdown && view.frozen) race.ignoreReveal();
   standings.show(countdown ?? view);
   badge.show(view);
   clocks.endsAt = view.ends_at;

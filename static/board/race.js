@@ -56,6 +56,10 @@ export class Race {
     this.#schedule();
   }
 
+  ignoreReveal() {
+    this.#leads.ignoreReveal();
+  }
+
   #forgetHistories() {
     this.#histories = new Histories(this.#client, this.#scope, this.#scheduleStory);
   }

@@ -67,6 +67,7 @@ export class Row {
     const [before, cells, board] = [this.#entry, this.#cells, this.#board];
     this.#entry = entry;
     setText(cells.name, entry.name || entry.player);
+    this.element.classList.toggle("covered", Boolean(entry.isCovered));
     setAttribute(cells.who, "data-note", whyAhead(entry));
     this.#details.forEach((detail, i) => {
       setText(cells.details[i], detail.text(entry));

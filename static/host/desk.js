@@ -79,8 +79,6 @@ export class Desk {
     }
   }
 
-  insist = this.change;
-
   /** Calls `listener` at every refresh for as long as the present tab is open. New settings cause a refresh. */
   onRefresh(listener) {
     this.#tabListeners.push(listener);

@@ -90,8 +90,12 @@ export function finaleTab(desk) {
   function showLast({ last, countdown }) {
     if (stepOnScreen === JSON.stringify([last, countdown])) return;
     stepOnScreen = JSON.stringify([last, countdown]);
-    const words = last && (countdown ? describeCountdown(countdown, desk.board) : describeReveal(last, desk.board));
-    fill(lastStep, words && ["Just shown: ", ...words]);
+    if (!last) return fill(lastStep);
+    const { board, roster } = desk;
+    const words = countdown
+      ? describeCountdown(roster.labelled(countdown), board)
+      : describeReveal({ ...last, name: roster.label(last) }, board);
+    fill(lastStep, "Just shown: ", words);
   }
 
   function show() {

@@ -60,6 +60,8 @@ export function playerSearch(label, find, onPick) {
     matches.show(players);
     matches.element.hidden = !players.length;
     setText(note, words);
+    // The box may be the last thing in sight, as at the foot of a dialog.
+    if (text) (players.length ? matches.element.firstElementChild : note).scrollIntoView({ block: "nearest" });
   }
 
   return el("div.stack", {}, field(label, box), matches.element, note);

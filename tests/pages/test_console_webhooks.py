@@ -53,5 +53,5 @@ async def test_a_host_is_told_why_an_address_is_refused(visit, arena):
     await page.get_by_text("New webhook").click()
     async with Receiver() as receiver:
         await add_webhook(page, "Slack", receiver.url)
-        await expect(page.get_by_role("alert").filter(has_text="expected https")).to_be_visible()
+        await expect(page.get_by_role("alert").filter(has_text="must start with https://")).to_be_visible()
         assert receiver.connections == 0

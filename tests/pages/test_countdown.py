@@ -75,6 +75,21 @@ async def test_a_board_that_was_frozen_empty_counts_down_on_small_screens(visit,
     await expect(ticker.locator("#spotlight")).to_have_text("p12 finishes #11 with 190")
 
 
+async def test_namesakes_keep_their_bibs_and_the_countdown_leaves_no_lead_changes(visit, arena):
+    await arena.create()
+    await arena.call("POST", "/freeze")
+    entrants = {"7": "Ada", "12": "Sam Lee", "47": "Sam Lee"}.items()
+    await arena.submit(*({"player": bib, "name": name, "score": 100 - int(bib)} for bib, name in entrants))
+    host, page = await visit(await arena.console(tab="finale")), await visit(f"/b/{arena.name}")
+    await expect(page.locator("#notice")).to_contain_text("hidden until the reveal")
+    for words in "Sam Lee (47) finishes #3 with 53", "Sam Lee (12) finishes #2 with 88", "Ada wins with 93":
+        await press(host, "Reveal next")
+        await expect(host.locator(".step")).to_have_text(f"Just shown: {words}")
+        await expect(page.locator("#spotlight")).to_contain_text(words[-7:])
+    await press(host, "Thaw and show everything")
+    await expect(page.locator("#feed li span")).to_have_text(["Ada leads"])
+
+
 async def test_a_lost_answer_reveals_one_place_and_a_thaw_can_cut_the_countdown_short(visit, arena):
     await arena.create()
     await arena.fill(3)

@@ -45,7 +45,7 @@ async def test_teams_that_come_late_count_in_every_round_unless_the_host_says_fr
     await host.get_by_label("Paste results").fill("Name,Team,Score\nCy,RED,9")
     await expect(host.get_by_text("Teams: Red (1).")).to_be_visible()
     await press(host, "Import results")
-    await shows(host, ["1 Red 109", "2 Blue 4"], TEAMS)
+    await shows(host, ["1 Red 112", "2 Blue 4"], TEAMS)
     await becomes(lambda: names_on(cup.round(1)), ["Ada", "Bo", "Cy"])
 
     await open_tab(host, "Players")

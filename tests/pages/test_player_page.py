@@ -84,7 +84,8 @@ async def test_on_a_phone_it_shows_parts_groups_and_tier_and_changes_only_where_
     await page.get_by_role("link", name="See this player on all your boards").click()
 
     await expect(page.get_by_text("it may be several people")).to_be_visible()
-    await expect((await opened(page, cup)).get_by_role("listitem")).to_have_text(["Round 1 3"])
+    parts = (await opened(page, cup)).get_by_label("Parts")
+    await expect(parts.get_by_role("listitem")).to_have_text(["Round 1 3"])
     await expect(await opened(page, cup.round(1))).to_contain_text("Groups: Red")
     await expect(await opened(page, ladder)).to_contain_text("Tier: bronze")
     assert (await violations(page), await misplaced(page)) == ([], [])
