@@ -6,7 +6,7 @@ from live.store.scripts import FOLDER
 
 _KEYS, _CHANNELS = "~live:*", "&live:*"
 _COMMANDS = (
-    "+@hash +@list +@sortedset +@string +@pubsub +@scripting +copy +del +exists +expire +pexpire +scan "
+    "+@hash +@list +@sortedset +@string +@pubsub +@scripting +del +exists +expire +scan "
     "+unlink +info +ping +select +time +cluster|slots +cluster|shards +command +bitfield +rename"
 )
 ACL_RULE = f"{_KEYS} {_CHANNELS} {_COMMANDS}"

@@ -75,8 +75,8 @@ async def test_a_replica_is_waited_for_by_name(tmp_path):
         ("~* +@all", "SPUBLISH, SSUBSCRIBE"),
         ("~* &* +@all -@dangerous", "'info'"),
         ("~* &* +@all -@scripting", "'eval'"),
-        ("~* &* +@all -copy -time", "COPY, TIME"),
-        ("~other:* &* +@all", "EVALSHA, EXISTS and more"),
+        ("~* &* +@all -rename -time", "RENAME, TIME"),
+        ("~other:* &* +@all", "EVALSHA, EXISTS, EXPIRE and more"),
     ],
 )
 async def test_a_user_who_lacks_rights_is_told_the_rule_that_mends_it(redis, rule, named):

@@ -17,7 +17,7 @@ end
 
 -- K stands for the key, or for a channel of that name. The other arguments only fill their places.
 local commands = {
-  'BITFIELD K', 'COPY K K', 'DEL K', 'EVALSHA 0 1 K', 'EXISTS K', 'EXPIRE K 0', 'GET K', 'PING', 'RENAME K K',
+  'BITFIELD K', 'DEL K', 'EVALSHA 0 1 K', 'EXISTS K', 'EXPIRE K 0', 'GET K', 'PING', 'RENAME K K',
   'SCAN 0', 'SET K 0', 'TIME', 'UNLINK K',
   'HDEL K 0', 'HEXISTS K 0', 'HGET K 0', 'HGETALL K', 'HINCRBY K 0 0', 'HKEYS K', 'HLEN K', 'HMGET K 0',
   'HRANDFIELD K', 'HSCAN K 0', 'HSET K 0 0',
