@@ -1,6 +1,7 @@
 """Finding the boards that a player is on, and finding a player on any of them.
 
 Rows are kept by board, so each query tries every board that its patterns reach. Families' rosters count too.
+An index by player would spare that, but every new entry and every row of the trail would pay for it.
 """
 
 from collections import defaultdict

@@ -12,7 +12,11 @@ down_revision = "7"
 
 _CHANGES = """
 ALTER TABLE boards ADD sort_key {text} DEFAULT '';
-CREATE INDEX boards_by_sort_key ON boards (sort_key)
+
+-- With these columns, the boards that a caller may not read are passed over without reading their rows.
+CREATE INDEX boards_by_sort_key ON boards (sort_key, name, deleted, public);
+DROP INDEX boards_by_name;
+CREATE INDEX boards_by_name ON boards (name, deleted, public, guests)
 """
 
 
