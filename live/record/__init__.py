@@ -1,1 +1,1 @@
-"""The durable record: all that knows SQL. Redis is an index of it, and can be rebuilt from it."""
+"""The durable record, and the core's SQL. Redis is an index of it, and can be rebuilt from it."""

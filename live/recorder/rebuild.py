@@ -108,7 +108,7 @@ class Mender:
     async def _wait_for_tables(self) -> None:
         """A board's document may have come through any partition, so they must hold all of the journal."""
         checkpoints = await self._journal.read(journal.checkpoints)
-        places = [LogPlace(partition, *at[:2]) for partition, at in zip(EVERY_PARTITION, checkpoints)]
+        places = [LogPlace(partition, *at.place) for partition, at in zip(EVERY_PARTITION, checkpoints)]
         await self._backend.tables.wait_for(places, patience=300)
 
     async def _open(self, begun: Mapping[Partition, Checkpoint]) -> None:

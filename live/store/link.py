@@ -1,7 +1,7 @@
 """One connection to one Redis node, shared by many callers.
 
 redis-py's clients take a pooled connection and a round trip for each command, which costs more than
-our scripts do, and its PubSub hides the gaps in a news. So commands are pipelined on one of its
+our scripts do, and its PubSub hides the gaps between messages. So commands are pipelined on one of its
 `Connection`s, and a link that fails is never reused: whoever depended on it is told.
 """
 

@@ -107,11 +107,8 @@ class Wanted(NamedTuple):
         among = f"AND action IN ({', '.join('?' * len(self.actions))})" if self.actions else ""
         theirs, whose = of_one(self.player, "a.player")
         echoes = "" if self.with_echoes else f"AND credential <> '{ECHO}'"
-        return f"a.id < ? AND action <> '{REWORK}' {among} {theirs} {echoes}", [
-            self.before,
-            *self.actions,
-            *whose,
-        ]
+        condition = f"a.id < ? AND action <> '{REWORK}' {among} {theirs} {echoes}"
+        return condition, [self.before, *self.actions, *whose]
 
 
 def page(

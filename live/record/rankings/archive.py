@@ -3,8 +3,7 @@
 Every 256th rung of a ranking has a signpost with its place, so no question counts or skips more rows.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from live.ranking.addresses import Address
 from live.ranking.board import Board
@@ -75,6 +74,13 @@ def answer(db: Transaction, board: Board, address: Address, question: Question) 
     return groups
 
 
+class _Signpost(NamedTuple):
+    """Without arguments, it is the start of the ranking."""
+
+    rung: bytes = b""
+    place: int = 0
+
+
 class _Archive:
     def __init__(self, db: Transaction, ranking: tuple[int, str, str]) -> None:
         """`ranking` is a board's id, a period and a group."""
@@ -99,19 +105,18 @@ class _Archive:
             if heir := self._db.value(sql, *self._ranking, gone):
                 self._db.put(_SIGNPOSTS, [(*self._ranking, heir, place)])
 
-    def _signpost(self, column: str, most: object) -> Sequence[Any]:
-        """The key and the place of the last one whose `column` is no more than this."""
+    def _signpost(self, column: str, most: object) -> _Signpost:
+        """The last one whose `column` is no more than this."""
         sql = f"""SELECT member, place FROM signposts WHERE {_IN_RANKING} AND {column} <= ?
-            ORDER BY {column} DESC"""
-        return next(iter(self._db.rows(sql + " LIMIT 1", *self._ranking, most)), (b"", 0))
+            ORDER BY {column} DESC LIMIT 1"""
+        return next(map(_Signpost._make, self._db.rows(sql, *self._ranking, most)), _Signpost())
 
     def ahead_of(self, key: bytes) -> int:
         return self._count_from(self._signpost("member", key), key)
 
-    def _count_from(self, signpost: Sequence[Any], key: bytes) -> int:
-        start, place = signpost
+    def _count_from(self, signpost: _Signpost, key: bytes) -> int:
         sql = f"SELECT count(*) {_ENTRIES} AND member >= ? AND member < ?"
-        return int(place + self._db.value(sql, *self._ranking, start, key))
+        return int(signpost.place + self._db.value(sql, *self._ranking, signpost.rung, key))
 
     def rung(self, player: bytes) -> bytes:
         sql = f"SELECT member FROM entries WHERE {_IN_RANKING} AND player = ?"

@@ -61,7 +61,7 @@ class Transaction:
         """The first column of the first row, or None."""
         return next((row[0] for row in self.rows(sql, *parameters)), None)
 
-    def batches(self, sql: str, parameters: Sequence[object], size: int) -> Iterator[list[Any]]:
+    def batches(self, sql: str, parameters: Sequence[object], size: int) -> Generator[list[Any], None, None]:
         with closing(self._connection.cursor(*["batches"] * self._postgres)) as cursor:
             cursor.execute(self._sql(sql), parameters)
             yield from iter(lambda: cursor.fetchmany(size), [])

@@ -47,6 +47,11 @@ class Checkpoint(NamedTuple):
     ticket: bytes
     """Of the last entry."""
 
+    @property
+    def place(self) -> tuple[int, int]:
+        """What orders the checkpoints of one partition."""
+        return self.epoch, self.entries
+
 
 class LogRun(NamedTuple):
     """Consecutive entries of one partition's log."""
@@ -84,7 +89,7 @@ def prepare(journal: Record, tables: Record) -> None:
         taken = db.rows("SELECT number, epoch, count FROM journal_taken")
         with tables.transaction(write=False) as other:
             started = dict(enumerate(cursors(other)))
-        have_gone_back = any(started[number][:2] < (epoch, count) for number, epoch, count in taken)
+        have_gone_back = any(started[number].place < (epoch, count) for number, epoch, count in taken)
         heads, is_made = checkpoints(db), db.value("SELECT 1 FROM checkpoints LIMIT 1")
         goes_on = is_made and all(_leads(db, number, at, heads[number]) for number, at in started.items())
         if have_gone_back or not goes_on:
@@ -97,7 +102,7 @@ def _leads(db: Transaction, number: int, start: Checkpoint, end: Checkpoint) -> 
     """Whether a partition's entries lead from one checkpoint to the other."""
     sql = """SELECT epoch, count, ticket, follows FROM journal WHERE number = ? AND (epoch, count) > (?, ?)
         ORDER BY epoch, count"""
-    for epoch, count, ticket, follows in db.rows(sql, number, *start[:2]) if start != end else ():
+    for epoch, count, ticket, follows in db.rows(sql, number, *start.place) if start != end else ():
         if follows == start.ticket:
             start = Checkpoint(epoch, count, ticket)
     return start == end
@@ -151,15 +156,15 @@ def later_than(epoch: int) -> int:
 def after(db: Transaction, reached: Mapping[int, Checkpoint], most_bytes: int) -> Following:
     """What follows each of these cursors, up to about that size in all."""
     heads = checkpoints(db)
-    behind = {number: cursor for number, cursor in reached.items() if heads[number][:2] > cursor[:2]}
+    behind = {number: cursor for number, cursor in reached.items() if heads[number].place > cursor.place}
     sql = """SELECT epoch, count, ticket, follows, entries FROM journal
         WHERE number = ? AND (epoch, count) > (?, ?) ORDER BY epoch, count LIMIT 200"""
     batches = []
     for number, start in behind.items():
         end, entries, room = start, [], most_bytes // len(behind)
-        while room > 0 and end[:2] < heads[number][:2]:
+        while room > 0 and end.place < heads[number].place:
             # If rows are missing, another recorder has applied them since the cursor was read.
-            if not (rows := db.rows(sql, number, *end[:2])):
+            if not (rows := db.rows(sql, number, *end.place)):
                 raise CheckpointMoved
             for epoch, count, ticket, follows, packed in rows:
                 if follows != end.ticket:
@@ -169,7 +174,7 @@ def after(db: Transaction, reached: Mapping[int, Checkpoint], most_bytes: int) -
                 if room <= 0:
                     break
         batches.append(LogRun(number, start, end, entries))
-    return Following(batches, any(run.end[:2] < heads[run.partition][:2] for run in batches))
+    return Following(batches, any(run.end.place < heads[run.partition].place for run in batches))
 
 
 def since(db: Transaction, number: int, start: Checkpoint, most_bytes: int) -> list[bytes] | None:
@@ -177,7 +182,7 @@ def since(db: Transaction, number: int, start: Checkpoint, most_bytes: int) -> l
     sql = """SELECT epoch, count, ticket, follows, entries FROM journal
         WHERE number = ? AND (epoch, count) > (?, ?) ORDER BY epoch, count"""
     found: list[bytes] = []
-    with closing(db.batches(sql, (number, *start[:2]), 100)) as batches:  # type: ignore[type-var]
+    with closing(db.batches(sql, (number, *start.place), 100)) as batches:
         for epoch, count, ticket, follows, packed in chain.from_iterable(batches):
             entries, most_bytes = _read_entries(packed), most_bytes - len(packed)
             if follows != start.ticket or not entries or most_bytes < 0:

@@ -31,7 +31,7 @@ def note_taken(db: Transaction, runs: Iterable[LogRun]) -> None:
         DO UPDATE SET epoch = excluded.epoch, count = excluded.count,
             size = journal_taken.size + excluded.size"""
     span = int(time.time() // _SPAN)
-    db.run_each(sql, [(run.partition, span, *run.end[:2], sum(map(len, run.entries))) for run in runs])
+    db.run_each(sql, [(run.partition, span, *run.end.place, sum(map(len, run.entries))) for run in runs])
 
 
 async def trim(journal: Record, share: range) -> None:
@@ -53,13 +53,13 @@ def _expired(db: Transaction, share: range) -> list[_Taken]:
 
 
 def _drop_some(db: Transaction, taken: _Taken, steps_left: int) -> None:
-    older, values = "FROM journal WHERE number = ? AND (epoch, count) <= (?, ?)", (taken.number, *taken[2:4])
+    older = "FROM journal WHERE number = ? AND (epoch, count) <= (?, ?)"
+    values = taken.number, taken.epoch, taken.entries
     if steps_left == 1:
         db.run(f"DELETE {older}", *values)
         db.run("DELETE FROM journal_taken WHERE number = ? AND span = ?", taken.number, taken.span)
     else:
         share = db.value(f"SELECT count(*) {older}", *values) // steps_left
-        for edge in db.rows(
-            f"SELECT epoch, count {older} ORDER BY epoch, count LIMIT 1 OFFSET ?", *values, share
-        ):
+        sql = f"SELECT epoch, count {older} ORDER BY epoch, count LIMIT 1 OFFSET ?"
+        for edge in db.rows(sql, *values, share):
             db.run(f"DELETE {older}", taken.number, *edge)
