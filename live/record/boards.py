@@ -43,6 +43,7 @@ class StoredPeriod(NamedTuple):
     name: str
     version: int
     filed: int
+    """The version that its file has, or 0 if it has no file."""
     archived: bool
     signposted: bool
 
@@ -138,8 +139,8 @@ def periods(db: Transaction, board: int) -> list[StoredPeriod]:
     return [StoredPeriod(*row) for row in db.rows(sql, board)]
 
 
-def note_filed(db: Transaction, board: int, period: StoredPeriod) -> None:
-    db.run("UPDATE periods SET filed = ? WHERE board = ? AND period = ?", period.version, board, period.name)
+def note_filed(db: Transaction, board: int, period: str, version: int) -> None:
+    db.run("UPDATE periods SET filed = ? WHERE board = ? AND period = ?", version, board, period)
 
 
 def note_archived(db: Transaction, board: int, period: str) -> None:
@@ -147,8 +148,18 @@ def note_archived(db: Transaction, board: int, period: str) -> None:
 
 
 def note_reopened(db: Transaction, board: int, period: str) -> None:
-    sql = "UPDATE periods SET archived = 0, signposted = 0, filed = 0 WHERE board = ? AND period = ?"
-    db.run(sql, board, period)
+    """Its file is now out of date. Its signposts go, since they hold ids that no erasure would find."""
+    key = "board = ? AND period = ?"
+    db.run(
+        f"UPDATE periods SET archived = 0, signposted = 0, version = version + 1 WHERE {key}", board, period
+    )
+    db.run(f"DELETE FROM signposts WHERE {key}", board, period)
+
+
+def end_rework(db: Transaction, board: Board) -> None:
+    """The cursor holds a player's id, so it is emptied. The row stays, and shuts out a slower recorder."""
+    sql = "UPDATE reworks SET begun = ?, reached = ? WHERE board = ? AND begun < ?"
+    db.run(sql, board.revision - 1, b"", board.id, board.revision)
 
 
 def open_periods(db: Transaction, board: Board) -> list[str]:

@@ -111,11 +111,14 @@ class Janitor(Duty):
                 await self._backend.tables.wait_for_all()  # They have yet to hear that it is deleted.
         except Exception:
             with suppress(Unavailable):  # Or chores that keep failing would crowd out the rest.
-                await self._record.write(chores.put_off, due, self._backend.clock.now() + _SOON)
+                soon = self._backend.clock.now() + _SOON
+                await self._record.write(chores.put_off, due, soon, has_failed=True)
             raise
 
     async def _tend(self, due: Due, recorded: Board, turn: Turn, revision: Revision) -> None:
         backend = self._backend
+        if due.woken or revision.board.reloading or revision.board != recorded:
+            await self._note_reopened(revision.board)
         if revision.board.reworking:
             await rework(revision, turn)
         async with turn.aside() if revision.board.resharding or revision.board.mirrors else nullcontext():
@@ -157,15 +160,26 @@ class Janitor(Duty):
                 self._surveys[revision.board.id, ranking.address] = Aside(attempt)
         return are_in_order
 
-    async def _file(self, board: Board, stored: Sequence[StoredPeriod], turn: Turn) -> None:
-        for period in stored:
-            if (period.filed or period.signposted) and not board.has_sealed(period.name):
-                # `closes_at` has been moved, or a wrong clock had ended the period.
+    async def _note_reopened(self, board: Board) -> None:
+        """A period opens again when `closes_at` is moved, or when a wrong clock had ended it."""
+        read = self._backend.recorded if board.reloading else self._record.read
+        for period in await read(boards.periods, board.id):
+            if (period.filed or period.signposted or period.archived) and not board.has_sealed(period.name):
                 await self._record.write(boards.note_reopened, board.id, period.name)
-            elif self._files and period.needs_filing(board):
+
+    async def _file(self, board: Board, stored: Sequence[StoredPeriod], turn: Turn) -> None:
+        """Only a final period has a file."""
+        if not self._files:
+            return
+        for period in stored:
+            if period.needs_filing(board):
                 async with turn.aside():
                     await self._files.write(board, period.name)
-                await self._record.write(boards.note_filed, board.id, period)
+                await self._record.write(boards.note_filed, board.id, period.name, period.version)
+            elif period.filed and not board.has_sealed(period.name):
+                async with turn.aside():
+                    await self._files.delete(board, period.name)
+                await self._record.write(boards.note_filed, board.id, period.name, 0)
 
     async def _archive(self, revision: Revision, stored: Sequence[StoredPeriod], turn: Turn) -> Revision:
         """The rows are indexed first, then reads turn to them, and only then do the keys go."""
@@ -189,7 +203,7 @@ class Janitor(Duty):
     async def _purge(self, board: Board, turn: Turn) -> None:
         await drop(self._backend, board, (*board.generations, *board.retired))
         for period in await self._record.read(boards.periods, board.id):
-            if self._files and board.has_sealed(period.name):
+            if self._files and (period.filed or board.has_sealed(period.name)):
                 await self._files.delete(board, period.name)
         await chores.purge(self._record, board.id, turn)
         await self._record.write(boards.forget, board)

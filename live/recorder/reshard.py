@@ -27,14 +27,13 @@ async def reshard(log: Log, revision: Revision) -> Revision:
         loaded = replace(
             revision.board.reworked, generation=new, loading=None, reloading=False, archived=archived
         )
-        for period in await backend.recorded(boards.periods, board.id):
-            if period.archived and not loaded.has_archived(period.name):
-                await backend.record.write(boards.note_reopened, board.id, period.name)
+        await backend.tables.wait_for_all()
         await _fill(backend, log, replace(revision.board.reworked, archived=archived), new)
         abandoned = (*abandoned, board.generation)
         revision = await revision.revise(replace(loaded, retired=abandoned))
     elif board.loading:
         revision = await revision.revise(replace(board, loading=None, retired=abandoned))
+    await backend.record.write(boards.end_rework, revision.board)
     await revision.settle()
     await drop(backend, revision.board, abandoned)
     return await revision.revise(replace(revision.board, retired=()))

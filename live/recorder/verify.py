@@ -41,9 +41,9 @@ async def _verify_boards(backend: Backend, some: Sequence[Board], keys: dict[int
     found, told = await _lasting(backend, lambda: contents.of_shards(backend, generations), own), []
     for board in some if found else ():
         prefixes = tuple(shard.prefix for shard in backend.keyspace.shards(board.name, board.generation))
-        # One that has been deleted or resharded since the comparison began is bound to differ.
+        # One that has been deleted, resharded or reworked since the comparison began is bound to differ.
         current = await backend.record.read(boards.by_id, board.id)
-        if current and current.generation == board.generation:
+        if current and current.generation == board.generation and not current.reworking:
             differing = {d for d in found if d.key.startswith(prefixes) and not _is_leftover(board, d)}
             told += _tell(board, differing)
     return told

@@ -2,27 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Iterable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from live.ranking.board import Board
 from live.store import bands
 from live.store.connection import Store
+from live.store.documents import Kind
 from live.store.keys import EVERY_PARTITION, RECORDED_KEYS, partition_of
 from live.store.loading import Contents
 
 _COMPARED = tuple(
-    f":{name}"
-    for name in (
-        "order",
-        "results",
-        "band",
-        *RECORDED_KEYS,
-        "boards",
-        "links",
-        "revoked",
-        "erasing",
-        "merging",
-    )
+    f":{name}" for name in ("order", "results", "band", *RECORDED_KEYS, "boards", *get_args(Kind))
 )
 _ALL_PARTITIONS = frozenset(EVERY_PARTITION)
 _Side = Literal["Redis", "the record"]

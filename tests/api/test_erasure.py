@@ -7,7 +7,8 @@ import pytest
 
 from live.ranking.facts import FACTS, TABLES
 from tests.api.caller import eventually, ladder, ranks, unique
-from tests.api.traces import keys_with, tables_with, traces
+from tests.api.test_closing import later
+from tests.api.traces import keys_with, tables_by_player, tables_with, traces
 from tests.support.waiting import until
 
 
@@ -123,7 +124,7 @@ async def test_an_anonymous_row_keeps_its_place_in_a_cohort_that_has_closed(admi
 
 @pytest.mark.parametrize("frozen", [False, True], ids=["open", "frozen"])
 async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, frozen):
-    ada, game = unique("ada"), unique("game")
+    ada, game = unique("ada lovelace"), unique("game")
     board = await staged.create(
         f"{game}-1",
         windows=["daily", "all"],
@@ -137,12 +138,16 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
         replays={"top": 3},
     )
     sources = {"boards": [board.name]}
-    fed = [await staged.create(**{"from": sources | rule}) for rule in ({"points": [5, 3]}, {"by": "group"})]
+    series = {"points": [5, 3], "missing": 0, "groups": ["red"]}
+    fed = [await staged.create(**{"from": sources | rule}) for rule in (series, {"by": "group"}, {"last": 2})]
+    refolded = await staged.create(f"{game}-2")
+    await staged.request("POST", f"{refolded.path}/import", content=f"Player,Score\n{ada},4\n")
+    await refolded.update(keep="sum")
     await staged.post(
         "/v1/tokens", {"role": "player", "player": ada, "name": "A link", "boards": [board.name]}
     )
     await staged.call("PUT", f"/v1/boards/{board.name}/members", [{"player": ada, "groups": ["red"]}])
-    for day, later in enumerate([9, 1, 0]):  # One period is archived, one final and one open.
+    for day, days in enumerate([9, 1, 0]):  # One period is archived, one final and one open.
         await board.submit("bob", 2 + day)
         await board.submit(
             ada, 5 + day, name="Ada", id=f"run-{day}", source="eu", sequence=day, meta={"a": 1}
@@ -150,7 +155,7 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
         logged = await board.post("scores", {"player": ada, "score": 9 + day}, log="true")
         assert await board.upload(ada, logged["replay_key"], b"left, right")
         assert (await board.submit(ada, 1000))["status"] == "held"
-        stage.clock.advance(days=later, hours=2)
+        stage.clock.advance(days=days, hours=2)
     await staged.post(f"/v1/boards/{game}-*/players", [{"player": ada, "name": "Ada L"}])
     await board.post("players", [{"player": ada, "name": "Ada Lovelace"}])
     await board.submit(alias := unique("alias"), 1)
@@ -159,15 +164,33 @@ async def test_a_player_who_has_met_every_feature_leaves_no_id(staged, stage, fr
     await board.post("corrections", {"player": ada, "score": 20})
     await board.put("league", {"player": ada, "tier": "low"})
     await eventually(fed[0].scores, [(ada, 5), ("bob", 3)])
+    await fed[0].post("adjustments", {"player": ada, "amount": 1, "reason": "Fair play"})
     if frozen:
-        for each in board, *fed:
+        for each in board, refolded, *fed:
             await each.post("freeze")
         await board.submit(ada, 30)
         await board.post("reveal", {"steps": 1})
+        await refolded.post("reveal", {"steps": 1}, order="final")
     else:
         await staged.post(f"/v1/boards/{game}-*/bans", {"player": ada})
     held = {name.rpartition(":")[2] for name in keys_with(stage, ada)}
     assert held >= {fact.hash for fact in FACTS if fact.hash} - {"bans" if frozen else None}
-    await eventually(lambda: {*TABLES} - {*tables_with(stage, ada)}, set() if frozen else {"last_steps"})
-    await staged.delete("/v1/players", player=ada)
-    await eventually(lambda: traces(stage, ada), [])
+    of_freezes = {"last_steps", "counted_down", "derived_shown"}
+    lost_by_a_ban = {"derived_parts", "derived_places"}
+    unmet = set() if frozen else of_freezes | lost_by_a_ban
+    # The first two have a row only for a moment, the third has a digest, and the last needs many parts.
+    unmet |= {"jobs", "unnaming", "event_rates", "derived_tallies"}
+    await eventually(lambda: {*TABLES, *tables_by_player(stage)} - {*tables_with(stage, ada)}, unmet)
+    for player in ada, alias:
+        await staged.delete("/v1/players", player=player)
+        await eventually(lambda player=player: traces(stage, player), [])
+
+
+async def test_the_player_at_a_signpost_of_an_event_that_has_opened_again_leaves_no_id(staged, stage):
+    board, prefix = await staged.create(closes_at=later(stage, hours=1)), unique("p")
+    await board.fill({f"{prefix}.{place}.": -place for place in range(300)})
+    stage.clock.advance(days=9)
+    await until(lambda: not keys_with(stage, prefix))
+    await board.update(closes_at=later(stage, hours=1))
+    await staged.delete("/v1/players", player=f"{prefix}.256.")
+    await eventually(lambda: traces(stage, f"{prefix}.256."), [])

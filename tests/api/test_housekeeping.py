@@ -9,6 +9,7 @@ from obstore.store import LocalStore
 from tests.api.caller import Refused, eventually, ladder, refused, unique
 from tests.api.stage import Stage
 from tests.api.test_archives import filed
+from tests.api.test_closing import later
 from tests.api.traces import keys_with, tables_with, traces
 from tests.faults.probes import verify
 from tests.support.waiting import until
@@ -71,6 +72,30 @@ async def test_an_archive_file_written_during_a_freeze_has_no_hidden_name(staged
     await board.delete("players", player="A")
     await until(lambda: len(filed(stage, board, day)) == 1)
     assert filed(stage, board, day)[0]["name"] == "Bea"
+
+
+async def test_an_event_has_no_file_while_it_is_open_again(staged, stage):
+    board = await staged.create(closes_at=later(stage, hours=1))
+    await board.submit("A", 2)
+    stage.clock.advance(hours=2)
+    await until(lambda: filed(stage, board, "all"))
+    await board.update(closes_at=later(stage, hours=1))
+    await eventually(lambda: filed(stage, board, "all"), None)
+    await board.submit("B", 1)
+    stage.clock.advance(hours=2)
+    await eventually(lambda: filed(stage, board, "all"), await board.entries())
+
+
+async def test_verify_finds_a_family_that_redis_lacks(staged, stage):
+    family = await staged.create(unique("level") + "*", most=5)
+    (key,) = stage.redis.call("KEYS", "live:*:families")
+    document = stage.redis.call("HGET", key, family.name)
+    stage.redis.call("HDEL", key, family.name)
+    try:
+        with pytest.raises(AssertionError, match=family.name[:-1]):
+            await verify(stage)
+    finally:
+        stage.redis.call("HSET", key, family.name, document)
 
 
 def members(redis):

@@ -33,5 +33,13 @@ def tables_with(stage, text):
         return [name for name in tables if text in str(db.rows(f"SELECT * FROM {name}"))]
 
 
+def tables_by_player(stage):
+    """Those that have a column for one, so that no new table escapes the test of erasure. For SQLite."""
+    sql = """SELECT t.name FROM sqlite_master t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND c.name IN ('player', 'entrant')"""
+    with closing(Record(stage.env["DATABASE_URL"])) as record, record.transaction(write=False) as db:
+        return {name for (name,) in db.rows(sql)}
+
+
 def traces(stage, text):
     return keys_with(stage, text) + tables_with(stage, text)

@@ -49,7 +49,8 @@ class Chores(NamedTuple):
 def waiting(db: Transaction, now: int, homes: range, left_since: int) -> Chores:
     """A worker's own work counts only if begun before `left_since`, as the worker is then likely gone."""
     at_home = "home >= ? AND home < ?"
-    sql = f"""SELECT id, document, due_token, deleted, due = 0, EXISTS (SELECT 1 FROM held WHERE board = b.id)
+    sql = f"""SELECT id, document, due_token, deleted, due = 0 OR still_woken = 1,
+            EXISTS (SELECT 1 FROM held WHERE board = b.id)
         FROM boards b WHERE due <= ? AND {at_home} ORDER BY due LIMIT {MOST_DUE}"""
     due = [Due(*row) for row in db.rows(sql, now, homes.start, homes.stop)]
     sql = f"""SELECT j.board, b.name, j.player, j.plan FROM jobs j CROSS JOIN boards b
@@ -64,8 +65,10 @@ def waiting(db: Transaction, now: int, homes: range, left_since: int) -> Chores:
     return Chores(due, jobs, erasures, merges, dict(db.rows(sql, homes.start, homes.stop)))
 
 
-def put_off(db: Transaction, due: Due, until: int) -> None:
-    db.run("UPDATE boards SET due = ? WHERE id = ? AND due_token = ?", until, due.id, due.due_token)
+def put_off(db: Transaction, due: Due, until: int, has_failed: bool = False) -> None:
+    """After a look that has failed, the next one still has to do what the board was woken for."""
+    sql = "UPDATE boards SET due = ?, still_woken = ? WHERE id = ? AND due_token = ?"
+    db.run(sql, until, int(has_failed and due.woken), due.id, due.due_token)
 
 
 def note_settings(db: Transaction, settings: str) -> None:
@@ -76,8 +79,7 @@ def note_settings(db: Transaction, settings: str) -> None:
     boards.bring_forward(db, boards.watched(db), 1)
     if db.run("UPDATE identity SET tended_under = ? WHERE tended_under <> ?", settings, settings):
         ends = "period <> 'all' OR announced > 0"
-        sql = f"UPDATE boards SET due = 0 WHERE id IN (SELECT board FROM periods WHERE {ends})"
-        db.run(sql)
+        db.run(f"UPDATE boards SET due = 0 WHERE id IN (SELECT board FROM periods WHERE {ends})")
 
 
 async def purge(record: Record, board: int, turn: Turn) -> None:
@@ -106,7 +108,7 @@ _read_created = json.Decoder(_Created).decode
 
 
 def _any_board_before(db: Transaction, at: int) -> bool:
-    with closing(db.batches("SELECT document FROM boards", (), 500)) as batches:  # type: ignore[type-var]
+    with closing(db.batches("SELECT document FROM boards", (), 500)) as batches:
         return any(_read_created(row[0]).created < at for rows in batches for row in rows)
 
 

@@ -26,6 +26,9 @@ UPDATE periods SET unkept = 1;
 -- How far a board's rows have been rewritten for the change of rules that began under a revision.
 CREATE TABLE reworks (board {int}, begun {int}, stage {int}, reached {bytes}, PRIMARY KEY (board));
 
+-- Whether the janitor's last look at a board failed, when more than time had made it due.
+ALTER TABLE boards ADD still_woken {int} DEFAULT 0;
+
 -- Boards that had closed by this time become final with no event.
 ALTER TABLE identity ADD upgraded_at {int} DEFAULT 0;
 UPDATE identity SET upgraded_at = {now} WHERE EXISTS (SELECT 1 FROM boards);
