@@ -57,7 +57,7 @@ class Bander:
 
     async def survey(self, ranking: BandedRanking, refill: bool, revision: Revision) -> None:
         record, board, address, began = self._backend.record, ranking.board, ranking.address, time.monotonic()
-        await self._backend.tables.wait_for_board(revision.ladders())
+        await revision.wait_for_tables()
         edges = await surveys.find_edges(record, board, address)
         name, leaders = survey_name(edges), _leaders(ranking.exact_top)
         lower = await surveys.find_cut(record, board, address, leaders) if refill else b""
