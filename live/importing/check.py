@@ -63,7 +63,8 @@ class Check:
                 how = (
                     "is its score" if rules.order == "asc" else "gives a point more than the next, down to 1"
                 )
-                self.notes.append(f"Ranked by the file's places: each {how}.")
+                shown = ", and shows as seconds on this board of times" if rules.format == "time" else ""
+                self.notes.append(f"Ranked by the file's places: each {how}{shown}.")
             self.questions = columns.questions + judge.questions()
             self.questions += [asked for each in results.conventions for asked in each.questions()]
             if not results.is_verbatim:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import lru_cache
 
 from live.errors import Invalid, quoted
-from live.importing.cells import is_blank, is_number, plain_place
+from live.importing.cells import is_blank, is_number, plain_place, says_no_result
 from live.importing.choices import Question
 from live.importing.tables import ABSENT, Table
 from live.spreadsheet import unguard
@@ -71,7 +71,8 @@ def _counts(column: list[object]) -> bool:
     """Whether it goes 1, 2, 3, or with ties 1, 2, 2, 4. Two rows would too often do so by chance."""
     places = [place for cell in column if (place := plain_place(cell))]
     steps = zip(range(1, len(places) + 1), places, [0, *places])
-    return len({*places}) > 2 and all(place in (row, above) for row, place, above in steps)
+    is_index = bool(column) and str(column[0]) == "0"  # As programs number their rows.
+    return not is_index and len({*places}) > 2 and all(place in (row, above) for row, place, above in steps)
 
 
 class Columns:
@@ -127,6 +128,10 @@ class Columns:
 
     def match(self, table: Table) -> None:
         self._table = table
+        if self._rules and len(table.headings) == 1 and table.sample and table.kind == "csv":
+            raise Invalid(
+                "the file has only one column: put a comma or a tab between each name and its score"
+            )
         self.is_export = [*map(unguard, table.headings)] == self._exported
         if self.is_export and not self._chosen:  # By position, since a subscore may be called "score".
             fields = ["place", "player", "name", "score", *self.subscores, "at", "meta"]
@@ -143,6 +148,7 @@ class Columns:
         if self._rules:
             self._settle_times()
             self._settle_places(self._rules)
+            self._ask_for_status()
             if self._by_places:
                 self._drop_scores()
             else:
@@ -189,6 +195,18 @@ class Columns:
             label = self._table.labels[n]
             message = f"Does {quoted(label)} hold the places? A row that has none there is then not ranked."
             self.questions.append(Question(message, "columns", [label, ""], "place"))
+
+    def _ask_for_status(self) -> None:
+        """With no places, a DNF among the remarks may be all that keeps a short race's time from winning."""
+        if self.index["place"] == self.index["status"] == ABSENT and "status" not in self._chosen:
+            for n in self.unused():
+                cells = [str(row[n]).strip() for row in self._table.sample]
+                if (code := next(filter(says_no_result, cells), "")) and not any(map(is_number, cells)):
+                    label = self._table.labels[n]
+                    message = (
+                        f"Does {quoted(label)} hold the status? A row with {quoted(code)} is then not ranked."
+                    )
+                    return self.questions.append(Question(message, "columns", [label, ""], "status"))
 
     def _settle_names(self) -> None:
         index, table = self.index, self._table

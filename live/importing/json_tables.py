@@ -1,6 +1,7 @@
 """The rows of a JSON file, wherever in it they stand."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, TextIO
@@ -76,12 +77,12 @@ def _collections(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, list[
 
 
 def _are_rows(values: list[Any]) -> bool:
-    """They are objects that share a key, and hold numbers of their own."""
+    """They are objects, most of which have a number or a text under the same key."""
     if not all(isinstance(value, dict) for value in values):
         return False
-    shared = set.intersection(*map(set, values))
+    keys = Counter(key for row in values for key, cell in row.items() if not isinstance(cell, dict | list))
     holds_rows = len(values) == 1 and any(_collections(values[0], ()))
-    return not holds_rows and any(not isinstance(values[0][key], dict | list) for key in shared)
+    return not holds_rows and 2 * max(keys.values(), default=0) > len(values)
 
 
 def _of_objects(objects: _Objects) -> Table:

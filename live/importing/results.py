@@ -34,30 +34,28 @@ class Roster:
     """The players whom the board has already, and their teams."""
 
     def __init__(self) -> None:
-        self.ids: set[str] = set()
-        self.names: dict[str, str] = {}
-        """By id, of those who have one."""
+        self.names: dict[str, str | None] = {}
+        """By id."""
         self._teams: set[str] = set()
         self._spellings: dict[str, str] = {}
         self.new_teams: list[str] = []
         """Those that `team` has met for the first time."""
 
     def add(self, player: str, name: str | None, groups: Iterable[str]) -> None:
-        self.ids.add(player)
-        self.names |= {player: name} if name else {}
+        self.names[player] = name
         self.add_teams(groups)
 
     def add_teams(self, groups: Iterable[str]) -> None:
         for group in groups:
             self._teams.add(group)
-            self._spellings.setdefault(tidy(group).casefold(), group)
+            self._spellings.setdefault(spelling(group), group)
 
     def team(self, written: Any) -> str:
         """However a file writes it, as it was written first."""
         team = fields.identifier(written, "team")
         if team in self._teams:
             return team
-        if (key := tidy(team).casefold()) not in self._spellings:
+        if (key := spelling(team)) not in self._spellings:
             self._spellings[key] = team
             self.new_teams.append(team)
         return self._spellings[key]
@@ -100,6 +98,11 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.replace("\u200b", "").replace("\ufeff", "").split()))
 
 
+def spelling(name: str) -> str:
+    """The same for the ways in which keyboards and autocorrection write one name."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold().replace("’", "'").removesuffix(".")
+
+
 def bib_in(cells: list[Any], columns: Columns) -> str:
     return str(cells[columns.index["bib"]]).strip().removesuffix(".0")
 
@@ -114,9 +117,9 @@ class Scores:
         self._clock = file.clock if file.table.kind == "workbook" else None
         self._percent = file.percent
         self._most = MAX_UNITS // 10**rules.decimals
-        spelling = Subscore(field) if self._unit < 1 else rules  # Milliseconds are counted like points.
+        written_as = Subscore(field) if self._unit < 1 else rules  # Milliseconds are counted like points.
         point_is_usual = file.table.separator in ("", ",")  # Workbooks and JSON have no separator.
-        self._spelt = Numerals(field, spelling, file.mark, point_is_usual).read
+        self._spelt = Numerals(field, written_as, file.mark, point_is_usual).read
         self._leader: Number | None = None
 
     def read(self, cell: Any, place: int | None = None) -> Number:
@@ -243,7 +246,9 @@ class Results:
 
     def _called(self, name: str, bib: str) -> str:
         """The id of the player who has this name on the roster. For anyone else it is the name."""
-        known = self._ids_by_name.get(name.casefold(), [])
+        if not name:
+            raise Invalid("name is empty", "name", "empty")
+        known = self._ids_by_name.get(spelling(name), []) if self._ids_by_name else []
         if len(known) == 1:
             return known[0]
         if known:
@@ -252,21 +257,20 @@ class Results:
                     f"{len(known)} players on the roster are called {quoted(name)}: give their bibs"
                 )
             return bib if bib in known else name
-        if name and name not in self._roster and bib in self._roster and not self.bib_clash:
+        if name not in self._roster and bib in self._roster and not self.bib_clash:
             holder = quoted(self._roster[bib])
             self.bib_clash = f"Bib {quoted(bib)} is {quoted(name)} here, but {holder} on the roster"
         return fields.identifier(name)
 
     @cached_property
     def _roster(self) -> Mapping[str, str]:
-        roster = self._to.roster()
-        return {player: roster.names.get(player, player) for player in roster.ids}
+        return {player: name or player for player, name in self._to.roster().names.items()}
 
     @cached_property
     def _ids_by_name(self) -> dict[str, list[str]]:
         ids: dict[str, list[str]] = {}
         for player, name in self._roster.items():
-            ids.setdefault(tidy(name).casefold(), []).append(player)
+            ids.setdefault(spelling(name), []).append(player)
         return ids
 
     def _read_subscores(self, cells: list[Any]) -> list[Number | None] | None:

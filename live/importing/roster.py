@@ -8,7 +8,7 @@ from itertools import islice
 from live.errors import Invalid, quoted
 from live.importing.choices import Question, Some, Unanswered
 from live.importing.headings import Columns
-from live.importing.results import Destination, bib_in, name_in, text_in, tidy
+from live.importing.results import Destination, bib_in, name_in, spelling, text_in, tidy
 from live.importing.tables import ABSENT, Row, Table
 from live.ranking import fields, leagues
 from live.wire import MAX_ID
@@ -59,8 +59,8 @@ class Newcomers:
     def __init__(self, table: Table, columns: Columns, to: Destination) -> None:
         roster = to.roster()
         self._table, self._columns, self._roster, self._has_cohorts = table, columns, roster, to.has_cohorts
-        self._names = dict(roster.names)
-        self._taken = {name.casefold() for name in roster.names.values()}
+        self._names = {player: name for player, name in roster.names.items() if name}
+        self._taken = {*map(spelling, self._names.values())}
         self.left_out = Some()
         self.teams: dict[str, str] = {}
         """By player, for newcomers and for those whom the roster has under the same id."""
@@ -73,8 +73,8 @@ class Newcomers:
         player = fields.identifier(given if given != "" else name.encode()[:MAX_ID].decode(errors="ignore"))
         name = name or player
         holder = self._names.get(player)
-        same_id = holder is not None and name.casefold() in (holder.casefold(), player.casefold())
-        is_known = same_id or (given == "" and name.casefold() in self._taken)
+        same_id = holder is not None and spelling(name) in (spelling(holder), spelling(player))
+        is_known = same_id or (given == "" and spelling(name) in self._taken)
         if (same_id or not (is_known or holder)) and (team := text_in(cells[index["team"]], self._table)):
             leagues.check_groups([str(team)] if self._has_cohorts else (), "team")
             self.teams[player] = self._roster.team(team)
@@ -84,5 +84,5 @@ class Newcomers:
         if holder:
             raise Invalid(f"{quoted(player)} is already the id of {quoted(holder)}")
         self._names[player] = name
-        self._taken.add(name.casefold())
+        self._taken.add(spelling(name))
         return {"player": player, "name": name}

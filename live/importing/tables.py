@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import groupby, islice, zip_longest
 from statistics import median_high
 from typing import Any, Literal, NamedTuple
 
@@ -20,6 +20,8 @@ IsHeader = Callable[[list[str]], bool]
 ABSENT = -1
 """The index of a column that the file lacks. Each row ends in an extra empty cell, which this picks."""
 MAX_COLUMNS = 1000
+SAMPLE = 1000
+"""The first so many rows show what a column holds."""
 _TITLE_LINES = 50
 
 
@@ -65,7 +67,7 @@ class Table:
 
     @cached_property
     def sample(self) -> list[list[Any]]:
-        return [cells for _, cells in islice(self.rows(), 1000) if isinstance(cells, list)]
+        return [cells for _, cells in islice(self.rows(), SAMPLE) if isinstance(cells, list)]
 
     @cached_property
     def beside(self) -> set[int]:
@@ -155,17 +157,19 @@ def _first_lines(splits: list[Table], header_line: int | None) -> Iterator[_Line
 def _words_above_numbers(top: list[_Line]) -> _Line | None:
     """Of the lines above the first row of numbers, the one with the most words in columns of numbers."""
     wide = [line for line in top if filled(line.cells) > 1]
-    numeric = []
-    for n in range(max((len(line.cells) for line in wide), default=0)):
-        column = [line.cells[n] for line in wide if line.cells[n:] and line.cells[n]]
-        numeric += [n] if column and 2 * sum(map(is_number, column)) >= len(column) else []
+    if not wide:
+        return None
+    columns = ([*filter(None, column)] for column in zip_longest(*(line.cells for line in wide)))
+    numeric = [n for n, cells in enumerate(columns) if cells and 2 * sum(map(is_number, cells)) >= len(cells)]
+    usual = median_high(filled(line.cells) for line in wide)
     best, most = None, (0, 0)
-    for line in wide:
-        words = sum(is_word(line.cells[n]) for n in numeric if line.cells[n:])
-        if not words and 2 * filled(line.cells) > median_high(filled(each.cells) for each in wide):
+    for line in (line for line in wide if 2 * len(line.cells) > usual):
+        cells = [line.cells[n] for n in numeric if line.cells[n:]]
+        merit = sum(map(is_word, cells)), filled(line.cells)
+        if merit[0] and merit >= most:
+            best, most = line, merit
+        elif 2 * merit[1] > usual and (not merit[0] or any(map(is_number, cells))):
             break
-        if words and (words, filled(line.cells)) >= most:
-            best, most = line, (words, filled(line.cells))
     return best
 
 

@@ -103,9 +103,13 @@ async def undo(call: Call, board: str, made: queries.Import, players: Sequence[s
 
 
 def _first_moves(db: Transaction, board: int, part_of: int, players: Sequence[str]) -> dict[str, _Move]:
+    """`players` are in order."""
+    sql = (
+        "SELECT DISTINCT player FROM actions WHERE board = ? AND action = 'enrol' AND player BETWEEN ? AND ?"
+    )
     return {
         player: convert(line.details, _Move)
-        for player in players
+        for (player,) in (db.rows(sql, board, players[0], players[-1]) if players else ())
         for line in reversed(recorded_audit.of_player(db, board, player))
         if line.action == "enrol" and line.details.get("part_of") == part_of
     }

@@ -20,7 +20,7 @@ from live.record.sql.database import Transaction
 from live.service.current.access import Access, Call
 from live.service.families import inheriting
 from live.service.hosting import audit
-from live.service.hosting.editing import Editor, editing
+from live.service.hosting.editing import Editor, editing_together
 from live.wire import Limit
 
 
@@ -94,15 +94,15 @@ async def _put_back(
 ) -> None:
     """Adds those whose attempts change to `restored`."""
 
-    async def put_back(player: str) -> None:
-        async with editing(access, player) as editor:
-            if edited := _take_back(editor, number, undone):
-                editor.action.part_of = number
-                action = "withdraw" if edited[0].withdrawn else "restore"
-                await editor.commit(action, edited, first=[Unlist(player)] * _came_with(editor, undone))
-                restored.add(player)
+    async def put_back(editor: Editor) -> None:
+        if edited := _take_back(editor, number, undone):
+            editor.action.part_of, player = number, editor.action.player
+            action = "withdraw" if edited[0].withdrawn else "restore"
+            await editor.commit(action, edited, first=[Unlist(player)] * _came_with(editor, undone))
+            restored.add(player)
 
-    await all_of(map(put_back, players))
+    async with editing_together(access, players) as editors:
+        await all_of(map(put_back, editors))
 
 
 def _take_back(editor: Editor, number: int, undone: Collection[int]) -> list[Attempt]:

@@ -1,5 +1,6 @@
 """The start of an import: its line in the log, and taking away the results that the file no longer gives."""
 
+import asyncio
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -17,11 +18,11 @@ from live.ranking.ledger import Ledger
 from live.ranking.player_commands import Note, Step, Together
 from live.service.current.access import Access
 from live.service.hosting import audit, bans
-from live.service.hosting.editing import Dossier, editing
+from live.service.hosting.editing import Dossier, Editor, editing_together
 from live.store import refolding
 from live.wire import Number
 
-EDITED_TOGETHER = 50
+EDITED_TOGETHER = 125
 
 
 class WithdrawalQuery(Where, frozen=True, kw_only=True):
@@ -53,16 +54,9 @@ async def withdraw(
     imports = await access.revision.recorded(queries.imports, access.board.id)
     if (begun := imports.get(number)) and (begun.line.undone or begun.address != address):
         raise Refusal("conflict", f"id is {number}: that import has been undone, or went elsewhere")
-    players = {fields.identifier(player): False for player in body.replaced}
-    players |= {fields.identifier(player): True for player in body.unranked}
+    unranked = {*map(fields.identifier, body.unranked)}
     earlier = {each.id for each in imports.values() if each.address == address} - {number}
-    taking, changes = _Taking(access, number, address, earlier), list[Change]()
-
-    async def take(player: str) -> None:
-        if change := await taking.foresee(player, players[player]):
-            changes.append(change)
-            if not query.preview:
-                await taking.carry_out(change, players[player])
+    taking, changes = _Taking(access, number, address, earlier, unranked), list[Change]()
 
     if not (query.preview or begun):
         period, group, _ = address
@@ -70,11 +64,15 @@ async def withdraw(
             access, "import", id=number, period=period, group=group, family=family, results=body.results
         )
         await note(access, number, [Note(NOBODY, line)])
-    for some in in_parts([*players], EDITED_TOGETHER):
-        await all_of(map(take, some))
+    for some in in_parts(sorted({*map(fields.identifier, body.replaced), *unranked}), EDITED_TOGETHER):
+        dossiers = await access.revision.recorded(Dossier.read_all, access, some)
+        foreseen = [*filter(None, await asyncio.gather(*map(taking.foresee, some, dossiers)))]
+        changes += foreseen
+        if not query.preview:
+            await taking.carry_out(foreseen)
     if not (query.preview or body.more):
         await note(access, number, [], is_last=True)
-    return Withdrawn(sorted(changes, key=lambda change: change.player))
+    return Withdrawn(changes)
 
 
 async def note(access: Access, number: int, steps: list[Step], is_last: bool = False) -> None:
@@ -90,17 +88,17 @@ class _Taking:
     address: Address
     earlier: Collection[int]
     """The other imports into the same ranking."""
+    unranked: Collection[str]
 
-    def _going(self, ledger: Ledger, is_unranked: bool) -> list[Attempt]:
+    def _going(self, player: str, ledger: Ledger) -> list[Attempt]:
         """Even those that a later result has replaced, which would otherwise count again."""
         standing = (attempt for attempt in ledger.inputs.get(self.address, ()) if not attempt.withdrawn)
-        return [attempt for attempt in standing if is_unranked or attempt.part_of in self.earlier]
+        return [attempt for attempt in standing if player in self.unranked or attempt.part_of in self.earlier]
 
-    async def foresee(self, player: str, is_unranked: bool) -> Change | None:
+    async def foresee(self, player: str, dossier: Dossier) -> Change | None:
         """None if there is nothing to take from the player."""
         access, board = self.access, self.access.board
-        dossier = await access.revision.recorded(Dossier.read, access, player)
-        going, result = self._going(dossier.ledger, is_unranked), dossier.results.get(self.address)
+        going, result = self._going(player, dossier.ledger), dossier.results.get(self.address)
         if not (going and result):
             return None
         for attempt in going:
@@ -120,16 +118,19 @@ class _Taking:
         layout = self.access.board.layout
         return layout.numbers(layout.values(result))[0] if result else None
 
-    async def carry_out(self, change: Change, is_unranked: bool) -> None:
-        if change.for_good:
-            removal = bans.RemoveQuery(change.player, self.address.group or None, self.address.period)
-            await bans.remove(self.access, removal)
-            return
-        async with editing(self.access, change.player) as editor:
-            editor.action.part_of = self.number
-            going = [attempt for attempt in self._going(editor.ledger, is_unranked) if attempt.id][::-1]
-            for attempt in going:
-                editor.set_withdrawn(attempt, True)
-                attempt.withdrawn_by = self.number
-            if going:
-                await editor.commit("withdraw", going)
+    async def carry_out(self, changes: list[Change]) -> None:
+        period, group, _ = self.address
+        removals = (bans.RemoveQuery(each.player, group or None, period) for each in changes if each.for_good)
+        await all_of(bans.remove(self.access, removal) for removal in removals)
+        if players := [each.player for each in changes if not each.for_good]:
+            async with editing_together(self.access, players) as editors:
+                await all_of(map(self._withdraw, editors))
+
+    async def _withdraw(self, editor: Editor) -> None:
+        editor.action.part_of = self.number
+        going = [attempt for attempt in self._going(editor.action.player, editor.ledger) if attempt.id][::-1]
+        for attempt in going:
+            editor.set_withdrawn(attempt, True)
+            attempt.withdrawn_by = self.number
+        if going:
+            await editor.commit("withdraw", going)

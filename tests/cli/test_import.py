@@ -233,7 +233,7 @@ def test_a_corrected_file_replaces_the_first_and_can_be_undone(live, board, load
     load("Pos,Driver,Time\n1,Ann,20:01\n2,Bne,20:05\n3,Cy,20:09\n", rules="--order asc --format time")
     before = live.entries(board)
     said = load("Pos,Driver,Time\n1,Ben,20:05\n2,Cy,20:10\nDSQ,Ann,DSQ\n", "--replace")
-    assert "Added: 'Ben'.\nChanged: 'Cy' 1209 → 1210.\nRemoved: 'Ann', 'Bne'.\nNew players: 'Ben'." in said
+    assert "Added: 'Ben'.\nChanged: 'Cy' 20:09 → 20:10.\nRemoved: 'Ann', 'Bne'.\nNew players: 'Ben'." in said
     assert live.scores(board) == [("Ben", 1205), ("Cy", 1210)]
     assert "put back 4 players" in live(f"import {board} --undo")
     assert live.entries(board) == before

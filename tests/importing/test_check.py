@@ -150,6 +150,13 @@ def test_messages_call_a_player_by_name():
     assert "'Ann' is also on line 2" in checked("Id,Name,Points\n7,Ann,1\n7,Ann,2").questions[0].message
 
 
+def test_a_name_is_matched_however_a_keyboard_writes_it():
+    roster = {"7": "Sam O'Brien", "8": "Bo Li Jr.", "9": "Ann"}
+    content = "Name,Points\nSam O’Brien,3\nBo Li Jr,2\nＡｎｎ,1"
+    assert scores(content, roster=roster) == {"7": 3, "8": 2, "9": 1}
+    assert checked(content, roster=roster, as_roster=True).rows == []
+
+
 def test_a_bib_that_has_another_name_on_the_roster_is_asked_about():
     content, roster = "Bib,Player,Points\n7,Anne,3", {"7": "Ann"}
     by_bib, by_name = checked(content, roster=roster).questions

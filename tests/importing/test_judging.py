@@ -33,6 +33,41 @@ def test_a_place_is_a_place_however_it_is_decorated(place):
     assert scores(f"Pos;Name;Points\n1;Eva;9\n{place};Gus;8") == {"Eva": 9, "Gus": 8}
 
 
+def test_places_may_all_be_decorated():
+    content = "順位,Name,Points\n1位,Eva,9\n2位,Gus,8\n棄権,Ida,12"
+    assert scores(content, columns={"place": "順位"}) == {"Eva": 9, "Gus": 8}
+
+
+@pytest.mark.parametrize(
+    ("places", "in_doubt"),
+    [("🥇,🥈,3,4", "Eva Gus"), ("Winner,2,3,4", "Eva"), ("1,,3,4", "Gus"), ("0,1,2,3", "Eva")],
+)
+def test_a_row_that_stands_where_a_place_is_missing_is_asked_about(places, in_doubt):
+    names = ["Eva", "Gus", "Ida", "Max"]
+    content = "Pos,Name,Points\n" + "\n".join(map(",".join, zip(places.split(","), names, "9876")))
+    assert asked(content) == {"codes": ["unranked", "ranked"]}
+    assert checked(content, codes="unranked").left_out == in_doubt.split()
+    assert [*scores(content, codes="ranked")] == names
+    assert scores(content, codes="ranked", rank_by="places") == dict(zip(names, [4, 3, 2, 1]))
+
+
+@pytest.mark.parametrize("places", ["DSQ,2,3", "MP,1,2"])
+def test_a_first_row_is_not_asked_about_if_it_is_disqualified_or_no_place_is_missing(places):
+    content = "Pos,Name,Points\n{},Eva,9\n{},Gus,8\n{},Ida,7".format(*places.split(","))
+    assert [*scores(content)] == ["Gus", "Ida"]
+
+
+def test_without_places_a_code_among_the_remarks_is_asked_about():
+    content = "Name,Lap,Time,Remarks\nEva,9:00,20:01,PB\nGus,DNF,18:00,DNF"
+    assert asked(content, TIME) == {"status": ["Remarks", ""]}
+    assert scores(content, TIME, {"status": "Remarks"}) == {"Eva": 1201}
+    assert len(scores(content, TIME, {"status": ""})) == 2
+
+
+def test_an_index_from_zero_is_not_a_column_of_places():
+    assert len(scores(",name,score\n0,Eva,1\n1,Gus,4\n2,Ida,3\n3,Max,5")) == 4
+
+
 def test_a_tie_may_give_its_place_only_once():
     assert [*scores("Pos,Name,Points\n1,Eva,9\n,Gus,9\n=,Ida,9\n,Max,8")] == ["Eva", "Gus", "Ida"]
 
@@ -42,8 +77,8 @@ def test_a_column_of_positions_on_the_field_is_not_one_of_places():
 
 
 def test_a_footnote_is_nobody():
-    check = checked(f"Name,Pos,Points\nEva,1,9\n{'Provisional. ' * 50},,")
-    assert (len(check.rows), check.left_out, check.bad.total) == (1, [], 0)
+    check = checked(f"Name,Pos,Points\nEva,1,9\n{'Provisional. ' * 50},,\n,Ties by lot,")
+    assert (len(check.rows), check.left_out, check.bad.total, check.unranked) == (1, [], 0, {})
 
 
 def test_a_row_with_a_place_and_no_score_is_asked_about():

@@ -1,5 +1,7 @@
 """Files that correct earlier ones, and undoing them."""
 
+import asyncio
+
 import httpx
 import pytest
 
@@ -147,6 +149,14 @@ async def test_an_import_of_more_players_than_one_request_takes_is_replaced_and_
     assert (report["changes"]["removed"]["count"], await ranking(board)) == (AT_ONCE + 20, [("q", 1)])
     await undo(board, report)
     assert await board.entries() == before
+
+
+async def test_undos_that_want_the_same_players_at_once_both_finish(admin):
+    board = await admin.create(shards=2)
+    files = ("player,score\n" + "".join(f"p{n},{first}\n" for n in range(first, 40)) for first in (1, 10))
+    reports = [await load(board, content) for content in files]
+    await asyncio.gather(*(undo(board, report) for report in reports))
+    assert await ranking(board) == []
 
 
 async def test_an_undo_takes_back_the_teams_and_the_players_that_came_to_a_family(admin):

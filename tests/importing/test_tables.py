@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from live.errors import Invalid
 from live.wire import Rules
 from tests.importing.files import TIME, asked, checked, rows, scores, sheet
 
@@ -124,3 +125,24 @@ def test_a_roster_with_unknown_headings_is_asked_about():
     assert asked(content, as_roster=True) == {"player": ["Startnummer", "Teilnehmer"]}
     added = rows(content, columns={"bib": "Startnummer", "name": "Teilnehmer"}, as_roster=True)
     assert added == [{"player": "1", "name": "Eva"}, {"player": "2", "name": "Gus"}]
+
+
+def test_a_late_row_full_of_marks_is_not_the_header():
+    content = "Place,Athlete,1,2,3,Mark\n1,Eva,6.5,X,6.7,6.7\n2,Gus,6.4,6.6,6.1,6.6\n,Ida,X,X,X,NM"
+    assert "Mark" in asked(content)["score"]
+    assert scores(content, columns={"score": "Mark"}) == {"Eva": 6.7, "Gus": 6.6}
+
+
+def test_a_short_first_line_does_not_hide_the_columns_below_it():
+    content = "results\t1\n870\t1\tGold\t9\t995\n871\t2\tGold\t8\t1068"
+    assert len(asked(content)["score"]) == 5
+
+
+def test_lines_with_no_separator_are_refused_with_the_cause():
+    with pytest.raises(Invalid, match="only one column"):
+        checked("Eva 9\nGus 8")
+
+
+def test_objects_under_keys_need_not_all_have_the_same_fields():
+    content = json.dumps({"Eva": {"a": 3, "b": 1}, "Gus": {"a": 2}, "Ida": {}})
+    assert asked(content) == {"player": ["key", "a", "b"], "score": ["key", "a", "b"]}

@@ -18,14 +18,14 @@ from msgspec import convert
 from live.cli.remote import display
 from live.cli.remote.connection import connected, explained
 from live.cli.remote.import_server import PATIENCE, RemoteServer
-from live.cli.remote.text import printable, say
+from live.cli.remote.text import printable, say, score
 from live.client import Client
 from live.errors import Invalid, quoted
 from live.importing.changes import Changes, Listed
 from live.importing.choices import Question, count
 from live.importing.driver import ImportReport, Options, Upload, run_import
 from live.importing.messages import Change, Imports
-from live.wire import MAX_PAGE
+from live.wire import MAX_PAGE, BoardInfo
 
 _NAMES_SHOWN = 10
 
@@ -36,9 +36,11 @@ def import_file(
     checking, importing = display.progress(), display.progress()
     imported = importing.add_task("Importing", start=False)
 
-    def on_checked(report: ImportReport) -> None:
+    def on_checked(rules: BoardInfo, report: ImportReport) -> None:
         checking.stop()
         _show_check(report, options.skip_bad)
+        if report.changes:
+            _show_changes(report.changes, rules)
         if not options.preview:
             importing.reset(imported, total=report.count)
             stack.enter_context(importing)
@@ -46,7 +48,7 @@ def import_file(
     async def work(client: Client) -> ImportReport:
         async with Client(url, client.token, retry_for=PATIENCE) as patient:
             server = RemoteServer(client, patient, board, options, partial(importing.advance, imported))
-            return await run_import(server, upload, options, on_checked)
+            return await run_import(server, upload, options, partial(on_checked, await client.board(board)))
 
     with explained(), _room_on_disk(), ExitStack() as stack:
         data = _opened(file, stack)
@@ -91,18 +93,20 @@ def _show_check(report: ImportReport, skip_bad: bool) -> None:
         raise Invalid("\n".join(["nothing was imported.", *obstacles]))
     if report.bad_rows:
         _warn(f"Skipped {bad_rows}:", *report.problems)
-    if report.changes:
-        _show_changes(report.changes)
 
 
-def _show_changes(changes: Changes) -> None:
+def _show_changes(changes: Changes, rules: BoardInfo) -> None:
     def line(heading: str, listed: Listed, words: Callable[[Change], str] = lambda _: "") -> None:
         shown = [quoted(each.name or each.player) + words(each) for each in listed.first[:_NAMES_SHOWN]]
         more = f" and {listed.count - len(shown):,} more" if listed.count > len(shown) else ""
         _warn(*([f"{heading}: {', '.join(shown)}{more}."] if shown else []))
 
     line("Added", changes.added)
-    line("Changed", changes.changed, lambda each: f" {each.was} → {each.score}")
+    line(
+        "Changed",
+        changes.changed,
+        lambda each: f" {score(each.was or 0, rules)} → {score(each.score or 0, rules)}",
+    )
     line("Removed", changes.removed, lambda each: " (for good)" * each.for_good)
     line("New players", changes.new_players)
     line("New teams", Listed(len(changes.new_teams), [*map(Change, changes.new_teams)]))

@@ -102,16 +102,30 @@ async def locked(access: Access, player: str) -> AsyncIterator[Action]:
 @asynccontextmanager
 async def locked_unread(access: Access, player: str) -> AsyncIterator[Action]:
     """For a caller who reads the action's `results` itself, along with more."""
-    backend, board, action = access.backend, access.board, Action(access, player)
-    await access.revision.send([Lock(player, action.lock)])
-    try:
+    async with locked_together(access, [player]) as (action,):
         yield action
+
+
+@asynccontextmanager
+async def locked_together(access: Access, players: Sequence[str]) -> AsyncIterator[list[Action]]:
+    """An action for each player. They are committed one by one."""
+    board, actions = access.board, [Action(access, player) for player in players]
+
+    async def unlock() -> None:
+        if held := [Act(action.player, action.lock, last=True) for action in actions if action.holds_lock]:
+            with suppress(Unavailable):  # Then they lapse by themselves.
+                await _under_any_revision(access.backend, board.name, board.id, held)
+
+    try:
+        await access.revision.send([Lock(action.player, action.lock) for action in actions])
+    except Stale:
+        if len(actions) > 1:  # Some may have been locked all the same.
+            await unlock()
+        raise
+    try:
+        yield actions
     finally:
-        if action.holds_lock:
-            with suppress(Unavailable):  # Then it lapses by itself.
-                await _under_any_revision(
-                    backend, board.name, board.id, [Act(player, action.lock, last=True)]
-                )
+        await unlock()
 
 
 async def finish(backend: Backend, board_name: str, board_id: int, plan: bytes) -> None:

@@ -24,7 +24,7 @@ from live.record.by_player import held, ledgers, players, replays, seats
 from live.record.by_player.audit import Logged
 from live.record.sql.database import Transaction
 from live.service.current.access import Access
-from live.service.current.locking import Action, locked_unread
+from live.service.current.locking import Action, locked_together
 from live.service.families import inheriting
 from live.service.hosting import audit
 from live.service.leagues import seating
@@ -58,6 +58,10 @@ class Dossier(NamedTuple):
             players.facts(db, board.id, player),
             seats.of_player(db, board.id, player),
         )
+
+    @classmethod
+    def read_all(cls, db: Transaction, access: Access, players: Iterable[str]) -> list["Dossier"]:
+        return [cls.read(db, access, player) for player in players]
 
 
 class Editor:
@@ -181,9 +185,19 @@ def edit_line(access: Access, action: str, attempts: Sequence[Attempt]) -> Line:
 
 @asynccontextmanager
 async def editing(access: Access, player: str, amending: Collection[str] = ()) -> AsyncIterator[Editor]:
-    async with locked_unread(access, player) as action:
-        dossier = await access.revision.recorded(Dossier.read, access, player)
-        action.results = {**dossier.results}
-        yield Editor(
-            access, action, dossier, (await inheriting.of(access.revision, [player])).get(player), amending
-        )
+    async with editing_together(access, [player], amending) as (editor,):
+        yield editor
+
+
+@asynccontextmanager
+async def editing_together(
+    access: Access, players: Sequence[str], amending: Collection[str] = ()
+) -> AsyncIterator[list[Editor]]:
+    """They share one wait for their locks, and one read of the record."""
+    async with locked_together(access, players) as actions:
+        dossiers = await access.revision.recorded(Dossier.read_all, access, players)
+        inherited, editors = await inheriting.of(access.revision, players), []
+        for action, dossier in zip(actions, dossiers):
+            action.results = {**dossier.results}
+            editors.append(Editor(access, action, dossier, inherited.get(action.player), amending))
+        yield editors
