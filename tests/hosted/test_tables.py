@@ -39,7 +39,7 @@ async def test_large_batches_of_different_columns_reach_one_table(server, api, b
         await until(lambda: sql(waiting).fetchone(), PATIENCE)
         await insist(api, "POST", f"{path}/scores", scores[1:])
     await verify(server)
-    whole = "SELECT count(*) FROM live.players WHERE name > '' AND id_key > '' AND attempts = 1"
+    whole = "SELECT count(*) FROM live.players WHERE name > '' AND id_key > '' AND used LIKE '% 1'"
     assert sql(whole).fetchone() == (1500,)
     assert "cannot be applied" not in server.log
 
