@@ -1,3 +1,3 @@
 """A real-time leaderboard server."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

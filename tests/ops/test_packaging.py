@@ -1,4 +1,5 @@
 import importlib.metadata
+import json
 import re
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from live import __version__
 from tests.ops.helpers import ROOT, call, submit, top
 from tests.support.server import Server
 
@@ -73,6 +75,11 @@ def test_the_package_runs_outside_the_checkout_with_its_pages(tmp_path, package)
 
 def names(requirements):
     return {re.match(r"[\w.-]+", requirement)[0].lower().replace("_", "-") for requirement in requirements}
+
+
+@pytest.mark.parametrize("client", ["js", "unity"])
+def test_a_clients_package_has_the_servers_version(client):
+    assert json.loads((ROOT / "clients" / client / "package.json").read_text())["version"] == __version__
 
 
 def test_every_dependency_is_pinned_to_a_version():
