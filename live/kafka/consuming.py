@@ -102,9 +102,11 @@ class Consuming:
                     raise Misconfigured(f"{bad.cause}. To pass over such messages, give --dead-letters")
 
     async def _needs_sequences(self) -> bool:
-        """They cost the server a write for each submission, which a plain `best` board can do without."""
+        """Only a submission with neither a time nor a sequence takes the server's fastest path."""
+        if self.timestamps or not self.board:
+            return True
         with ignoring("unknown_board"):  # The first submission may create it, from its family.
-            return not (self.board and repeats_are_harmless(await self.client.board(self.board)))
+            return not repeats_are_harmless(await self.client.board(self.board))
         return True
 
     async def _send(self, batch: Parsed) -> None:

@@ -8,8 +8,6 @@ from asyncio import to_thread
 
 from live import codec
 from live.client import Client
-from live.client.errors import ignoring
-from live.errors import Misconfigured
 from live.kafka.tables import KnownTopic, Landmark
 from live.kafka.topic import Topic
 
@@ -33,24 +31,16 @@ class Identity:
             return topic_id
         name = await to_thread(self._topic.digest_of_name)
         path = f"/v1/kafka-topics/{name}"
-        known = await self._recall(path)
+        known = codec.convert(await self._client.request("GET", path), KnownTopic)
         # A topic that got its id from an upgrade of the brokers goes on under the identity that it had.
-        if topic_id and not (known and known.revision):
+        if topic_id and not known.revision:
             self._id_in_use = topic_id
             return topic_id
-        if not known:
-            raise Misconfigured("these brokers give topics no id, which needs a newer server: upgrade it")
         while (revised := await to_thread(self._revise, known)) != known:
             known = codec.convert(await self._client.request("PUT", path, revised), KnownTopic)
             if known == revised:
                 break
         return f"{name}.{known.remade}" if known.remade else name
-
-    async def _recall(self, path: str) -> KnownTopic | None:
-        """None if the server is too old to have the route."""
-        with ignoring("not_found"):
-            return codec.convert(await self._client.request("GET", path), KnownTopic)
-        return None
 
     def _revise(self, known: KnownTopic) -> KnownTopic:
         """Its next revision, or itself if the brokers show nothing new."""

@@ -150,6 +150,18 @@ def test_a_best_board_is_filled_with_settings_from_a_file_and_without_timestamps
     assert entry["score"] == 3 and entry["at"] > "2025"
 
 
+def test_a_replay_brings_back_no_best_result_that_a_host_has_removed(cluster, http, board, consume):
+    http.put(f"/v1/boards/{board}", json={}).raise_for_status()
+    cluster.create(board)
+    cluster.produce(board, [{"player": "cheat", "score": 9}, {"player": "a", "score": 1}])
+    with consume("--board", board, "--group", "first"):
+        cluster.wait_committed("first", board, 2)
+    http.delete(f"/v1/boards/{board}/players?player=cheat").raise_for_status()
+    with consume("--board", board, "--group", "replay"):
+        cluster.wait_committed("replay", board, 2)
+    assert scores(http, board) == {"a": 1}
+
+
 def test_nothing_is_committed_until_its_dead_letter_is_delivered(cluster, http, board, consume):
     http.put(f"/v1/boards/{board}", json={"keep": "sum"}).raise_for_status()
     cluster.create(board)
