@@ -113,6 +113,33 @@ async def test_every_event_reaches_discord_through_a_rate_limit_given_in_millise
         await eventually(hook.statuses, [204] * 6 + [429] + [204] * 5)
 
 
+@pytest.mark.parametrize(("format", "sent"), [("json", "aab"), ("discord", "ab"), ("slack", "ab")])
+async def test_after_a_400_a_backend_is_tried_again_and_a_chat_gets_the_next_event(admin, hook, format, sent):
+    hook = await hook(admin)
+    async with Receiver(400) as receiver:
+        await hook.put(receiver.url, format=format)
+        await hook.cause("a", "b")
+        await eventually(hook.statuses, [204] * (len(sent) - 1) + [400])
+    players_by_id = {event["id"]: event["data"]["player"] for event in await told(hook.board, 2)}
+    assert [players_by_id[request.headers["webhook-id"]] for request in receiver.requests] == [*sent]
+    assert await hook.state() == "active"
+
+
+async def test_a_chat_hears_nothing_of_a_concealed_board_and_a_backend_all(admin, hook):
+    chat, other = await hook(admin), await hook(admin)
+    path = f"/v1/boards/{chat.board.name}"
+    async with Receiver() as discord, Receiver() as backend:
+        await chat.put(discord.url, format="discord")
+        await other.put(backend.url, boards=[chat.board.name])
+        await admin.call("PUT", path, {"concealed": True})
+        await chat.cause("hidden")
+        await backend.got(1)
+        await admin.call("PUT", path, {"concealed": False})
+        await chat.cause("shown")
+        assert players(await backend.got(2)) == ["hidden", "shown"]
+        assert "shown" in (await discord.got(1))[0].json["content"]
+
+
 @pytest.mark.parametrize(("format", "status"), [("json", 410), ("discord", 404), ("slack", 404)])
 async def test_a_webhook_that_is_gone_stops_until_it_is_set_again(admin, hook, format, status):
     hook = await hook(admin)

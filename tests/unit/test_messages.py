@@ -24,6 +24,8 @@ def sent(form, kind, data, rules=LAPS):
     [
         ("period.final", {"total": 1, "top": [ADA]}, "S1 is final, with 1 player.\n#1  Ada  1:21.500"),
         ("period.revised", {}, "the final results of S1 were changed."),
+        ("period.final", {"period": "all", "total": 2}, "the results are final, with 2 players."),
+        ("period.revised", {"period": "all"}, "the final results were changed."),
         ("score.held", ADA, "a score of 1:21.500 by Ada is held for review."),
         ("board.frozen", {}, "the standings are frozen."),
         ("board.thawed", {}, "the standings are live again."),

@@ -211,7 +211,10 @@ def publish(db: Transaction, ids: Sequence[str], podiums: Mapping[str, Podium], 
         rows = [(at, e.board.name, e.at or now, _text(e.data), e.id) for at, e in enumerate(ready, first)]
         db.run_each("UPDATE events SET position = ?, board_name = ?, at = ?, data = ? WHERE id = ?", rows)
         db.run("UPDATE feed SET head = ?", first + len(ready) - 1)
-        published = [webhook_rows.Published(at, e.board.name, e.type) for at, e in enumerate(ready, first)]
+        published = [
+            webhook_rows.Published(at, e.board.name, e.type, e.board.rules.concealed)
+            for at, e in enumerate(ready, first)
+        ]
         webhook_rows.enqueue(db, published)
 
 

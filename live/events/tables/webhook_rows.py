@@ -53,6 +53,8 @@ class Published(NamedTuple):
     position: int
     board: str
     type: str
+    is_concealed: bool
+    """Whether the board is kept from spectators, and so from the channels that they read."""
 
 
 class Delivery(Struct):
@@ -127,10 +129,12 @@ def enqueue(db: Transaction, events: Sequence[Published]) -> None:
     running = [stored.webhook for stored in every(db) if not stored.stopped]
 
     @cache
-    def wanting(board: str, kind: str) -> list[str]:
-        return [webhook.name for webhook in running if webhook.wants(board, kind)]
+    def wanting(board: str, kind: str, is_concealed: bool) -> list[str]:
+        allowed = (webhook for webhook in running if webhook.format == "json" or not is_concealed)
+        return [webhook.name for webhook in allowed if webhook.wants(board, kind)]
 
-    db.put(_OUTBOX, sorted((name, e.position) for e in events for name in wanting(e.board, e.type)))
+    rows = ((name, e.position) for e in events for name in wanting(e.board, e.type, e.is_concealed))
+    db.put(_OUTBOX, sorted(rows))
 
 
 def any_waiting(db: Transaction) -> bool:

@@ -11,7 +11,7 @@ from yarl import URL
 
 from live.events.tables.webhook_rows import Format, Webhook
 
-_TOO_MANY_REQUESTS = 429
+_BAD_REQUEST, _TOO_MANY_REQUESTS = 400, 429
 _GONE: dict[Format, tuple[int, ...]] = {
     "json": (410,),  # A backend may well answer 404 or 403 for a while, as during a deployment.
     "discord": (401, 404, 410),  # The address has a wrong token, or its webhook was deleted.
@@ -26,6 +26,8 @@ class Advice(NamedTuple):
     """The receiver is well, and has said when it will take the event."""
     is_gone: bool = False
     """Trying again cannot help."""
+    is_unwanted: bool = False
+    """The chat will never take this message, as when its moderation blocks a name, but may take the next."""
 
 
 def advice(webhook: Webhook, status: int, headers: Mapping[str, str]) -> Advice:
@@ -40,8 +42,13 @@ def advice(webhook: Webhook, status: int, headers: Mapping[str, str]) -> Advice:
             wait /= 1000
         if headers.get("X-RateLimit-Remaining") == "0":
             wait = max(wait, _seconds_in(headers.get("X-RateLimit-Reset-After", "")))
-    is_rate_limit = service != "json" and status == _TOO_MANY_REQUESTS and wait > 0
-    return Advice(wait, is_rate_limit, status in _GONE[service])
+    is_chat = service != "json"
+    return Advice(
+        wait,
+        is_rate_limit=is_chat and status == _TOO_MANY_REQUESTS and wait > 0,
+        is_gone=status in _GONE[service],
+        is_unwanted=is_chat and status == _BAD_REQUEST,
+    )
 
 
 def _counts_in_milliseconds(path: str, headers: Mapping[str, str]) -> bool:

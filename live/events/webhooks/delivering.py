@@ -1,4 +1,4 @@
-"""Empties one webhook's outbox, in order. An event leaves it only once the receiver has taken it."""
+"""Empties one webhook's outbox, in order. An event leaves it once it is taken, or refused for good."""
 
 import logging
 import time
@@ -85,7 +85,7 @@ def _note(db: Transaction, due: _Due, attempts: list[Attempt], now: int) -> None
     name, last = due.stored.webhook.name, attempts[-1]
     current = webhook_rows.one(db, name)
     webhook_rows.add_deliveries(db, name, [attempt.delivery for attempt in attempts])
-    if sent := [each.position for each, attempt in zip(due.outgoing, attempts) if attempt.delivery.ok]:
+    if sent := [each.position for each, attempt in zip(due.outgoing, attempts) if attempt.is_last]:
         wait = _microseconds(last.advice.wait) if last.delivery.ok else 0
         webhook_rows.note_sent(db, name, sent, now + wait if wait else 0)
     # An old URL's failure says nothing of a new one, and a webhook that was revoked meanwhile stays so.

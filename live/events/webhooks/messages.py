@@ -63,9 +63,11 @@ class _Writer:
         match kind:
             case "period.final":
                 players = f"{data['total']:,} player{'s' * (data['total'] != 1)}"
-                return self._above_podium(f"{data['period']} is final, with {players}.", data)
+                what = "the results are" if data["period"] == "all" else f"{data['period']} is"
+                return self._above_podium(f"{what} final, with {players}.", data)
             case "period.revised":
-                return self._above_podium(f"the final results of {data['period']} were changed.", data)
+                of_period = "" if data["period"] == "all" else f" of {data['period']}"
+                return self._above_podium(f"the final results{of_period} were changed.", data)
             case "score.held":
                 return f"a score of {self._score(data)} by {self._who(data)} is held for review."
             case "board.frozen":

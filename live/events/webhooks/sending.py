@@ -26,6 +26,11 @@ class Attempt(NamedTuple):
     delivery: Delivery
     advice: answers.Advice
 
+    @property
+    def is_last(self) -> bool:
+        """Whether the event needs no further try."""
+        return self.delivery.ok or self.advice.is_unwanted
+
 
 def new_secret() -> str:
     return _SECRET + b64encode(secrets.token_bytes(32)).decode()
