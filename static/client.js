@@ -136,6 +136,28 @@ function attempt(action, next, failed) {
   return typeof result?.then === "function" ? Promise.resolve(result).then(next, failed) : next(result);
 }
 
+/** Runs `action` while no other tab has the lock of this name. Plain HTTP and some frames have no locks. */
+async function exclusively(name, action) {
+  let started;
+  try {
+    await navigator.locks.request(name, () => (started = Promise.resolve(action())));
+  } catch {
+    // An error of `action` itself is thrown again below.
+  }
+  return started ?? action();
+}
+
+/** Resolves to the lowest number that no other tab has under this name, and keeps it until `released` resolves. */
+function takeNumber(name, released, number = 1) {
+  return new Promise((resolve, reject) => {
+    const take = (lock) => {
+      resolve(lock ? number : takeNumber(name, released, number + 1));
+      return lock && released;
+    };
+    navigator.locks.request(`${name} ${number}`, { ifAvailable: true }, take).catch(reject);
+  });
+}
+
 /** One text that outlasts the page. What a blocked or full storage refuses is kept in memory instead. */
 class Stored {
   saved = true;
@@ -163,11 +185,11 @@ class Stored {
 
   /**
    * Reads the text and saves what `edit` makes of it. With a synchronous storage that is done on return.
-   * Otherwise updates take turns, and each gives a promise of its end.
+   * Otherwise updates take turns, with those of other tabs too, and each gives a promise of its end.
    */
   update(edit) {
     const step = () => this.#load(() => this.#save(edit(this.#text)));
-    return (this.#turn = this.#turn ? this.#turn.then(step) : step());
+    return (this.#turn = this.#turn ? this.#turn.then(() => exclusively(this.#key, step)) : step());
   }
 
   // Where storage is blocked, even naming `localStorage` throws.
@@ -202,17 +224,25 @@ class Stored {
 function queueIn(text) {
   try {
     const state = JSON.parse(text);
-    if (Array.isArray(state.items)) return state;
+    if (Array.isArray(state.items)) return { newest: {}, ...state };
   } catch {
     // No score can be recovered from such a text.
   }
-  return { source: randomId(), sequence: 0, items: [] };
+  return { source: randomId(), sequence: 0, items: [], newest: {} };
+}
+
+/** What tells a queue's item from every other. */
+function idOf({ submission }) {
+  return `${submission.source} ${submission.sequence}`;
 }
 
 /**
  * Scores that wait in storage until the server has answered for them. The server ignores a `sequence` that is
  * not above the last one from the same `source`, so they must leave in order, one at a time.
- * Other tabs share the saved state, so it is read again before every change.
+ *
+ * Other tabs share the saved state, so it is read again before every change. What `localStorage` gives may
+ * still be a moment old, even under a lock. So each open tab has a source of its own, and the state holds the
+ * `newest` sequence that it has taken from each. That tells a score that was written over from one that was sent.
  */
 class Queue {
   #client;
@@ -220,20 +250,33 @@ class Queue {
   #onSettled;
   #knownPlayer;
   #later;
-  /** Sequence → an item added on this page, and the function that resolves its promise. */
+  /** Id → an item added on this page, and the function that resolves its promise. */
   #awaited = new Map();
   /** How many added scores still wait for their turn at an asynchronous storage. */
   #adding = 0;
+  /** Ends this tab's source. Later visits use it again, since the server remembers few sources of a player. */
+  #tab = "";
+  #lastSequence = 0;
   #sending = Promise.resolve();
   #trying = false;
 
-  constructor(client, { stored, onSettled, knownPlayer, later }) {
+  constructor(client, { storage, key, onSettled, knownPlayer, later }) {
     this.#client = client;
-    this.#stored = stored;
+    this.#stored = new Stored(storage, key);
     this.#onSettled = onSettled;
     this.#knownPlayer = knownPlayer;
     this.#later = later;
-    this.#change(() => {});
+    const closed = new Promise((resolve) => {
+      client.addEventListener("status", () => client.status === "closed" && resolve());
+    });
+    takeNumber(key, closed).then(
+      (number) => (this.#tab = `-${number}`),
+      () => {}, // Without locks, the tabs share a source.
+    );
+    const hearOtherTab = (event) => event.key === key && this.#awaited.size > 0 && this.#change();
+    globalThis.addEventListener?.("storage", hearOtherTab);
+    closed.then(() => globalThis.removeEventListener?.("storage", hearOtherTab));
+    this.#change();
     this.#sendSoon();
   }
 
@@ -261,11 +304,11 @@ class Queue {
       this.#adding += 1;
       this.#change((state) => {
         // Following the clock keeps the sequence rising even if an older copy of the storage is restored.
-        state.sequence = Math.max(state.sequence + 1, Date.now());
-        const { source, sequence } = state;
-        const item = { board, submission: { ...copy, source, sequence } };
+        const sequence = Math.max(state.sequence + 1, this.#lastSequence + 1, Date.now());
+        const item = { board, submission: { ...copy, source: state.source + this.#tab, sequence } };
+        state.sequence = state.newest[item.submission.source] = this.#lastSequence = sequence;
         state.items.push(item);
-        this.#awaited.set(sequence, { item, resolve });
+        this.#awaited.set(idOf(item), { item, resolve });
         this.#adding -= 1;
       });
       this.#sendSoon();
@@ -323,7 +366,7 @@ class Queue {
 
   async #sendAll() {
     for (;;) {
-      await this.#stored.refresh();
+      await this.#change();
       if (!this.#waiting().length) return true;
       if (this.#client.status === "closed") throw new TypeError("The client is closed.");
       const player = await this.#client.player();
@@ -350,8 +393,8 @@ class Queue {
 
   /** This page's items that another tab has taken out of the saved ones. */
   #takenFrom(items) {
-    const saved = new Set(items.map(({ submission }) => submission.sequence));
-    return [...this.#awaited].filter(([sequence]) => !saved.has(sequence)).map(([, { item }]) => item);
+    const saved = new Set(items.map(idOf));
+    return [...this.#awaited].filter(([id]) => !saved.has(id)).map(([, { item }]) => item);
   }
 
   /** Gives the scores that were made before any sign-in to this player, for good. */
@@ -376,27 +419,36 @@ class Queue {
     }
   }
 
-  async #settle({ board, submission }, outcome) {
+  async #settle(item, outcome) {
+    const id = idOf(item);
     await this.#change((state) => {
-      state.items = state.items.filter((item) => item.submission.sequence !== submission.sequence);
+      state.items = state.items.filter((saved) => idOf(saved) !== id);
     });
-    this.#report({ board, submission }, outcome);
+    this.#report(item, outcome);
   }
 
-  #report({ board, submission }, outcome) {
-    this.#awaited.get(submission.sequence)?.resolve(outcome);
-    this.#awaited.delete(submission.sequence);
-    tell(this.#onSettled, { board, submission, outcome });
+  #report(item, outcome) {
+    this.#awaited.get(idOf(item))?.resolve(outcome);
+    this.#awaited.delete(idOf(item));
+    tell(this.#onSettled, { ...item, outcome });
   }
 
   #read() {
     return queueIn(this.#stored.text);
   }
 
+  /** Every change first puts back this page's items that another tab has written over. */
   #change(edit) {
     return this.#stored.update((text) => {
       const state = queueIn(text);
-      edit(state);
+      for (const { item } of this.#awaited.values()) {
+        const { source, sequence } = item.submission;
+        if (sequence <= state.newest[source]) continue;
+        state.items.push(item);
+        state.newest[source] = sequence;
+        state.sequence = Math.max(state.sequence, sequence);
+      }
+      edit?.(state);
       return JSON.stringify(state);
     });
   }
@@ -598,7 +650,8 @@ export class Client extends EventTarget {
 
   #savedQueue() {
     return (this.#queue ??= new Queue(this, {
-      stored: new Stored(this.#storage, `live-queue ${this.#url}`),
+      storage: this.#storage,
+      key: `live-queue ${this.#url}`,
       onSettled: (settled) => this.#onSettled?.(settled),
       knownPlayer: () => {
         this.#followSecret();

@@ -308,6 +308,46 @@ async def test_two_tabs_share_a_queue_and_each_hears_of_its_own_scores(start_gam
     assert [entry["score"] for entry in (await arena.call("GET", "/top"))["entries"]] == [1111]
 
 
+# As with `localStorage` in two processes, a tab sees the other's write only when `spread` is called.
+TWO_TABS = """async ({ isAsynchronous, token }) => {
+    const copies = [new Map(), new Map()];
+    const lagging = copy => ({ getItem: key => copy.get(key), setItem: (key, text) => copy.set(key, text) });
+    window.storages = copies.map(copy => isAsynchronous ? storage : lagging(copy));
+    window.spread = (from) => copies[from].forEach((text, key) => {
+        copies[1 - from].set(key, text);
+        dispatchEvent(new StorageEvent("storage", { key }));
+    });
+    window.tabs = storages.map(storage => new live.Client({ token, storage }));
+    window.queues = tabs.map((tab, number) => (number && spread(0), tab.openQueue()));
+    await Promise.all(queues.map(queue => queue.flush()));
+}"""
+
+
+@pytest.mark.parametrize("is_asynchronous", [False, True], ids=["lagging", "asynchronous"])
+async def test_scores_that_two_tabs_add_in_one_instant_outlast_both(start_game, arena, api, is_asynchronous):
+    await arena.create(keep="sum", player_submit=True)
+    request = {"role": "player", "player": "ada", "boards": [arena.name]}
+    token = (await api.post("/v1/tokens", json=request)).json()["token"]
+    game = await start_game()
+    await game.run(ASYNCHRONOUS_STORAGE)
+    await game.run(TWO_TABS, {"isAsynchronous": is_asynchronous, "token": token})
+    count_numbered_tabs = "async () => (await navigator.locks.query()).held.length"
+    await becomes(lambda: game.run(count_numbered_tabs), 2)
+    script = """async ([board, token]) => {
+        const [online, now] = [fetch, Date.now()];
+        window.fetch = () => Promise.reject(new TypeError("offline"));
+        Date.now = () => now;
+        queues.forEach((queue, number) => queue.add(board, { score: 10 ** number }));
+        await Promise.allSettled(queues.map(queue => queue.flush()));
+        spread(1);
+        tabs.forEach(tab => tab.close());
+        window.fetch = online;
+        await new live.Client({ token, storage: storages[0] }).openQueue().flush();
+    }"""
+    await game.run(script, [arena.name, token])
+    assert [entry["score"] for entry in (await arena.call("GET", "/top"))["entries"]] == [11]
+
+
 async def test_the_packed_package_runs_in_a_browser_and_passes_on_unknown_fields(
     visit, server, arena, tmp_path
 ):
