@@ -341,7 +341,7 @@ export class Client extends EventTarget {
   top(board: string, query?: Scope & Paging & Bounds & { start?: number }): Promise<Page>;
   /** Null if the player has no score. */
   rank(board: string, query?: Scope & About): Promise<Standing | null>;
-  rankOfScore(board: string, score: number, query?: Scope & { subscores?: number[] }): Promise<Prospect>;
+  rankOfScore(board: string, score: number, query?: Scope & { subscores?: (number | null)[] }): Promise<Prospect>;
   around(board: string, query?: Scope & About & { radius?: number }): Promise<Page>;
   friends(board: string, players: Player[], query?: Scope): Promise<Page>;
   search(board: string, q: string, query?: Scope & { limit?: number; start?: number }): Promise<Matches>;

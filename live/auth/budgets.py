@@ -1,7 +1,7 @@
 """What each kind of work costs, and how much of it one caller, one board and one worker may have.
 
 The table of limits in docs/api.md repeats these figures. The limits on a single value, such as the
-length of an id, are in `wire.py`, which clients share.
+length of an id, are in `live/wire`, which clients share.
 
 Submitters, hosts and the admin are trusted: they have no rates, and wait for room by board. Anyone
 else pays from an account of their own, so that they cannot use up what a board's trusted callers need.

@@ -15,7 +15,7 @@ from live.client.codec import encode
 from live.client.credentials import Credentials, TokenSource, player_of
 from live.client.errors import LiveError
 from live.client.guest import Guest
-from live.client.queue import Queue, Settled
+from live.client.queue import Queue, Queues, Settled
 from live.client.reads import Player, Reads, Scope
 from live.client.recovery import code_of
 from live.client.transport import Transport, board_path, family_path
@@ -46,8 +46,10 @@ class Client(Reads):
             raise TypeError("Client takes `token` or `guest_file`, not both")
         super().__init__(Transport(url, Credentials(token, timeout), timeout, retry_for))
         self._writer = Writer(self._transport)
-        self._queues: list[Queue] = []
-        self._guest = None if guest_file is None else Guest(Path(guest_file), self._transport, self._writer)
+        self._queues = Queues(self._transport)
+        self._guest: Guest | None = None
+        if guest_file is not None:
+            self._guest = Guest(Path(guest_file), self._transport, self._writer, self._queues)
 
     async def __aenter__(self) -> Self:
         return self
@@ -62,8 +64,7 @@ class Client(Reads):
                 await self._writer.flush()
         finally:
             await self._writer.abandon()
-            while self._queues:
-                await self._queues.pop().close()
+            await self._queues.close()
             await self._transport.close()
 
     @property
@@ -84,16 +85,13 @@ class Client(Reads):
         """The code with which any client can sign in as this guest."""
         return code_of(self._require_guest().secret)
 
-    async def recover(self, code: str, queues: Sequence[Queue]) -> str:
-        """Become the guest with this code, and return their id.
+    async def recover(self, code: str) -> str:
+        """Become the guest with this code, and return their id. The former's queued scores are sent first."""
+        return await self._require_guest().recover(code)
 
-        `queues` are all of the game's queues. The former guest's scores in them are sent first.
-        """
-        return await self._require_guest().recover(code, queues)
-
-    async def erase_guest(self, queues: Sequence[Queue]) -> None:
-        """Erase the guest from the server and from all of the game's `queues`, and go on as a new one."""
-        await self._require_guest().erase(queues)
+    async def erase_guest(self) -> None:
+        """Erase the guest from the server and from the game's queues, and go on as a new one."""
+        await self._require_guest().erase()
 
     def _require_guest(self) -> Guest:
         if self._guest is None:
@@ -107,7 +105,7 @@ class Client(Reads):
         score: Number | None = None,
         *,
         name: str | None = None,
-        subscores: Sequence[Number] | None = None,
+        subscores: Sequence[Number | None] | None = None,
         groups: Sequence[str] | None = None,
         meta: dict[str, Any] | None = None,
         at: datetime | str | None = None,
@@ -138,8 +136,10 @@ class Client(Reads):
         self, file: str | PathLike[str], on_settled: Callable[[Settled], object] | None = None
     ) -> Queue:
         """Open the queue saved in this file, which starts to send what an earlier run left in it."""
-        self._queues.append(Queue(self._transport, Path(file), on_settled))
-        return self._queues[-1]
+        queue = self._queues.open(Path(file), on_settled)
+        if self._guest:
+            self._guest.note_queue(Path(file))
+        return queue
 
     async def set_results(
         self,

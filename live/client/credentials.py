@@ -110,10 +110,10 @@ def guest_secret(file: Path) -> str:
     return file.read_text("utf-8-sig").strip()
 
 
-def save_secret(file: Path, secret: str) -> None:
-    """After a crash the file holds the old secret or the new one, whole."""
+def save(file: Path, text: str) -> None:
+    """After a crash the file holds the old text or the new one, whole."""
     with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as draft:
-        draft.write(secret.encode())
+        draft.write(text.encode())
         draft.flush()
         os.fsync(draft.fileno())
     Path(draft.name).replace(file)

@@ -2,50 +2,63 @@
 
 The secret of a guest who is being erased waits in a second file until the server has confirmed the erasure.
 So nothing more is sent as that guest, and an erasure whose answer was lost is finished at the next sign-in.
+A third file lists the game's queues, so that a change of guest also finds those that are not open.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from live import wire
-from live.client.codec import encode
-from live.client.credentials import guest_secret, save_secret
+from live.client.codec import decode, encode
+from live.client.credentials import guest_secret, save
 from live.client.errors import LiveError
-from live.client.queue import Queue
+from live.client.queue import Queue, Queues
 from live.client.recovery import secret_in
 from live.client.transport import Transport
 from live.client.writer import Writer
 
 
 class Guest:
-    def __init__(self, file: Path, transport: Transport, writer: Writer) -> None:
+    def __init__(self, file: Path, transport: Transport, writer: Writer, queues: Queues) -> None:
         self._file = file
         self._erasing_file = file.with_name(f"{file.name}.erasing")
+        self._queues_file = file.with_name(f"{file.name}.queues")
         self._transport = transport
+        self._queues = queues
         self._writer = writer
         self._changing = asyncio.Lock()
         self._erasing = asyncio.Lock()
         self._load()
 
-    async def recover(self, code: str, queues: Sequence[Queue]) -> str:
+    def note_queue(self, file: Path) -> None:
+        """A path within the guest's folder is saved from there, since that folder may be moved."""
+        file, folder = file.resolve(), self._file.parent.resolve()
+        path = str(file.relative_to(folder) if file.is_relative_to(folder) else file)
+        if path not in (noted := self._noted_queues()):
+            save(self._queues_file, encode([*noted, path]).decode())
+
+    def _noted_queues(self) -> list[str]:
+        return decode(self._queues_file.read_bytes(), list[str]) if self._queues_file.exists() else []
+
+    async def recover(self, code: str) -> str:
         secret, retrying = secret_in(code), self._transport.retrying
         async with self._changing:
             await retrying(self._finish_erasing)
             recovered = await retrying(partial(self._sign_in, secret))
-            await self._clear(queues, lambda queue, _: retrying(queue.send_own))
-            save_secret(self._file, secret)
+            await self._clear(lambda queue, _: retrying(queue.send_own))
+            save(self._file, secret)
             self._load()
         return recovered.player
 
-    async def erase(self, queues: Sequence[Queue]) -> None:
+    async def erase(self) -> None:
         async with self._changing:
             await self._transport.retrying(self._finish_erasing)
-            await self._clear(queues, Queue.discard)
+            await self._clear(Queue.discard)
             # Another program may have changed the file. The guest to erase is the one who plays here.
-            save_secret(self._file, self.secret)
+            save(self._file, self.secret)
             self._file.replace(self._erasing_file)
             self._load()
             await self._transport.retrying(self._finish_erasing)
@@ -54,9 +67,13 @@ class Guest:
         self.secret = guest_secret(self._file)
         self._transport.credentials.change_player(partial(self._token, self.secret))
 
-    async def _clear(self, queues: Sequence[Queue], clear: Callable[[Queue, str], Awaitable[None]]) -> None:
+    async def _clear(self, clear: Callable[[Queue, str], Awaitable[None]]) -> None:
         """Returns at a moment when no score of this guest waits or is on its way."""
-        player, uncleared = str(await self._transport.player()), queues
+        player, queues = str(await self._transport.player()), self._queues.loaded.values()
+        for path in self._noted_queues():
+            if (file := self._file.parent / path).exists():
+                self._queues.load(file)
+        uncleared = [*queues]
         while True:
             for queue in uncleared:
                 await clear(queue, player)

@@ -33,13 +33,11 @@ class Settled(Struct, frozen=True):
 
 
 class Queue:
-    def __init__(
-        self, transport: Transport, file: Path, on_settled: Callable[[Settled], object] | None
-    ) -> None:
+    def __init__(self, transport: Transport, file: Path) -> None:
         self._loop = asyncio.get_running_loop()
         self._transport = transport
         self._file = QueueFile(file)
-        self._on_settled = on_settled
+        self.on_settled: Callable[[Settled], object] | None = None
         self._awaited: dict[int, asyncio.Future[Outcome]] = {}
         self._sending = asyncio.Lock()
         self._sender = self._loop.create_task(self._keep_sending())
@@ -54,7 +52,7 @@ class Queue:
         *,
         player: str | int | None = None,
         name: str | None = None,
-        subscores: Sequence[Number] | None = None,
+        subscores: Sequence[Number | None] | None = None,
         groups: Sequence[str] | None = None,
         meta: dict[str, Any] | None = None,
         at: datetime | str | None = None,
@@ -137,10 +135,36 @@ class Queue:
         if (future := self._awaited.pop(sequence, None)) and not future.done():
             future.set_result(settled.outcome)
         try:
-            if self._on_settled:
-                self._on_settled(settled)
+            if self.on_settled:
+                self.on_settled(settled)
         except Exception:
             log.exception("on_settled failed")
+
+
+class Queues:
+    """A client's queues. A change of guest may have loaded one before the game opens it."""
+
+    def __init__(self, transport: Transport) -> None:
+        self.loaded: dict[Path, Queue] = {}
+        self._transport = transport
+        self._opened: set[Queue] = set()
+
+    def load(self, file: Path) -> Queue:
+        file = file.resolve()
+        if file not in self.loaded:
+            self.loaded[file] = Queue(self._transport, file)
+        return self.loaded[file]
+
+    def open(self, file: Path, on_settled: Callable[[Settled], object] | None) -> Queue:
+        if (queue := self.load(file)) in self._opened:
+            raise LiveError("conflict", f"{file} cannot be opened as a queue: it is open already")
+        self._opened.add(queue)
+        queue.on_settled = on_settled
+        return queue
+
+    async def close(self) -> None:
+        while self.loaded:
+            await self.loaded.popitem()[1].close()
 
 
 def _is_definite(error: LiveError) -> bool:

@@ -88,7 +88,7 @@ class Reads:
         return None
 
     async def rank_of_score(
-        self, board: str, score: Number, subscores: Sequence[Number] = (), **scope: Unpack[Scope]
+        self, board: str, score: Number, subscores: Sequence[Number | None] = (), **scope: Unpack[Scope]
     ) -> wire.Prospect:
         """Where a new player with this score would stand."""
         return await self._get(

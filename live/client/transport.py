@@ -188,5 +188,5 @@ def _text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, list | tuple):
-        return ",".join(map(_text, value))
+        return ",".join("" if item is None else _text(item) for item in value)
     return format(value, "f") if isinstance(value, Decimal) else str(value)

@@ -82,6 +82,14 @@ async def test_a_guest_plays_and_reads_as_the_same_player_in_each_run(start_game
         await game("rank", board="no-such-board")
 
 
+async def test_a_subscore_may_be_missing(start_game, server, client, board):
+    subscores = [{"name": "time", "order": "asc"}, {"name": "kills"}]
+    await client.put_board(board, subscores=subscores, **OPEN_TO_GUESTS)
+    await client.submit(board, "slow", 1, subscores=[999, 0])
+    game = await start_game(server.url, guest=True)
+    assert await game("race_a_tie", board=board, subscores=[None, 5]) == [[None, 5], 3]
+
+
 async def has_history(client, board, player, length):
     return len((await client.history(board, player)).changes) == length
 

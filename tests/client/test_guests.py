@@ -103,6 +103,27 @@ async def test_an_erasure_begun_offline_is_finished_and_no_queued_score_undoes_i
     assert [trace for trace in (erased, secret, "Adalovelace") if trace.encode() in saved_in(tmp_path)] == []
 
 
+@pytest.mark.parametrize("change", ["recover", "erase"])
+async def test_a_change_of_guest_reaches_a_queue_that_is_not_open(
+    start_game, server, proxy, client, arena, tmp_path, change
+):
+    proxy.point_at(free_port())
+    offline = await with_queue(start_game(proxy.origin, guest=True))
+    await offline("add", board=arena, score=1, name="Adalovelace")
+    await offline.kill()
+
+    proxy.point_at(server.port)
+    game = await start_game(proxy.origin, guest=True)
+    former = await game("player")
+    await (game("recover", code=CODE) if change == "recover" else game("erase"))
+    await game("open_queue")
+    assert await game("add", board=arena, score=10, wait=True) == ["applied", 10, None]
+    assert await game.has_settled(1) == [["applied", 10, None]]
+    kept = {former: 1} if change == "recover" else {}
+    assert await scores(client, arena) == {await game("player"): 10, **kept}
+    assert kept or b"Adalovelace" not in saved_in(tmp_path)
+
+
 async def test_an_erasure_whose_answer_is_lost_is_finished_by_the_next_run(
     start_game, proxy, client, arena, secret_file, tmp_path
 ):

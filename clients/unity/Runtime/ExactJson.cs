@@ -1,3 +1,4 @@
+using System.Collections;
 using System.IO;
 using Newtonsoft.Json;
 using Newtonsoft.Json.Linq;
@@ -13,6 +14,8 @@ namespace Live
         }
 
         public static string Write(JToken value) => value.ToString(Formatting.None);
+
+        public static JArray ListOrNull(IEnumerable values) => values == null ? null : new JArray(values);
 
         /// <summary>Removes the fields that are null, which the server would take as unset anyway.</summary>
         public static JObject WithoutNulls(this JObject fields)

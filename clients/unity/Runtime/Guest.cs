@@ -12,25 +12,42 @@ namespace Live
     /// <remarks>
     /// The secret of a guest who is being erased waits in a second file until the server has confirmed the erasure.
     /// So nothing more is sent as that guest, and an erasure whose answer was lost is finished at the next sign-in.
+    /// A third file lists the game's queues, so that a change of guest also finds those that are not open.
     /// </remarks>
     internal sealed class Guest
     {
         private readonly string file;
         private readonly Transport transport;
+        private readonly ScoreQueues queues;
         private readonly SemaphoreSlim changing = new SemaphoreSlim(1);
         private readonly SemaphoreSlim erasing = new SemaphoreSlim(1);
         private readonly List<Task> submissions = new List<Task>();
 
-        public Guest(string file, Transport transport)
+        public Guest(string file, Transport transport, ScoreQueues queues)
         {
             this.file = file;
             this.transport = transport;
+            this.queues = queues;
             Secret = SavedFile.Secret(file);
         }
 
         public string Secret { get; private set; }
 
         private string ErasingFile => file + ".erasing";
+        private string QueuesFile => file + ".queues";
+        private string Folder => Path.GetDirectoryName(Path.GetFullPath(file)) + Path.DirectorySeparatorChar;
+        private string[] NotedQueues => File.Exists(QueuesFile) ? File.ReadAllLines(QueuesFile) : new string[0];
+
+        /// <summary>A path within the guest's folder is saved from there, since iOS moves that folder at an update.</summary>
+        public void NoteQueue(string queueFile)
+        {
+            var path = Path.GetFullPath(queueFile);
+            if (path.StartsWith(Folder, StringComparison.Ordinal)) path = path.Substring(Folder.Length);
+            lock (transport.Credentials.PlayerLock)
+            {
+                if (!NotedQueues.Contains(path)) SavedFile.Write(QueuesFile, string.Join("\n", NotedQueues.Concat(new[] { path })));
+            }
+        }
 
         public async Task<string> Token()
         {
@@ -50,18 +67,18 @@ namespace Live
             }
         }
 
-        public async Task<string> Recover(string code, IReadOnlyList<ScoreQueue> queues)
+        public async Task<string> Recover(string code)
         {
             var secret = RecoveryCodes.SecretIn(code);
             var recovered = await transport.Retrying(() => SignIn(secret)).ConfigureAwait(false);
-            await Change(queues, (queue, _) => transport.Retrying(queue.SendOwn), () => SavedFile.Write(file, secret))
+            await Change((queue, _) => transport.Retrying(queue.SendOwn), () => SavedFile.Write(file, secret))
                 .ConfigureAwait(false);
             return (string)recovered["player"];
         }
 
-        public async Task Erase(IReadOnlyList<ScoreQueue> queues)
+        public async Task Erase()
         {
-            await Change(queues, (queue, player) => queue.Discard(player), () =>
+            await Change((queue, player) => queue.Discard(player), () =>
             {
                 // Another program may have changed the file. The guest to erase is the one who plays here.
                 SavedFile.Write(file, Secret);
@@ -71,21 +88,22 @@ namespace Live
         }
 
         /// <summary>Replaces the guest at a moment when no score of theirs waits or is on its way.</summary>
-        private async Task Change(IReadOnlyList<ScoreQueue> queues, Func<ScoreQueue, string, Task> clear, Action replaceFile)
+        private async Task Change(Func<ScoreQueue, string, Task> clear, Action replaceFile)
         {
             await changing.WaitAsync(transport.Closed).ConfigureAwait(false);
             try
             {
                 await transport.Retrying(FinishErasing).ConfigureAwait(false);
                 var player = Credentials.PlayerOf(await transport.Retrying(transport.Credentials.Current).ConfigureAwait(false));
+                foreach (var path in NotedQueues.Select(noted => Path.Combine(Folder, noted)).Where(File.Exists)) queues.Load(path);
                 while (true)
                 {
-                    foreach (var queue in queues) await clear(queue, player).ConfigureAwait(false);
+                    foreach (var queue in queues.Loaded) await clear(queue, player).ConfigureAwait(false);
                     Task submitted;
                     lock (transport.Credentials.PlayerLock)
                     {
                         submitted = Task.WhenAll(submissions);
-                        if (submitted.IsCompleted && !queues.Any(queue => queue.Holds(player)))
+                        if (submitted.IsCompleted && !queues.Loaded.Any(queue => queue.Holds(player)))
                         {
                             replaceFile();
                             Secret = SavedFile.Secret(file);

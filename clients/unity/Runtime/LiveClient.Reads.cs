@@ -1,3 +1,4 @@
+using System.Collections;
 using System.Collections.Generic;
 using System.Threading.Tasks;
 using Newtonsoft.Json.Linq;
@@ -26,9 +27,9 @@ namespace Live
 
         /// <summary>Where a new player with this score would stand.</summary>
         public async Task<Entry> RankOfScoreAsync(
-            string board, decimal score, IEnumerable<decimal> subscores = null, Scope scope = null)
+            string board, decimal score, IEnumerable subscores = null, Scope scope = null)
         {
-            var query = new JObject { ["score"] = score, ["subscores"] = ListOrNull(subscores) };
+            var query = new JObject { ["score"] = score, ["subscores"] = ExactJson.ListOrNull(subscores) };
             return new Entry(await Get(board, "/rank", query, scope).ConfigureAwait(false));
         }
 
@@ -48,7 +49,7 @@ namespace Live
         public async Task<IReadOnlyDictionary<string, Entry>> StandingsAsync(
             IEnumerable<string> boards = null, string player = null, Scope scope = null)
         {
-            var query = Scope.AddTo(new JObject { ["boards"] = ListOrNull(boards) }, scope);
+            var query = Scope.AddTo(new JObject { ["boards"] = ExactJson.ListOrNull(boards) }, scope);
             query["player"] = await PlayerOr(player).ConfigureAwait(false);
             var found = new Dictionary<string, Entry>();
             do
@@ -106,8 +107,8 @@ namespace Live
             transport.Call("GET", "/v1/events", new JObject
             {
                 ["after"] = after,
-                ["boards"] = ListOrNull(boards),
-                ["types"] = ListOrNull(types),
+                ["boards"] = ExactJson.ListOrNull(boards),
+                ["types"] = ExactJson.ListOrNull(types),
                 ["limit"] = limit,
                 ["wait"] = wait,
             });
@@ -122,7 +123,5 @@ namespace Live
         }
 
         private static async Task<Page> AsPage(Task<JObject> answer) => new Page(await answer.ConfigureAwait(false));
-
-        private static JArray ListOrNull<T>(IEnumerable<T> values) => values == null ? null : new JArray(values);
     }
 }

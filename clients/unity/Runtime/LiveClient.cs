@@ -13,6 +13,7 @@ namespace Live
     public sealed partial class LiveClient : IDisposable
     {
         private readonly Transport transport;
+        private readonly ScoreQueues queues;
         private readonly Guest guest;
 
         public LiveClient(string url, LiveOptions options = null)
@@ -33,7 +34,8 @@ namespace Live
                 source = () => caller.Run(theirs);
             }
             transport = new Transport(url, new Credentials(options.Token, source, options.Timeout), options);
-            if (options.GuestFile != null) guest = new Guest(options.GuestFile, transport);
+            queues = new ScoreQueues(transport);
+            if (options.GuestFile != null) guest = new Guest(options.GuestFile, transport, queues);
         }
 
         private Guest RequiredGuest => guest ?? throw new InvalidOperationException("This needs a client with GuestFile.");
@@ -48,14 +50,11 @@ namespace Live
         /// <summary>The code with which any client can sign in as this guest.</summary>
         public string RecoveryCode => RecoveryCodes.Of(RequiredGuest.Secret);
 
-        /// <summary>
-        /// Becomes the guest with this code, and gives their id. `queues` are all of the game's queues. The former
-        /// guest's scores in them are sent first.
-        /// </summary>
-        public Task<string> RecoverAsync(string code, IReadOnlyList<ScoreQueue> queues) => RequiredGuest.Recover(code, queues);
+        /// <summary>Becomes the guest with this code, and gives their id. The former guest's queued scores are sent first.</summary>
+        public Task<string> RecoverAsync(string code) => RequiredGuest.Recover(code);
 
-        /// <summary>Erases the guest from the server and from all of the game's `queues`, and goes on as a new one.</summary>
-        public Task EraseGuestAsync(IReadOnlyList<ScoreQueue> queues) => RequiredGuest.Erase(queues);
+        /// <summary>Erases the guest from the server and from the game's queues, and goes on as a new one.</summary>
+        public Task EraseGuestAsync() => RequiredGuest.Erase();
 
         /// <summary>Sends a score now. It gets an id, so sending it again after a failure counts it once.</summary>
         public Task<Outcome> SubmitAsync(string board, Submission submission)
@@ -78,8 +77,12 @@ namespace Live
         /// Opens the queue saved in this file, which starts to send what an earlier run left in it.
         /// `onSettled` gets the board and the outcome of each score that leaves it.
         /// </summary>
-        public ScoreQueue OpenQueue(string file, Action<string, Outcome> onSettled = null) =>
-            new ScoreQueue(transport, file, onSettled);
+        public ScoreQueue OpenQueue(string file, Action<string, Outcome> onSettled = null)
+        {
+            var queue = queues.Open(file, onSettled);
+            guest?.NoteQueue(file);
+            return queue;
+        }
 
         /// <summary>Calls `onChange` with the view now and after each change, until the result is disposed.</summary>
         public IDisposable Watch(

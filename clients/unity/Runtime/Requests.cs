@@ -1,4 +1,5 @@
 using System;
+using System.Collections;
 using System.Collections.Generic;
 using System.Globalization;
 using System.Threading.Tasks;
@@ -32,7 +33,10 @@ namespace Live
         public string Player { get; set; }
 
         public string Name { get; set; }
-        public IEnumerable<decimal> Subscores { get; set; }
+
+        /// <summary>One for each of the board's, as a `decimal[]`, or a `decimal?[]` with null for one that is missing.</summary>
+        public IEnumerable Subscores { get; set; }
+
         public IEnumerable<string> Groups { get; set; }
         public JObject Meta { get; set; }
 
@@ -51,8 +55,8 @@ namespace Live
             ["player"] = Player,
             ["score"] = Score,
             ["name"] = Name,
-            ["subscores"] = Subscores == null ? null : new JArray(Subscores),
-            ["groups"] = Groups == null ? null : new JArray(Groups),
+            ["subscores"] = ExactJson.ListOrNull(Subscores),
+            ["groups"] = ExactJson.ListOrNull(Groups),
             ["meta"] = Meta?.DeepClone(),
             ["at"] = At?.ToString("yyyy-MM-dd'T'HH:mm:ss.ffffffzzz", CultureInfo.InvariantCulture),
             ["id"] = Id,

@@ -20,8 +20,6 @@ namespace Live
 
         private readonly Transport transport;
         private readonly string path;
-        private readonly Action<string, Outcome> onSettled;
-        private readonly CallersThread caller = new CallersThread();
         private readonly SemaphoreSlim sending = new SemaphoreSlim(1);
         private readonly SemaphoreSlim added = new SemaphoreSlim(0);
 
@@ -37,7 +35,7 @@ namespace Live
         {
             this.transport = transport;
             this.path = path;
-            this.onSettled = onSettled;
+            OnSettled = onSettled;
             IDisposable fileLock = null;
             try
             {
@@ -66,6 +64,8 @@ namespace Live
             });
             Task.Run(KeepSending);
         }
+
+        internal Action<string, Outcome> OnSettled { get; set; }
 
         public int Count
         {
@@ -205,10 +205,7 @@ namespace Live
                     if (awaited.TryGetValue((long)item["sequence"], out var waiting)) waiting.TrySetResult(outcome);
                     awaited.Remove((long)item["sequence"]);
                 }
-                caller.Post(() =>
-                {
-                    if (!transport.Closed.IsCancellationRequested) onSettled?.Invoke((string)item["board"], outcome);
-                });
+                OnSettled?.Invoke((string)item["board"], outcome);
             }
         }
 

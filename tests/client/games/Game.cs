@@ -22,8 +22,6 @@ class Game : SynchronizationContext
     LiveClient client;
     ScoreQueue queue;
 
-    ScoreQueue[] Queues => queue == null ? new ScoreQueue[0] : new[] { queue };
-
     static void Main(string[] arguments)
     {
         // Here a fraction is written with a comma, which must never reach the server.
@@ -75,14 +73,18 @@ class Game : SynchronizationContext
             case "recovery_code":
                 return client.RecoveryCode;
             case "recover":
-                return await client.RecoverAsync((string)command["code"], Queues);
+                return await client.RecoverAsync((string)command["code"]);
             case "erase":
-                await client.EraseGuestAsync(Queues);
+                await client.EraseGuestAsync();
                 return null;
             case "standings":
                 return (await client.StandingsAsync()).ToDictionary(own => own.Key, own => own.Value.Rank);
             case "submit":
                 return Summary(await client.SubmitAsync(board, submission));
+            case "race_a_tie":
+                var subscores = command["subscores"].Select(value => (decimal?)value).ToArray();
+                var tied = await client.SubmitAsync(board, new Submission(1) { Subscores = subscores });
+                return new object[] { tied.Entry.Subscores, (await client.RankOfScoreAsync(board, 1, subscores)).Rank };
             case "rank":
                 return (await client.RankAsync(board))?.Rank;
             case "read":

@@ -57,7 +57,6 @@ async def follow(views, handle):
 class Game:
     def __init__(self):
         self.watching = {}
-        self.queue = None
 
     async def connect(self, url, guest=False, token=None, token_file=False, retry_for=30):
         guest_file = FOLDER / "guest" if guest else None
@@ -71,16 +70,20 @@ class Game:
         return self.client.recovery_code()
 
     async def recover(self, code):
-        return await self.client.recover(code, [] if self.queue is None else [self.queue])
+        return await self.client.recover(code)
 
     async def erase(self):
-        await self.client.erase_guest([] if self.queue is None else [self.queue])
+        await self.client.erase_guest()
 
     async def standings(self):
         return {board: own.rank for board, own in (await self.client.standings()).items()}
 
     async def submit(self, board, score, name=None):
         return summary(await self.client.submit(board, score=score, name=name))
+
+    async def race_a_tie(self, board, subscores):
+        outcome = await self.client.submit(board, score=1, subscores=subscores)
+        return [outcome.subscores, (await self.client.rank_of_score(board, 1, subscores)).rank]
 
     async def rank(self, board):
         return (standing := await self.client.rank(board)) and standing.rank

@@ -3,6 +3,7 @@ import { Client, formatRank, LiveError } from "live-leaderboard";
 import type { Entry, Outcome, Queue, TextStorage, View, ViewQuery } from "live-leaderboard";
 
 export interface Command {
+  subscores?: (number | null)[];
   url: string;
   guest?: boolean;
   token?: string;
@@ -45,6 +46,10 @@ export class Game {
     standings: async () =>
       Object.fromEntries(Object.entries(await this.client.standings()).map(([board, own]) => [board, own?.rank])),
     submit: async ({ board, score, name }: Command) => summary(await this.client.submit(board, { score, name })),
+    race_a_tie: async ({ board, subscores }: Command) => [
+      (await this.client.submit(board, { score: 1, subscores })).subscores,
+      (await this.client.rankOfScore(board, 1, { subscores })).rank,
+    ],
     rank: async ({ board }: Command) => (await this.client.rank(board))?.rank,
     read: async ({ board, friend }: Command) => ({
       top: ranks(await this.client.top(board, { limit: 1, group: "eu" })),
