@@ -13,6 +13,7 @@ _STATUS = {
     "not_found": 404,
     "method_not_allowed": 405,
     "too_slow": 408,
+    "cursor_expired": 410,
     "too_large": 413,
     "invalid": 422,
     "rate_limited": 429,

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from live import wire
 from live.client import views
-from live.client.errors import LiveError, ignoring
+from live.client.errors import ignoring
 from live.client.transport import Transport, board_path, family_path
 from live.wire import MAX_PAGE, Number, Page
 
@@ -208,14 +208,10 @@ class Reads:
     async def replay(self, board: str, player: Player | None = None, **scope: Unpack[Scope]) -> bytes | None:
         """The file behind the player's entry, or None if it has none."""
         query = {"player": await self._transport.player(player), **scope}
-        try:
-            return b"".join(
-                [chunk async for chunk in self._transport.download(board_path(board, "/replay"), query)]
-            )
-        except LiveError as error:
-            if error.code != "not_found":
-                raise
-            return None
+        with ignoring("not_found"):
+            chunks = self._transport.download(board_path(board, "/replay"), query)
+            return b"".join([chunk async for chunk in chunks])
+        return None
 
     async def export_player(self, player: Player) -> dict[str, Any]:
         """All that the server holds on the player."""

@@ -60,7 +60,11 @@ async def read(call: Call, query: FeedQuery) -> wire.FeedPage:
     while True:
         page = await record.read(feed_reads.page, after, patterns, types, query.limit, sees_deleted)
         if is_cursor and after < page.expired:
-            raise _expired(query.after)
+            raise Refusal(
+                "cursor_expired",
+                f"after is {quoted(query.after)}: events that followed it are no longer kept. "
+                "Leave it out to start from the oldest",
+            )
         after, is_cursor = max(page.reached, page.expired), True
         if not page.events and after < page.head:
             continue
@@ -69,16 +73,6 @@ async def read(call: Call, query: FeedQuery) -> wire.FeedPage:
         if page.events or time.monotonic() >= deadline:
             await call.gate.confirm(call.caller)
             return wire.FeedPage(page.events, str(after))
-
-
-def _expired(cursor: str) -> Refusal:
-    refusal = Refusal(
-        "cursor_expired",
-        f"after is {quoted(cursor)}: events that followed it are no longer kept. "
-        "Leave it out to start from the oldest",
-    )
-    refusal.status = 410
-    return refusal
 
 
 def _items(text: str) -> list[str]:

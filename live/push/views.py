@@ -281,9 +281,9 @@ class View:
 
     def _take(self, ranking: Ranking, found: Slice, began: int) -> None:
         self.ranking, self.ladder, self._players = ranking, ranking.address.ladder, None
-        self.total, self.first, self.first_rank, self.rows, self.positions, self.estimate, self._places = (
-            found
-        )
+        self.total, self.first, self.first_rank = found.total, found.first, found.first_rank
+        self.rows, self._places = found.rows, found.ranks
+        self.positions, self.estimate = found.positions, found.estimate
         bounds = self.key.subject.bounds(found)
         self._bounds = bounds and (ranking.prefix + bounds[0], ranking.prefix + bounds[1])
         # A period that was over when it was chosen is the last one of a board that has closed.
