@@ -2,12 +2,12 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 
 from live.auth.callers import OWNER
 from live.batching import in_parts
-from live.derived.arithmetic import Entrant, Round
+from live.derived.arithmetic import Entrant, Formula, Round
 from live.derived.tables import (
     adjustment_rows,
     field_rows,
@@ -18,7 +18,6 @@ from live.derived.tables import (
     source_reads,
     work_queue,
 )
-from live.derived.tables.past_rows import Making
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import Amendment, Naming, NewTotal, PartKey, Revising, TotalKey
 from live.ranking import patterns
@@ -51,13 +50,13 @@ def by_action(amendments: Sequence[Amendment]) -> list[list[Amendment]]:
     return [*found.values()]
 
 
-async def have_come_by_all_ways(backend: Backend, board: Board) -> bool:
+async def have_come_by_all_ways(backend: Backend, board: Board, sources: Iterable[str]) -> bool:
     """Whether no amendment is still on its way, from a family or through the boards that feed this one.
 
     Each level is looked at once the tables have all that the level before it has sent.
     """
     families = await backend.record.read(audit.removing)
-    if any(patterns.reach(families, source.board) for source in board.sources):
+    if any(patterns.reach(families, source) for source in sources):
         return False
     for level in await backend.record.read(link_rows.derived_levels, board.id):
         await backend.tables.wait_for_all()
@@ -80,19 +79,16 @@ def add_up(
     After an erasure only the parts do, as the board erases by itself.
     """
     revised = amendments[0].revised
-    period, making = revised.period, past_rows.making_of(db, board, revised.period)
-    if not making:
+    period, formula = revised.period, past_rows.when_final(db, board, revised.period)
+    if not formula:
         return None
-    formula = making.formula
     before = field_rows.counted(db, board.id, formula, period)
-    followed = [each for each in amendments if each.source in making.followed]
-    changed = {*_exchange(db, board, making, followed, sources, readings), *adjusted(db, board, amendments)}
+    followed = [] if formula.rule.last else [each for each in amendments if each.source in formula.sources]
+    changed = {*_exchange(db, board, formula, followed, sources, readings), *adjusted(db, board, amendments)}
     if revised.cause == ERASURE or not changed:
         return None
     fields = field_rows.counted(db, board.id, formula, period)
-    # A tiebreak holds scores in the units of its time, and must be in the same ones for all.
-    is_finer = formula.decimals != board.rules.decimals
-    if is_finer or any(field_rows.differ(formula, before[each], fields[each]) for each in {*before, *fields}):
+    if any(field_rows.differ(formula, before[each], fields[each]) for each in {*before, *fields}):
         changed.update(part_rows.total_keys_in(db, board.id, period))
     entrants = {key: Entrant(parts) for key, parts in part_rows.of(db, board.id, sorted(changed)).items()}
     earlier = (total for each in unsent if each.revised.period == period for total in each.totals)
@@ -110,12 +106,12 @@ def add_up(
 def _exchange(
     db: Transaction,
     board: Board,
-    making: Making,
+    formula: Formula,
     amendments: Sequence[Amendment],
     sources: Mapping[int, Board],
     readings: Mapping[PartKey, Reading],
 ) -> part_rows.Changed:
-    formula, keys = making.formula, {key for each in amendments for key in part_keys(each)}
+    keys = {key for each in amendments for key in part_keys(each)}
     own, placings = {key: readings[key] for key in keys}, {}
     if formula.rule.points:
         rounds = {Round(each.source, each.revised.period) for each in amendments}
@@ -133,8 +129,8 @@ def read(
     for each in amendments:
         by_period[each.revised.period] += part_keys(each) if each.source != board.id else []
     for period, keys in by_period.items():
-        if making := past_rows.making_of(db, board, period):
-            readings |= source_reads.readings(db, making.formula, sources, keys)
+        if formula := past_rows.when_final(db, board, period):
+            readings |= source_reads.readings(db, formula, sources, keys)
     return readings
 
 

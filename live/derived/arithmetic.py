@@ -118,20 +118,20 @@ class Formula:
         return "" if self.by_group else group
 
     def part(self, source: Board, player: str, period: str, rung: bytes) -> Part:
-        """With points, it is worth nothing until it is `placed`."""
+        """With points, it is worth nothing until it is `placed`. A former source may have more decimals."""
         layout, theirs = self._layout, source.layout
-        units = 0 if self.rule.points else theirs.units(rung) * 10 ** (layout.decimals - theirs.decimals)
+        units = (
+            0 if self.rule.points else _share(theirs.units(rung) * 10**layout.decimals, 10**theirs.decimals)
+        )
         return Part(capped(layout.sign * units), theirs.time(rung), source.id, player, 0, period)
 
     def placed(self, part: Part, placing: Placing) -> Part:
-        """A share is rounded half away from zero, as a score is."""
         place, tied = placing
         if self._points:
             covered = sum(self._points[place - 1 : place - 1 + tied])
         else:
             covered = 10**self.decimals * tied * (2 * place + tied - 1) // 2
-        share = (2 * abs(covered) + tied) // (2 * tied) * (1 if covered > 0 else -1)
-        return part._replace(cost=self._cost(share), place=place)
+        return part._replace(cost=self._cost(_share(covered, tied)), place=place)
 
     def _cost(self, points: int) -> int:
         return capped(self._layout.sign * points * 10 ** (self._layout.decimals - self.decimals))
@@ -177,10 +177,12 @@ class Formula:
 
     def _tiebreak(self, tiebreak: Tiebreak, counted: Sequence[Part], dropped: Sequence[Part]) -> str:
         """A list of points is broken by places, as in motor racing, and all else by values, as in sailing."""
+        scale = 10 ** (tiebreaks.DECIMALS - (0 if self._points else self._layout.decimals))
         if tiebreak == "latest":
-            return tiebreaks.latest(self._by_round([*counted, *dropped]).items())
+            results = self._by_round([*counted, *dropped])
+            return tiebreaks.latest((back, result * scale) for back, result in results.items())
         if not self._points:
-            return tiebreaks.countback_of_costs(Counter(part.cost for part in counted))
+            return tiebreaks.countback_of_costs(Counter(part.cost * scale for part in counted))
         places = Counter[int]()
         for part in *counted, *dropped:
             if part.place:
@@ -215,6 +217,11 @@ class Formula:
             played = {part.source for part in (*counted, *dropped) if part.player}
             missed = [name for source, name in listed.items() if source not in played]
         return breakdown(parts, [name for source, name in listed.items() if source not in counting], missed)
+
+
+def _share(units: int, among: int) -> int:
+    """Rounded half away from zero, as a score is."""
+    return (2 * abs(units) + among) // (2 * among) * (1 if units > 0 else -1)
 
 
 def _by_source(parts: Iterable[Part]) -> dict[int, int]:

@@ -24,9 +24,16 @@ function commands.Restate(c)
   local ladder, prefix = ranking_of(c)
   local copy = ladder_named('~' .. ladder)
   local shown = stored(copy, prefix .. c.player) or ''
-  if shown == c.result then return 'unchanged' end
-  local result = sub(shown, 1, shard.width) == c.replaces and c.result or ''
-  put(copy.name, prefix, c.player, result)
+  for i, replaced in ipairs(c.replaces) do
+    if sub(shown, 1, shard.width) == sub(replaced, 1, shard.width) then
+      put(copy.name, prefix, c.player, c.results[i])
+      return 'applied'
+    end
+  end
+  for _, result in ipairs(c.results) do
+    if shown == result then return 'unchanged' end
+  end
+  put(copy.name, prefix, c.player, '')
   return 'applied'
 end
 

@@ -20,16 +20,17 @@ class Total(Command):
 class Restate(Command):
     """Change an entry in a frozen board's public copy.
 
-    If that is not the one that `result` was worked out from, it is taken off until it is revealed.
+    If that is none of those that the `results` were worked out from, it is taken off until it is revealed.
     """
 
     player: str
     period: str
     group: str
     frozen_since: int
-    replaces: bytes
-    """A result's columns and time."""
-    result: bytes
+    replaces: list[bytes]
+    """What the entry may be now, of which the columns and the time are compared."""
+    results: list[bytes]
+    """What becomes of it in each case."""
 
 
 class TakeName(Command):

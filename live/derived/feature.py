@@ -6,14 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from live.derived import adjusting, fitting
-from live.derived.source_rules import MOST_LEVELS
 from live.derived.tables import link_rows, part_rows, work_queue
 from live.derived.tables.notes import DerivedNotes
 from live.derived.updating import Updater
 from live.errors import Unavailable
 from live.ranking.board import Board
 from live.ranking.periods import Period
-from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import PAUSE, Revision
 from live.service.features import Feature
@@ -32,7 +30,7 @@ class Derived(Feature):
     check_family = staticmethod(fitting.check_family)
 
     async def fed_by(self, backend: Backend, sources: Sequence[Board]) -> list[Board]:
-        return await backend.record.read(_fed_by, sources)
+        return await backend.record.read(link_rows.fed_by, sources)
 
     async def catch_up(self, revision: Revision) -> None:
         if revision.board.rules.from_ and not await _catches_up(revision.backend, revision.board, _PATIENCE):
@@ -68,7 +66,7 @@ class Derived(Feature):
     async def after_erasing(
         self, backend: Backend, player: str, boards: Sequence[Board], deadline: float
     ) -> None:
-        for board in await self.fed_by(backend, boards):
+        for board in await backend.record.read(link_rows.following, boards):
             if not await _catches_up(backend, board, deadline - time.monotonic()):
                 raise Unavailable(
                     "The player is erased, but a board that is made from others has yet to follow"
@@ -82,15 +80,6 @@ def _is_through_with(board: Board, source: Board, period: Period) -> bool:
     else:
         theirs = source.calendar.named(period.name)
     return source.is_final(theirs) or board.closes < theirs.end
-
-
-def _fed_by(db: Transaction, sources: Sequence[Board]) -> list[Board]:
-    """The boards that are made from these, directly or through others."""
-    found, below = dict[int, Board](), sources
-    for _ in range(MOST_LEVELS):
-        above = {b.id: b for each in below for b in link_rows.Relations(db, each).made_from(each)}
-        found, below = found | above, [*above.values()]
-    return [*found.values()]
 
 
 async def _catches_up(backend: Backend, board: Board, patience: float) -> bool:

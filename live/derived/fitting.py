@@ -122,7 +122,8 @@ def _check_chain(caller: Caller, board: Board, chain: Sequence[Board]) -> None:
 def _in_season_with(board: Board, relatives: Sequence[Board], now: int) -> Board:
     """A new board numbers its seasons as its relatives do. A derived one may leave `season` to them."""
     season = board.rules.season
-    for other in relatives if "season" in board.rules.windows else ():
+    running_first = sorted(relatives, key=lambda other: other.closes <= now)
+    for other in running_first if "season" in board.rules.windows else ():
         left_open = board.rules.from_ and season == Season()
         if "season" in other.rules.windows and (left_open or season == other.rules.season):
             board = replace(board, eras=other.eras, rules=replace(board.rules, season=other.rules.season))

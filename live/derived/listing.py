@@ -67,8 +67,8 @@ def _recorded(
     if not (formula.by_group or formula.rule.last) and entry.parts is not None:
         parts = [part for part in _shown(entry) if part.board != board.name][rest.start : rest.stop]
     else:
-        making = None if board.is_open(total_key.period) else past_rows.making_of(db, board, total_key.period)
-        parts = _from_rows(db, board, making.formula if making else formula, total_key, rest)
+        past = None if board.is_open(total_key.period) else past_rows.when_final(db, board, total_key.period)
+        parts = _from_rows(db, board, past or formula, total_key, rest)
     return adjustments[wanted.start : wanted.stop] + parts
 
 

@@ -50,6 +50,8 @@ async def review(revision: Revision) -> Revision:
     links = {
         source.id: FollowedSource.of(source, rolling.periods(current, source, now)) for source in sources
     }
+    for source in await record.read(link_rows.former, board, sources):
+        links[source.id] = FollowedSource.of(source, has_left=True)
     followed = await record.read(link_rows.links, board.id), await record.read(link_rows.recipe, board.id)
     turns_at = rolling.next_turn(current, sources, now)
     if followed == (links, Recipe.of(current)):
@@ -77,26 +79,28 @@ def _follow(
     link_rows.wait_for_tabulators(db)
     work_queue.hold(db, board.id, board.claim)
     old, recipe, made_by = link_rows.links(db, board.id), Recipe.of(board), link_rows.recipe(db, board.id)
-    afresh, left = recipe != made_by, [*old.keys() - new.keys()]
+    afresh, dropped = recipe != made_by, [*old.keys() - new.keys()]
+    was, now = link_rows.current(old), link_rows.current(new)
     # The next review finds any source that was made while this one looked.
-    tasks: list[Task] = [Review(), *map(ScanParts, left)]
+    tasks: list[Task] = [Review(), *map(ScanParts, {*dropped, *(was.keys() - now.keys())})]
     for source, link in new.items():
         before = old.get(source)
         # Version 0.2 did not note how a source ranks, as that could not change.
         ranks_anew = bool(before and before.ranked_by not in ("", link.ranked_by))
         if ranks_anew:
             _drop_final_places(db, board, source)
-        tasks += _scans(db, board, source, before, link, afresh or ranks_anew)
+        if not link.has_left:
+            tasks += _scans(db, board, source, was.get(source), link, afresh or ranks_anew)
     # Where the latest round decides ties, every entry holds how far back its own rounds lie.
-    if afresh or (recipe.boards and _rounds(old) != _rounds(new)):
+    if afresh or (recipe.boards and _rounds(was) != _rounds(now)):
         tasks.append(ScanTotals())
     if made_by and made_by.closes != recipe.closes:
-        tasks += _reopened(db, board, new)
+        tasks += _reopened(db, board, now)
     if afresh:
         _adapt_rows(db, board, made_by, recipe)
-    if afresh or old.keys() != new.keys():
+    if afresh or _rounds(was) != _rounds(now):
         past_rows.add(db, board)
-    link_rows.follow(db, board.id, recipe, dict(new.items() - old.items()), left)
+    link_rows.follow(db, board.id, recipe, dict(new.items() - old.items()), dropped)
     work_queue.add(db, board.id, tasks, asked[0].since)
     _finish(db, board, asked, turns_at)
 
@@ -128,8 +132,12 @@ def _adapt_rows(db: Transaction, board: Board, old: Recipe | None, new: Recipe) 
         part_rows.rescale(db, board.id, factor)
         shown_rows.rescale(db, board.id, factor)
         work_queue.rescale(db, board.id, partial(board.layout.rescaled, factor=factor))
-    if not old or (old.kind, old.closes, old.missing is None) != (new.kind, new.closes, new.missing is None):
-        field_rows.count_afresh(db, board.id, new.missing is not None)
+    # Counts are kept up only with `missing` and in open periods, and a frozen board opens none again.
+    are_current = old and old.missing is not None and old.kind == new.kind
+    if new.missing is not None and not (
+        old and are_current and (old.closes == new.closes or board.frozen_since)
+    ):
+        field_rows.count_afresh(db, board.id)
 
 
 def _finish(db: Transaction, board: Board, asked: Sequence[Queued], turns_at: int) -> None:

@@ -42,4 +42,5 @@ def feeds_an_open_period(board: Board, period: str) -> bool:
     """Whether a source's period of this name does, or with `last` may have done."""
     if board.rules.from_ and board.rules.from_.last:
         return period != "all" and board.is_open("all")
-    return board.is_open(period) and board.calendar.named(period).start < board.closes
+    # A season that a host has begun on only some of the sources has no start here yet.
+    return board.is_open(period) and not board.closes <= board.calendar.named(period).start < NEVER

@@ -55,8 +55,8 @@ def misfit(rules: Rules, source: Rules) -> str | None:
 
 
 def season_misfit(board: Board, source: Board, now: int) -> str | None:
-    """Periods are matched by name, so two boards must be in the same season when one joins the other."""
-    if "season" not in board.rules.windows:
+    """Periods are matched by name, so two running boards must be in the same season when they are joined."""
+    if "season" not in board.rules.windows or min(board.closes, source.closes) <= now:
         return None
     ours, theirs = (each.calendar.at("season", now) for each in (board, source))
     if ours.name != theirs.name:

@@ -65,7 +65,9 @@ async def step(revision: Revision) -> Left:
     backend, board, record = revision.backend, revision.board, revision.backend.record
     agenda = await record.read(source_reads.agenda, board.id)
     if _must_gather(board, agenda):
-        if not await amending.have_come_by_all_ways(backend, board):
+        if not await amending.have_come_by_all_ways(
+            backend, board, (link.name for link in agenda.links.values())
+        ):
             raise SourceChanged
         agenda = await record.read(source_reads.agenda, board.id)
     if not agenda.done:
@@ -162,7 +164,7 @@ def _add_up(
 ) -> _Sending:
     work_queue.hold(db, board.id, board.claim)
     changes, rest = agenda.changes, PutOff()
-    left = [key for key in changes.part_keys if key.source not in agenda.links and key not in readings]
+    of_deleted = [key for key in changes.part_keys if key.source not in agenda.links and key not in readings]
     places = place_rows.move(db, board.id, formula, readings, may_stop=True) if formula.rule.points else {}
     if formula.rule.points and (put_off := [key for key in readings if key not in places]):
         # Erasures come last, after the entries that they took away.
@@ -175,7 +177,7 @@ def _add_up(
         counting = {key: found for key, found in readings.items() if _counts(agenda.links, key)}
         restated += shown_rows.follow(db, board, formula, changed, counting)
         shown_rows.erase(db, board.id, changes.erased_at_source)
-    part_rows.make_anonymous(db, board.id, left)
+    part_rows.make_anonymous(db, board.id, of_deleted)
     revisings = [*changes.revisings]
     for action in amending.by_action(_of_final_periods(board, changes.amendments)):
         revisings += filter(None, [amending.add_up(db, board, action, sources, of_final, revisings)])
@@ -225,5 +227,7 @@ def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> 
         final_totals = [key for key in total_keys if not board.is_open(key.period)]
         if board.rules.from_ and board.rules.from_.last:  # No stand-in will bring these parts back.
             part_rows.make_anonymous(db, board.id, final_parts)
+        if stand_in := part_rows.stand_in_of(db, player):
+            part_rows.pass_to_stand_in(db, board.id, final_totals, stand_in)
         part_rows.drop_final(db, board.id, final_parts, final_totals)
         tally_rows.drop(db, board.id, final_totals)

@@ -3,6 +3,7 @@
 A tiebreak is written as a string of bits that sorts first for whoever is ahead, and is cut off where its
 columns end. Countback alone has all the columns. With any other choice the last column says which that is,
 so two rungs tell by themselves why one is ahead, even in a period that became final under another rule.
+Values are given in millionths, so the bits stay as they are when a board gets more decimals.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,6 +11,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from live.wire import Tiebreak
 
 COLUMNS = 8
+DECIMALS = 6
 _BITS = 55
 _COUNTBACK: tuple[Tiebreak, ...] = ("countback",)
 _LATEST: tuple[Tiebreak, ...] = ("latest",)
@@ -54,7 +56,7 @@ def countback_of_costs(costs: Mapping[int, int]) -> str:
     """The same for how often each value was scored, where the lowest is the best."""
     bits, before = list[str](), None
     for cost in sorted(costs)[: COLUMNS * _BITS // 3]:
-        step = _signed(cost) if before is None else _large(cost - before)
+        step = _signed(cost) if before is None else _amount(cost - before)
         bits += "0", step, _small(costs[cost]).translate(_INVERTED)
         before = cost
     return "".join(bits)
@@ -83,5 +85,14 @@ def _large(number: int) -> str:
     return _small(number.bit_length()) + f"{number:b}"[1:]
 
 
-def _signed(number: int) -> str:
-    return "1" + _large(number + 1) if number >= 0 else "0" + _large(-number).translate(_INVERTED)
+def _amount(millionths: int) -> str:
+    """From 0. After the whole part come three decimals at a time, as far as there are any."""
+    whole, fraction = divmod(millionths, 10**DECIMALS)
+    coarse, fine = divmod(fraction, 1000)
+    return _large(whole + 1) + (
+        f"1{coarse:010b}1{fine:010b}" if fine else f"1{coarse:010b}0" if coarse else "0"
+    )
+
+
+def _signed(millionths: int) -> str:
+    return "1" + _amount(millionths) if millionths >= 0 else "0" + _amount(-millionths).translate(_INVERTED)

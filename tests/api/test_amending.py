@@ -117,6 +117,42 @@ async def test_an_amendment_uses_the_points_and_sources_that_the_period_had(stag
     for board in later, first:
         await board.delete("players", player="cheat")
     await becomes(cup, [("ada", 16), ("cheat", 10), ("bob", 9)])
+    await second.delete("players", player="cheat")
+    await becomes(cup, [("ada", 20), ("bob", 12)])
+
+
+async def test_a_former_source_amends_the_periods_that_it_fed_and_feeds_no_other(staged, finish):
+    old, new = [await staged.create(**SEASONS) for _ in range(2)]
+    total, gone = await made_from(staged, [old]), unique("gone")
+    await old.fill({"ada": 5, gone: 3})
+    await finish([old, new], [total])
+    await old.submit("ada", 100)
+    await total.update(**{"from": {"boards": [new.name]}})
+    await new.submit("bob", 1)
+    await old.update(decimals=1)
+    await staged.delete("/v1/players", player=gone)
+    await old.post("corrections", {"player": "ada", "score": 7.5}, period="S1")
+    (stand_in,) = {player for player, _ in await total.scores(period="S1")} - {"ada"}
+    await becomes(total, [("ada", 8), (stand_in, 3)])
+    await eventually(total.scores, [("bob", 1)])
+    await total.update(decimals=1, **{"from": {"boards": [old.name, new.name]}})
+    await eventually(total.scores, [("ada", 100), ("bob", 1)])
+
+
+async def test_a_deleted_sources_share_stays_in_a_final_total_and_its_parts(staged, finish):
+    kept, deleted = [await staged.create(**SEASONS) for _ in range(2)]
+    total, gone = await made_from(staged, [kept, deleted]), unique("gone")
+    for board in kept, deleted:
+        await board.fill({"ada": 5, gone: 3})
+    await finish([kept, deleted], [total])
+    await deleted.delete()
+    await kept.post("corrections", {"player": "ada", "score": 7}, period="S1")
+    await becomes(total, [("ada", 12), (gone, 6)])
+    assert (await total.get("rank", player="ada", period="S1"))["parts"] == {kept.name: 7, deleted.name: 5}
+    await staged.delete("/v1/players", player=gone)
+    (stand_in,) = {player for player, _ in await total.scores(period="S1")} - {"ada"}
+    await total.post("adjustments", {"player": stand_in, "amount": -1, "reason": "Late"}, period="S1")
+    await becomes(total, [("ada", 12), (stand_in, 5)])
 
 
 async def test_an_amendment_that_comes_by_a_short_and_a_long_way_is_told_once(staged, finish):

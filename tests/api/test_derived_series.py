@@ -190,6 +190,65 @@ async def test_a_penalty_stays_hidden_on_a_frozen_board(admin, event):
     assert "After" not in str(await total.anonymous.get("parts", player="ada"))
 
 
+async def test_a_frozen_tie_is_broken_as_before_once_the_board_has_more_decimals(admin, event):
+    first, second, third = await rounds(admin, event, 3)
+    total = await derive(admin, event, {"public": True}, tiebreak=["countback"])
+    await first.fill({"ada": 5, "bob": 6, "cy": 1})
+    await second.fill({"ada": 5, "bob": 4, "cy": 9})
+    await third.submit("cy", 7)
+    await total.post("freeze")
+    await total.update(decimals=2)
+    await third.post("bans", {"player": "cy"})
+    await eventually(
+        told(total.anonymous), [("cy", 10, "countback"), ("bob", 10, "countback"), ("ada", 10, None)]
+    )
+
+
+@pytest.mark.parametrize(("change", "true", "left"), [({}, 150, 91), ({"drop": 1, "missing": None}, 140, 80)])
+async def test_a_removal_takes_one_part_off_a_frozen_total_whatever_has_changed_since(
+    admin, event, change, true, left
+):
+    first, second, third = await rounds(admin, event, 3)
+    rule = {"boards": [f"{event}-*"], "tiebreak": ["latest"], "missing": 1}
+    total = await admin.create(event, public=True, **{"from": rule})
+    for board, score in (first, 10), (second, 20), (third, 40):
+        await board.submit("ada", score)
+    await total.post("freeze")
+    await (await admin.create(f"{event}-4")).submit("ada", 80)
+    await total.update(**{"from": rule | change})
+    await eventually(total.scores, [("ada", true)])
+    await second.delete("players", player="ada")
+    await eventually(total.anonymous.scores, [("ada", 51)])
+    await total.post("reveal", {"steps": 1})
+    await third.delete("players", player="ada")
+    await eventually(total.anonymous.scores, [("ada", left)])
+
+
+async def test_a_score_counts_in_a_season_that_its_round_began_before_the_others(admin, event):
+    first, second = await rounds(admin, event, 2, windows=["season"])
+    total = await derive(admin, event, {"windows": ["season"]})
+    await first.post("seasons", {"end": "S1"})
+    await first.submit("ada", 1)
+    await second.submit("bob", 2)
+    await eventually(total.scores, [("bob", 2)])
+    await second.post("seasons", {"end": "S1"})
+    await eventually(total.scores, [("ada", 1)])
+
+
+async def test_a_closed_cup_lets_rounds_be_made_in_later_seasons_and_catches_up_if_opened(
+    staged, stage, event
+):
+    nightly = {"windows": ["season"], "season": {"cron": "0 0 * * *"}}
+    (first,) = await rounds(staged, event, 1, **nightly)
+    cup = await derive(staged, event, {"windows": ["season"], "closes_at": stage.clock.midnight.isoformat()})
+    stage.clock.advance(days=2)
+    await cup.reaches("final", "season", "S1")
+    for board in first, await staged.create(f"{event}-2", **nightly):
+        await board.submit("ada", 1)
+    await cup.update(closes_at=None)
+    await eventually(lambda: cup.scores(period="S3"), [("ada", 2)])
+
+
 async def test_an_event_and_its_teams_take_more_decimals_and_another_order(admin, event):
     first, second = await rounds(admin, event, 2, keep="latest")
     total = await derive(admin, event)

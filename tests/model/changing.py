@@ -55,13 +55,11 @@ class Changing:
             return False
         model = self.dice.choice(self.world.derived)
         if self.dice.chance(0.4):
-            # After a closing, the seasons of its sources would be ahead of its own.
-            return "season" not in model.rules["windows"] and await self.move_closing(model)
+            return await self.move_closing(model)
         changes = (
             [{"ties": "earliest" if model.shared else "shared"}] if not changing.has_closed(model) else []
         )
-        # A frozen entry's tiebreak stays in the old units, so a ban then takes all of that entry off.
-        if not (self._is_summed(model) or (model.public and model.series().tiebreaks)):
+        if not self._is_summed(model):
             changes += [{"decimals": 3}] * (model.rules["decimals"] < 3)
         if not (changes and any(model.true.rankings.values())):
             return False
@@ -73,6 +71,11 @@ class Changing:
         """Of the rounds and all that adds them up. An empty board would start afresh instead."""
         totals = [each for each in self.world.derived if "points" not in each.rule]
         if not totals or not all({*total.sources} <= {*totals, *self.world.scored} for total in totals):
+            return False
+        if (
+            len({frozenset(total.sources) for total in totals if {*total.sources} <= {*self.world.scored}})
+            > 1
+        ):
             return False
         rounds, order = totals[0].sources, {"asc": "desc", "desc": "asc"}[totals[0].rules["order"]]
         if not all(any(each.true.rankings.values()) for each in (*totals, *rounds)):

@@ -13,11 +13,18 @@ _TIEBREAKS = [["countback"], ["latest"], ["countback", "latest"], ["latest", "co
 _GROUPS = [GROUPS[:2], ["*"], ["a:*", "e*"]]
 
 
+def _fits(source, model):
+    """A round goes its own way while it is no source."""
+    seasons = {len(each.calendar.season_ends) for each in (source, model)}
+    is_in_step = source in model.sources or len(seasons) == 1 or "season" not in model.rules["windows"]
+    return is_in_step and ("points" in model.rule or source.rules["order"] == model.rules["order"])
+
+
 class Deriving:
     def __init__(self, table, settings):
         self.table, self.dice, self.world, self.settings = table, table.dice, table.world, settings
         changing = Changing(table, settings)
-        self.actions = {self.adjust: 6, self.withdraw_adjustment: 2}
+        self.actions = {self.adjust: 6, self.withdraw_adjustment: 2, self.change_sources: 2}
         self.actions |= {changing.change_derived: 3, changing.carry_order: 2}
         """Each with its weight. One that does not apply gives False."""
 
@@ -75,6 +82,20 @@ class Deriving:
         rule = self.formula(model.rule)
         # A view of a group would end if the board had none any more.
         return {"from": {"groups": model.rule["groups"]} | rule if "groups" in model.rule else rule}
+
+    async def change_sources(self):
+        """One round leaves a board that is made from the rounds, or all that fit it come back."""
+        prefix = f"{self.table.prefix}.round"
+        if not (made := [each for each in self.world.derived if each.rule["boards"][0].startswith(prefix)]):
+            return False
+        model = self.dice.choice(made)
+        rounds = [each for each in self.world.scored if each.name.startswith(prefix) and _fits(each, model)]
+        if len(rounds) < 2:
+            return False
+        staying = self.dice.sample(rounds, len(rounds) - 1) if rounds == model.sources else rounds
+        change = {"from": model.rule | {"boards": [each.name for each in staying]}}
+        await self.table.board(model).update(**change)
+        model.rules |= change
 
     async def adjust(self):
         table, dice = self.table, self.dice

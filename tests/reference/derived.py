@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tests.reference.board import Board, Where
-from tests.reference.periods import DAWN
+from tests.reference.periods import DAWN, DOOM
 from tests.reference.results import Scoring
 from tests.reference.series import UNPLACED, Field, Origin, Part, Series, ahead_by
 from tests.reference.standings import ranks
@@ -20,12 +20,6 @@ class Total(NamedTuple):
 
     where: Where
     entrant: str
-
-
-class Making(NamedTuple):
-    series: Series
-    followed: set
-    """The sources that have not left since."""
 
 
 @dataclass(eq=False)
@@ -61,12 +55,15 @@ class DerivedBoard(Board):
         self._rolling = {}
         """With `last`, the periods of each source that count, newest first."""
         self._frozen_parts, self._frozen_adjustments, self._frozen_fields = {}, [], None
+        self._frozen_series, self._had_missing = None, False
         self._taken_off = {}
         """For a frozen part whose source no longer ranks its player, the time of their last entry."""
         self._names_seen = {}
         self._frozen_sources = set()
         self._made = {}
-        """By final period, how it was worked out."""
+        """By final period, the series that it was."""
+        self._existing = []
+        """All the boards, since a former source is still followed for the final periods that it has fed."""
 
     @property
     def rule(self):
@@ -74,7 +71,7 @@ class DerivedBoard(Board):
 
     @property
     def ranks_groups(self):
-        return self.rule.get("by") == "group" or all(source.ranks_groups for source in self.sources)
+        return self.rule.get("by") == "group" or {source.ranks_groups for source in self.sources} == {True}
 
     @property
     def has_groups(self):
@@ -82,7 +79,7 @@ class DerivedBoard(Board):
 
     def series(self, period=None):
         if period in self._made:
-            return self._made[period].series
+            return self._made[period]
         rounds = [
             (source, self._rolling[source][back])
             for back in reversed(range(self.rule.get("last", 0)))
@@ -99,24 +96,20 @@ class DerivedBoard(Board):
         ]
         return [*dict.fromkeys(found)]
 
-    def follow(self, sources, now):
-        self.sources, old = sources, self.parts
+    def follow(self, boards, now):
+        sources, followed, old = self.matching(boards), self.sources, self.parts
+        self.sources, self._existing = sources, boards
         self._rolling = {source: self._last_periods(source, now) for source in sources}
-        season = self.calendar.at("season", now)
-        going_on = [each for each in sources if len(each.calendar.season_ends) < int(season.name[1:])]
-        if len(going_on) < len(sources) and all(each.calendar.closes <= now for each in going_on):
-            self.calendar.season_ends.append(now)
+        self._follow_seasons(now)
 
         self.parts = {key: part for key, part in old.items() if self._is_final(key)}
-        for making in self._made.values():
-            making.followed.intersection_update(sources)
         for source in sources:
             periods = {where.period for where in source.shown.rankings if self._counts(source, where.period)}
             self.parts |= self._parts_from(source, self.series(), periods)
         newcomers = set()
-        for revision in dict.fromkeys(revision for source in sources for revision in source.revisions):
+        for revision in dict.fromkeys(revision for source in boards for revision in source.revisions):
             standing = self._entries_in(revision.period)
-            for source in (source for source in sources if revision in source.revisions):
+            for source in (source for source in boards if revision in source.revisions):
                 newcomers.update(self._amend(source, revision))
             if standing != self._entries_in(revision.period):
                 self.revise([revision.period], revision.cause, revision.player)
@@ -129,7 +122,23 @@ class DerivedBoard(Board):
         if self.public:
             self._take_off_in_public(old)
         if self.rule.get("by") != "group":
-            self._follow_names(old, newcomers)
+            self._follow_names(old, newcomers, followed)
+        self._had_missing = "missing" in self.rule
+
+    def _follow_seasons(self, now):
+        """A board that has been closed may have several to end, each of which then lasts an instant."""
+        ends, sources = self.calendar.season_ends, self.sources
+        instants = (now - timedelta(microseconds=early) for early in range(1000, 0, -1))
+        while now < self.calendar.closes:
+            going_on = [each for each in sources if len(each.calendar.season_ends) <= len(ends)]
+            if len(going_on) == len(sources) or any(now < each.calendar.closes for each in going_on):
+                break
+            is_last = any(
+                len(each.calendar.season_ends) == len(ends) + 1
+                for each in sources
+                if now < each.calendar.closes
+            )
+            ends.append(now if is_last else next(instants))
 
     def _last_periods(self, source, now):
         names, now = [], min(now, self.calendar.closes - timedelta(microseconds=1))
@@ -151,7 +160,9 @@ class DerivedBoard(Board):
         window = "season" if period.startswith("S") else self.calendar.named(period).window
         if source not in self.sources or window not in self.rules["windows"]:
             return False
-        return not self.is_final(period) and self.calendar.named(period).start < self.calendar.closes
+        return (
+            not self.is_final(period) and not self.calendar.closes <= self.calendar.named(period).start < DOOM
+        )
 
     def _entries_in(self, period):
         return {w: dict(own) for w, own in self.true.rankings.items() if w.period == period and own}
@@ -162,29 +173,26 @@ class DerivedBoard(Board):
         for window, start in before.items():
             while start < self.final_until[window]:
                 period = self.calendar.at(window, start)
-                self._made[period.name], start = Making(self.series(), {*self.sources}), period.end
+                self._made[period.name], start = self.series(), period.end
 
     def _amend(self, source, revision):
         """Gives the source with each player who has got a first entry in the period."""
-        period, making = revision.period, self._made.get(revision.period)
-        if not (making and source in making.followed) or "last" in self.rule:
+        period, series = revision.period, self._made.get(revision.period)
+        if not (series and source in series.sources) or "last" in self.rule:
             return []
         old = {key: part for key, part in self.parts.items() if key[0].round == (source, period)}
-        new, before = self._parts_from(source, making.series, {period}), fields_of(self.parts)
+        new, before = self._parts_from(source, series, {period}), fields_of(self.parts)
         self.parts = {key: part for key, part in self.parts.items() if key not in old} | new
         if revision.cause == "erase":
             return []
         totals, after = {key[1] for key in old | new if old.get(key) != new.get(key)}, fields_of(self.parts)
-        if any(making.series.tells_apart(before[where], after[where]) for where in {*before, *after}):
+        if any(series.tells_apart(before[where], after[where]) for where in {*before, *after}):
             totals |= {total for _, total in self.parts if total.where.period == period}
         first = [(source, entrant) for where, entrant in totals if entrant not in self.true.rankings[where]]
         self._work_out_in_final(totals)
         return first
 
     def _work_out_in_final(self, totals):
-        for period in {total.where.period for total in totals}:
-            if self.series(period).decimals != self.rules["decimals"]:
-                totals = totals | {total for _, total in self.parts if total.where.period == period}
         own = {key: part for key, part in self.parts.items() if key[1] in totals}
         results = self._totals(own, fields_of(self.parts), self.adjustments)
         for total in totals:
@@ -212,19 +220,19 @@ class DerivedBoard(Board):
                 if rolls and (player.startswith("erased-") or player in getattr(source, "banned", ())):
                     continue
                 place = min(places.get(player, UNPLACED), UNPLACED) if "points" in rule else 0
-                value = series.worth(place, tied[place]) if place else result.score
+                value = series.worth(place, tied[place]) if place else self.scoring.rounded(result.score)[0]
                 total = Total(Where(counts_in), group) if by_group else Total(Where(counts_in, group), player)
                 parts[Origin(source, period, player), total] = Part(value, result.at, place)
         return parts
 
-    def _totals(self, parts, fields, adjustments):
+    def _totals(self, parts, fields, adjustments, series=None):
         by_total, sums = defaultdict(dict), defaultdict(Decimal)
         for (origin, total), part in parts.items():
             by_total[total][origin] = part
         for each in adjustments:
             sums[each.period, each.entrant] += each.amount
         return {
-            total: self.series(total.where.period).total(
+            total: (series or self.series(total.where.period)).total(
                 own, fields[total.where], sums.get((total.where.period, total.entrant))
             )
             for total, own in by_total.items()
@@ -270,7 +278,8 @@ class DerivedBoard(Board):
     def freeze(self):
         if not self.public:
             self._frozen_parts, self._taken_off = dict(self.parts), {}
-            self._frozen_adjustments, self._frozen_fields = [*self.adjustments], None
+            self._frozen_adjustments, self._frozen_fields = [*self.adjustments], fields_of(self.parts)
+            self._frozen_series = self.series()
         super().freeze()
 
     def reveal(self, entrant):
@@ -286,8 +295,8 @@ class DerivedBoard(Board):
 
     def _take_off_in_public(self, old):
         """A source that no longer ranks a player gives nothing, until that very entry is back."""
-        if "missing" not in self.rule or self._frozen_fields is None:
-            self._frozen_fields = fields_of(old) if "missing" in self.rule else None
+        if "missing" in self.rule and not self._had_missing:
+            self._frozen_fields = fields_of(old)
         before, (were, are) = self._public_parts(), (_last_times(parts) for parts in (old, self.parts))
         for key in [key for key in self._frozen_parts if not self._is_final(key)]:
             origin = key[0], key[1].where.group
@@ -295,23 +304,32 @@ class DerivedBoard(Board):
                 self._taken_off[key] = were[origin]
             elif origin in are and self._taken_off.pop(key, are[origin]) != are[origin]:
                 del self._frozen_parts[key]
-        after, fields = self._public_parts(), self._frozen_fields or defaultdict(Field)
-        changed = {total for _, total in before.keys() ^ after.keys()}
-        earlier, totals = (
-            self._totals(
-                {k: p for k, p in parts.items() if k[1] in changed}, fields, self._frozen_adjustments
-            )
-            for parts in (before, after)
-        )
-        for total in changed:
-            shown, expected = self.public.rankings[total.where].get(total.entrant), earlier.get(total)
-            is_as_worked_out = shown.is_like(expected) if shown else not expected
-            self.put(self.public, *total, totals.get(total) if is_as_worked_out else None)
+        after, frozen = self._public_parts(), (self._frozen_fields, self._frozen_adjustments)
+        for total in {total for _, total in before.keys() ^ after.keys()}:
+            own = [{k: p for k, p in parts.items() if k[1] == total} for parts in (before, after)]
+            # One that has been revealed was worked out later than the others.
+            ways = [(*frozen, self._frozen_series), frozen, (fields_of(old), self.adjustments)]
+            if not all(origin.source in self._frozen_series.sources for parts in own for origin, _ in parts):
+                del ways[0]
+            shown = self.public.rankings[total.where].get(total.entrant)
+            pairs = [[self._totals(parts, *way).get(total) for parts in own] for way in ways]
+            results = [new for was, new in pairs if (shown.is_like(was) if shown else not was)]
+            self.put(self.public, *total, next(iter(results), None))
 
-    def _follow_names(self, old, newcomers):
+    def _follow_names(self, old, newcomers, followed):
+        for source, player in newcomers:
+            name, pinned = source.shown.names.get(player), player in source.pinned
+            if source not in self.sources and name and self._is_outranked(player, pinned):
+                self._take_name(player, name, pinned)
+        were_frozen, self._frozen_sources = self._frozen_sources, {s for s in self.sources if s.public}
+        self._names_seen |= {
+            (source, player): (name, player in source.pinned)
+            for source in self._existing
+            if source not in followed
+            for player, name in source.shown.names.items()
+        }
         for source in self.sources:
-            has_thawed = source in self._frozen_sources and not source.public
-            (self._frozen_sources.add if source.public else self._frozen_sources.discard)(source)
+            has_thawed = source in were_frozen and not source.public
             new = (key[0] for key in self.parts if key not in old and not self._is_final(key))
             joined = {o.player for o in new if o.source is source} | {p for s, p in newcomers if s is source}
             rankings = source.shown.rankings.items()
@@ -326,10 +344,16 @@ class DerivedBoard(Board):
                     renamed = player in playing and not pinned
                 else:
                     renamed = name != was or pinned > was_pinned
-                outranks = not self.true.names.get(player) or (pinned and player not in self.pinned)
+                outranks = self._is_outranked(player, pinned)
                 if name and (renamed or (outranks and player in (playing if has_thawed else joined))):
-                    self.set_name(player, name, own=not pinned, in_public=pinned)
-                    self.pinned |= {player} if pinned else set()
+                    self._take_name(player, name, pinned)
+
+    def _is_outranked(self, player, pinned):
+        return not self.true.names.get(player) or (pinned and player not in self.pinned)
+
+    def _take_name(self, player, name, pinned):
+        self.set_name(player, name, own=not pinned, in_public=pinned)
+        self.pinned |= {player} if pinned else set()
 
     def waits_for(self, period, now):
         """It waits for no period of a source that goes on after its own closing."""
@@ -353,18 +377,18 @@ class DerivedBoard(Board):
         self.rules = self.rules | change
         self.scoring = Scoring(self.rules)
         self.shared = self.scoring.shared
-        self._made = {period: making for period, making in self._made.items() if self.is_final(period)}
+        self._made = {period: series for period, series in self._made.items() if self.is_final(period)}
         if "order" in change:
             self.parts, self._made = {}, {}
-        if "closes_at" in change:
-            self._frozen_fields = None
 
     def erase(self, player, stand_in):
         if not self.ranks_groups:
             super().erase(player, stand_in)
-            self.parts = {
-                k: p for k, p in self.parts.items() if k[1].entrant != player or not self._is_final(k)
-            }
+            final = [key for key in self.parts if key[1].entrant == player and self._is_final(key)]
+            for origin, total in final:
+                part = self.parts.pop((origin, total))
+                if origin.source not in self._existing:
+                    self.parts[origin, total._replace(entrant=stand_in)] = part
             self._frozen_parts = {k: part for k, part in self._frozen_parts.items() if k[1].entrant != player}
             self.adjustments = [
                 replace(each, entrant=stand_in, reason="") if each.entrant == player else each

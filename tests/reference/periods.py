@@ -54,7 +54,7 @@ class Calendar:
             return self._at("all", None)
         if name.startswith("S"):
             bounds, number = [DAWN, *self.season_ends, DOOM], int(name[1:])
-            return Period("season", name, bounds[number - 1], bounds[number])
+            return Period("season", name, *[*bounds[number - 1 :], DOOM, DOOM][:2])
         window = "weekly" if "W" in name else "daily" if len(name) == 10 else "monthly"
         day = date.fromisoformat(name + {"daily": "", "weekly": "-1", "monthly": "-01"}[window])
         return self._at(window, self._midnight(day))

@@ -40,7 +40,8 @@ class World:
         elif fed := [
             other for other in self.derived if other.matching([board]) and "season" in other.final_until
         ]:
-            board.calendar.season_ends += fed[0].calendar.season_ends
+            running_first = sorted(fed, key=lambda other: other.calendar.closes <= now)
+            board.calendar.season_ends += running_first[0].calendar.season_ends
             board.final_until["season"] = board.calendar.at("season", now - board.grace).start
         board.rosters = [family.roster for family in self.families if family.has(board)]
         self.boards[name] = board
@@ -50,7 +51,7 @@ class World:
         """Whatever follows by itself, once nothing more is sent."""
         for board in (*self.scored, *self.derived):
             if isinstance(board, DerivedBoard):
-                board.follow(board.matching(self.boards.values()), now)
+                board.follow([*self.boards.values()], now)
             board.seal(now)
             board.story.publish(board.shown.names, board.podium)
         for board in self.boards.values():

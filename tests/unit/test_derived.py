@@ -154,7 +154,7 @@ def test_countback_sorts_as_counting_each_place_in_turn_does():
 
 def test_scores_of_any_size_and_sign_sort_as_they_compare():
     rng, worst = random.Random(1), 2 * MAX_UNITS
-    values = [-MAX_UNITS, -81_500, -2, -1, 0, 1, 2, 3, 81_499, 81_500, MAX_UNITS]
+    values = [-MAX_UNITS, -81_500, -1000, -1, 0, 1, 2, 1000, 81_499, 10**6, 10**6 + 1, MAX_UNITS]
     rounds = [[rng.choice([*values, worst]) for _ in range(2)] for _ in range(300)]
 
     def countback(own):

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 
 from live import codec
 from live.derived.arithmetic import Entrant
+from live.derived.tables.part_rows import stand_in_of
 from live.derived.tables.work_queue import TotalKey
 from live.ranking.board import Board
 from live.ranking.commands import Line
 from live.ranking.scores import to_units
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up
-from live.wire import ERASED, Number
+from live.wire import Number
 
 ADJUST, UNDO = "adjust", "undo"
 
@@ -85,8 +86,8 @@ def added_to(
 
 def pass_to_stand_in(db: Transaction, board: Board, player: str) -> None:
     """Call before an erasure takes the player's lines. In a final period, their total must stay as it is."""
-    stand_in = db.value("SELECT document FROM tokens WHERE kind = 'erasing' AND id = ?", player) or ""
-    for each in of(db, board, [player]) if stand_in.startswith(ERASED) else ():
+    stand_in = stand_in_of(db, player)
+    for each in of(db, board, [player]) if stand_in else ():
         if not (each.is_withdrawn or board.is_open(each.detail.period)):
             detail = codec.to_json(replace(each.detail, reason="", key=None)).decode()
             sql = "UPDATE actions SET player = ?, detail = ? WHERE board = ? AND id = ?"

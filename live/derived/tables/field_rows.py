@@ -99,10 +99,9 @@ def counted(db: Transaction, board: int, formula: Formula, period: str) -> Field
     return Fields(Field, {address: own.field for address, own in _count(db, board, period).items()})
 
 
-def count_afresh(db: Transaction, board: int, formula_has_missing: bool) -> None:
+def count_afresh(db: Transaction, board: int) -> None:
     db.run("DELETE FROM derived_fields WHERE board = ?", board)
-    if formula_has_missing:
-        _store(db, board, _count(db, board, None))
+    _store(db, board, _count(db, board, None))
 
 
 def _count(db: Transaction, board: int, period: str | None) -> dict[Address, _Counts]:

@@ -13,7 +13,7 @@ from live.record import boards
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import delete_rows, look_up
 
-_LINKS = Bulk("derived_links", "board, source", "name, frozen_since, ranked_by, periods")
+_LINKS = Bulk("derived_links", "board, source", "name, frozen_since, ranked_by, periods, has_left")
 _ROWS_AT_ONCE = 5000
 _LARGE_TABLES = {
     "derived_parts": "source, player",
@@ -100,29 +100,58 @@ class FollowedSource(NamedTuple):
     """The settings that decide what its entries are, and their places."""
     periods: tuple[str, ...]
     """Those that a board with `last` adds up, oldest first."""
+    has_left: bool
+    """A former source is followed only for the final periods that it has fed."""
 
     @classmethod
-    def of(cls, source: Board, periods: tuple[str, ...]) -> "FollowedSource":
+    def of(cls, source: Board, periods: tuple[str, ...] = (), has_left: bool = False) -> "FollowedSource":
         ranked_by = f"{source.layout.columns} {source.rules.keep} {source.rules.ties}"
-        return cls(source.name, source.frozen_since, ranked_by, periods)
+        return cls(source.name, source.frozen_since, ranked_by, periods, has_left)
 
     def describes(self, source: Board) -> bool:
-        return not source.reworking and self == self.of(source, self.periods)
+        return not source.reworking and self == self.of(source, self.periods, self.has_left)
 
     def takes(self, period: str) -> bool:
-        return not self.periods or period in self.periods
+        return not self.has_left and (not self.periods or period in self.periods)
 
 
 def links(db: Transaction, board: int) -> dict[int, FollowedSource]:
     """By the source's id."""
     sql = f"SELECT source, {_LINKS.others} FROM derived_links WHERE board = ? ORDER BY name"
     return {
-        source: FollowedSource(name, frozen_since, ranked_by, tuple(periods.split()))
-        for source, name, frozen_since, ranked_by, periods in db.rows(sql, board)
+        source: FollowedSource(name, frozen_since, ranked_by, tuple(periods.split()), bool(has_left))
+        for source, name, frozen_since, ranked_by, periods, has_left in db.rows(sql, board)
     }
 
 
+def current(followed: Mapping[int, FollowedSource]) -> dict[int, FollowedSource]:
+    return {source: link for source, link in followed.items() if not link.has_left}
+
+
+def former(db: Transaction, board: Board, sources: Sequence[Board]) -> list[Board]:
+    """Those that have been its sources, but for any that it now feeds, since amendments would circle."""
+    others = links(db, board.id).keys() - {source.id for source in sources}
+    return [*boards.by_ids(db, others - {each.id for each in fed_by(db, [board])}).values()] if others else []
+
+
+def fed_by(db: Transaction, sources: Sequence[Board]) -> list[Board]:
+    """The boards that are made from these, directly or through others."""
+    found, below = dict[int, Board](), sources
+    for _ in range(MOST_LEVELS):
+        above = {b.id: b for each in below for b in Relations(db, each).made_from(each)}
+        found, below = found | above, [*above.values()]
+    return [*found.values()]
+
+
+def following(db: Transaction, sources: Sequence[Board]) -> list[Board]:
+    """The same, with those that were once made from them."""
+    linked = look_up(db, "derived_links", "source", "board", [(source.id,) for source in sources])
+    found = boards.by_ids(db, {board for (board,) in linked})
+    return [*(found | {each.id: each for each in fed_by(db, sources)}).values()]
+
+
 def formula_of(board: Board, followed: Mapping[int, FollowedSource]) -> Formula:
+    followed = current(followed)
     ids = {link.name: source for source, link in followed.items()}
     names = {ids[source.board]: source.board for source in board.sources if source.board in ids}
     names |= {source: link.name for source, link in followed.items()}
@@ -157,7 +186,19 @@ def follow(
 ) -> None:
     db.run("UPDATE derived_boards SET formula = ? WHERE board = ?", recipes.encode(made_by), board)
     delete_rows(db, _LINKS, [(board, source) for source in left])
-    db.put(_LINKS, [(board, source, *link[:-1], " ".join(link.periods)) for source, link in new.items()])
+    rows = [
+        (
+            board,
+            source,
+            link.name,
+            link.frozen_since,
+            link.ranked_by,
+            " ".join(link.periods),
+            int(link.has_left),
+        )
+        for source, link in new.items()
+    ]
+    db.put(_LINKS, rows)
 
 
 def drop_some(db: Transaction, board: int) -> bool:

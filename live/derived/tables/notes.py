@@ -74,10 +74,13 @@ class DerivedNotes:
         for board in self._to_review():
             work[board].append(Review())
         changes: defaultdict[int, Changes] = defaultdict(Changes)
-        links = look_up(self._db, "derived_links", "source", "source, board, periods", zip(self._effects))
-        for source, board, periods in links:
+        links = look_up(
+            self._db, "derived_links", "source", "source, board, periods, has_left", zip(self._effects)
+        )
+        for source, board, periods, has_left in links:
             for origin, effect in self._effects[source]:
-                _note(changes[board], origin, effect, periods)
+                if not has_left or type(effect) in (Revised, Erased):
+                    _note(changes[board], origin, effect, periods)
         for board, player in self._erased:
             if derived := self._derived(board):
                 changes[board].erased_here.append(player)

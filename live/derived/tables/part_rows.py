@@ -18,7 +18,8 @@ from live.wire import ERASED
 _PART_KEY = "board, source, player, period"
 _TOTAL_KEY = "entrant, total_period, total_group"
 _PART = "cost, at, source, player, place, period"
-_OF_A_TOTAL = "derived_parts WHERE board = ? AND entrant = ? AND total_period = ? AND total_group = ?"
+_IS_OF_A_TOTAL = "board = ? AND entrant = ? AND total_period = ? AND total_group = ?"
+_OF_A_TOTAL = f"derived_parts WHERE {_IS_OF_A_TOTAL}"
 _PARTS = Bulk("derived_parts", f"{_PART_KEY}, grp", f"{_TOTAL_KEY}, cost, at, place")
 
 
@@ -115,6 +116,19 @@ def entries_of_stand_ins(db: Transaction, board: int, period: str) -> list[Total
     return [TotalKey(*row) for row in db.rows(sql, board, period, ERASED, ERASED + "~")]
 
 
+def stand_in_of(db: Transaction, player: str) -> str | None:
+    """While the player is being erased."""
+    found: str = db.value("SELECT document FROM tokens WHERE kind = 'erasing' AND id = ?", player) or ""
+    return found if found.startswith(ERASED) else None
+
+
+def pass_to_stand_in(db: Transaction, board: int, total_keys: list[TotalKey], stand_in: str) -> None:
+    """The parts from sources that have been deleted, which nothing else would give them."""
+    sql = f"""UPDATE derived_parts SET entrant = ? WHERE {_IS_OF_A_TOTAL}
+        AND source NOT IN (SELECT source FROM derived_links WHERE board = ?)"""
+    db.run_each(sql, [(stand_in, board, *total_key, board) for total_key in total_keys])
+
+
 def drop_final(db: Transaction, board: int, part_keys: list[PartKey], total_keys: list[TotalKey]) -> None:
     """Drop an erased player's rows of final periods. Their stand-in gets new ones."""
     place_rows.drop(db, board, part_keys)
@@ -124,7 +138,7 @@ def drop_final(db: Transaction, board: int, part_keys: list[PartKey], total_keys
 
 
 def make_anonymous(db: Transaction, board: int, part_keys: list[PartKey]) -> None:
-    """For parts that stay in a final period, such as those of a source whose erasures are no longer heard."""
+    """For parts that stay in a final period, such as those of a source that has been deleted."""
     place_rows.drop(db, board, part_keys)
     sql = "UPDATE derived_parts SET player = ? WHERE board = ? AND source = ? AND player = ? AND period = ?"
     db.run_each(

@@ -13,7 +13,7 @@ from msgspec import json
 
 from live.derived.arithmetic import Entrant, Formula, Part
 from live.derived.commands import Restate
-from live.derived.tables import adjustment_rows, field_rows, part_rows
+from live.derived.tables import adjustment_rows, field_rows, part_rows, past_rows
 from live.derived.tables.part_rows import Changed, Exchange
 from live.derived.tables.place_rows import Reading
 from live.derived.tables.work_queue import PartKey, TotalKey
@@ -73,7 +73,8 @@ def follow(
             if new.shown != old.shown:
                 were[total_key][part_key] = old.shown
     db.put(_SHOWN, rows)
-    return [_restated(db, board, formula, total_key, earlier) for total_key, earlier in were.items()]
+    past = past_rows.at_the_freeze(db, board) if were else None
+    return [_restated(db, board, past, formula, total_key, earlier) for total_key, earlier in were.items()]
 
 
 def _key_of(part: Part) -> PartKey:
@@ -104,19 +105,30 @@ def _kept_at(
 def _restated(
     db: Transaction,
     board: Board,
-    formula: Formula,
+    past: Formula | None,
+    present: Formula,
     total_key: TotalKey,
     earlier: Mapping[PartKey, Part | None],
 ) -> Restate:
-    """`earlier` is what spectators saw until now of the parts that have just changed for them."""
+    """`earlier` is what spectators saw until now of the parts that have just changed for them.
+
+    Their entry was worked out as things stood at the freeze. If it has been revealed, then the formula may
+    be the present one, and so may their penalties and the field.
+    """
     parts = _parts(db, board, total_key)
-    field = field_rows.at_the_freeze(db, board, total_key.address)
-    entrant = adjustment_rows.added_to(db, board, {total_key: Entrant(())}, as_frozen=True)[total_key]
-    replaces, result = (
-        formula.result(entrant._replace(parts=[*filter(None, own.values())]), field)
-        for own in ({**parts, **earlier}, parts)
+    before, after = ([*filter(None, own.values())] for own in ({**parts, **earlier}, parts))
+    plain, field = {total_key: Entrant(())}, field_rows.at_the_freeze(db, board, total_key.address)
+    entrant = adjustment_rows.added_to(db, board, plain, as_frozen=True)[total_key]
+    may_be_past = past and all(part.source in past.sources for part in (*before, *after))
+    ways = [(past, entrant, field)] if past and may_be_past else []
+    ways.append((present, entrant, field))
+    entrant = adjustment_rows.added_to(db, board, plain)[total_key]
+    ways.append((present, entrant, field_rows.now(db, board.id, total_key.address)))
+    replaces, results = (
+        [formula.result(entrant._replace(parts=own), field) for formula, entrant, field in ways]
+        for own in (before, after)
     )
-    return Restate(*total_key, board.frozen_since, replaces[: board.layout.head], result)
+    return Restate(*total_key, board.frozen_since, replaces, results)
 
 
 def _parts(db: Transaction, board: Board, total_key: TotalKey) -> dict[PartKey, Part | None]:

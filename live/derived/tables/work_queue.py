@@ -188,9 +188,12 @@ def ask_for_overdue_reviews(db: Transaction, boards: Iterable[int], now: int) ->
 
 
 def rescale(db: Transaction, board: int, rescaled: Callable[[bytes], bytes]) -> None:
-    """For the amended totals that are yet to be sent, when the board has got more decimals."""
+    """For the amended and restated totals that are yet to be sent, when the board has got more decimals."""
     for since, number, task in oldest(db, board, CHANGES, STEP):
-        if isinstance(task, Changes) and task.revisings:
+        if isinstance(task, Changes) and (task.revisings or task.restated):
+            for restate in task.restated:
+                for results in restate.replaces, restate.results:
+                    results[:] = map(rescaled, results)
             for _, totals in task.revisings:
                 totals[:] = [total._replace(result=rescaled(total.result)) for total in totals]
             db.put(_WORK, [(board, task.lane, since, number, msgpack.encode(task))])

@@ -118,6 +118,7 @@ _DERIVED = """
 ALTER TABLE derived_boards ADD review_at BIGINT;
 ALTER TABLE derived_links ADD ranked_by {text} DEFAULT '';
 ALTER TABLE derived_links ADD periods {text} DEFAULT '';
+ALTER TABLE derived_links ADD has_left {int} DEFAULT 0;
 
 -- The ranking of the derived board that a part counts in.
 DROP INDEX derived_parts_best_first;
