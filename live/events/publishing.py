@@ -103,7 +103,7 @@ async def _settle(backend: Backend, own: Sequence[Unpublished]) -> bool:
         if revision.board.id != board.id:
             return False
         await revision.settle()
-        await backend.tables.wait_for_board(revision.ladders())
+        await revision.wait_for_tables()
         for thaw in thaws[:1]:
             await backend.record.write(notes.tell_open_list, board.id)
             await backend.record.write(feed_rows.release, thaw)
