@@ -164,7 +164,8 @@ def archived_before(board: Board) -> int:
 def check_groups(groups: Iterable[str], field: str = "groups") -> None:
     for group in groups:
         if group.startswith(COHORT):
-            raise Invalid(f"{field} has {quoted(group)}: names that start with {COHORT} are kept for cohorts")
+            message = f"{field} has {quoted(group)}: names that start with {COHORT} are kept for cohorts"
+            raise Invalid(message, field, "reserved")
 
 
 def tier_of(group: str) -> str | None:

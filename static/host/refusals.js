@@ -65,6 +65,8 @@ export const LABELS = {
   "limits.per_minute": "Hold after this many a minute",
   "from.points": "Points for places",
   "from.best": "Results that count",
+  "from.drop": "Rounds left out",
+  "from.missing": "A missed round counts as",
   until: "Reveal everyone below place",
 };
 
@@ -89,7 +91,7 @@ const BY_REASON = {
   closed: (it) => `${it} cannot change now that scoring has closed. Open it again first.`,
   holds_scores: (it) =>
     it === `“${LABELS.decimals}”`
-      ? `${it} can only be raised once there are scores, or during a freeze.`
+      ? `${it} cannot be lowered once there are scores, or during a freeze.`
       : `${it} cannot change in that way once there are scores.`,
   attempts_missing: (it) => `${it} cannot change, since not every score that was sent has been kept. ${ANEW}`,
   corrected_total: (it) => `${it} cannot change while a total holds a correction. Withdraw that attempt first.`,
@@ -98,6 +100,9 @@ const BY_REASON = {
   final_periods: (it) => `${it} cannot change, since some standings are final.`,
   misfit: () =>
     `This event adds up its rounds' scores, so they must agree in “${LABELS.order}” and “${LABELS.decimals}”.`,
+  reserved: (it) => `${it} cannot start with “league/”.`,
+  merged: () => "That player has been merged into another. A host can tap that one, and withdraw the attempt.",
+  removed: () => "That attempt went when its player was removed. Enter the score again.",
   not_frozen: () => "The board is not frozen any more, so there is nothing to reveal.",
   counting_down: () => "Another host has begun to reveal by final place, so the finale goes on in that order.",
   too_many_places: (_, limit) => `Up to ${limit} players can be revealed by final place. Choose the other order.`,

@@ -21,6 +21,7 @@ async def test_a_cohort_of_over_a_hundred_is_shown_whole_with_its_player_in_sigh
     await expect(page.locator('#standings [data-zone="relegate"]')).to_have_count(10)
     await expect(page.locator("#zones")).to_have_text("Places 141–150 go down to low")
     await becomes(lambda: is_uncovered(row_of(page, "p120", "#neighbours")), True)
+    await expect(row_of(page, "p120", "#neighbours")).to_have_css("opacity", "1")
     await expect(page.get_by_role("button", name="Stop following")).to_be_hidden()
 
     kiosk = await visit(f"/b/{arena.name}?cohort_of=p120&kiosk=1&page=3600")

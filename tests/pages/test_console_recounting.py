@@ -37,7 +37,7 @@ async def test_a_board_with_scores_is_ranked_again_once_the_host_has_agreed(visi
     await save(page)
     await shows(page, ["1 Grace 15.0", "2 Ada 14.0"], ".standings")
     await save(page, decimals="None")
-    await expect(page.get_by_role("alert").first).to_contain_text("“Decimals” can only be raised")
+    await expect(page.get_by_role("alert").first).to_contain_text("“Decimals” cannot be lowered")
 
 
 async def test_where_scores_add_up_every_round_and_the_teams_follow(visit, api, board):

@@ -52,6 +52,17 @@ async def test_a_round_that_has_been_deleted_is_not_called_by_its_short_name(vis
     await is_in(sam, "Round 1")
 
 
+async def test_undoing_a_score_of_a_merged_player_says_what_to_do_instead(visit, arena, api):
+    await arena.create()
+    await arena.call("POST", "/players", ROSTER)
+    sam = await visit(await arena.console("submitter"), **PHONE)
+    await enter_score(sam, "Ada", "3")
+    await api.post("/v1/players/merge", json={"from": "a", "into": "g", "boards": [arena.name]})
+    await expect(sam.locator("[data-action=merge]").first).to_be_visible()
+    await sam.get_by_role("button", name="Undo 3").click()
+    await expect(sam.locator("#toast")).to_contain_text("merged into another. A host can tap that one")
+
+
 async def test_a_limit_on_times_is_typed_as_a_time(visit, arena, server):
     page = await visit(f"/host#token={server.key}")
     await page.get_by_label("Title").fill("Laps")

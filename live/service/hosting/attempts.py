@@ -179,7 +179,7 @@ async def _edit(access: Access, editor: Editor, attempt: Attempt, body: Edit, id
     columns, rankings = _columns(access, attempt, body), editor.ledger.rankings()[attempt.id]
     is_news = bool(columns) or withdrawn != attempt.withdrawn
     if not rankings and (columns or not withdrawn):
-        raise Refusal("conflict", f"id is {quoted(id)}: it went when its player was removed")
+        raise Refusal("conflict", f"id is {quoted(id)}: it went when its player was removed", reason="removed")
     if is_news:
         _check_some_may_change(access, rankings, body.final, id)
     if withdrawn:
@@ -226,8 +226,8 @@ async def undo(access: Access, id: str) -> Undone:
             attempt = editor.ledger.attempts.get(line.details.get("held") or id)
             if attempt and not attempt.withdrawn:
                 if attempt.serial < editor.ledger.merged_at:
-                    reason = "its player has been merged into another, so withdraw that one's attempt"
-                    raise Refusal("conflict", f"id is {quoted(id)}: {reason}")
+                    why = "its player has been merged into another, so withdraw that one's attempt"
+                    raise Refusal("conflict", f"id is {quoted(id)}: {why}", reason="merged")
                 rankings = editor.ledger.rankings()[attempt.id]
                 _check_some_may_change(access, rankings, (), id)
                 editor.set_withdrawn(attempt, True)
