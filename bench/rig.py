@@ -45,6 +45,7 @@ class Setup:
     cluster: bool = False
     private_redis: bool = False
     postgres: bool = False
+    archive_after: str = ""
 
 
 USUAL = Setup()
@@ -135,6 +136,7 @@ class Rig(ExitStack):
         folder = self.folder(stack)
         # With this checkout on its path, the baseline would run this checkout's code.
         server = Server(folder, env={"PYTHONPATH": "", "LIVE_TOKEN_SECRET": TOKEN_SECRET})
+        server.env["LIVE_ARCHIVE_AFTER"] = setup.archive_after
         if name == BASELINE:
             server.command[0] = str(self.options.baseline)
         system = System(

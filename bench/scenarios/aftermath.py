@@ -11,12 +11,13 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, closing, suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from bench.boards import ARRAY, player_id
 from bench.load import PATIENCE, Http, expect, steady
 from bench.report import Measure
-from bench.rig import Rig
+from bench.rig import Rig, Setup
 from bench.scenarios.neighbours import HEAD_START, Probed, probe_requests
 from bench.scenarios.neighbours_noise import encode
 from bench.systems import System
@@ -184,6 +185,27 @@ async def freezing_bands(town: Town) -> AsyncIterator[None]:
 
 
 @asynccontextmanager
+async def thawing(town: Town) -> AsyncIterator[None]:
+    async def is_frozen() -> Any:
+        return (await town.call("GET", "/v1/boards/large"))["frozen"]
+
+    await town.boards(["large"], town.many(500_000))
+    await town.call("PUT", "/v1/boards/large", {"freeze_at": datetime.now(UTC)})
+    await until(is_frozen, 5 * PATIENCE)
+    await town.call("GET", f"/v1/boards/large/history?player={player_id(0)}")  # This waits for the tables.
+    yield
+    await town.call("POST", "/v1/boards/large/thaw")
+
+
+@asynccontextmanager
+async def archiving(town: Town) -> AsyncIterator[None]:
+    await town.boards(["large"], town.many(500_000), windows=["season"], grace="PT0S")
+    await town.call("GET", f"/v1/boards/large/history?player={player_id(0)}")
+    yield
+    await town.call("POST", "/v1/boards/large/seasons", {"end": "S1"})
+
+
+@asynccontextmanager
 async def banning_on_a_family(town: Town) -> AsyncIterator[None]:
     await town.boards([f"level-{n}" for n in range(town.many(1000))], 10)
     yield
@@ -200,6 +222,8 @@ CASES: dict[str, Case] = {
     "60 scores that close 60 cohorts of 1,000": closing_cohorts,
     "200 idle banded boards": idle_bands,
     "freezing a banded board": freezing_bands,
+    "thawing a board of 500,000": thawing,
+    "archiving a season of 500,000": archiving,
     "a ban and its lifting on 1,000 boards": banning_on_a_family,
 }
 
@@ -216,7 +240,9 @@ async def aftermath_on_postgres(rig: Rig) -> None:
 
 async def _run_cases(rig: Rig, postgres: bool) -> None:
     for name, case in CASES.items():
-        system = rig.spare(f"{name} {postgres}", postgres=postgres)
+        system = rig.spare_with(
+            f"{name} {postgres}", Setup(postgres=postgres, archive_after="PT1S" * (case is archiving))
+        )
         url = system.server.env.get("DATABASE_URL") or f"sqlite:///{system.server.data_dir}/record.db"
         with closing(Record(url)) as record:
             prepared = case(Town(system, record, min(1, max(0.05, rig.options.players / 100_000))))

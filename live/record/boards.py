@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterable, Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from live.ranking import facts, searching
@@ -37,6 +38,14 @@ NO_ROSTER = "substr(name, length(name)) <> '*'"
 """A condition on a board that leaves out families' rosters."""
 
 
+class Signposts(IntEnum):
+    """How many of an archived period's signposts have been put up."""
+
+    NONE = 0
+    ALL = 1
+    SOME = 2
+
+
 class StoredPeriod(NamedTuple):
     """A period that has had scores."""
 
@@ -45,7 +54,7 @@ class StoredPeriod(NamedTuple):
     filed: int
     """The version that its file has, or 0 if it has no file."""
     archived: bool
-    signposted: bool
+    signposted: Signposts
 
     def needs_filing(self, board: Board) -> bool:
         return self.filed < self.version and board.has_sealed(self.name)
@@ -145,6 +154,16 @@ def note_filed(db: Transaction, board: int, period: str, version: int) -> None:
 
 def note_archived(db: Transaction, board: int, period: str) -> None:
     db.run("UPDATE periods SET archived = 1 WHERE board = ? AND period = ?", board, period)
+
+
+def note_signposts(db: Transaction, board: int, period: str, state: Signposts) -> Signposts:
+    """Returns the state before. No other transaction can change the period until this one ends."""
+    key = "board = ? AND period = ?"
+    before = db.value(
+        f"UPDATE periods SET signposted = signposted WHERE {key} RETURNING signposted", board, period
+    )
+    db.run(f"UPDATE periods SET signposted = ? WHERE {key}", int(state), board, period)
+    return Signposts(before or 0)
 
 
 def note_reopened(db: Transaction, board: int, period: str) -> None:

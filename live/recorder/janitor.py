@@ -11,8 +11,7 @@ from live.clock import SECOND
 from live.errors import Unavailable
 from live.ranking.board import Board, decode_board
 from live.record import boards
-from live.record.boards import StoredPeriod
-from live.record.rankings import archive
+from live.record.boards import Signposts, StoredPeriod
 from live.record.rankings.files import Files
 from live.record.upkeep import chores
 from live.record.upkeep.chores import Due, Job
@@ -121,6 +120,9 @@ class Janitor(Duty):
             await self._note_reopened(revision.board)
         if revision.board.reworking:
             await rework(revision, turn)
+        if revision.board.copy == "dropping":
+            await revision.settle()
+            await chores.purge_copy(self._record, revision.board.id, revision.document.decode(), turn)
         async with turn.aside() if revision.board.resharding or revision.board.mirrors else nullcontext():
             if revision.board.resharding:
                 revision = await reshard(self._log, revision)
@@ -189,9 +191,8 @@ class Janitor(Duty):
         after = replace(board, archived=archived)
         old = [period for period in stored if after.has_archived(period.name)]
         for period in old:
-            if not period.signposted:
+            if period.signposted != Signposts.ALL:
                 await chores.index_archived(record, board.id, period.name, turn)
-                await record.write(archive.put_signposts, board.id, period.name)
         if after != board:
             revision = await revision.revise(after)
         leaving = [period.name for period in old if not period.archived]

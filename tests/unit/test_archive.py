@@ -1,6 +1,7 @@
 import random
 from bisect import bisect_left, insort
 from contextlib import closing
+from itertools import pairwise
 
 import pytest
 
@@ -32,11 +33,17 @@ def new_rung(rng, player):
 
 def fill(db, rng, sizes):
     """Returns each group's rungs, sorted."""
+    db.run("INSERT INTO periods (board, period) VALUES (?, ?)", BOARD.id, YESTERDAY)
     groups = {group: sorted(new_rung(rng, f"p{n}") for n in range(size)) for group, size in sizes.items()}
     for group, rungs in groups.items():
         rows = [(BOARD.id, YESTERDAY, LAYOUT.player(m).decode(), group, 0, 0, m, 1) for m in rungs]
         db.put(ENTRIES, rows)
     return groups
+
+
+def put_signposts(db, group=""):
+    while group is not None:
+        group = archive.put_signposts(db, BOARD.id, YESTERDAY, group)
 
 
 def check(db, rng, group, rungs):
@@ -71,7 +78,7 @@ def test_an_archived_ranking_reads_as_the_sorted_list_does(db, signposted):
     rng = random.Random(1)
     groups = fill(db, rng, {"": 700, "eu": 257, "us": 3})
     if signposted:
-        archive.put_signposts(db, BOARD.id, YESTERDAY)
+        put_signposts(db)
         assert db.value("SELECT count(*) FROM signposts") == 3
     for group, rungs in groups.items():
         check(db, rng, group, rungs)
@@ -83,7 +90,7 @@ def test_an_archived_ranking_reads_as_the_sorted_list_does(db, signposted):
 def test_signposts_follow_amendments_however_often_a_job_repeats_them(db, times):
     rng, origin = random.Random(times), Origin(BOARD.id, LAYOUT.columns, 0, True)
     groups = fill(db, rng, {"": 700, "eu": 300})
-    archive.put_signposts(db, BOARD.id, YESTERDAY)
+    put_signposts(db)
     rungs = groups[""]
     for number, old in enumerate(sorted({rungs[256], rungs[512], *rng.sample(rungs, 100)})):
         rungs.remove(old)
@@ -97,3 +104,24 @@ def test_signposts_follow_amendments_however_often_a_job_repeats_them(db, times)
             archive.amend(db, origin, amended)
     for group, own in groups.items():
         check(db, rng, group, own)
+
+
+@pytest.mark.parametrize("starts_again", [False, True])
+def test_signposts_are_put_up_in_steps_between_which_the_period_is_amended(db, monkeypatch, starts_again):
+    monkeypatch.setattr(archive, "_ROWS_IN_A_STEP", 600)
+    rng, origin = random.Random(2), Origin(BOARD.id, LAYOUT.columns, 0, True)
+    groups = fill(db, rng, {"": 1500, "a": 3, "eu": 900, "us": 300})
+    group, steps = "", 0
+    while (group := archive.put_signposts(db, BOARD.id, YESTERDAY, group)) is not None:
+        steps += 1
+        group = "" if starts_again and steps == 3 else group
+        for name in "", "eu":
+            for old in rng.sample(groups[name], 5):
+                groups[name].remove(old)
+                archive.amend(db, origin, Amended(LAYOUT.player(old).decode(), YESTERDAY, name, old, b""))
+    assert steps > 3
+    for name, rungs in groups.items():
+        check(db, rng, name, rungs)
+        places = db.rows("SELECT place FROM signposts WHERE grp = ? ORDER BY place", name)
+        marks = [0, *(place for (place,) in places), len(rungs)]
+        assert all(after - before <= 256 for before, after in pairwise(marks))

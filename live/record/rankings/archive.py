@@ -11,25 +11,40 @@ from live.ranking.effects import Amended, Origin
 from live.ranking.pages import Count, Find, Groups, Near, Question
 from live.ranking.rungs import LAST, layout_of
 from live.record import boards
+from live.record.boards import Signposts
 from live.record.sql.database import Bulk, Transaction
 
 _STRIDE = 256
+_ROWS_IN_A_STEP = 5000
 _IN_RANKING = "board = ? AND period = ? AND grp = ?"
 _ENTRIES = f"FROM entries WHERE archived = 1 AND {_IN_RANKING}"
 _SIGNPOSTS = Bulk("signposts", "board, period, grp, member", "place")
 _AMENDED = Bulk("entries", "board, period, player, grp", "score, at, member, archived")
 
 
-def put_signposts(db: Transaction, board: int, period: str) -> None:
-    """The first statement also keeps amendments out until this is done."""
-    db.run("UPDATE periods SET signposted = 1 WHERE board = ? AND period = ?", board, period)
-    db.run("DELETE FROM signposts WHERE board = ? AND period = ?", board, period)
-    sql = f"""INSERT INTO signposts SELECT board, period, grp, member, place FROM (
-            SELECT *, row_number() OVER (PARTITION BY grp ORDER BY member) - 1 AS place FROM (
-                SELECT board, period, grp, member FROM entries WHERE archived = 1 AND board = ? AND period = ?
-            ) AS members
-        ) AS placed WHERE place > 0 AND place = place / {_STRIDE} * {_STRIDE}"""
-    db.run(sql, board, period)
+def put_signposts(db: Transaction, board: int, period: str, group: str) -> str | None:
+    """Goes on from the last signpost of `group`. Returns the group to go on with, or None at the end.
+
+    Amendments keep the signposts right between two steps, and the first statement keeps them out of one.
+    """
+    if boards.note_signposts(db, board, period, Signposts.SOME) == Signposts.NONE:
+        db.run("DELETE FROM signposts WHERE board = ? AND period = ?", board, period)
+    start = _Archive(db, (board, period, group)).signpost("member", LAST)
+    sql = f"""SELECT grp, member FROM entries WHERE archived = 1 AND board = ? AND period = ?
+        AND (grp, member) >= (?, ?) ORDER BY grp, member LIMIT {_ROWS_IN_A_STEP}"""
+    rows, place, signposts = db.rows(sql, board, period, group, start.rung), start.place, []
+    for its_group, rung in rows:
+        if its_group != group:
+            group, start = its_group, _Signpost()
+            place = 0
+        if place > start.place and place % _STRIDE == 0:
+            signposts.append((board, period, group, rung, place))
+        place += 1
+    db.put(_SIGNPOSTS, signposts)
+    if len(rows) == _ROWS_IN_A_STEP:
+        return group
+    boards.note_signposts(db, board, period, Signposts.ALL)
+    return None
 
 
 def amend(db: Transaction, origin: Origin, amended: Amended) -> bool:
@@ -93,7 +108,7 @@ class _Archive:
             f"SELECT member, place FROM signposts WHERE {_IN_RANKING} AND member > ? ORDER BY member LIMIT 1"
         )
         for rung, place in self._db.rows(sql, *self._ranking, changed):
-            if shift := self._count_from(self._signpost("member", changed), rung) - place:
+            if shift := self._count_from(self.signpost("member", changed), rung) - place:
                 sql = f"UPDATE signposts SET place = place + ? WHERE {_IN_RANKING} AND member > ?"
                 self._db.run(sql, shift, *self._ranking, changed)
 
@@ -105,14 +120,14 @@ class _Archive:
             if heir := self._db.value(sql, *self._ranking, gone):
                 self._db.put(_SIGNPOSTS, [(*self._ranking, heir, place)])
 
-    def _signpost(self, column: str, most: object) -> _Signpost:
+    def signpost(self, column: str, most: object) -> _Signpost:
         """The last one whose `column` is no more than this."""
         sql = f"""SELECT member, place FROM signposts WHERE {_IN_RANKING} AND {column} <= ?
             ORDER BY {column} DESC LIMIT 1"""
         return next(map(_Signpost._make, self._db.rows(sql, *self._ranking, most)), _Signpost())
 
     def ahead_of(self, key: bytes) -> int:
-        return self._count_from(self._signpost("member", key), key)
+        return self._count_from(self.signpost("member", key), key)
 
     def _count_from(self, signpost: _Signpost, key: bytes) -> int:
         sql = f"SELECT count(*) {_ENTRIES} AND member >= ? AND member < ?"
@@ -131,7 +146,7 @@ class _Archive:
         start = max(0, min(place - before, total - before - after) if slide else place - before)
         stop = start + before + after if slide else place + after
         first = max(0, start - 1)
-        from_key, from_place = self._signpost("place", first)
+        from_key, from_place = self.signpost("place", first)
         sql = f"SELECT member {_ENTRIES} AND member >= ? ORDER BY member LIMIT ? OFFSET ?"
         rungs = [
             row[0] for row in self._db.rows(sql, *self._ranking, from_key, stop - first, first - from_place)

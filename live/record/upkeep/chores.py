@@ -9,7 +9,7 @@ from msgspec import Struct, json
 from live.ranking.addresses import stored_id
 from live.record import boards
 from live.record.boards import KEYS
-from live.record.rankings import trail
+from live.record.rankings import archive, trail
 from live.record.sql.database import Record, Transaction
 from live.runner import Turn
 
@@ -88,9 +88,24 @@ async def purge(record: Record, board: int, turn: Turn) -> None:
             await _sweep(record, turn, table, (stored_id(board, public),), f"DELETE FROM {table} WHERE")
 
 
+async def purge_copy(record: Record, board: int, document: str, turn: Turn) -> None:
+    """Deletes most of a thawed board's public copy, so that the tables have little to do when it is dropped.
+
+    Nothing is deleted unless the board is still as `document` says, since a new freeze fills a new copy.
+    """
+    for table in "entries", "players", "words":
+        statement = (
+            f"DELETE FROM {table} WHERE EXISTS (SELECT 1 FROM boards WHERE id = ? AND document = ?) AND"
+        )
+        await _sweep(record, turn, table, (stored_id(board, True),), statement, values=(board, document))
+
+
 async def index_archived(record: Record, board: int, period: str, turn: Turn) -> None:
     statement = "UPDATE entries SET archived = 1 WHERE archived = 0 AND"
     await _sweep(record, turn, "entries", (board, period), statement)
+    group: str | None = ""
+    while (group := await record.write(archive.put_signposts, board, period, group or "")) is not None:
+        await turn.again()
 
 
 async def trim_trail(record: Record, oldest: int, turn: Turn) -> None:
@@ -113,19 +128,30 @@ def _any_board_before(db: Transaction, at: int) -> bool:
 
 
 async def _sweep(
-    record: Record, turn: Turn, table: str, within: Sequence[object], statement: str, rest: float = 0
+    record: Record,
+    turn: Turn,
+    table: str,
+    within: Sequence[object],
+    statement: str,
+    rest: float = 0,
+    values: Sequence[object] = (),
 ) -> None:
     after = None
-    while after := await record.write(_sweep_chunk, table, within, statement, after):
+    while after := await record.write(_sweep_chunk, table, within, statement, values, after):
         await turn.again(rest)
 
 
 def _sweep_chunk(
-    db: Transaction, table: str, within: Sequence[object], statement: str, after: Sequence[object] | None
+    db: Transaction,
+    table: str,
+    within: Sequence[object],
+    statement: str,
+    own: Sequence[object],
+    after: Sequence[object] | None,
 ) -> Any:
     """Run `statement` on the next chunk of rows whose key starts with `within`. Returns where to go on.
 
-    The statement ends in WHERE or AND.
+    The statement ends in WHERE or AND, and `own` are its values.
     """
     columns = KEYS[table].split(", ")
     rest = columns[len(within) :]
@@ -139,5 +165,5 @@ def _sweep_chunk(
     if last:
         conditions.append(f"({key}) <= ({marks})")
         values += last
-    db.run(f"{statement} {' AND '.join(conditions)}", *values)
+    db.run(f"{statement} {' AND '.join(conditions)}", *own, *values)
     return last
