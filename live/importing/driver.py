@@ -114,7 +114,7 @@ async def run_import(
             for rows in arrays:
                 await server.add_to_roster([row.result for row in rows])
         else:
-            await _withdraw(server, target.period, id, [*comparison.withdrawals()], report.count)
+            await _withdraw(server, target.period, id, comparison.withdrawals, report.count)
             await _set_results(server, target, id, arrays, report.count)
             report.id = id if target.rules.history else None
     finally:

@@ -144,7 +144,7 @@ class Columns:
                 self.ask(field, f"No column is headed {quoted(label)}. Which holds the {field}?")
         self._settle_names()
         if all(self.index[field] == ABSENT for field in _NAMING):
-            self.ask("name" if self._chosen.get("name") else "player", "Which column holds the players?")
+            self.ask("player" if self._chosen.get("player") else "name", "Which column holds the players?")
         if self._rules:
             self._settle_times()
             self._settle_places(self._rules)
@@ -215,9 +215,12 @@ class Columns:
             index[parts[0]], index["name"] = index["name"], ABSENT
         if any(index[field] != ABSENT for field in _NAMING[1:]) or "name" in self._chosen:
             return
-        if index["bib"] != ABSENT and self.key("player") == "player" and "player" not in self._chosen:
-            index["name"], index["player"] = index["player"], ABSENT  # Beside a bib, Player holds names.
-            return
+        if self.key("player") == "player" and "player" not in self._chosen:
+            # Beside a bib, or if most are two words, Player holds names and not ids.
+            with_spaces = sum(" " in str(row[index["player"]]).strip() for row in table.sample)
+            if index["bib"] != ABSENT or (table.kind != "json" and 2 * with_spaces > len(table.sample)):
+                index["name"], index["player"] = index["player"], ABSENT
+                return
         if (
             index["team"] == ABSENT
             or self.key("player") not in ("", "id", "teamid")

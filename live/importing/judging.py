@@ -155,8 +155,8 @@ class Judge:
         if error.field != "score" or error.reason not in _NO_NUMBER:
             raise error
         if place:
-            name = quoted(self._results.called(cells))
-            self._without_score.add(f"line {line}: {name} is in place {place}, but {error}")
+            name, has = quoted(self._results.called(cells)), quoted(score) if score else "nothing"
+            self._without_score.add(f"line {line}: {name} is in place {place}, with {has} for a score")
         elif not (says_no_result(score) or is_code(score) or _LAPS_OR_DASH.fullmatch(score)):
             if not (score == "" and is_code(status := self._text(cells, "status")) and status != "OK"):
                 raise error

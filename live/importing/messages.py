@@ -42,6 +42,8 @@ class Withdrawal(Request):
     """They lose every attempt that counts in the ranking."""
     replaced: Annotated[list[Id], Meta(max_length=AT_ONCE)] = []  # noqa: RUF012
     """They lose what earlier imports into it gave them."""
+    regrouped: Annotated[dict[Id, list[Id]], Meta(max_length=AT_ONCE)] = {}  # noqa: RUF012
+    """With the groups that each has left. They lose what earlier imports gave them in those."""
     more: bool = False
     """Whether withdrawals or results follow. Events tell only what they all do together."""
 

@@ -7,14 +7,13 @@ from decimal import Decimal
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from live import codec
 from live.errors import Invalid, quoted
 from live.importing.cells import place_in
 from live.importing.choices import Question
 from live.importing.results import Results, Scores
 from live.importing.spool import Spooled
 from live.ranking.rungs import MISSING
-from live.wire import Rules, Submission, Subscore
+from live.wire import Rules, Subscore
 
 
 class _Placed(NamedTuple):
@@ -26,7 +25,7 @@ class _Placed(NamedTuple):
 
 def standing(rules: Rules, row: Spooled) -> tuple[object, ...]:
     """Sorts as the board does. The last item is the time."""
-    result: Submission = codec.decode(row.result, Submission, False)
+    result = row.submission
     columns: list[Rules | Subscore] = [rules, *rules.subscores]
     values = [result.score, *(result.subscores or [None] * len(rules.subscores))]
     signed = [

@@ -12,7 +12,7 @@ from live.importing.choices import Question, Some
 from live.importing.places import standing
 from live.importing.spool import Spool, Spooled
 from live.ranking.scores import from_units, to_units
-from live.wire import Number, Rules, Submission
+from live.wire import Number, Rules
 
 
 def question(spool: Spool) -> Question | None:
@@ -43,7 +43,7 @@ def settle(spool: Spool, rules: Rules, which: str) -> int:
 
 def _added_up(rows: list[Spooled], rules: Rules) -> Spooled:
     """The first row, with the sums of all. Places that differ were those of single games."""
-    results: list[Submission] = [codec.decode(row.result, Submission, False) for row in rows]
+    results = [row.submission for row in rows]
 
     def total(values: Iterable[Number | None], decimals: int) -> Number | None:
         given = [Decimal(str(value)) for value in values if value is not None]

@@ -196,6 +196,8 @@ class Results:
         """A `score` replaces the row's own, and a `group` is added to its own."""
         index, name = self.columns.index, name_in(cells, self.columns, self.table)
         player = self._player(cells, name)
+        if name == player and index["player"] == ABSENT and self._is_only_an_id(name):
+            name = ""
         result = Submission(player, score or self._score.read(cells[index["score"]], place), name or None)
         if self._subscores or index["subscores"] != ABSENT:
             result.subscores = self._read_subscores(cells)
@@ -261,6 +263,10 @@ class Results:
             holder = quoted(self._roster[bib])
             self.bib_clash = f"Bib {quoted(bib)} is {quoted(name)} here, but {holder} on the roster"
         return fields.identifier(name)
+
+    def _is_only_an_id(self, name: str) -> bool:
+        """Then it must not replace that player's name."""
+        return name in self._roster and self._roster[name] != name and spelling(name) not in self._ids_by_name
 
     @cached_property
     def _roster(self) -> Mapping[str, str]:

@@ -6,6 +6,9 @@ from itertools import groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from live import codec
+from live.wire import Submission
+
 
 class Spooled(NamedTuple):
     line: int
@@ -18,6 +21,11 @@ class Spooled(NamedTuple):
     """A Submission as JSON."""
     section: str = ""
     """The table within which `place` counts, if each of several has its own places."""
+
+    @property
+    def submission(self) -> Submission:
+        result: Submission = codec.decode(self.result, Submission, False)
+        return result
 
 
 class Spool:

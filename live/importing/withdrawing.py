@@ -1,7 +1,7 @@
 """The start of an import: its line in the log, and taking away the results that the file no longer gives."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 from live import codec
@@ -54,9 +54,10 @@ async def withdraw(
     imports = await access.revision.recorded(queries.imports, access.board.id)
     if (begun := imports.get(number)) and (begun.line.undone or begun.address != address):
         raise Refusal("conflict", f"id is {number}: that import has been undone, or went elsewhere")
-    unranked = {*map(fields.identifier, body.unranked)}
+    unranked, replaced = ({*map(fields.identifier, listed)} for listed in (body.unranked, body.replaced))
+    regrouped = {fields.identifier(player): groups for player, groups in body.regrouped.items()}
     earlier = {each.id for each in imports.values() if each.address == address} - {number}
-    taking, changes = _Taking(access, number, address, earlier, unranked), list[Change]()
+    taking, changes = _Taking(access, number, address, earlier, unranked, regrouped), list[Change]()
 
     if not (query.preview or begun):
         period, group, _ = address
@@ -64,7 +65,7 @@ async def withdraw(
             access, "import", id=number, period=period, group=group, family=family, results=body.results
         )
         await note(access, number, [Note(NOBODY, line)])
-    for some in in_parts(sorted({*map(fields.identifier, body.replaced), *unranked}), EDITED_TOGETHER):
+    for some in in_parts(sorted({*unranked, *replaced, *regrouped}), EDITED_TOGETHER):
         dossiers = await access.revision.recorded(Dossier.read_all, access, some)
         foreseen = [*filter(None, await asyncio.gather(*map(taking.foresee, some, dossiers)))]
         changes += foreseen
@@ -89,11 +90,18 @@ class _Taking:
     earlier: Collection[int]
     """The other imports into the same ranking."""
     unranked: Collection[str]
+    regrouped: Mapping[str, list[str]]
 
     def _going(self, player: str, ledger: Ledger) -> list[Attempt]:
         """Even those that a later result has replaced, which would otherwise count again."""
-        standing = (attempt for attempt in ledger.inputs.get(self.address, ()) if not attempt.withdrawn)
-        return [attempt for attempt in standing if player in self.unranked or attempt.part_of in self.earlier]
+        going = [attempt for attempt in ledger.inputs.get(self.address, ()) if not attempt.withdrawn]
+        if player in self.unranked:
+            return going
+        if player in self.regrouped:
+            left = {self.address._replace(group=group) for group in self.regrouped[player]} - {self.address}
+            rankings = ledger.rankings()
+            going = [attempt for attempt in going if left.intersection(rankings[attempt.id])]
+        return [attempt for attempt in going if attempt.part_of in self.earlier]
 
     async def foresee(self, player: str, dossier: Dossier) -> Change | None:
         """None if there is nothing to take from the player."""

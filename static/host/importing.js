@@ -249,7 +249,8 @@ class ImportForm {
       throw new Error(this.#explain(error), { cause: error });
     });
     const done = this.#isRoster ? `${counted(count, "player")} added` : `${counted(count, "result")} imported`;
-    toast(done, removed ? `, ${formatNumber(removed)} removed` : "", setsTeams ? ", and teams set." : ".");
+    if (!(count || removed)) toast("Teams set.");
+    else toast(done, removed ? `, ${formatNumber(removed)} removed` : "", setsTeams ? ", and teams set." : ".");
     this.#startAgain(this.#box, this.#chooser, this.#teamsFrom);
     this.#desk.roster.expire();
     await this.#desk.refresh();

@@ -150,6 +150,17 @@ def test_messages_call_a_player_by_name():
     assert "'Ann' is also on line 2" in checked("Id,Name,Points\n7,Ann,1\n7,Ann,2").questions[0].message
 
 
+def test_a_player_column_of_full_names_is_matched_to_the_roster_and_one_of_ids_is_not():
+    roster = {"7": "Sam Hill", "8": "ada"}
+    assert scores("Player,Score\nSam Hill,3\nLi Na,2", roster=roster) == {"7": 3, "Li Na": 2}
+    assert scores("Player,Score\nada,3", roster=roster) == {"ada": 3}
+
+
+def test_an_id_in_the_column_of_names_renames_nobody():
+    found = rows("Sail,Score\n7,3\nGus,2", columns={"name": "Sail"}, roster={"7": "Eva"})
+    assert [(row["player"], row.get("name")) for row in found] == [("7", None), ("Gus", "Gus")]
+
+
 def test_a_name_is_matched_however_a_keyboard_writes_it():
     roster = {"7": "Sam O'Brien", "8": "Bo Li Jr.", "9": "Ann"}
     content = "Name,Points\nSam O’Brien,3\nBo Li Jr,2\nＡｎｎ,1"

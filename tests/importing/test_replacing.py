@@ -98,6 +98,16 @@ async def test_replacing_takes_a_player_out_of_the_group_that_was_wrong(admin):
     assert (await ranking(board, group="Red"), await ranking(board, group="Blue")) == ([("Eva", 9)], [])
 
 
+async def test_replacing_with_no_group_leaves_only_the_groups_that_no_import_gave(admin):
+    board = await admin.create()
+    await board.submit("Gus", 1, groups=["Typed"])
+    await load(board, "Name,Club,Points\nEva,Red,9\nGus,,5")
+    report = await load(board, "Name,Points\nEva,9\nGus,5", replace=True)
+    assert listed(report, "changed") == [("Eva", 9, 9)]
+    assert await ranking(board) == [("Eva", 9), ("Gus", 5)]
+    assert (await ranking(board, group="Red"), await ranking(board, group="Typed")) == ([], [("Gus", 1)])
+
+
 @pytest.mark.parametrize("order", [(2, 1, 0), (1, 2, 0), (0, 1, 2)])
 async def test_imports_can_be_undone_in_any_order(admin, order):
     board = await admin.create()

@@ -22,8 +22,8 @@ HEADER = "Rank,Name,R1,Total\n"
     ],
 )
 def test_an_unknown_heading_gives_a_question_with_the_real_headings(content, heading):
-    assert heading in asked(content, LOWEST)["player"]
-    assert scores(content, LOWEST, {"player": heading})["Eva"] == 2
+    assert heading in asked(content, LOWEST)["name"]
+    assert scores(content, LOWEST, {"name": heading}, roster={"7": "Eva"})["7"] == 2
 
 
 def test_a_first_row_with_a_code_is_no_header():
@@ -122,7 +122,7 @@ def test_one_of_several_lists_in_json_must_be_chosen():
 
 def test_a_roster_with_unknown_headings_is_asked_about():
     content = "Startnummer;Teilnehmer\n1;Eva\n2;Gus"
-    assert asked(content, as_roster=True) == {"player": ["Startnummer", "Teilnehmer"]}
+    assert asked(content, as_roster=True) == {"name": ["Startnummer", "Teilnehmer"]}
     added = rows(content, columns={"bib": "Startnummer", "name": "Teilnehmer"}, as_roster=True)
     assert added == [{"player": "1", "name": "Eva"}, {"player": "2", "name": "Gus"}]
 
@@ -145,4 +145,4 @@ def test_lines_with_no_separator_are_refused_with_the_cause():
 
 def test_objects_under_keys_need_not_all_have_the_same_fields():
     content = json.dumps({"Eva": {"a": 3, "b": 1}, "Gus": {"a": 2}, "Ida": {}})
-    assert asked(content) == {"player": ["key", "a", "b"], "score": ["key", "a", "b"]}
+    assert asked(content) == {"name": ["key", "a", "b"], "score": ["key", "a", "b"]}

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 
+from tests.api.games import GROUPS
 from tests.model.scoring import outcome
 from tests.reference import importing
 from tests.reference.board import Where
@@ -40,6 +41,8 @@ class Importing:
         results, replaces = [self._row(model, p) for p in players if p not in unranked], dice.chance(0.6)
         if not players:
             return False
+        for row in results if model.has_groups and not where.group else ():
+            row["groups"] = dice.some(GROUPS[:2], dice.pick(0, 0, 1))
         rows = [*results, *({"player": player, "score": "DNF"} for player in unranked)]
         columns = {column["name"]: "" for column in model.rules["subscores"]}
         query = {"replace": replaces, "id": dice.randrange(1, 2**48), "columns": json.dumps(columns)}

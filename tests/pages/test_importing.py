@@ -81,7 +81,7 @@ async def test_a_file_is_imported_by_pointing_at_its_columns(visit, arena):
     await paste(page, "Eva;Bats;2.\nGus;Cats;1.", "Which column holds the players?")
     await expect(page.get_by_label("The file's first rows")).to_contain_text("Bats")
     await page.locator(".preview .question").first.get_by_role("button", name="Column 2").click()
-    await expect(page.get_by_label("Id from")).to_have_value("Column 2")
+    await expect(page.get_by_label("Name from", exact=True)).to_have_value("Column 2")
     await press(page, "Take my answers back")
     await settled(page, "Which column holds the players?")
     await page.get_by_text("Use other columns").click()

@@ -29,7 +29,8 @@ class HostedBoard(ScoredBoard):
         if refusal := self._refusal_at(player, where):
             return refusal
         before, results = {}, []
-        for group in [where.group, *(() if where.group else sorted(self.groups_of(player)))]:
+        groups = () if where.group else sorted({*item.get("groups", ()), *self.groups_of(player)})
+        for group in [where.group, *groups]:
             old = self.true.rankings[own := Where(where.period, group)].get(player)
             result = self.scoring.result(columns, time_of(item, old.at if old else now), item.get("meta"))
             self.put(self.true, own, player, result, lasts=True)

@@ -20,10 +20,14 @@ def run(board, where, results, unranked, replaces, earlier, now):
     listed = {*unranked, *(item["player"] for item in results)}
     going = {player: None for player in unranked if player in standing}
     going |= {player: others for player in standing if replaces and player not in listed}
+    left = {item["player"]: _groups_left(board, where, item) for item in results if replaces}
+    going |= {player: others for player in left if player in standing}
     board.log.append(Line("import", ""))
     with board.array():
         for player, among in going.items():
             own = [a for a in board.ledgers[player].of(where) if not a.withdrawn]
+            if player in left:
+                own = [a for a in own if left[player].intersection(board.ledgers[player].rankings(a))]
             if attempts := [a for a in own if among is None or a.part_of in among]:
                 for attempt in attempts:
                     board.set_withdrawn(player, attempt, True)
@@ -34,6 +38,13 @@ def run(board, where, results, unranked, replaces, earlier, now):
             assert not board.set_result(item, where, now, made)
             made.touched.add(item["player"])
     return made, [player for player in going if player not in standing]
+
+
+def _groups_left(board, where, item):
+    """The rankings of a player's that their row does not set."""
+    kept = {None, where.group, *item.get("groups", ()), *board.groups_of(item["player"])}
+    own = (each for each in board.true.of(item["player"]) if each.period == where.period)
+    return {each for each in own if each.group not in kept and not each.group.startswith("league/")}
 
 
 def undo(board, made):
