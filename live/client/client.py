@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self, Unpack
 from urllib.parse import quote
+from uuid import uuid4
 
 from msgspec import Raw
 
@@ -194,6 +195,27 @@ class Client(Reads):
         """Take the player off the board, or out of one group. Returns how many entries went."""
         path, query = board_path(board, "/players"), {"player": player, "group": group, "period": period}
         return (await self._transport.call(dict[str, int], "DELETE", path, query))["removed"]
+
+    async def adjust(
+        self,
+        board: str,
+        player: Player,
+        amount: Number,
+        reason: str,
+        *,
+        id: str | int | None = None,
+        window: wire.Window | None = None,
+        period: str | None = None,
+    ) -> wire.AdjustmentInfo:
+        """Add a penalty or a bonus to a total. It gets an id, so trying again counts it once."""
+        body = {"player": player, "amount": amount, "reason": reason, "id": uuid4().hex if id is None else id}
+        path, query = board_path(board, "/adjustments"), {"window": window, "period": period}
+        return await self._transport.call(wire.AdjustmentInfo, "POST", path, query, body=body)
+
+    async def withdraw_adjustment(self, board: str, id: str) -> wire.AdjustmentInfo:
+        """`id` is the one that `adjust` answered with, and that `parts` lists."""
+        path = board_path(board, f"/adjustments/{quote(id, safe='')}")
+        return await self._transport.call(wire.AdjustmentInfo, "DELETE", path)
 
     async def merge(self, from_: Player, into: Player, *, boards: Iterable[str] | None = None) -> int:
         """Fold one player into another. Returns on how many boards there were scores to move."""

@@ -16,7 +16,7 @@ from live.record.by_player import audit as recorded_audit
 from live.service.current.access import Access
 from live.service.current.locking import locked_unread
 from live.service.hosting import audit
-from live.wire import Number, Scope, Window
+from live.wire import AdjustmentInfo, Scope, Window
 
 _MOST = 100
 """That stand for one entrant in one period."""
@@ -35,15 +35,6 @@ class NewAdjustment(wire.Request):
 class PeriodQuery(Struct):
     window: Window | None = None
     period: str | None = None
-
-
-class AdjustmentInfo(Struct):
-    id: str
-    player: str
-    period: str
-    amount: Number
-    reason: str
-    withdrawn: bool
 
 
 def _info(given: Adjustment) -> AdjustmentInfo:

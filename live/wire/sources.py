@@ -56,3 +56,14 @@ class PartList(Struct):
     player: str
     parts: list[Part]
     next: str | None
+
+
+class AdjustmentInfo(Struct):
+    """A penalty or a bonus."""
+
+    id: str
+    player: str
+    period: str
+    amount: Number
+    reason: str
+    withdrawn: bool

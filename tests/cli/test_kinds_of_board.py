@@ -67,6 +67,23 @@ def test_a_family_feeds_a_cup_with_a_column_for_each_round(live, board):
     assert ranks[:2] == [[f"{board}.1", "all", "1:02", "2", "2"], [f"{board}.2", "all", "2:01", "1", "2"]]
 
 
+def test_a_penalty_is_given_listed_among_the_parts_and_withdrawn(live, board):
+    live(f"board set '{board}.*' --most 2")
+    live(f"submit {board}.1 ada 10")
+    live(f"submit {board}.2 bo 10")
+    live(f"board set {board} --from '{board}.*' --missing 1")
+    id = live(f"adjust {board} ada -5 Late").split()[-1]
+    wait_until(lambda: live.scores(board) == [("bo", 11), ("ada", 6)])
+    assert words(live(f"parts {board} ada"))[2:] == [
+        [board, "-5", "Late", id],
+        [f"{board}.1", "10"],
+        [f"{board}.2", "1", "missed"],
+    ]
+    assert "reason" in live.run(f"adjust {board} ada -5", 2).stderr
+    assert live(f"adjust {board} --withdraw {id}") == "Withdrew -5 for ada in all.\n"
+    wait_until(lambda: live.scores(board) == [("ada", 11), ("bo", 11)])
+
+
 def test_a_league_its_members_and_their_export(live, board):
     ada = f"{board}-ada"
     live(f"board set {board} --keep sum --windows season --tiers low,high --cohort-size 2 --promote 1")

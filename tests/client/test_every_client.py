@@ -173,6 +173,21 @@ async def test_a_player_reads_a_total_over_a_family(start_game, server, client, 
     }
 
 
+async def test_a_host_gives_a_penalty_and_reads_why_an_equal_total_is_ahead(
+    start_game, server, client, board
+):
+    one, two = f"{board}.1", f"{board}.2"
+    await client.put_board(f"{board}.*", most=2)
+    await client.submit(one, "ada", 5)
+    await client.submit(two, "bo", 6)
+    await client.put_board(board, from_={"boards": [f"{board}.*"], "missing": 0, "tiebreak": ["latest"]})
+    game = await start_game(server.url, token=(await client.create_token("host", [board])).token)
+    await game("watch", board=board)
+    await game("penalise", board=board, player="bo")
+    await game.sees(parts=[{one: 0, two: 6, board: -1}, {one: 5, two: 0}])
+    assert await game("read_leader", board=board) == ["bo", "latest", [one], "Late"]
+
+
 async def test_standings_on_all_boards_are_read_to_the_last_page(start_game, client, board):
     entry = {"player": "ada", "score": 1, "at": "2027-01-02T10:00:00Z", "period": "all", "total": 9}
     pages = {

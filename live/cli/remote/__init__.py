@@ -13,7 +13,8 @@ def register(app: typer.Typer) -> None:
     for of_a_file in (commands.apply, commands.rules):
         app.command(rich_help_panel=PANEL)(of_a_file)
     # Otherwise a negative score would be taken for an option.
-    app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})(scores.submit)
+    for with_a_number in (scores.submit, players.adjust):
+        app.command(rich_help_panel=PANEL, context_settings={"ignore_unknown_options": True})(with_a_number)
     for command in (scores.top, players.rank, players.parts, players.league, players.members, players.rename):
         app.command(rich_help_panel=PANEL)(command)
     app.command("import", rich_help_panel=PANEL)(files.import_)

@@ -1,4 +1,4 @@
-"""The commands about one player: their ranks, parts, league, groups and name."""
+"""The commands about one player: their ranks, parts, penalties, league, groups and name."""
 
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,22 +45,61 @@ async def parts(
     player: Player,
     window: Window = None,
     period: Period = None,
+    group: Group = None,
     json: Json = False,
 ) -> None:
     """Show what each source of a board gave a player."""
     from live.cli.remote import display, text
     from live.wire import MAX_PAGE
 
-    page = await client.parts(board, player, MAX_PAGE, window=window, period=period)
+    page = await client.parts(board, player, MAX_PAGE, window=window, period=period, group=group)
     found = [*page.parts]
     while page.next:
-        page = await client.parts(board, player, MAX_PAGE, after=page.next, period=page.period)
+        page = await client.parts(board, player, MAX_PAGE, after=page.next, period=page.period, group=group)
         found += page.parts
     if json:
         return text.print_json(found)
     rules = await client.board(board)
-    rows = [(part.board, display.part(part.value, part.dropped, rules)) for part in found]
-    display.console().print(display.table(["Board", "Part"], rows, [1]))
+    details = {
+        "Period": [part.period for part in found],
+        "Member": [part.player for part in found],
+        "Note": ["missed" if part.missed else part.reason for part in found],
+        "Id": [part.id for part in found],
+    }
+    columns = {
+        "Board": [part.board for part in found],
+        "Part": [display.part(part.value, part.dropped, rules) for part in found],
+        **{heading: [cell or "" for cell in cells] for heading, cells in details.items() if any(cells)},
+    }
+    uncut = [1, len(columns) - 1] if "Id" in columns else [1]
+    display.console().print(display.table([*columns], [*zip(*columns.values())], uncut))
+
+
+@with_client
+async def adjust(
+    client: "Client",
+    board: Board,
+    player: Annotated[str | None, Argument(help="The id of the player or the team.")] = None,
+    amount: Annotated[str | None, Argument(help="What is added, such as -5 or 0:30.")] = None,
+    reason: Annotated[str | None, Argument(help="Whoever may watch can read it.")] = None,
+    window: Window = None,
+    period: Period = None,
+    withdraw: Annotated[str | None, Option(help="The id of one to take back, as `parts` lists it.")] = None,
+) -> None:
+    """Give a penalty or a bonus on a board that is made from others, or withdraw one."""
+    from live.cli.remote import text
+    from live.importing.numerals import typed
+
+    rules = await client.board(board)
+    if player and amount and reason and not withdraw:
+        number = typed(amount, rules, "amount")
+        given = await client.adjust(board, player, number, reason, window=window, period=period)
+    elif withdraw and not player:
+        given = await client.withdraw_adjustment(board, withdraw)
+    else:
+        raise BadParameter("expected either a player, an amount and a reason, or --withdraw")
+    what = f"{text.score(given.amount, rules)} for {given.player} in {given.period}"
+    text.say(f"Withdrew {what}." if given.withdrawn else f"Added {what}, with the id {given.id}")
 
 
 @with_client

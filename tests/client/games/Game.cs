@@ -101,6 +101,14 @@ class Game : SynchronizationContext
                 return await ReadLeague(board);
             case "read_total":
                 return await ReadTotal(board, (string)command["family"]);
+            case "penalise":
+                var penalty = new JObject { ["player"] = command["player"], ["amount"] = -1, ["reason"] = "Late" };
+                await client.RequestAsync("POST", $"/v1/boards/{board}/adjustments", body: penalty);
+                return null;
+            case "read_leader":
+                var leader = (await client.TopAsync(board)).Entries[0];
+                var listed = await client.PartsAsync(board, player: leader.Player);
+                return new object[] { leader.Player, leader.AheadBy, leader.Missed, listed["parts"][0]["reason"] };
             case "watch":
                 Watch(board, (int?)command["handle"] ?? 0, command);
                 return null;

@@ -136,6 +136,14 @@ class Game:
             "levels": {name: own and own.rank for name, own in levels.items()},
         }
 
+    async def penalise(self, board, player):
+        await self.client.adjust(board, player, -1, "Late")
+
+    async def read_leader(self, board):
+        leader = (await self.client.top(board)).entries[0]
+        part = (await self.client.parts(board, leader.player)).parts[0]
+        return [leader.player, leader.ahead_by, leader.missed, part.reason]
+
     async def watch(self, board, handle=0, view="top", player=True, players=None, **options):
         views = self.client.watch(
             board, around=player if view == "around" else None, friends=players, **options

@@ -14,6 +14,7 @@ export interface Command {
   name?: string;
   code: string;
   friend: string;
+  player: string;
   group: string;
   family: string;
   handle?: number;
@@ -92,6 +93,14 @@ export class Game {
         second: [part.board, part.value, part.dropped],
         levels: Object.fromEntries(levels.map(([name, own]) => [name, own && own.rank])),
       };
+    },
+    penalise: async ({ board, player }: Command) => {
+      await this.client.request("POST", `/v1/boards/${board}/adjustments`, { body: { player, amount: -1, reason: "Late" } });
+    },
+    read_leader: async ({ board }: Command) => {
+      const [leader] = (await this.client.top(board)).entries;
+      const [part] = (await this.client.parts(board, { player: leader.player })).parts;
+      return [leader.player, leader.ahead_by, leader.missed, part.reason];
     },
     watch: ({ handle = 0, ...query }: Command) => {
       const stop = this.client.watch(
