@@ -23,6 +23,8 @@ LAST_PLACE = 1000
 UNPLACED = LAST_PLACE + 1
 MOST_TIED = 1000
 """With `split`, a rank that more share than this is taken to cover this many places."""
+MANY_PARTS = 32
+"""An entrant with more has running sums, if the formula can use them."""
 
 
 class Round(NamedTuple):
@@ -98,6 +100,7 @@ class Formula:
         self._tiebreaks = tiebreaks_of(rule) if has_tiebreak_columns(rule) else None
         self._takes: dict[str, bool] = {"": not self.by_group}
         in_order: Sequence[Round | int] = rounds if rule.last else [*sources]
+        self.may_have_many_parts = self.by_group or len(in_order) > MANY_PARTS
         self._back = {each: len(in_order) - index for index, each in enumerate(in_order)}
 
     @property

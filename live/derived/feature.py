@@ -12,6 +12,7 @@ from live.derived.updating import Updater
 from live.errors import Unavailable
 from live.ranking.board import Board
 from live.ranking.periods import Period
+from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import PAUSE, Revision
 from live.service.features import Feature
@@ -41,7 +42,9 @@ class Derived(Feature):
         backend, board = revision.backend, revision.board
         if not board.rules.from_:
             return due
-        sources, sealed = await backend.record.read(link_rows.of, board), dict(board.sealed)
+        if (sources := await backend.record.read(_settled_sources, board)) is None:
+            return board.sealed
+        sealed = dict(board.sealed)
         for window, until in due.items():
             while (period := board.calendar.at(window, sealed[window])).end <= until:
                 if not all(_is_through_with(board, source, period) for source in sources):
@@ -71,6 +74,10 @@ class Derived(Feature):
                 raise Unavailable(
                     "The player is erased, but a board that is made from others has yet to follow"
                 )
+
+
+def _settled_sources(db: Transaction, board: Board) -> list[Board] | None:
+    return None if link_rows.is_being_carried(db, board) else link_rows.of(db, board)
 
 
 def _is_through_with(board: Board, source: Board, period: Period) -> bool:

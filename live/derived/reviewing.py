@@ -96,6 +96,8 @@ def _follow(
         tasks.append(ScanTotals())
     if made_by and made_by.closes != recipe.closes:
         tasks += _reopened(db, board, now)
+    if not link_rows.formula_of(board, new).may_have_many_parts:  # Tallies are then not kept up.
+        tally_rows.drop_all(db, board.id)
     if afresh:
         _adapt_rows(db, board, made_by, recipe)
     if afresh or _rounds(was) != _rounds(now):

@@ -36,6 +36,8 @@ from live.service.backend import Backend
 from live.service.current.revision import Revision
 
 _LONGEST_GATHERING = 10 * SECOND
+_OVERLAPS = 3
+"""New scores wait for one more lot of totals than this."""
 
 
 class SourceChanged(Exception):
@@ -59,9 +61,13 @@ class _Sending(NamedTuple):
     reminders: list[Queued]
     """Tasks that have all this sent again, unless they are finished."""
     left: Left
+    links: Mapping[int, FollowedSource]
+    sources: Mapping[int, Board]
+    """As they were when they were read."""
 
 
 async def step(revision: Revision) -> Left:
+    """In a long scan, the record works out the next totals while Redis takes the last."""
     backend, board, record = revision.backend, revision.board, revision.backend.record
     agenda = await record.read(source_reads.agenda, board.id)
     if _must_gather(board, agenda):
@@ -72,6 +78,26 @@ async def step(revision: Revision) -> Left:
         agenda = await record.read(source_reads.agenda, board.id)
     if not agenda.done:
         return Left.NOTHING
+    sending = await _work_out(revision, agenda)
+    # What a freeze shows is restated in order, which two unsent lots of totals would not be after a fault.
+    for _ in range(0 if board.frozen_since else _OVERLAPS):
+        if sending.left != Left.BACKLOG:
+            break
+        if not (agenda := await record.read(source_reads.agenda, board.id, only_scans=True)).done:
+            break
+        both = _send(revision, sending), _work_out(revision, agenda)
+        error, following = await asyncio.gather(*both, return_exceptions=True)
+        if error:
+            raise error
+        if isinstance(following, BaseException):
+            raise following
+        sending = following
+    await _send(revision, sending)
+    return sending.left
+
+
+async def _work_out(revision: Revision, agenda: Agenda) -> _Sending:
+    backend, board, record = revision.backend, revision.board, revision.backend.record
     if agenda.recipe != Recipe.of(board):
         raise SourceChanged
     changes, links = agenda.changes, agenda.links
@@ -92,14 +118,17 @@ async def step(revision: Revision) -> Left:
     of_final = await record.read(amending.read, board, sources, amended) if amended else {}
     await _confirm(backend, needed, sources)
     if amended or changes.revisings:  # Totals are compared with the entries, which an earlier step has sent.
-        await backend.tables.wait_for_board(revision.ladders())
-    sending = await record.write(_add_up, board, formula, agenda, sources, readings, of_final)
+        await revision.wait_for_tables()
+    return await record.write(_add_up, board, formula, agenda, sources, readings, of_final)
 
+
+async def _send(revision: Revision, sending: _Sending) -> None:
+    backend, board, record = revision.backend, revision.board, revision.backend.record
     names: list[TakeName] = []
     if sending.names:
-        names = await record.read(source_reads.names, sources, sending.names)
-        named = {each.source: needed[each.source] for each in sending.names if each.source in needed}
-        await _confirm(backend, named, sources)
+        names = await record.read(source_reads.names, sending.sources, sending.names)
+        named = {each.source for each in sending.names} & sending.sources.keys()
+        await _confirm(backend, {source: sending.links[source] for source in named}, sending.sources)
     # Names go first, so that no view shows a newcomer by id.
     commands: list[TakeName | Total | Restate | Forget] = [*names, *sending.totals, *sending.forgotten]
     if commands:
@@ -108,7 +137,6 @@ async def step(revision: Revision) -> Left:
         await amending.send(revision, revising)
     if sending.reminders:
         await record.write(work_queue.finish, board.id, sending.reminders)
-    return sending.left
 
 
 def _must_gather(board: Board, agenda: Agenda) -> bool:
@@ -215,7 +243,16 @@ def _add_up(
         work_queue.send_all_again(db, board.id, since)
     has_backlog = agenda.unfinished or field_has_changed or len(changes) >= STEP
     to_do = Left.AFTERMATH if rest else Left.BACKLOG if has_backlog else Left.NOTHING
-    return _Sending([*totals, *restated], names, [*map(Forget, erased)], revisings, reminders, to_do)
+    return _Sending(
+        [*totals, *restated],
+        names,
+        [*map(Forget, erased)],
+        revisings,
+        reminders,
+        to_do,
+        agenda.links,
+        sources,
+    )
 
 
 def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> None:

@@ -76,3 +76,18 @@ async def test_a_source_must_have_periods_in_its_first_window(admin):
     xp = await admin.create(windows=["all", "daily"])
     with refused(422, "invalid", "its first window"):
         await rolling(admin, xp, last=7)
+
+
+async def test_a_turn_of_the_day_reaches_thousands_of_players(staged, stage):
+    xp, players = await staged.create(**DAILY), [f"p{n}" for n in range(2500)]
+    total = await rolling(staged, xp, last=2)
+    for score in 100, 1:
+        stage.clock.advance(days=1)
+        await xp.fill(dict.fromkeys(players, score))
+
+    async def extremes():
+        return [score for start in (1, len(players)) for _, score in await total.scores(start=start, limit=1)]
+
+    await eventually(extremes, [101, 101])
+    stage.clock.advance(days=1)
+    await eventually(extremes, [1, 1])

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from live.derived import recipes, rolling, source_rules
 from live.derived.arithmetic import Formula
 from live.derived.recipes import Recipe
@@ -79,16 +81,33 @@ def overlapping(db: Transaction, prefix: str) -> list[Board]:
 
 
 def of(db: Transaction, board: Board) -> list[Board]:
-    """The board's sources, in order. Any that should have been refused, as after a race, is left out."""
+    """The board's sources, in order. Any that should have been refused, as after a race, is left out.
+
+    Periods are matched by name, so one stays while another `timezone` is on its way to it.
+    """
     assert board.rules.from_
     family = Relations(db, board)
     fitting = [
         source
         for source in family.matching(board)
-        if not source_rules.misfit(board.rules, source.rules)
+        if not _misfit_apart_from(board, source, "timezone")
         and not (source.rules.from_ and len(family.chain(source, upwards=False)) + 2 > MOST_LEVELS)
     ]
     return source_rules.in_order(board.rules.from_, fitting[:MOST_SOURCES])
+
+
+def is_being_carried(db: Transaction, board: Board) -> bool:
+    """Whether a change that boards make together has yet to reach a source, or has reached only that."""
+    return any(
+        _misfit_apart_from(board, source)
+        and not _misfit_apart_from(board, source, "order", "decimals", "timezone")
+        for source in Relations(db, board).matching(board)
+    )
+
+
+def _misfit_apart_from(board: Board, source: Board, *fields: str) -> str | None:
+    alike = {field: getattr(board.rules, field) for field in fields}
+    return source_rules.misfit(board.rules, replace(source.rules, **alike))
 
 
 class FollowedSource(NamedTuple):

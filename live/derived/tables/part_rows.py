@@ -40,6 +40,19 @@ def of(db: Transaction, board: int, total_keys: Iterable[TotalKey]) -> dict[Tota
     return found
 
 
+def summed(db: Transaction, board: int, total_keys: Iterable[TotalKey]) -> dict[TotalKey, list[Part]]:
+    """One part for each source and place. For entrants with at most 300, as SQL's sums could overflow."""
+    found: dict[TotalKey, list[Part]] = {total_key: [] for total_key in total_keys}
+    keys, alike = [(board, *total_key) for total_key in found], f"{_TOTAL_KEY}, source, place"
+    columns, overflowed = f"{alike}, sum(cost), max(at), count(*), max(abs(cost))", []
+    for row in look_up(db, "derived_parts", f"board, {_TOTAL_KEY}", columns, keys, alike):
+        source, place, cost, at, times, largest = row[3:]
+        found[row[:3]].append(Part(int(cost), at, source, "", place, "", times))
+        if largest == CEILING:
+            overflowed.append(TotalKey(*row[:3]))
+    return found | of(db, board, overflowed)
+
+
 def best_first(db: Transaction, board: int, total_key: TotalKey, limit: int, skip: int = 0) -> list[Part]:
     sql = (
         f"SELECT {_PART} FROM {_OF_A_TOTAL} ORDER BY cost, at, source, player, place, period LIMIT ? OFFSET ?"

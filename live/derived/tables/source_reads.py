@@ -47,10 +47,10 @@ class Agenda(NamedTuple):
     recipe: Recipe | None
 
 
-def agenda(db: Transaction, board: int) -> Agenda:
+def agenda(db: Transaction, board: int, only_scans: bool = False) -> Agenda:
     planned = Agenda([], Changes(), [], link_rows.links(db, board), link_rows.recipe(db, board))
     # Many small tasks may name the same few entries, and are then done as one.
-    for skip in range(0, _MOST_PAGES * _MOST_TASKS, _MOST_TASKS):
+    for skip in () if only_scans else range(0, _MOST_PAGES * _MOST_TASKS, _MOST_TASKS):
         for queued in work_queue.oldest(db, board, CHANGES, _MOST_TASKS, skip):
             assert isinstance(queued.task, Changes)
             if len(planned.changes) < 2 * STEP:

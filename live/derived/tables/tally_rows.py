@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct, json
 
-from live.derived.arithmetic import Entrant, Formula, Part
+from live.derived.arithmetic import MANY_PARTS, Entrant, Formula, Part
 from live.derived.tables import part_rows
 from live.derived.tables.part_rows import Changed, Exchange
 from live.derived.tables.work_queue import TotalKey
@@ -16,7 +16,6 @@ from live.ranking.rungs import CEILING
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import delete_rows, look_up
 
-_MANY = 32
 _TOTAL_KEY = "entrant, period, grp"
 _TALLIES = Bulk("derived_tallies", f"board, {_TOTAL_KEY}", "tally")
 
@@ -48,7 +47,11 @@ _decode = json.Decoder(_Tally).decode
 
 def entrants(db: Transaction, board: int, formula: Formula, changed: Changed) -> dict[TotalKey, Entrant]:
     """Call once for each `part_rows.exchange` in open periods, since it brings the sums up to date."""
-    if not formula.can_use_sums:
+    has_few = not formula.may_have_many_parts
+    if has_few and formula.rule.last and formula.can_use_sums and not formula.rule.best:
+        # A day's turn reaches every player, and SQL adds up their days in half the time.
+        return {key: Entrant((), rest=sums) for key, sums in part_rows.summed(db, board, changed).items()}
+    if has_few or not formula.can_use_sums:
         return {key: Entrant(parts) for key, parts in part_rows.of(db, board, changed).items()}
     keys = [(board, *total_key) for total_key in changed]
     stored = look_up(db, "derived_tallies", _TALLIES.key, f"{_TOTAL_KEY}, tally", keys)
@@ -60,7 +63,7 @@ def entrants(db: Transaction, board: int, formula: Formula, changed: Changed) ->
     found = {}
     for total_key, parts in part_rows.of(db, board, (key for key in changed if key not in tallies)).items():
         found[total_key] = Entrant(parts)
-        if len(parts) > _MANY and not _has_overflowed(parts):
+        if len(parts) > MANY_PARTS and not _has_overflowed(parts):
             tallies[total_key] = _Tally()
             tallies[total_key].add(formula, parts)
     db.put(_TALLIES, [(board, *total_key, json.encode(tally)) for total_key, tally in tallies.items()])

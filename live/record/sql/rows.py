@@ -67,7 +67,7 @@ def reached_by(column: str, wanted: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def look_up(
-    db: Transaction, table: str, by: str, columns: str, keys: Iterable[Sequence[object]]
+    db: Transaction, table: str, by: str, columns: str, keys: Iterable[Sequence[object]], grouped_by: str = ""
 ) -> list[Any]:
     """The `columns` of the rows that have one of these keys in the columns `by`."""
     wanted, names, found = sorted({*map(tuple, keys)}), by.split(", "), []
@@ -78,5 +78,6 @@ def look_up(
         some += [(None,) * len(names)] * (2 ** (len(some) - 1).bit_length() - len(some))
         marks = ", ".join([f"({', '.join('?' * len(names))})"] * len(some))
         sql = f"SELECT {columns} FROM (VALUES {marks}) AS wanted CROSS JOIN {table} WHERE {matching}"
+        sql += grouped_by and f" GROUP BY {grouped_by}"
         found += db.rows(sql, *(value for key in some for value in key))
     return found
