@@ -37,6 +37,19 @@ export function shownSources({ board, from, sources = [], adjusted }) {
 export const whyAhead = ({ ahead_by: reason }) => (reason ? `Ahead: ${AHEAD_BY[reason]}` : null);
 
 /**
+ * The part for a missed round stands in brackets, and what a host has added has its sign.
+ * @param {Board} board
+ * @param {Pick<Entry, "parts" | "missed">} entry
+ * @param {string} source
+ */
+export function partText(board, { parts = {}, missed = [] }, source) {
+  if (!Object.hasOwn(parts, source)) return "–";
+  const text = formatScore(parts[source], board);
+  if (source === board.board && parts[source] > 0) return `+${text}`;
+  return missed.includes(source) ? `[${text}]` : text;
+}
+
+/**
  * @param {Board} board
  * @returns {Detail[]}
  */
@@ -45,12 +58,7 @@ export function detailsOf(board) {
   const parts = shownSources(board).map((source) => ({
     kind: "part",
     label: titleOf(source),
-    text: ({ parts = {}, missed = [] }) => {
-      if (!Object.hasOwn(parts, source.board)) return "–";
-      const text = formatScore(parts[source.board], board);
-      if (source.board === board.board && parts[source.board] > 0) return `+${text}`;
-      return missed.includes(source.board) ? `[${text}]` : text;
-    },
+    text: (entry) => partText(board, entry, source.board),
     isDropped: ({ dropped = [] }) => dropped.includes(source.board),
   }));
   /** @type {Detail[]} */

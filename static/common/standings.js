@@ -3,7 +3,7 @@
 // Rows are all one size, so a move is known from two indexes and next to nothing is measured.
 // Only rows on screen are animated, and diffs that come faster than the eye can follow are drawn together.
 
-import { detailsOf } from "./details.js";
+import { detailsOf, shownSources } from "./details.js";
 import { el, fill, reducedMotion } from "./dom.js";
 import { digitsIn, fit } from "./fit.js";
 import { formatResult, nounOf, shortRank } from "./format.js";
@@ -54,8 +54,8 @@ export class Standings {
   }
 
   configure(board) {
-    const { subscores, sources, format, decimals, order } = board;
-    const columns = JSON.stringify([subscores, sources, format, decimals, order, nounOf(board)]);
+    const { subscores, format, decimals, order } = board;
+    const columns = JSON.stringify([subscores, shownSources(board), format, decimals, order, nounOf(board)]);
     if (columns === this.#columns) return;
     [this.#board, this.#columns, this.#details] = [board, columns, detailsOf(board)];
     this.element.classList.toggle("with-details", this.#details.length > 0);

@@ -1,9 +1,9 @@
 // @ts-check
 // The results on a player's page: a row for each board, whose details are read only once it is opened.
 
-import { shownSources } from "../common/details.js";
+import { partText, shownSources } from "../common/details.js";
 import { el, fill, setText } from "../common/dom.js";
-import { counted, formatNumber, formatResult, formatScore, longRank, titleOf } from "../common/format.js";
+import { counted, formatNumber, formatResult, longRank, titleOf } from "../common/format.js";
 import { boardsIn } from "../common/grouping.js";
 import { deskAddress } from "./addresses.js";
 import { adjustmentsSection } from "./adjustments.js";
@@ -31,11 +31,12 @@ const fact = (term, ...value) => el("p", {}, el("span.muted", {}, `${term}: `), 
  * @param {Board} board
  * @param {Standing} standing
  */
-function partsOf(board, { parts = {}, dropped = [] }) {
+function partsOf(board, standing) {
+  const { parts = {}, dropped = [] } = standing;
   const sources = shownSources({ ...board, adjusted: true });
   const titles = new Map(sources.map((each) => [each.board, titleOf(each)]));
-  const chips = Object.entries(parts).map(([source, part]) => {
-    const value = el(dropped.includes(source) ? "s" : "strong", {}, formatScore(part, board));
+  const chips = Object.keys(parts).map((source) => {
+    const value = el(dropped.includes(source) ? "s" : "strong", {}, partText(board, standing, source));
     return el("li", {}, el("bdi", {}, titles.get(source) ?? source), " ", value);
   });
   return el("ul.chips", { "aria-label": "Parts" }, chips);

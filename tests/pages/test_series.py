@@ -29,9 +29,10 @@ async def test_a_regatta_is_scored_by_low_points_and_the_standings_say_who_won_a
     await event.round(1).score(ada=1, bo=2, cy=3)
     await event.round(2).score(bo=1, ada=2, cy=3)
     await event.round(3).score(cy=1, bo=2)
+    pages = [await visit(f"/b/{board}", reduced_motion="reduce", **size) for size in ({}, PHONE)]
+    await shows(pages[0], ["1 bo 3.0", "2 ada 3.0", "3 cy 4.0"])
     await event.call("POST", "/adjustments", {"player": "cy", "amount": 2, "reason": "Late"})
-    for size in {}, PHONE:
-        page = await visit(f"/b/{board}", reduced_motion="reduce", **size)
+    for page in pages:
         await shows(page, ["1 bo 3.0", "2 ada 3.0", "3 cy 6.0"])
         await expect(row_of(page, "bo").locator(".name")).to_have_attribute(
             "data-note", "Ahead: later rounds"
