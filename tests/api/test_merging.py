@@ -67,6 +67,25 @@ async def test_a_misspelt_name_joins_its_owners_team(admin):
     assert await board.scores() == await board.scores(group="Red") == [(pair.new, 9)]
 
 
+@pytest.mark.parametrize(
+    ("own_rules", "other_rules", "name"),
+    [
+        ({}, {}, "Gus"),
+        ({"public": True}, {"public": True}, "Gus"),
+        ({}, {"public": True}, "Guest 17"),
+        ({}, {"names": {"deny": ["gus"]}}, "Guest 17"),
+    ],
+)
+async def test_an_account_brings_its_name_to_the_guests_boards_where_that_may_be_shown(
+    admin, own_rules, other_rules, name
+):
+    own, other, pair = await admin.create(**own_rules), await admin.create(**other_rules), Pair(admin)
+    await own.submit(pair.new, 1, name="Gus")
+    await other.submit(pair.old, 2, name="Guest 17")
+    await pair.merge()
+    assert [(entry["player"], entry["name"]) for entry in await other.entries()] == [(pair.new, name)]
+
+
 async def test_final_periods_keep_their_places_and_the_league_its_tier(anywhere):
     league = {"size": 30, "tiers": ["bronze", "silver"], "promote": 30}
     board = await anywhere.create(keep="sum", windows=["season", "all"], grace="PT0S", league=league)

@@ -63,9 +63,13 @@ class Across:
         if not boards or self._may_meet_an_archived_cohort(giver, taker):
             return False
         # A derived board hears of two sources' names in any order.
+        known_as = merging.name_elsewhere(boards, taker)
         namings = {
-            (model.name_of(taker) or model.true.names.get(giver), giver in model.pinned)
-            for model in boards
+            (
+                model.name_of(taker) or (known_as if known_as and given else given),
+                giver in model.pinned,
+            )
+            for model, given in ((model, model.true.names.get(giver)) for model in boards)
             if not model.true.names.get(taker)
         }
         boards = boards if len(namings) < 2 else [self.dice.choice(boards)]

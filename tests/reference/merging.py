@@ -7,17 +7,25 @@ from tests.reference.scored import Line
 
 def merge(boards, giver, taker):
     """Gives the refusal, or on how many boards there were scores to move. Rosters come last in `boards`."""
+    known_as = name_elsewhere(boards, taker)
     boards = [board for board in boards if board.holds(giver)]
     if any(board.is_banned(player) for board in boards for player in (giver, taker)):
         return "banned"
-    return sum(_merge_on(board, giver, taker) for board in boards)
+    return sum(_merge_on(board, giver, taker, known_as) for board in boards)
 
 
-def _merge_on(board, giver, taker):
+def name_elsewhere(boards, player):
+    """Every board of the model is public, and no roster is."""
+    ordered = sorted(boards, key=lambda board: board.name)
+    names = (board.true.names.get(player) for board in ordered if not board.name.endswith("*"))
+    return next((name for name in names if name and name != player), None)
+
+
+def _merge_on(board, giver, taker, known_as):
     own, groups = {*board.groups_of(giver)}, {*board.groups_of(taker)}
     left, joined = own - groups if groups else set(), groups - own
     if (name := board.true.names.get(giver)) and not board.name_of(taker):
-        board.set_name(taker, taker if name == giver else name)
+        board.set_name(taker, known_as or (taker if name == giver else name))
         board.pinned |= {taker} if giver in board.pinned else set()
     if board.members.get(giver) and not any(taker in each.members for each in (board, *board.rosters)):
         board.enrol(taker, board.members[giver])

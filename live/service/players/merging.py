@@ -45,6 +45,18 @@ class Merged(Struct):
     """On how many there were attempts or held scores to move."""
 
 
+class _Name(Struct):
+    """What the taker is called already."""
+
+    text: str
+    is_public: bool
+
+    def suits(self, access: Access) -> bool:
+        """A name from a private board stays off public ones, and off rosters, which those may follow."""
+        is_in_view = access.board.rules.public or is_prefix(access.board.name)
+        return (self.is_public or not is_in_view) and access.revision.name_rule.allows(self.text)
+
+
 class _Job(Struct):
     """Is recorded until it is done, so the recorder resumes one whose worker has died."""
 
@@ -53,6 +65,7 @@ class _Job(Struct):
     boards: Sequence[str]
     credential: str
     actor: int | str
+    known_as: _Name | None = None
 
 
 async def merge(call: Call, body: Merge) -> Merged:
@@ -74,13 +87,28 @@ async def merge(call: Call, body: Merge) -> Merged:
 
     there = await backend.recorded(whereabouts.holding, giver, reach)
     await on_each(backend, caller, there, check_not_banned)
-    job = json.encode(_Job(giver, taker, reach, caller.id, caller.sender))
+    known_as = await _known_as(call, taker, reach)
+    job = json.encode(_Job(giver, taker, reach, caller.id, caller.sender, known_as))
     name = blake2b(job, digest_size=16).hexdigest()
     await backend.documents.put("merging", name, job, backend.clock.now())
     moved, refusals = await _finish(backend, name, job)
     if refusals:
         raise refusals[0]
     return Merged(moved)
+
+
+async def _known_as(call: Call, player: str, reach: Sequence[str]) -> _Name | None:
+    """Their name on the first board that has one, public boards first."""
+
+    async def name_on(access: Access) -> _Name | None:
+        if access.board.rules.from_:
+            return None
+        name = (await inheriting.stored(access.revision, [player]))[player].name
+        return _Name(name, access.board.rules.public) if name and name != player else None
+
+    there = await call.backend.recorded(whereabouts.showing, player, reach)
+    found = await on_each(call.backend, call.caller, sorted(there), name_on)
+    return max(filter(None, found.values()), key=lambda name: name.is_public, default=None)
 
 
 async def resume(backend: Backend, name: str) -> None:
@@ -101,7 +129,7 @@ async def _finish(backend: Backend, name: str, document: bytes) -> tuple[int, li
                 return any(
                     [await feature.merge(access, job.giver, job.taker) for feature in backend.features]
                 )
-            return await _merge_on(access, job.giver, job.taker)
+            return await _merge_on(access, job.giver, job.taker, job.known_as)
         except Unavailable:
             raise
         except Refusal as error:
@@ -116,7 +144,7 @@ async def _finish(backend: Backend, name: str, document: bytes) -> tuple[int, li
     return sum(moved.values()), refusals
 
 
-async def _merge_on(access: Access, giver: str, taker: str) -> bool:
+async def _merge_on(access: Access, giver: str, taker: str, known_as: _Name | None) -> bool:
     """The giver stays locked throughout, so another merge of theirs finds all or nothing."""
     board, record = access.board, access.backend.record
     async with editing(access, giver) as giving:
@@ -129,7 +157,7 @@ async def _merge_on(access: Access, giver: str, taker: str) -> bool:
             if times := replayed & {each.at for each in attempts}:
                 await record.write(replays.copy, board.id, giver, taker, times)
                 taking.dossier = taking.dossier._replace(replays={*taking.dossier.replays, *times})
-            facts = await _passed_facts(access, giving, taking)
+            facts = await _passed_facts(access, giving, taking, known_as)
             await (taking.commit("merge", attempts, first=facts) if attempts else taking.action.commit(facts))
         passed = await _pass_held(access, giving.dossier.held, taker, change)
         if times := replayed & {each.at for each in passed}:
@@ -151,11 +179,15 @@ class _GroupChange(NamedTuple):
         return cls({*givers} - {*takers} if takers else set(), {*takers} - {*givers})
 
 
-async def _passed_facts(access: Access, giving: Editor, taking: Editor) -> list[Step]:
-    """The name, the lasting groups and the tier, where the taker has none."""
+async def _passed_facts(access: Access, giving: Editor, taking: Editor, known_as: _Name | None) -> list[Step]:
+    """The name, the lasting groups and the tier, where the taker has none.
+
+    The taker's name on another board goes first, or the giver's would replace it on a total of the two.
+    """
     given, own, steps = giving.own_facts, taking.dossier.facts, list[Step]()
     if given.name and not own.name and (access.board.name != GUESTS or own.player.startswith(wire.GUEST)):
         name = own.player if given.name == given.player else given.name
+        name = known_as.text if known_as and known_as.suits(access) else name
         steps.append(Rename(own.player, name, bool(given.pinned), hidden=True))
     if given.groups and not own.lasting:
         steps.append(Enrol(own.player, given.groups))
