@@ -62,8 +62,11 @@ async def test_a_game_with_no_backend_plays_from_a_saved_file(terminal, server, 
     await expect(page.locator("#board")).to_have_text(f"1. Ada {entry['score']}")
 
 
-def test_a_game_with_a_backend_gets_totals_leagues_rewards_a_challenge_and_an_event(terminal):
-    terminal.follow("docs/guides/backend.md")
+def test_a_game_with_a_backend_gets_totals_leagues_clans_a_rolling_board_and_a_challenge(tmp_path):
+    """It names a player on every board, so it has a server to itself."""
+    (tmp_path / "server").mkdir()
+    with Server(tmp_path / "server") as server:
+        Terminal(server, tmp_path).follow("docs/guides/backend.md")
 
 
 def test_rules_are_kept_in_a_file(terminal):
