@@ -154,9 +154,10 @@ def _scans(
     thawed = bool(old and old.frozen_since and old.frozen_since != new.frozen_since)
     if afresh or thawed or not old:
         yield ScanParts(source)
-        for period in boards.periods(db, source):
-            if new.takes(period.name) and rolling.feeds_an_open_period(board, period.name):
-                yield ScanSource(source, period.name, thawed)
+        held = (period.name for period in boards.periods(db, source))
+        names = [name for name in held if new.takes(name) and rolling.feeds_an_open_period(board, name)]
+        for periods in [" ".join(names)] if names and new.periods else names:
+            yield ScanSource(source, periods, thawed)
     else:
         for name in sorted({*old.periods} ^ {*new.periods}, reverse=True):
             yield ScanSource(source, name, False)

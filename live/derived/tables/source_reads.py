@@ -74,13 +74,8 @@ def _scan(db: Transaction, board: int, task: Task, planned: Agenda) -> Task | No
     """Adds a step of the scan to the agenda, and returns the rest."""
     changes = planned.changes
     match task:
-        case ScanSource(source, period, thawed, after):
-            # Where the source is frozen, a player who is only in its public copy counts.
-            within = "entries WHERE board = ? AND period = ?"
-            tables = [(within, (stored_id(source, public), period)) for public in (False, True)]
-            found = _next(db, "player", tables, after)
-            changes.part_keys += [PartKey(source, player, period) for player in found]
-            changes.names += [Naming(source, player, "thawed") for player in found if thawed]
+        case ScanSource():
+            return _scan_source(db, task, changes)
         case ScanParts(source, after):
             names = "derived_parts", "derived_places"
             tables = [(f"{name} WHERE board = ? AND source = ?", (board, source)) for name in names]  # type: ignore[misc]
@@ -92,15 +87,31 @@ def _scan(db: Transaction, board: int, task: Task, planned: Agenda) -> Task | No
     return replace(task, after=found[-1]) if len(found) == STEP else None
 
 
+def _scan_source(db: Transaction, scan: ScanSource, changes: Changes) -> ScanSource | None:
+    periods, by_period = scan.periods.split(), {}
+    most = STEP // len(periods)
+    for period in periods:
+        # Where the source is frozen, a player who is only in its public copy counts.
+        within = "entries WHERE board = ? AND period = ?"
+        tables = [(within, (stored_id(scan.source, public), period)) for public in (False, True)]
+        by_period[period] = _next(db, "player", tables, scan.after, most)
+    reached = min((players[-1] for players in by_period.values() if len(players) == most), default=None)
+    for period, players in by_period.items():
+        found = [player for player in players if reached is None or player <= reached]
+        changes.part_keys += [PartKey(scan.source, player, period) for player in found]
+        changes.names += [Naming(scan.source, player, "thawed") for player in found if scan.thawed]
+    return None if reached is None else replace(scan, after=reached)
+
+
 def _next(
-    db: Transaction, column: str, tables: Iterable[tuple[str, Sequence[object]]], after: str
+    db: Transaction, column: str, tables: Iterable[tuple[str, Sequence[object]]], after: str, most: int = STEP
 ) -> list[str]:
     """The next values of a column in any of these tables, each given with its condition and parameters."""
     found: set[str] = set()
     for table, parameters in tables:
-        sql = f"SELECT DISTINCT {column} FROM {table} AND {column} > ? ORDER BY {column} LIMIT {STEP}"
-        found.update(row[0] for row in db.rows(sql, *parameters, after))
-    return sorted(found)[:STEP]
+        sql = f"SELECT DISTINCT {column} FROM {table} AND {column} > ? ORDER BY {column} LIMIT ?"
+        found.update(row[0] for row in db.rows(sql, *parameters, after, most))
+    return sorted(found)[:most]
 
 
 def readings(

@@ -109,10 +109,11 @@ class PutOff(Changes):
 
 
 class ScanSource(Task):
-    """Read all of one period of a source."""
+    """Read all of some periods of a source."""
 
     source: int
-    period: str
+    periods: str
+    """With spaces between. Those of a rolling board go together, so that each total is worked out once."""
     thawed: bool
     after: str = ""
 

@@ -179,7 +179,9 @@ async def _edit(access: Access, editor: Editor, attempt: Attempt, body: Edit, id
     columns, rankings = _columns(access, attempt, body), editor.ledger.rankings()[attempt.id]
     is_news = bool(columns) or withdrawn != attempt.withdrawn
     if not rankings and (columns or not withdrawn):
-        raise Refusal("conflict", f"id is {quoted(id)}: it went when its player was removed", reason="removed")
+        raise Refusal(
+            "conflict", f"id is {quoted(id)}: it went when its player was removed", reason="removed"
+        )
     if is_news:
         _check_some_may_change(access, rankings, body.final, id)
     if withdrawn:
