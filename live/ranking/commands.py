@@ -156,6 +156,8 @@ class Extras(Struct, omit_defaults=True, gc=False):
     """Likewise their lasting groups, as those are stored."""
     refused_name: str = ""
     """One that the board does not allow, and that has been left out."""
+    refused_default: str = ""
+    """Likewise one that would have been the `default_name`."""
 
 
 NO_EXTRAS = Extras()

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import Any
 
-from live.errors import quoted
+from live.errors import Refusal, quoted
 from live.ranking import fields
 from live.wire import MAX_NAME, Names
 
@@ -34,10 +34,6 @@ def _as_space(gap: re.Match[str]) -> str:
     return " " if gap.start() and gap.end() < len(gap.string) else ""
 
 
-def why_refused(name: str) -> str:
-    return f"name is {quoted(name)}: it is too long for this board, or holds a word that the board denies"
-
-
 class NameRule:
     """A denied word is found whatever the case and accents, and whatever stands between its letters."""
 
@@ -51,6 +47,14 @@ class NameRule:
     def allows(self, name: str) -> bool:
         letters = _letters(name).replace("\0", "") if self._denied else ""
         return len(name) <= self._longest and not any(map(letters.__contains__, self._denied))
+
+    def refusal(self, name: str, board: str) -> Refusal:
+        """Why it does not allow this name."""
+        if len(name) > self._longest:
+            message = f"name is {quoted(name)}: {board} allows at most {self._longest} characters"
+            return Refusal("name_refused", message, "name", "too_long", self._longest)
+        message = f"name is {quoted(name)}: it holds a word that {board} denies"
+        return Refusal("name_refused", message, "name", "denied")
 
 
 def _letters(text: str) -> str:

@@ -9,15 +9,43 @@ async def test_names_limits_only_what_players_call_themselves(admin):
     board = await admin.create(player_submit=True, names={"max": 8, "deny": ["rude"]})
     player = await board.seen_by("player", player="A")
     await player.submit("A", 1, name="Éléonore")
-    for score, name in enumerate(["Éléonore!", "R.Ü.D.E"], 2):
+    for score, name, why in (2, "Éléonore!", ("too_long", 8)), (3, "R.Ü.D.E", ("denied", None)):
         outcome = await player.submit("A", score, name=name)
-        assert (outcome["status"], outcome["warning"]["code"]) == ("applied", "name_refused")
-        assert name in outcome["warning"]["message"]
+        warning = outcome["warning"]
+        assert (outcome["status"], warning["code"]) == ("applied", "name_refused")
+        assert (warning["reason"], warning.get("limit")) == why
+        assert name in warning["message"]
     await board.submit("B", 0, name="Rude Boy Rock")
     assert [(entry["name"], entry["score"]) for entry in await board.entries()] == [
         ("Éléonore", 3),
         ("Rude Boy Rock", 0),
     ]
+
+
+async def guest_on(admin, board, name):
+    """One who chooses a name before their first score."""
+    guest = await admin.post("/v1/guests", {"secret": unique("secret")})
+    await admin.using(guest["token"]).call("PUT", "/v1/players", {"player": guest["player"], "name": name})
+    return board.using(guest["token"]), guest["player"]
+
+
+async def test_a_guest_is_told_that_the_name_they_chose_before_playing_does_not_show(admin):
+    board = await admin.create(guests=True, player_submit=True, names={"deny": ["rude"]})
+    own, player = await guest_on(admin, board, "Rudest")
+    outcome = await own.submit(player, 1)
+    assert (outcome.get("name"), outcome["warning"]["reason"]) == (None, "denied")
+    assert "Rudest" in outcome["warning"]["message"]
+    for outcome in await own.submit(player, 2, name="Ada"), await own.submit(player, 3):
+        assert (outcome["name"], outcome.get("warning")) == ("Ada", None)
+
+
+async def test_a_held_score_has_the_name_of_a_guest_who_has_no_entry(admin):
+    board = await admin.create(guests=True, player_submit=True, limits={"max": 10})
+    own, player = await guest_on(admin, board, "Mallory")
+    await own.submit(player, 11)
+    await board.submit("nameless", 12)
+    await board.submit("named", 13, name="Bo")
+    assert [held.get("name") for held in (await board.get("held"))["held"]] == ["Mallory", None, "Bo"]
 
 
 async def test_guests_who_come_at_once_do_not_pass_guest_limit(admin):

@@ -54,7 +54,8 @@ async def test_the_guides_game_moves_a_guest_and_erases_them(visit, server, aren
     await arena.create(guests=True, player_submit=True)
     (html,) = re.findall(r"```html\n(.*?)```", (ROOT / "docs/guides/no-backend.md").read_text(), re.DOTALL)
     game = tmp_path / "game.html"
-    game.write_text(html.replace("http://127.0.0.1:8000", server.url).replace("runner", arena.name))
+    html = html.replace("http://127.0.0.1:8000", server.url).replace("Math.random()", "0.5")
+    game.write_text(re.sub(r"race\.(track-forest|total)", arena.name, html))
     old, new = await visit(game.as_uri()), await visit(game.as_uri())
     await old.click("#play")
     await expect(old.locator("#board")).to_contain_text("Ada")

@@ -54,12 +54,18 @@ async def test_a_game_with_no_backend_plays_from_a_saved_file(terminal, server, 
     guide = "docs/guides/no-backend.md"
     terminal.follow(guide)
     game = terminal.folder / "game.html"
-    game.write_text(re.search(r"```html\n(.*?)```", terminal.read(guide), re.DOTALL)[1])
+    html, calls = re.findall(r"```(?:html|js)\n(.*?)```", terminal.read(guide), re.DOTALL)
+    rest = f"window.rest = async () => {{ {calls} return new TextDecoder().decode(ghost); }};"
+    game.write_text(html.replace("</script>", f"{rest}</script>"))
     page = await visit(game.as_uri())
-    await page.get_by_role("button", name="Play").click()
+    async with page.expect_response(lambda response: response.request.method == "PUT"):
+        await page.get_by_role("button", name="Play").click()
     await expect(page.locator("#result")).to_contain_text("New best")
-    (entry,) = entries(server, "runner")
-    await expect(page.locator("#board")).to_have_text(f"1. Ada {entry['score']}")
+    (entry,) = entries(server, "race.track-forest")
+    await expect(page.locator("#board")).to_have_text(f"1. Ada {entry['score']:.3f}")
+    assert await page.evaluate("rest()") == "the keys that were pressed"
+    await expect(page.frame_locator("iframe").get_by_role("table")).to_contain_text("Ada King")
+    assert await page.evaluate("rest().catch((error) => error.code)") == "no_attempts_left"
 
 
 def test_a_game_with_a_backend_gets_totals_leagues_clans_a_rolling_board_and_a_challenge(tmp_path):

@@ -26,6 +26,8 @@ class Inherited(NamedTuple):
     facts: dict[str, Facts]
     """Only of the players of whom anything is known."""
     readings: tuple[Reading, ...] = ()
+    refused_names: Mapping[str, str] = {}
+    """By player, those that the board does not allow, and that `facts` leaves out."""
 
 
 NOTHING = Inherited({})
@@ -41,14 +43,14 @@ class Lookup:
 
     async def on(self, revision: Revision, players: Collection[str]) -> Inherited:
         """For those of the list who are wanted on this board."""
-        facts, readings = await self.in_rosters(revision.board.rosters)
-        facts = {player: facts[player] for player in players if player in facts}
+        found, refused_names = await self.in_rosters(revision.board.rosters), {}
+        facts = {player: found.facts[player] for player in players if player in found.facts}
         for player, own in facts.items() if revision.name_rule.is_strict else ():
             if not (own.pinned or revision.name_rule.allows(own.name)):
-                facts[player] = own._replace(name="")
+                facts[player], refused_names[player] = own._replace(name=""), own.name
         for player in await with_erased_bans(revision, players):
             facts[player] = Facts(player, banned=True).over(facts.get(player))
-        return Inherited(facts, readings)
+        return Inherited(facts, found.readings, refused_names)
 
     async def listed(self, board: Board) -> set[str]:
         """Those whom a family has put on the board's roster."""

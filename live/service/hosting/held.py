@@ -31,6 +31,7 @@ class HeldScore(Struct, omit_defaults=True):
     score: Number
     at: datetime
     name: str | None = None
+    """The one that came with it, or else the player's present one."""
     subscores: list[Number | None] | None = None
     groups: list[str] | None = None
     meta: dict[str, Any] | None = None
@@ -63,7 +64,9 @@ async def listed(access: Access, query: HeldQuery) -> HeldList:
         total = await read(held.count, board, player)
         replayed = await read(replays.among, board, [(waiting.player, waiting.at) for waiting in found])
     page = [HeldScore.of(waiting) for waiting in found[: query.limit]]
+    known = await inheriting.in_force(access.revision, {score.player for score in page if not score.name})
     for score, waiting in zip(page, found):
+        score.name = score.name or known[score.player].name or None
         score.replay_key = replay_key(waiting.at) if (waiting.player, waiting.at) in replayed else None
     return HeldList(page, total, page[-1].id if len(found) > query.limit else None)
 

@@ -54,7 +54,7 @@ async def rename(call: Call, body: NewName) -> Renamed:
         if own and access.board.rules.names.deny:
             await backend.take_turn()
         if own and not access.revision.name_rule.allows(name):
-            raise Refusal("name_refused", f"On {access.board.name}, {names.why_refused(name)}")
+            raise access.revision.name_rule.refusal(name, access.board.name)
         return True
 
     async def rename_on(access: Access) -> None:

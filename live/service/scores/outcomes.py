@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from live.auth.callers import SUBMITTER
 from live.errors import Refusal, quoted
-from live.ranking import leagues, names
+from live.ranking import leagues
 from live.ranking.addresses import Address
 from live.ranking.attempts import replay_key
 from live.ranking.commands import Manner, Result, Score
@@ -21,7 +21,7 @@ from live.service.current.revision import Revision
 from live.service.leagues import seating
 from live.service.reads.opening import open_ranking
 from live.service.reads.rankings import Found, estimated
-from live.wire import Outcome, Previous, Problem
+from live.wire import Outcome, Previous
 
 
 class Answered(Struct, gc=False):
@@ -87,8 +87,8 @@ def _outcome(access: Access, answered: Answered, ranked: bool) -> Outcome:
     takes_replay = board.rules.replays and not answered.manner.sets
     if takes_replay and (at := _time_of_attempt(access, answered, outcome)):
         outcome.replay_key = replay_key(at)
-    if score.extras.refused_name:
-        outcome.warning = Problem("name_refused", names.why_refused(score.extras.refused_name))
+    if refused := score.extras.refused_name or ("" if result.name else score.extras.refused_default):
+        outcome.warning = access.revision.name_rule.refusal(refused, board.name).problem()
     if score.extras.line and status != "duplicate":
         outcome.log_id = score.extras.line.id
     return outcome

@@ -202,7 +202,7 @@ class Planner(Struct):
         revision, options, name = access.revision, self.options, access.board.name
         intake, shards, shard, last_target = revision.intake, len(revision.shards), 0, None
         may_hold = intake.limited or access.must_not_learn_totals
-        facts, readings = inherited
+        facts, readings, refused_names = inherited
         if ranking:
             manner = self._manner_of_setting(access, ranking, readings)
         for index in indexes:
@@ -218,6 +218,7 @@ class Planner(Struct):
                         manner, last_target = self._manner(access, target, may_hold, readings), target
                     if facts and score.player in facts:
                         inheriting.pass_on(facts[score.player], score)
+                        score.own_extras().refused_default = refused_names.get(score.player, "")
                     if manner.own:
                         _check_own(access, self.callers[index] if self.callers else access.caller, score)
                     if may_hold or options.log:
