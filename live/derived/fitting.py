@@ -1,6 +1,6 @@
 """Checks that a board's settings fit the boards that it is made from, and those that it feeds."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -40,11 +40,11 @@ async def fitted(
     old: Board | None,
     board: Board,
     afresh: bool,
-    together: Collection[str] = (),
+    together: Mapping[str, Rules],
 ) -> Board:
     """The board with its sources listed, if it fits them and the boards that it feeds.
 
-    The boards named in `together` are getting the same `order` and `decimals`, so they are taken to fit.
+    The boards and families in `together` are judged by the rules that they are about to get.
     """
     rule, now = board.rules.from_, backend.clock.now()
     if rule and (not old or old.rules.from_ != rule):
@@ -56,18 +56,22 @@ async def fitted(
     if len(sources) > MOST_SOURCES and (not old or old.rules.from_ != rule):
         raise Invalid(f"from.boards matches more than {MOST_SOURCES:,} boards: expected at most that many")
     if afresh:
+        board = _in_days_with(board, [*sources, *fed], now)
         board = _reaching_back(_in_season_with(board, [*sources, *fed], now), sources)
     had = {source.board for source in old.sources} if old and not afresh else set()
+    could_carry = old and not together and _in_common(old.rules) != _in_common(board.rules)
+    instead = "; to change both, send this to the derived board with carry=true" if could_carry else ""
     for source in sources:
-        why = None if source.name in together else source_rules.misfit(board.rules, source.rules)
+        why = source_rules.misfit(board.rules, together.get(source.name, source.rules))
         if source.name not in had:
             why = why or source_rules.season_misfit(board, source, now)
         if why:
             raise Invalid(
-                f"{quoted(source.name)} cannot be a source of {quoted(board.name)}: {why}", reason="misfit"
+                f"{quoted(source.name)} cannot be a source of {quoted(board.name)}: {why}{instead}",
+                reason="misfit",
             )
     for other in fed:
-        why = None if other.name in together else source_rules.misfit(other.rules, board.rules)
+        why = source_rules.misfit(together.get(other.name, other.rules), board.rules)
         if afresh:
             why = why or source_rules.season_misfit(other, board, now)
         if not old and len(other.sources) >= MOST_SOURCES:
@@ -75,18 +79,22 @@ async def fitted(
         if why:
             name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
             raise Invalid(
-                f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}", reason="misfit"
+                f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}{instead}",
+                reason="misfit",
             )
     if rule:
         families = await backend.record.read(documents.families)
         for family in source_rules.families_feeding(rule, families, {source.name for source in sources}):
-            if family not in together:
-                _check_family(caller, family, families[family], board)
+            _check_family(caller, family, together.get(family, families[family]), board)
     current = board.rules.current
     if current and current != (old and old.rules.current) and current not in {s.name for s in sources}:
         raise Invalid(f"current is {quoted(current)}: there is no such board yet")
     listed = source_rules.in_order(rule, sources[:MOST_SOURCES]) if rule else []
     return board.with_sources(listed)
+
+
+def _in_common(rules: Rules) -> object:
+    return rules.order, rules.decimals, rules.timezone
 
 
 async def check_family(backend: Backend, caller: Caller, family: str, rules: Rules) -> None:
@@ -117,6 +125,16 @@ def _check_chain(caller: Caller, board: Board, chain: Sequence[Board]) -> None:
         raise Invalid(f"from.boards would make a cycle: {' from '.join(cycle)}")
     if len(names) > MOST_LEVELS:
         raise Invalid(f"from.boards would make {' from '.join(names)}: expected at most {MOST_LEVELS} deep")
+
+
+def _in_days_with(board: Board, relatives: Sequence[Board], now: int) -> Board:
+    """A new board begins its days when its relatives do, also those from before their timezone changed."""
+    for other in relatives:
+        if other.past_zones and other.rules.timezone == board.rules.timezone:
+            board = replace(board, past_zones=other.past_zones)
+            marks = board.advanced(dict.fromkeys(board.rules.windows, 0), now - board.grace)
+            return replace(board, sealed=marks, archived=marks)
+    return board
 
 
 def _in_season_with(board: Board, relatives: Sequence[Board], now: int) -> Board:

@@ -83,5 +83,5 @@ async def _move_on(access: Access, last: str, following: str) -> BoardInfo:
     if series.rules.current != last:
         return series.info()
     moved = replace(series, rules=replace(series.rules, current=following))
-    moved = await fitting.fitted(access.backend, access.caller, series, moved, afresh=False)
+    moved = await fitting.fitted(access.backend, access.caller, series, moved, afresh=False, together={})
     return (await access.revision.revise(moved)).board.info()

@@ -12,7 +12,7 @@ from live.errors import Invalid, quoted
 from live.ranking import patterns, sources
 from live.ranking.addresses import Address, stored_id
 from live.ranking.pasts import PastLeague, PastScoring, Scoring
-from live.ranking.periods import Calendar, Era, Period, window_of
+from live.ranking.periods import Calendar, Era, PastZone, Period, window_of
 from live.ranking.rungs import Layout, columns_of, layout_of
 from live.ranking.times import NEVER, Duration, micros
 from live.wire import GUEST, BoardInfo, LeagueRules, Rules, Scope, Source, Window
@@ -68,7 +68,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     """
     past_scorings: tuple[PastScoring, ...] = ()
     past_leagues: tuple[PastLeague, ...] = ()
-    """Both oldest first."""
+    past_zones: tuple[PastZone, ...] = ()
+    """All three oldest first."""
     reworking: Rework | None = None
     """While it is set, the board's rows in the record are a mix of two layouts, and nobody may read them."""
     frozen_since: int = 0
@@ -131,7 +132,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     @cached_property
     def calendar(self) -> Calendar:
-        return Calendar(self.rules.timezone, self.eras, self.closes)
+        return Calendar(self.rules.timezone, self.eras, self.closes, self.past_zones)
 
     @cached_property
     def closes(self) -> int:
@@ -149,8 +150,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         scoring = next((past.scoring for past in self.past_scorings if past.covers(period)), None)
         league_number = sum(past.until <= period.start for past in self.past_leagues)
         if (scoring, league_number) not in self._as_it_was:
-            earlier = structs.asdict(scoring) if scoring else {}
-            rules = structs.replace(self.rules, league=self.leagues[league_number], **earlier)
+            rules = scoring.put_into(self.rules) if scoring else self.rules
+            rules = structs.replace(rules, league=self.leagues[league_number])
             self._as_it_was[scoring, league_number] = structs.replace(
                 self, rules=rules, past_scorings=(), past_leagues=()
             )
@@ -176,13 +177,11 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def signed_for(self, period: str, columns: Sequence[int]) -> Sequence[int]:
         """An attempt's columns as a period's results have them, or the other way round."""
-        is_reversed = self.during(period).rules.order != self.rules.order
-        return [-columns[0], *columns[1:]] if is_reversed else columns
+        return self.layout.signed_as(self.during(period).layout, columns)
 
     def signed_as_attempts(self, period: str, result: bytes) -> bytes:
-        """A period's result, with its score signed as the board's attempts are now."""
-        is_reversed = self.during(period).rules.order != self.rules.order
-        return self.layout.rescaled(result, -1) if is_reversed else result
+        """A period's result, with its columns signed as the board's attempts are now."""
+        return self.during(period).layout.result_as(self.layout, result)
 
     @cached_property
     def leagues(self) -> tuple[LeagueRules | None, ...]:

@@ -91,6 +91,8 @@ class Ledger:
         self._makers: dict[Address, Attempt] = {}
         self._versions = {attempt.id: attempt for attempt in attempts}
         """Each as it was after the actions that have been taken so far."""
+        self._serial = 1
+        """Of the last thing that has been taken."""
         versions = [*attempts, *(attempt for action in actions for attempt in action.edited)]
         self._known = {board.layout.build(attempt.columns, attempt.at) for attempt in versions}
         """The columns and the time of each result that some attempt accounts for, or once did."""
@@ -102,6 +104,7 @@ class Ledger:
             for address, old, new in transitions:
                 self._carry(address, old)
                 self._stood[address] = new
+            self._serial = each.serial
             if isinstance(each, Attempt):
                 self._take_attempt(each, transitions)
             else:
@@ -127,15 +130,21 @@ class Ledger:
         counted = (other for other in self.attempts.values() if not other.withdrawn and other.id in rankings)
         return [other for other in counted if (other.at, *other.columns) == same]
 
-    def gaps(self, periods: Collection[str]) -> list[Attempt]:
-        """Those that are carried in place of attempts that are not kept."""
-        return [each for a, own in self.inputs.items() if a.period in periods for each in own if not each.id]
+    def has_gaps(self, periods: Collection[str]) -> bool:
+        """Whether any is carried in place of attempts that are not kept."""
+        return any(not each.id for a, own in self.inputs.items() if a.period in periods for each in own)
 
     def restated(self, periods: Collection[str]) -> list[Attempt]:
-        """All that these periods have had. One that is carried gets an id, and comes first."""
+        """All that these periods have had. One that is carried gets an id, and stays where it came."""
         kept = [each for each in self.attempts.values() if any(a.period in periods for a in each.rankings)]
-        carried = dict.fromkeys(self.gaps(periods))
-        return [*(replace(each, id=secrets.token_hex(10), serial=1) for each in carried), *kept]
+        gaps = [
+            (each, a) for a, own in self.inputs.items() for each in own if not each.id and a.period in periods
+        ]
+        carried: dict[object, Attempt] = {}
+        for each, address in sorted(gaps, key=lambda gap: (gap[0].serial, gap[1])):
+            named = replace(each, id=secrets.token_hex(10), rankings=[])
+            carried.setdefault((each.kind, each.at, *each.columns), named).rankings.append(address)
+        return [*kept, *carried.values()]
 
     def edited_since(self, serial: int) -> set[str]:
         return {each.id for action in self._actions if action.serial > serial for each in action.edited}
@@ -170,7 +179,7 @@ class Ledger:
         columns = self._board.signed_for(
             address.period, gain(layout, old if self._is_sum(address) else b"", new)
         )
-        return Attempt("", 0, kind, layout.time(new), columns, layout.meta(new), "", [address])
+        return Attempt("", self._serial, kind, layout.time(new), columns, layout.meta(new), "", [address])
 
     def _is_sum(self, address: Address) -> bool:
         return self._board.during(address.period).rules.keep == "sum"

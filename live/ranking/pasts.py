@@ -1,6 +1,7 @@
 """The rules that some of a board's periods keep after the board's own have changed."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from live.ranking.periods import Period
 from live.wire import Keep, LeagueRules, Order, Rules, Ties, Window
@@ -9,13 +10,18 @@ from live.wire import Keep, LeagueRules, Order, Rules, Ties, Window
 class Scoring(Struct, frozen=True):
     """How scores become results, and results ranks."""
 
-    order: Order
+    orders: tuple[Order, ...]
+    """Of the score and of each subscore."""
     keep: Keep
     ties: Ties
 
     @classmethod
     def of(cls, rules: Rules) -> "Scoring":
-        return cls(rules.order, rules.keep, rules.ties)
+        return cls((rules.order, *(subscore.order for subscore in rules.subscores)), rules.keep, rules.ties)
+
+    def put_into(self, rules: Rules) -> Rules:
+        subscores = tuple(replace(each, order=order) for each, order in zip(rules.subscores, self.orders[1:]))
+        return replace(rules, order=self.orders[0], subscores=subscores, keep=self.keep, ties=self.ties)
 
 
 class PastScoring(Struct, frozen=True):

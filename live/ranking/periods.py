@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
@@ -32,6 +32,7 @@ class Period(NamedTuple):
 
 
 _ALL_TIME = Period("all", "all", -NEVER, NEVER)
+_DAY = timedelta(days=1)
 
 
 class Era(Struct, frozen=True):
@@ -45,6 +46,15 @@ class Era(Struct, frozen=True):
     start: int
     since: int
     rule: Season
+    timezone: str = ""
+    """The one that its rule is read in, if the board's has changed since."""
+
+
+class PastZone(Struct, frozen=True):
+    """A timezone that a board has had. The days up to `last_day` begin at its midnights."""
+
+    timezone: str
+    last_day: date
 
 
 class _Cron:
@@ -120,6 +130,10 @@ def _schedule(era: Era, zone: ZoneInfo) -> _Cron | _Every | _ByHand:
     return _ByHand()
 
 
+def _midnight(day: date, zone: ZoneInfo) -> int:
+    return micros(datetime.combine(day, time(), zone))
+
+
 def window_of(name: str) -> Window:
     for window, pattern in _NAMES.items():
         if re.fullmatch(pattern, name, re.ASCII):
@@ -132,8 +146,11 @@ def window_of(name: str) -> Window:
 class Calendar:
     """A board's periods."""
 
-    def __init__(self, timezone: str, eras: tuple[Era, ...], closes: int = NEVER) -> None:
-        """The periods that are running at the time `closes` end then."""
+    def __init__(
+        self, timezone: str, eras: tuple[Era, ...], closes: int = NEVER, past_zones: Sequence[PastZone] = ()
+    ) -> None:
+        """The periods that are running at the time `closes` end then. `past_zones` are oldest first."""
+        self._past_zones = past_zones
         self._closes = closes
         self._zone = ZoneInfo(timezone)
         self._eras = eras
@@ -157,6 +174,35 @@ class Calendar:
     def named(self, name: str) -> Period:
         return self._cut(self._uncut_named(name))
 
+    def left_for(self, timezone: str, now: int) -> PastZone:
+        """Today ends at the new zone's midnight. If that has passed, tomorrow is the first day that does."""
+        day, zone = (
+            max([self._day_of(now), *(past.last_day for past in self._past_zones)]),
+            ZoneInfo(timezone),
+        )
+        while _midnight(day + _DAY, zone) <= now:
+            day += _DAY
+        return PastZone(self._zone.key, day)
+
+    def _start_of(self, day: date) -> int:
+        zones = (ZoneInfo(past.timezone) for past in self._past_zones if day <= past.last_day)
+        start = _midnight(day, next(zones, self._zone))
+        # A move across the date line can skip a day, which is then left with a microsecond.
+        is_first = any(day - _DAY == past.last_day for past in self._past_zones)
+        return max(start, self._start_of(day - _DAY) + 1) if is_first else start
+
+    def _day_of(self, at: int) -> date:
+        """The local date can be another: under an earlier zone, or where clocks go back across midnight."""
+        day = moment(at).astimezone(self._zone).date()
+        while at < self._start_of(day):
+            day -= _DAY
+        while at >= self._start_of(day + _DAY):
+            day += _DAY
+        return day
+
+    def _schedule(self, era: Era) -> _Cron | _Every | _ByHand:
+        return _schedule(era, ZoneInfo(era.timezone) if era.timezone else self._zone)
+
     def _cut(self, period: Period) -> Period:
         return period._replace(end=self._closes) if period.start < self._closes < period.end else period
 
@@ -165,11 +211,9 @@ class Calendar:
         if period is None or not period.start <= at < period.end:
             if window == "season":
                 era = self._eras[max(0, bisect_right(self._eras, at, key=lambda era: era.start) - 1)]
-                period = self._season(era.number + _schedule(era, self._zone).passed(at))
+                period = self._season(era.number + self._schedule(era).passed(at))
             else:
-                period = self._dated(window, moment(at).astimezone(self._zone).date())
-                if at >= period.end:  # The clocks went back across midnight.
-                    period = self._dated(window, moment(period.end).astimezone(self._zone).date())
+                period = self._dated(window, self._day_of(at))
             self._recent[window] = period
         return period
 
@@ -189,7 +233,7 @@ class Calendar:
 
     def _dated(self, window: Window, day: date) -> Period:
         if window == "daily":
-            name, following = day.isoformat(), day + timedelta(days=1)
+            name, following = day.isoformat(), day + _DAY
         elif window == "weekly":
             year, week, weekday = day.isocalendar()
             day -= timedelta(days=weekday - 1)
@@ -197,13 +241,12 @@ class Calendar:
         else:
             day = day.replace(day=1)
             name, following = f"{day:%Y-%m}", (day + timedelta(days=31)).replace(day=1)
-        start, end = (micros(datetime.combine(midnight, time(), self._zone)) for midnight in (day, following))
-        return Period(window, name, start, end)
+        return Period(window, name, self._start_of(day), self._start_of(following))
 
     def _season(self, number: int) -> Period:
         place = bisect_right(self._eras, number, key=lambda era: era.number) - 1
         era, index = self._eras[place], number - self._eras[place].number
-        schedule = _schedule(era, self._zone)
+        schedule = self._schedule(era)
         end = schedule.boundary(index)
         if place + 1 < len(self._eras):
             end = min(end, self._eras[place + 1].start)

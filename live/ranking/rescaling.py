@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from live.ranking.attempts import Attempt, Transition
 from live.ranking.board import Board
-from live.ranking.rungs import MISSING, WIDTH, columns_of, pack
+from live.ranking.rungs import MISSING, columns_of, pack
 from live.wire import MAX_UNITS
 
 
@@ -20,42 +20,39 @@ class Rescaling:
     def __init__(self, board: Board) -> None:
         self._old, self._new = board, board.reworked
         self._layout = board.layout
-        columns = zip(columns_of(self._old.rules), columns_of(self._new.rules))
-        self._score_factor, *self._subscore_factors = (int(10 ** (new[1] - old[1])) for old, new in columns)
-        self._factor = cache(self._factor_in)
+        self._factors = cache(self._factors_in)
 
-    def _factor_in(self, period: str) -> int:
-        """For the score, which is an attempt's if there is no period."""
+    def _factors_in(self, period: str) -> list[int]:
+        """For the score and each subscore, which are an attempt's if there is no period."""
         old, new = (board.during(period) if period else board for board in (self._old, self._new))
-        return self._score_factor * old.layout.sign * new.layout.sign
+        return [
+            old_sign * sign * 10 ** (decimals - old_decimals)
+            for (old_sign, old_decimals), (sign, decimals) in zip(
+                columns_of(old.rules), columns_of(new.rules)
+            )
+        ]
 
     def leaves_alone(self, period: str) -> bool:
-        return self._factor(period) == 1 and max(self._subscore_factors, default=1) == 1
+        return set(self._factors(period)) == {1}
 
     def units(self, score: int) -> int:
         """As users see it, and so without the sign of its order."""
-        return _scaled(score, self._score_factor)
+        return _scaled(score, abs(self._factors("")[0]))
 
     def result(self, period: str, result: bytes) -> bytes:
-        if not result:
-            return result
-        result = self._layout.rescaled(result, self._factor(period))
-        if not self._subscore_factors:
-            return result
-        subscores = self._subscores(self._layout.values(result)[1:])
-        return result[:WIDTH] + pack(subscores) + result[self._layout.result :]
+        layout, factors = self._layout, self._factors(period)
+        if not result or len(factors) == 1:
+            return layout.rescaled(result, factors[0])
+        return pack(self.columns(layout.values(result), period)) + result[layout.result :]
 
     def rung(self, period: str, rung: bytes) -> bytes:
         layout = self._layout
         return layout.rung(layout.player(rung), self.result(period, layout.stored(rung)))
 
-    def columns(self, columns: Sequence[int]) -> list[int]:
-        """Of an attempt."""
-        return [_scaled(columns[0], self._factor("")), *self._subscores(columns[1:])]
-
-    def _subscores(self, values: Sequence[int]) -> list[int]:
+    def columns(self, columns: Sequence[int], period: str = "") -> list[int]:
         return [
-            v if v == MISSING else _scaled(v, factor) for v, factor in zip(values, self._subscore_factors)
+            value if value == MISSING else _scaled(value, factor)
+            for value, factor in zip(columns, self._factors(period))
         ]
 
     def transition(self, transition: Transition) -> Transition:

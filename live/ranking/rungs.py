@@ -137,6 +137,21 @@ class Layout:
             return result.ljust(self.head + 1, b"\0") + REPLAY
         return result[: self.head] if len(result) == self.head + 2 else result[:-1]
 
+    def signed_as(self, other: "Layout", values: Sequence[int]) -> Sequence[int]:
+        """Columns of this layout, for one in which some may have the other order."""
+        if other.columns == self.columns:
+            return values
+        return [
+            value if value == MISSING else value * own * theirs
+            for value, (own, _), (theirs, _) in zip(values, self.columns, other.columns)
+        ]
+
+    def result_as(self, other: "Layout", result: bytes) -> bytes:
+        """The same for a result."""
+        if not result or other.columns == self.columns:
+            return result
+        return pack(self.signed_as(other, self.values(result))) + result[self.result :]
+
     def rescaled(self, result: bytes, factor: int) -> bytes:
         """A result once its board has more decimals. `factor` is a power of ten, negated for a new order.
 

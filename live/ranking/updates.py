@@ -1,6 +1,6 @@
 """Making a board, and changing its rules."""
 
-import msgspec
+from msgspec import json
 from msgspec.structs import replace
 
 from live.errors import Refusal, quoted
@@ -23,7 +23,9 @@ def bears_on_scores(board: Board, new: Rules) -> bool:
     """Whether stored scores matter to the change. An empty board starts afresh with such a one."""
     old = board.rules
     scoring = [(Scoring.of(rules), columns_of(rules), rules.league) for rules in (old, new)]
-    return scoring[0] != scoring[1] or sources.is_rearranged(old, new) or bool(_unfit_field(board, new))
+    moves_periods = old.timezone != new.timezone and old.windows != ("all",)
+    is_rearranged = moves_periods or sources.is_rearranged(old, new)
+    return scoring[0] != scoring[1] or is_rearranged or bool(_unfit_field(board, new))
 
 
 def _unfit_field(board: Board, new: Rules) -> tuple[str, str] | None:
@@ -31,21 +33,19 @@ def _unfit_field(board: Board, new: Rules) -> tuple[str, str] | None:
     old, anew = board.rules, "export the results, and import them into a new board"
     if new.decimals < old.decimals:
         return "decimals", f"it can only be raised; to round them, {anew}"
-    if [s.order for s in old.subscores] != [s.order for s in new.subscores] or any(
+    if len(old.subscores) != len(new.subscores) or any(
         after.decimals < before.decimals for before, after in zip(old.subscores, new.subscores)
     ):
-        return "subscores", f"they can only be renamed or get more decimals; otherwise, {anew}"
+        return "subscores", f"none can be added, be dropped or lose decimals; for that, {anew}"
     if bool(old.from_) != bool(new.from_):
         return "from", "it cannot begin or cease to be made from others; make a new board"
     if set(old.windows) - set(new.windows):
-        return "windows", "a window can only be added; put the one that reads should default to first"
+        return "windows", "a window can only be added; keep it last, where only reads that name it show it"
     if board.has_league and leagues.window_in(old) != leagues.window_in(new):
         return (
             "windows",
             f"its league is played in the first that ends, so keep {leagues.window_in(old)} there",
         )
-    if old.timezone != new.timezone and old.windows != ("all",):
-        return "timezone", "its periods would overlap; make a new board for the periods to come"
     return None
 
 
@@ -59,25 +59,34 @@ def check_under_scores(board: Board, new: Rules, now: int) -> None:
             board.during_period(board.calendar.latest(window, now)).rules.league, new.league
         )
     changed = with_rules(board, new, now, empty=False)
-    differing = [
-        field for field in ("order", "keep", "ties") if getattr(board.rules, field) != getattr(new, field)
-    ]
-    if differing and all(mark >= changed.closes for mark in changed.sealed.values()):
+    field = scoring_field(board.rules, new)
+    if field and all(mark >= changed.closes for mark in changed.sealed.values()):
         raise cannot_change(
-            new, differing[0], "closed", "the board has closed; move closes_at later to open it again"
+            new, field, "closed", "the board has closed; move closes_at later to open it again"
         )
-    if board.frozen_since and (is_refolded(board.rules, new) or starts_anew(board.rules, new)):
-        raise cannot_change(new, [*differing, "from"][0], "frozen", "the board is frozen; thaw it first")
+    if board.frozen_since and starts_anew(board.rules, new):
+        raise cannot_change(new, field or "from", "frozen", "the board is frozen; thaw it first")
+
+
+def scoring_field(old: Rules, new: Rules) -> str | None:
+    """A field in which the two rank the same scores differently."""
+    if old.keep != new.keep:
+        return "keep"
+    if Scoring.of(old).orders != Scoring.of(new).orders:
+        return "order" if old.order != new.order else "subscores"
+    return "ties" if old.ties != new.ties else None
 
 
 def cannot_change(new: Rules, field: str, reason: str, why: str) -> Refusal:
     """`why` ends with what to do instead."""
-    return Refusal("conflict", f"{field} is {quoted(msgspec.to_builtins(new)[field])}: {why}", field, reason)
+    value = json.decode(json.encode(new))[field]
+    return Refusal("conflict", f"{field} is {quoted(value)}: {why}", field, reason)
 
 
 def is_refolded(old: Rules, new: Rules) -> bool:
     """Whether the same attempts lead to other results. A sum or the latest is the same in either order."""
-    return not new.from_ and (old.keep != new.keep or (old.order != new.order and new.keep == "best"))
+    is_reversed = Scoring.of(old).orders != Scoring.of(new).orders
+    return not new.from_ and (old.keep != new.keep or (is_reversed and new.keep == "best"))
 
 
 def starts_anew(old: Rules, new: Rules) -> bool:
@@ -88,21 +97,17 @@ def starts_anew(old: Rules, new: Rules) -> bool:
 def with_rules(board: Board, rules: Rules, now: int, empty: bool) -> Board:
     """The board under new rules. An `empty` board starts its periods afresh."""
     if rules.shards != board.rules.shards and board.has_league and (rules.league or not empty):
-        kept_shards = f"a board with a league keeps its {board.rules.shards}, as a cohort lies on one"
-        raise Refusal("conflict", f"shards is {rules.shards}: {kept_shards}")
+        why = f"a board with a league keeps its {board.rules.shards}, as a cohort lies on one"
+        raise cannot_change(
+            rules, "shards", "holds_scores", f"{why}; make a new board, and set its players' tiers"
+        )
     kept = () if empty else board.rules.windows
-    eras = board.eras
-    if "season" not in kept:
-        start = micros(rules.season.start) if rules.season.start else -NEVER
-        eras = (Era(1, start, start if rules.season.start else now, rules.season),)
-    elif rules.season != board.rules.season:
-        current = board.calendar.latest("season", now)
-        number = int(current.name[1:])
-        era = Era(number, current.start, max(now, current.start), rules.season)
-        eras = (*(past for past in eras if past.number < number), era)
+    eras = _continued_eras(board, rules, now) if "season" in kept else _first_eras(rules, now)
     new = replace(board, rules=rules, eras=eras, paused_until=0)
+    if rules.timezone != board.rules.timezone and set(kept) - {"all", "season"}:
+        new = replace(new, past_zones=(*board.past_zones, board.calendar.left_for(rules.timezone, now)))
     if empty:
-        new = replace(new, past_scorings=(), past_leagues=(), closes_after=0)
+        new = replace(new, past_scorings=(), past_leagues=(), past_zones=(), closes_after=0)
     elif rules.closes_at != board.rules.closes_at:
         begun = (board.calendar.latest(window, now).start for window in kept)
         new = replace(new, closes_after=max((start for start in begun if 0 < start <= now), default=0) + 1)
@@ -113,6 +118,25 @@ def with_rules(board: Board, rules: Rules, now: int, empty: bool) -> Board:
         archived=fresh | {window: board.archived[window] for window in kept},
     )
     return new if empty else _keeping_the_past(board, _closing_moved(board.closes, new), now)
+
+
+def _first_eras(rules: Rules, now: int) -> tuple[Era, ...]:
+    start = micros(rules.season.start) if rules.season.start else -NEVER
+    return (Era(1, start, start if rules.season.start else now, rules.season),)
+
+
+def _continued_eras(board: Board, rules: Rules, now: int) -> tuple[Era, ...]:
+    """The running season ends by the new rules, and past ones stay as they were."""
+    old = board.rules
+    if (rules.season, rules.timezone) == (old.season, old.timezone):
+        return board.eras
+    current = board.calendar.latest("season", now)
+    number, since = int(current.name[1:]), max(now, current.start)
+    if rules.season == old.season and current.end < NEVER:
+        # The boundary that began the season may still lie ahead in the new timezone, and must not end it.
+        since = max(since, (current.start + current.end) // 2)
+    past = (replace(era, timezone=era.timezone or old.timezone) for era in board.eras if era.number < number)
+    return (*past, Era(number, current.start, since, rules.season))
 
 
 def _closing_moved(was: int, board: Board) -> Board:
@@ -126,8 +150,10 @@ def _closing_moved(was: int, board: Board) -> Board:
             sealed[window] = max(last.start, 0)
         if archived[window] == was:  # It is read from the record until it is back in Redis.
             archived[window] = last.end if last.start < was < board.closes else last.start
-    if board.frozen_since and was < board.closes and was in board.sealed.values():
-        why = "the board has closed and is frozen; thaw it before you open it again"
+    if board.frozen_since and any(archived[window] > sealed[window] for window in sealed):
+        why = (
+            "the freeze has no copy of the archived periods; thaw the board, which hides nothing, and open it"
+        )
         raise cannot_change(board.rules, "closes_at", "frozen", why)
     return _with_sealed(board, sealed, archived)
 

@@ -9,6 +9,7 @@ from live.ranking import facts, searching
 from live.ranking.addresses import stored_id
 from live.ranking.board import Board, decode_board
 from live.ranking.patterns import enclosing, sort_key, sort_span, span
+from live.ranking.rungs import MISSING, WIDTH, pack
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up, reached_by
 
@@ -198,11 +199,13 @@ def count_entries(db: Transaction, board: int, periods: Iterable[str], most: int
     return sum(db.value(sql, board, period, most) for period in periods)
 
 
-def with_score_past(db: Transaction, board: int, units: int) -> str | None:
-    """A player who has one, above or below."""
-    player: str | None = db.value(
-        "SELECT player FROM entries WHERE board = ? AND abs(score) > ? LIMIT 1", board, units
-    )
+def with_column_past(db: Transaction, board: int, start: int, units: int) -> str | None:
+    """A player whose number at the byte `start` of a rung lies past that, above or below."""
+    sql = f"""SELECT player FROM entries WHERE board IN (?, ?)
+        AND substr(member, {start + 1}, {WIDTH}) NOT BETWEEN ? AND ?
+        AND substr(member, {start + 1}, {WIDTH}) <> ? LIMIT 1"""
+    bounds = (pack([number]) for number in (-units, units, MISSING))
+    player: str | None = db.value(sql, board, stored_id(board, True), *bounds)
     return player
 
 

@@ -1,8 +1,9 @@
 """Carries out a change of `decimals`, `order` or `keep` on a board that holds scores.
 
-The board takes no reads or writes meanwhile. First its rows in the record are given the new layout. If the
-same attempts now lead to other results, each player's are folded again in the periods that are not final.
-`reshard.py` then loads the board into new keys, and the new rules take effect with those.
+The board takes no reads or writes meanwhile. If the same attempts now lead to other results, each player's
+are folded again first, in the periods that are not final. That leaves a frozen copy alone, as any edit does.
+Then the board's rows in the record are given the new layout, and `reshard.py` loads it into new keys. The new
+rules take effect with those.
 """
 
 import asyncio
@@ -13,7 +14,6 @@ from msgspec.structs import replace
 
 from live.clock import SECOND
 from live.ranking import leagues, updates
-from live.ranking.board import Board
 from live.ranking.ledger import is_folded
 from live.record import boards
 from live.record.rankings import trail
@@ -29,41 +29,36 @@ async def rework(revision: Revision, turn: Turn) -> None:
     record = backend.record
     async with turn.aside():
         await revision.settle()
-        await backend.tables.wait_for_board(revision.ladders())
-    while await record.write(rewriting.step, board):
-        await turn.again()
+        await revision.wait_for_tables()
     open_periods = await record.read(boards.open_periods, board)
     periods = [name for name in open_periods if updates.is_refolded(board.during(name).rules, new.rules)]
-    rewritten, span = _rewritten(board), trail.part_span(record, int(backend.settings.trail_for * SECOND))
-    while periods and (cursor := await record.write(rewriting.lock_cursor, board)):
-        holders = await record.read(restating.next_holders, rewritten, periods, "".join(cursor.reached))
+    span = trail.part_span(record, int(backend.settings.trail_for * SECOND))
+    while periods and (cursor := await record.write(rewriting.lock_cursor, board)) and not cursor.stage:
+        holders = await record.read(restating.next_holders, board, periods, "".join(cursor.reached))
         if not holders:
             break
-        restated = await asyncio.gather(*map(partial(_restated, revision, new, periods), holders))
+        restated = await asyncio.gather(*map(partial(_restated, revision, periods), holders))
         await record.write(restating.put, board, restating.Batch(cursor, periods, restated), span)
+        await turn.again()
+    while await record.write(rewriting.step, board):
         await turn.again()
 
 
-def _rewritten(board: Board) -> Board:
-    """As its rows now read: in the new layout, but still folded by the `keep` that each period had."""
-    new = board.reworked
-    reopened = (
-        replace(past, scoring=replace(past.scoring, order=new.rules.order)) for past in board.past_scorings
-    )
-    return replace(
-        new, rules=replace(new.rules, keep=board.rules.keep), past_scorings=(*new.past_scorings, *reopened)
-    )
-
-
-async def _restated(revision: Revision, new: Board, periods: Collection[str], holder: Holder) -> Restated:
-    backend, layout, ledger, results = revision.backend, new.layout, holder.ledger, {}
-    for address in holder.results:
+async def _restated(revision: Revision, periods: Collection[str], holder: Holder) -> Restated:
+    """The results follow the new rules, but are still in the old layout, like all of the board's rows."""
+    backend, old, new = revision.backend, revision.board, revision.board.reworked
+    ledger, partition, results = holder.ledger, revision.shards[0].partition, {}
+    for address, standing in holder.results.items():
         if address.period in periods and is_folded(address):
-            attempts, partition = ledger.counted(address), revision.shards[0].partition
+            attempts = [
+                replace(each, columns=old.layout.signed_as(new.layout, each.columns))
+                for each in ledger.counted(address)
+            ]
             folded = await refolding.fold(
                 backend.store, partition, new, address.period, attempts, backend.clock.now()
             )
-            result = folded.result or holder.results[address]
+            layout = old.during(address.period).layout
+            result = new.layout.result_as(layout, folded.result) or standing
             results[address] = layout.marked(result, layout.time(result) in holder.replays)
     followed = leagues.following(holder.seats, holder.results, results)
     results |= {cohort: result for cohort, result in followed.items() if cohort in holder.results}

@@ -1,6 +1,6 @@
 """Where a feature that only follows the core meets it. `live/features.py` lists those that do."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,11 +35,11 @@ class Feature:
         old: Board | None,
         board: Board,
         afresh: bool,
-        together: Collection[str] = (),
+        together: Mapping[str, Rules],
     ) -> Board:
         """The board to store, unless it raises. `afresh` means that its periods start anew.
 
-        The boards named in `together` are about to get the same change.
+        The boards and families in `together` are about to get those rules.
         """
         return board
 
@@ -83,7 +83,7 @@ class Features(tuple[Feature, ...]):
         old: Board | None,
         board: Board,
         afresh: bool,
-        together: Collection[str] = (),
+        together: Mapping[str, Rules],
     ) -> Board:
         for feature in self:
             board = await feature.fit(backend, caller, old, board, afresh, together)

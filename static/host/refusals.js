@@ -93,7 +93,6 @@ const BY_REASON = {
     it === `“${LABELS.decimals}”`
       ? `${it} cannot be lowered once there are scores, or during a freeze.`
       : `${it} cannot change in that way once there are scores.`,
-  attempts_missing: (it) => `${it} cannot change, since not every score that was sent has been kept. ${ANEW}`,
   corrected_total: (it) => `${it} cannot change while a total holds a correction. Withdraw that attempt first.`,
   too_large: (it) => `${it} cannot be raised so far, since a score would be too large to keep exactly.`,
   too_many: (it) => `${it} cannot change on a board with so many players. ${ANEW}`,

@@ -56,7 +56,7 @@ async def test_a_host_amends_an_event_that_has_closed(event, stage):
     assert (await finals(event))[-1] == ("period.revised", "all", "correct")
 
 
-@pytest.mark.parametrize("days", [0, 30], ids=["in Redis", "archived"])
+@pytest.mark.parametrize("days", [0, 9], ids=["in Redis", "archived"])
 async def test_moving_the_closing_later_opens_an_event_again(event, stage, days):
     stage.clock.advance(days=days, minutes=5)
     await event.reaches("final", "all", "all")
@@ -105,9 +105,40 @@ async def test_a_daily_challenge_can_be_played_each_day_and_withdrawing_gives_an
     assert (await used(), await board.scores()) == ([1], [("ada", 4)])
 
 
-async def test_a_closed_board_that_is_frozen_is_thawed_before_it_opens_again(event, stage):
+async def test_a_frozen_board_opens_again_behind_its_freeze(event, stage):
     stage.clock.advance(minutes=5)
     await event.reaches("final", "all", "all")
     await event.post("freeze")
+    await event.update(closes_at=None)
+    await event.submit("bo", 9)
+    assert await event.scores() == [("bo", 9), ("ada", 5)]
+    assert await event.scores(audience="public") == [("ada", 5), ("bo", 3)]
+    await event.delete()
+
+
+async def test_a_board_that_was_frozen_after_it_was_archived_is_thawed_first(event, stage):
+    stage.clock.advance(days=9)
+    await event.reaches("final", "all", "all")
+    await eventually(lambda: stage.redis.call("KEYS", "*:all:order"), [])
+    await event.post("freeze")
     with refused(409, "conflict", "closes_at", "thaw"):
         await event.update(closes_at=None)
+
+
+async def test_a_daily_challenge_and_its_total_move_to_another_timezone(staged, stage):
+    board = await staged.create(windows=["daily"], max_attempts=1, grace="PT0S")
+    total = await staged.create(windows=["daily"], grace="PT0S", **{"from": {"boards": [board.name + "*"]}})
+    await board.submit("ada", 5)
+    day, midnight = stage.clock.today, stage.clock.midnight
+    await eventually(total.scores, [("ada", 5)])
+    await staged.call("PUT", total.path, {"timezone": "America/Bogota"}, carry=True)
+    stage.clock.move_to(midnight + timedelta(hours=4))
+    with refused(409, "no_attempts_left"):
+        await board.submit("ada", 6)
+    await board.submit("bo", 3)
+    stage.clock.advance(hours=2)
+    await board.submit("ada", 7)
+    await total.reaches("final", "daily", day)
+    await eventually(total.scores, [("ada", 7)])
+    assert await total.scores(period=day) == [("ada", 5), ("bo", 3)]
+    await verify(stage)

@@ -74,6 +74,15 @@ async def test_a_score_below_min_score_does_not_go_up(staged, stage, days):
     assert await zones(board, period=day) == ["promote", "stay"]
 
 
+async def test_a_tier_that_a_host_has_set_follows_when_it_is_dropped(board, stage):
+    await board.put("league", {"player": "pro", "tier": "gold"})
+    league = (await board.get())["league"]
+    await board.update(league=league | {"tiers": ["bronze", "silver"], "merged": {"gold": "silver"}})
+    stage.clock.advance(days=1)
+    standing = await board.get("league", player="pro")
+    assert (standing["tier"], standing["next_tier"]) == ("silver", "silver")
+
+
 async def test_a_host_sets_the_tier_of_a_players_next_seat(board):
     seated = await board.put("league", {"player": "p4", "tier": "gold"})
     assert (seated["tier"], seated["next_tier"]) == ("bronze", "gold")

@@ -81,6 +81,17 @@ async def test_a_score_that_would_pass_the_exact_range_is_named(admin):
     assert await board.scores() == [("ada", 1)]
 
 
+async def test_a_subscore_that_would_pass_the_exact_range_is_not_cut_short(anywhere):
+    subscore = {"name": "finished", "order": "asc"}
+    board = await anywhere.create(subscores=[subscore])
+    await board.submit("bo", 1)
+    await board.submit("ada", 1, subscores=[1_800_000_000_000])
+    with refused(409, "conflict", "subscores", "'ada'", "correct or remove"):
+        await board.update(subscores=[subscore | {"decimals": 4}])
+    await board.update(subscores=[subscore | {"decimals": 3}])
+    assert [entry["subscores"] for entry in await board.entries()] == [[1_800_000_000_000], [None]]
+
+
 async def test_lap_times_under_highest_wins_are_worked_out_again(anywhere):
     board = await anywhere.create(format="time")
     await log(board, LAPS)
@@ -122,9 +133,44 @@ async def test_a_board_that_has_let_a_beaten_score_go_says_so_and_stays_as_it_is
     for body in [items] if in_one_array else items:
         await board.post("scores", body)
     for change in {"order": "asc"}, {"keep": "sum"}:
-        with refused(409, "conflict", *change, "not kept", "new board"):
+        with refused(409, "conflict", *change, "not kept", "partial=true"):
             await board.update(title="Laps", **change)
     assert ((await board.get())["title"], await board.scores()) == ("", [("ada", 89)])
+    await admin.call("PUT", board.path, {"order": "asc"}, partial=True)
+    assert (await board.submit("bo", 70))["rank"] == 1
+    assert await board.scores() == [("bo", 70), ("ada", 89)]
+
+
+async def test_a_result_whose_attempts_are_gone_becomes_one_attempt_that_outlasts_later_edits(anywhere):
+    board = await anywhere.create(history=False, windows=["all", "season"])
+    await board.submit("ada", 30)
+    await board.delete("players", player="ada")
+    await board.submit("ada", 89, groups=["red"])
+    await log(board, {"ada": (62,)})
+    await anywhere.call("PUT", board.path, {"order": "asc"}, partial=True)
+    assert await board.scores() == [("ada", 62)]
+    assert [each["score"] for each in await attempts(board, "ada")] == [89, 62]
+    await board.post("corrections", {"player": "ada", "withdraw": True})
+    for scope in {}, {"window": "season"}, {"group": "red"}:
+        assert await board.scores(**scope) == [("ada", 89)]
+
+
+async def test_a_subscore_changes_its_order_but_not_in_a_final_period(anywhere):
+    board = await anywhere.create(windows=["season", "all"], grace="PT0S", subscores=[{"name": "time"}])
+    for player, time in ("ada", 50), ("ada", 20), ("bo", 60), ("bo", 30):
+        await board.post("scores", {"player": player, "score": 5, "subscores": [time]}, log=True)
+    await board.post("seasons", {"end": "S1"})
+    await board.reaches("final", "season", "S1")
+
+    async def times(**scope):
+        return [(entry["player"], *entry["subscores"]) for entry in await board.entries(**scope)]
+
+    await board.update(subscores=[{"name": "time", "order": "asc", "decimals": 1}])
+    assert await times(window="all") == [("ada", 20), ("bo", 30)]
+    assert await times(period="S1") == [("bo", 60), ("ada", 50)]
+    assert (await board.get("rank", score=5, subscores="55", period="S1"))["rank"] == 2
+    await board.post("corrections", {"player": "bo", "withdraw": True}, period="S1")
+    assert await times(period="S1") == [("ada", 50), ("bo", 30)]
 
 
 async def test_a_sum_changes_its_order_with_no_attempts_at_all(admin):
@@ -162,14 +208,18 @@ async def test_a_final_period_keeps_its_rules_and_can_still_be_amended(anywhere)
     assert await board.scores(window="all") == [("ada", 81), ("bo", 85), ("cy", 89)]
 
 
-async def test_ties_change_under_a_freeze_but_what_is_folded_again_waits_for_the_thaw(admin):
-    board = await admin.create(public=True)
-    await board.fill({"ada": 5, "bo": 5})
+async def test_a_freeze_keeps_its_numbers_in_the_new_order_and_hides_what_is_folded_again(anywhere):
+    board = await anywhere.create(public=True)
+    await log(board, LAPS | {"cy": (89,)})
     await board.post("freeze")
-    await board.update(ties="shared")
-    assert ranks(await board.anonymous.entries()) == [(1, "ada"), (1, "bo")]
-    with refused(409, "conflict", "order", "thaw"):
-        await board.update(order="asc")
+    await log(board, {"bo": (55,)})
+    await board.update(order="asc", ties="shared")
+    assert await board.scores() == [("bo", 55), ("ada", 62), ("cy", 89)]
+    assert await board.anonymous.scores() == [("ada", 89), ("cy", 89), ("bo", 125)]
+    assert ranks(await board.anonymous.entries()) == [(1, "ada"), (1, "cy"), (3, "bo")]
+    assert await history(board, "bo", audience="public") == [125, 85, 63]
+    await board.post("reveal", {"steps": 1})
+    assert await board.anonymous.scores() == [("bo", 55), ("ada", 89), ("cy", 89)]
 
 
 async def test_a_check_answers_as_the_change_would_and_changes_nothing(admin):
@@ -209,3 +259,39 @@ async def test_a_change_is_carried_to_a_prefix_that_has_no_rules_and_gives_it_no
     assert (await first.submit("ada", 5.5))["score"] == 5.5
     with refused(404, "unknown_board"):
         await rounds.get()
+
+
+async def event(admin, **from_):
+    """A board that is made from two rounds, of which the second is timed."""
+    name = unique("cup")
+    rounds = [await admin.create(f"{name}.{number}", decimals=3 * number) for number in (0, 1)]
+    for each in rounds:
+        await log(each, LAPS)
+    return await admin.create(
+        name, decimals=0 if from_ else 3, **{"from": {"boards": [f"{name}.*"], **from_}}
+    ), rounds
+
+
+async def test_decimals_for_points_are_carried_only_to_the_rounds_that_have_fewer(admin):
+    cup, rounds = await event(admin, points=[3, 1])
+    teams = await admin.create(**{"from": {"boards": [cup.name], "by": "group"}})
+    await admin.call("PUT", cup.path, {"decimals": 1}, carry=True)
+    assert [(await each.get())["decimals"] for each in (cup, teams, *rounds)] == [1, 1, 1, 3]
+
+
+async def test_an_order_is_carried_to_the_rounds_but_not_past_a_board_that_gives_points(admin):
+    total, rounds = await event(admin)
+    cup = await admin.create(**{"from": {"boards": [each.name for each in rounds], "points": [3, 1]}})
+    above = await admin.create(**{"from": {"boards": [cup.name]}})
+    for alone in total, rounds[0]:
+        with refused(422, "invalid", "carry=true"):
+            await alone.update(order="asc")
+    await admin.call("PUT", total.path, {"order": "asc"}, carry=True)
+    await eventually(total.scores, [("ada", 124), ("bo", 126)])
+    await eventually(above.scores, [("ada", 6), ("bo", 2)])
+
+
+async def test_a_field_that_is_not_carried_must_still_fit_the_sources(admin):
+    total, _ = await event(admin)
+    with refused(422, "invalid", "lack daily"):
+        await admin.call("PUT", total.path, {"windows": ["all", "daily"], "decimals": 4}, carry=True)

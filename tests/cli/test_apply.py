@@ -283,6 +283,17 @@ def test_a_familys_boards_follow_it_but_keep_what_is_their_own(studio):
     }
 
 
+def test_lap_times_and_their_total_get_another_order_and_timezone_under_scores(studio):
+    text = '[boards."@.lap-*"]\nmost = 9\n{0}\n[boards."@.total"]\nfrom.boards = ["@.lap-*"]\n{0}'
+    studio.applies(text.format(DAILY))
+    for score in 89, 62:
+        studio.call("POST", "boards/@.lap-1/scores", {"player": "ada", "score": score})
+    changed = text.format(f'{DAILY}\norder = "asc"\ntimezone = "Asia/Tokyo"')
+    assert "--partial" in studio.is_refused(changed)
+    studio.applies(changed, "--partial")
+    assert [studio.board("@.lap-1")[field] for field in ("order", "timezone")] == ["asc", "Asia/Tokyo"]
+
+
 def test_a_board_that_cannot_follow_its_family_is_named(studio):
     studio.applies('[boards."@.*"]\nmost = 9\ndecimals = 2')
     studio.score("@.1")

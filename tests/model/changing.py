@@ -2,7 +2,9 @@
 
 from datetime import timedelta
 
+from tests.model.drawing import TIMEZONES
 from tests.model.scoring import outcome
+from tests.model.table import ARCHIVE_AFTER
 from tests.reference import changing
 from tests.reference.league import Placement
 from tests.reference.scored import Line
@@ -19,10 +21,10 @@ class Changing:
             self.move_closing: 2.5,
         }
 
-    async def _put(self, model, change):
+    async def _put(self, model, change, **query):
         """Gives the code of its refusal, if any."""
         board = self.table.board(model)
-        refusal = (await outcome(board.update(**change)))[1]
+        refusal = (await outcome(self.table.admin.call("PUT", board.path, change, **query)))[1]
 
         async def is_done():
             return not (await board.get())["resharding"]
@@ -45,10 +47,16 @@ class Changing:
             [] if self._is_summed(model) else [{"order": {"asc": "desc", "desc": "asc"}[rules["order"]]}] * 3
         )
         changes += [{"decimals": 2}] if rules["decimals"] < 2 else []
+        if subscores := rules["subscores"]:
+            last = subscores[-1] | {"order": "desc" if subscores[-1].get("order") == "asc" else "asc"}
+            changes += [{"subscores": [*subscores[:-1], last]}] * 2
         if not changing.holds_scores(model):
             return False
-        change = self.dice.choice(changes)
-        assert await self._put(model, change) == changing.change_scoring(model, change)
+        # Without history, results would become attempts, which the reference does not make of them.
+        change, partial = self.dice.choice(changes), rules["history"] and self.dice.chance(0.7)
+        assert await self._put(model, change, partial=partial) == changing.change_scoring(
+            model, change, partial
+        )
 
     async def change_derived(self):
         if not self.world.derived:
@@ -90,6 +98,22 @@ class Changing:
                 changing.change_scoring(source, {"order": order})
             self.settings.order = order
 
+    async def carry_timezone(self):
+        """To every board of the game. An empty board would start afresh instead."""
+        derived, zone = self.world.derived, self.dice.choice(TIMEZONES)
+        rounds = [each for each in self.world.scored if ".round" in each.name]
+        if zone == self.settings.timezone or not (derived and {*derived[0].sources} == {*rounds}):
+            return False
+        boards = [*derived, *rounds]
+        if not all(any(board.true.rankings.values()) for board in boards):
+            return False
+        assert await self._put(derived[0], {"timezone": zone}, carry=True) is None
+        for board in boards:
+            board.rules["timezone"] = zone
+            if {*board.rules["windows"]} - {"all", "season"}:
+                board.calendar.move_to(zone, self.table.now)
+        self.settings.timezone = zone
+
     async def change_league(self, model):
         if model.rules["windows"] == ["all"] or not changing.holds_scores(model):
             return False
@@ -118,6 +142,9 @@ class Changing:
             closes_at and closes_at <= model.rules.get("opens_at", "")
         ):
             return False
-        assert await self._put(model, {"closes_at": closes_at}) == changing.move_closing(
-            model, closes_at, self.table.now
-        )
+        if model.public and model.calendar.closes + ARCHIVE_AFTER < self.table.now:
+            return (
+                False  # It is refused if it was archived before the freeze, which the reference cannot tell.
+            )
+        assert await self._put(model, {"closes_at": closes_at}) is None
+        changing.move_closing(model, closes_at, self.table.now)

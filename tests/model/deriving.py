@@ -25,7 +25,7 @@ class Deriving:
         self.table, self.dice, self.world, self.settings = table, table.dice, table.world, settings
         changing = Changing(table, settings)
         self.actions = {self.adjust: 6, self.withdraw_adjustment: 2, self.change_sources: 2}
-        self.actions |= {changing.change_derived: 3, changing.carry_order: 2}
+        self.actions |= {changing.change_derived: 3, changing.carry_order: 2, changing.carry_timezone: 2}
         """Each with its weight. One that does not apply gives False."""
 
     async def set_up(self):

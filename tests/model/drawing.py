@@ -14,6 +14,7 @@ WINDOWS = [
     ["season", "daily"],
     ["all", "daily", "weekly", "monthly", "season"],
 ]
+TIMEZONES = ["UTC", "UTC", "Europe/Berlin", "America/New_York"]
 TIERS = ["bronze", "silver", "top tier/1"]
 EXACT_TOP = 100
 
@@ -24,7 +25,7 @@ class Settings:
     def __init__(self, dice, now):
         self.dice, self.now = dice, now
         self.windows, self.order = dice.choice(WINDOWS), dice.pick("desc", "desc", "asc")
-        self.timezone = dice.pick("UTC", "UTC", "Europe/Berlin", "America/New_York")
+        self.timezone = dice.choice(TIMEZONES)
 
     def any_board(self, windows):
         dice = self.dice

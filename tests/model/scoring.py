@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from tests.api.agreement import same
 from tests.api.caller import Refused
+from tests.model.table import ARCHIVE_AFTER
 from tests.reference.board import Where
 from tests.reference.scored import time_of
 
@@ -76,6 +77,8 @@ class Scoring:
         answer.pop("held", None)
 
         expected = {"status": status, "player": player} | (model.standings(period).entry(player) or {})
+        if "score" not in answer and model.calendar.closes + ARCHIVE_AFTER < table.now:
+            expected = {"status": "duplicate", "player": player}  # Its entry has left Redis.
         if before and status in _COUNTED:
             expected["previous"] = {"score": before["score"], "rank": before["rank"]}
         for name in taking if model.league else ():

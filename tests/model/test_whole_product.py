@@ -103,7 +103,7 @@ async def play(seed, stage, client):
             await table.tick()
             await checking.check_everything(table)
             for views in audiences:
-                await views.check()
+                await views.check(actions.finale)
 
 
 @pytest.mark.parametrize("seed", SEEDS)

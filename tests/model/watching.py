@@ -93,7 +93,7 @@ class Views:
         standing = model.league.standing(scope["cohort_of"], period, self.public)
         return Where(period, standing["cohort"] if standing else "league/")
 
-    async def check(self):
+    async def check(self, finale):
         for handle, model, fields, scope, shows in self._open:
             if self.table.world.boards.get(model.name) is not model:
                 continue
@@ -107,6 +107,10 @@ class Views:
                 return plain([*map(self.shown, await self.spectator.rows(handle))])
 
             print("view", model.name, fields, scope)
-            await eventually(seen, plain([*map(self.shown, shows(standings, exact_top))]))
+            entries = shows(standings, exact_top)
+            if self.shown is as_on_the_page and (countdown := finale.running_in(model, where)):
+                covered = [{"rank": rank + 1, "name": "?"} for rank in range(countdown.covered)]
+                entries = covered[-3:] + countdown.seen()["entries"]
+            await eventually(seen, plain([*map(self.shown, entries)]))
             if isinstance(self.spectator, Socket):
                 check_reasons(model, where, await self.spectator.rows(handle), self.public)

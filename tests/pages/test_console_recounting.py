@@ -40,6 +40,18 @@ async def test_a_board_with_scores_is_ranked_again_once_the_host_has_agreed(visi
     await expect(page.get_by_role("alert").first).to_contain_text("“Decimals” cannot be lowered")
 
 
+async def test_lap_times_that_a_game_sent_under_highest_wins_are_put_right(visit, arena):
+    await arena.create()
+    for laps in {"Ada": 62, "Grace": 70}, {"Ada": 89, "Grace": 65}:
+        await arena.score(**laps)
+    page, asked = await visit(await arena.console(tab="settings")), []
+    page.on("dialog", lambda dialog: asked.append(dialog.message))
+    agree_to_questions(page)
+    await save(page, order="The lowest")
+    await shows(page, ["1 Ada 62", "2 Grace 70"], ".standings")
+    assert "Rank by those that are left?" in asked[1]
+
+
 async def test_where_scores_add_up_every_round_and_the_teams_follow(visit, api, board):
     event = Event(api, board)
     await event.begin(teams=True)

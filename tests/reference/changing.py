@@ -23,8 +23,6 @@ def move_closing(board, closes_at, now):
     calendar, was = board.calendar, board.calendar.closes
     begun = max(calendar.latest(window, now).start for window in board.rules["windows"])
     closes = max(datetime.fromisoformat(closes_at), begun + timedelta(microseconds=1)) if closes_at else DOOM
-    if board.public and was < closes and was in board.final_until.values():
-        return "conflict"
     board.rules["closes_at"], calendar.closes = closes_at, closes
     for window, until in board.final_until.items():
         if until == was != calendar.closes:
@@ -39,25 +37,25 @@ def has_closed(board):
     return all(until >= board.calendar.closes for until in board.final_until.values())
 
 
-def change_scoring(board, change):
-    """Of `order`, `keep`, `ties` or `decimals`."""
-    if refuses(board, change):
+def change_scoring(board, change, partial=False):
+    """Of `order`, `keep`, `ties`, `decimals` or the subscores' orders."""
+    if refuses(board, change, partial):
         return "conflict"
     _rescore(board, board.rules | change)
     return None
 
 
-def refuses(board, change):
+def refuses(board, change, partial=False):
     if "decimals" not in change and has_closed(board):
         return True
     if "from" in board.rules:
         return "order" in change and bool(board.public or any(map(board.is_final, board._scored)))
-    cannot_refold = board.public or not all(map(board.is_final, board.unkept)) or _has_corrected_total(board)
-    return bool(cannot_refold) and _is_refolded(board.scoring, Scoring(board.rules | change))
+    cannot_refold = not (partial or all(map(board.is_final, board.unkept))) or _has_corrected_total(board)
+    return cannot_refold and _is_refolded(board.scoring, Scoring(board.rules | change))
 
 
 def _is_refolded(old, new):
-    return old.keep != new.keep or (old.order != new.order and new.keep == "best")
+    return old.keep != new.keep or (old.orders != new.orders and new.keep == "best")
 
 
 def _has_corrected_total(board):

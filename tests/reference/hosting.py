@@ -203,7 +203,7 @@ class HostedBoard(ScoredBoard):
 
     def _is_alike(self, one, other):
         ours, theirs = self.scoring_in(one.period), self.scoring_in(other.period)
-        return (ours.order, ours.keep) == (theirs.order, theirs.keep)
+        return (ours.orders, ours.keep) == (theirs.orders, theirs.keep)
 
     def _enclosing(self, where, at):
         own = self.calendar.named(where.period)

@@ -17,8 +17,23 @@ class Period(NamedTuple):
 class Calendar:
     def __init__(self, timezone):
         self.zone = ZoneInfo(timezone)
+        self.midnights = {}
+        """Of the days that began before the time zone was last changed."""
         self.season_ends = []
         self.closes = DOOM
+
+    def move_to(self, timezone, now):
+        """Today ends at the new midnight, if that is still to come."""
+        today, zone = self._day(now), ZoneInfo(timezone)
+        last = max([today, *self.midnights])
+        while datetime.combine(last + timedelta(days=1), time(), zone) <= now:
+            last += timedelta(days=1)
+        self.midnights = {day: self._midnight(day) for day in (last - timedelta(days=n) for n in range(999))}
+        self.zone = zone
+
+    def _day(self, moment):
+        near = (moment.astimezone(self.zone).date() + timedelta(days=n) for n in (1, 0, -1))
+        return next(day for day in near if self._midnight(day) <= moment)
 
     def at(self, window, moment):
         """After closing, time stands in an endless period with the name of the last."""
@@ -40,7 +55,7 @@ class Calendar:
             return Period("all", "all", DAWN, DOOM)
         if window == "season":
             return self._named(f"S{1 + sum(end <= moment for end in self.season_ends)}")
-        day = moment.astimezone(self.zone).date()
+        day = self._day(moment)
         if window == "daily":
             return self._days(window, day.isoformat(), day, day + timedelta(days=1))
         if window == "weekly":
@@ -63,7 +78,7 @@ class Calendar:
         return Period(window, name, self._midnight(first), self._midnight(following))
 
     def _midnight(self, day):
-        return datetime.combine(day, time(), self.zone).astimezone(UTC)
+        return self.midnights.get(day) or datetime.combine(day, time(), self.zone).astimezone(UTC)
 
 
 def duration(text):

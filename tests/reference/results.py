@@ -35,8 +35,9 @@ class Result:
 
 class Scoring:
     def __init__(self, rules):
-        self.keep, self.order, self.shared = rules["keep"], rules["order"], rules.get("ties") == "shared"
+        self.keep, self.shared = rules["keep"], rules.get("ties") == "shared"
         self._columns = [dict(rules), *rules["subscores"]]
+        self.orders = [column.get("order", "desc") for column in self._columns]
 
     def adopted(self, result):
         """The same numbers, as good or bad as they are under these rules."""
@@ -52,7 +53,7 @@ class Scoring:
         return Decimal(str(number)).quantize(Decimal(10) ** -column.get("decimals", 0), ROUND_HALF_UP)
 
     def badness(self, columns):
-        return tuple(n if column.get("order") == "asc" else -n for n, column in zip(columns, self._columns))
+        return tuple(n if order == "asc" or n == MISSING else -n for n, order in zip(columns, self.orders))
 
     def result(self, columns, at, meta=None):
         return Result(tuple(columns), self.badness(columns), at, at, {"meta": meta} if meta else {})

@@ -31,6 +31,17 @@ class World:
 
     def create(self, name, rules, now):
         board = (DerivedBoard if "from" in rules else HostedBoard)(name, rules, now)
+        for other in self.boards.values():
+            is_related = (
+                board.matching([other])
+                if "from" in rules
+                else other in self.derived and other.matching([board])
+            )
+            if is_related and other.calendar.midnights:
+                board.calendar.midnights = other.calendar.midnights
+                board.final_until = {
+                    w: board.calendar.at(w, now - board.grace).start for w in board.final_until
+                }
         if "from" in rules:
             board.sources = board.matching(self.boards.values())
             for window, until in board.final_until.items():

@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 from msgspec.structs import replace
 
@@ -59,7 +61,6 @@ def test_only_a_change_that_would_rank_stored_scores_differently_bears_on_them(b
         ({}, {"subscores": [{"name": "laps"}]}, "import them into a new board"),
         ({}, {"from": SOURCES}, "make a new board"),
         ({}, {"windows": ["daily"]}, "can only be added"),
-        ({"windows": ["daily"]}, {"timezone": "Asia/Tokyo"}, "make a new board"),
         ({"windows": ["weekly"], "league": LEAGUE}, {"windows": ["daily", "weekly"]}, "keep weekly there"),
         ({"windows": ["weekly"], "league": LEAGUE}, {"league": LEAGUE | {"tiers": ["a"]}}, '{"b":"a"}'),
         ({"windows": ["weekly"], "league": LEAGUE}, {"shards": 2}, "keeps its 1"),
@@ -77,6 +78,45 @@ def test_a_period_that_was_final_keeps_its_order_and_ties():
     assert board.rules.order == "desc" and board.info().order == "asc"
     rules = [board.reworked.during(period).rules for period in (YESTERDAY, TODAY, "all")]
     assert [(each.order, each.ties) for each in rules] == [("desc", "earliest"), *[("asc", "shared")] * 2]
+
+
+ZONES = "UTC", "America/New_York", "Asia/Tokyo", "Pacific/Kiritimati", "Etc/GMT+12"
+
+
+@pytest.mark.parametrize("hours", range(0, 24, 5))
+def test_new_timezones_leave_the_past_alone_and_no_gap_between_days(hours):
+    now = NOON + hours * DAY // 24
+    for first, *later in product(ZONES, repeat=3):
+        board = old = board_with(windows=["daily", "weekly"], timezone=first)
+        for zone in later:
+            board = changed(board, now, timezone=zone)
+        for window in old.rules.windows:
+            period = board.calendar.at(window, now)
+            assert period[:3] == old.calendar.at(window, now)[:3]
+            for _ in range(6):
+                following = board.calendar.at(window, period.end)
+                assert period.end == following.start < following.end
+                assert board.calendar.named(following.name) == following
+                period = following
+            assert period == board_with(timezone=later[-1]).calendar.named(period.name)
+
+
+@pytest.mark.parametrize(
+    ("zone", "ends"),
+    [("America/New_York", [17, 41]), ("Europe/Berlin", [11, 35]), ("Pacific/Auckland", [12, 23])],
+)
+def test_today_ends_at_the_new_midnight_unless_that_has_passed(zone, ends):
+    calendar = changed(board_with(windows=["daily"]), NOON, timezone=zone).calendar
+    today = calendar.named(TODAY)
+    assert [(day.end - NOON) * 24 / DAY for day in (today, calendar.at("daily", today.end))] == ends
+
+
+def test_a_new_timezone_does_not_end_a_season_at_the_boundary_that_began_it():
+    midnight = NOON + DAY // 2
+    board = board_with(windows=["season"], season={"cron": "0 0 * * *"})
+    board = changed(board, midnight + SECOND, timezone="America/New_York")
+    assert season(board, NOON) == ("S1", midnight)
+    assert season(board, midnight) == ("S2", midnight + DAY + 5 * DAY // 24)
 
 
 def test_ties_change_at_once():

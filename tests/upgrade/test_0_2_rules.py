@@ -17,6 +17,14 @@ async def test_closed_events_attempts_leagues_and_decimals(released, env, tmp_pa
             await closed.submit("ada", 5, at=from_now(hours=-2))
             running = await admin.create("running", closes_at=from_now(hours=1), grace="PT0S", max_attempts=2)
             await running.post("scores", {"player": "ada", "score": 3}, log=True)
+            laps = await admin.create("laps")
+            for player, score, logged in (
+                ("ada", 89, True),
+                ("ada", 62, True),
+                ("bo", 70, False),
+                ("bo", 99, False),
+            ):
+                await laps.post("scores", {"player": player, "score": score}, log=logged)
             xp = await admin.create("xp", windows=["season"], grace="PT0S", league=league)
             await xp.fill(ladder(4))
             await xp.post("seasons", {"end": "S1"})
@@ -27,8 +35,6 @@ async def test_closed_events_attempts_leagues_and_decimals(released, env, tmp_pa
             await closed.reaches("final", "all", "all")
             assert (await closed.scores(), await all_so_far(closed)) == ([("ada", 5)], [])
 
-            with refused(409, "conflict", "not kept"):
-                await running.update(order="asc")
             await running.update(decimals=1)
             await running.submit("ada", 3.5)
             with refused(409, "no_attempts_left"):
@@ -37,6 +43,13 @@ async def test_closed_events_attempts_leagues_and_decimals(released, env, tmp_pa
             await running.update(closes_at=from_now(seconds=0))
             (final,) = await told(running, 1)
             assert (final["type"], final["data"]["top"][0]["score"]) == ("period.final", 3)
+
+            with refused(409, "conflict", "partial=true"):
+                await laps.update(order="asc")
+            await admin.call("PUT", laps.path, {"order": "asc"}, partial=True)
+            assert await laps.scores() == [("ada", 62), ("bo", 70)]
+            await laps.post("corrections", {"player": "ada", "withdraw": True})
+            assert await laps.scores() == [("bo", 70), ("ada", 89)]
 
             await xp.update(league=league | {"promote": 2}, decimals=2)
             assert [(await xp.submit(p, 1))["league"]["tier"] for p in ("p1", "p2")] == ["high", "low"]

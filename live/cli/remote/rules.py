@@ -84,6 +84,9 @@ async def set_(
     carry: Annotated[
         bool, Option("--carry", help="Change a family's boards, or a total's sources, too.")
     ] = False,
+    partial: Annotated[
+        bool, Option("--partial", help="Change order or keep although some attempts were not kept.")
+    ] = False,
     unset: Annotated[list[str] | None, Option(help="A field to reset, such as exact_top.")] = None,
     rules: Annotated[str, Option(help="Any of the board's fields, as a JSON object.")] = "{}",
 ) -> None:
@@ -147,17 +150,17 @@ async def set_(
     for name, part, option in _REQUIRED_PARTS:
         if name in changed and part not in fields[name]:
             raise BadParameter(f"this board has no `{name}` yet, so {option} is needed too")
-    if carry:
-        return await _carry(client, board, fields)
+    if carry or partial:
+        return await _put_with(client, board, fields, carry=carry, partial=partial)
     await client.put_board(board, **fields)
     describe(await fields_of(client, board))
 
 
-async def _carry(client: "Client", board: str, fields: dict[str, Any]) -> None:
+async def _put_with(client: "Client", board: str, fields: dict[str, Any], **query: bool) -> None:
     from live.client.transport import family_path
     from live.errors import Refusal
 
-    answer = await client.request("PUT", family_path(board), fields, carry=True)
+    answer = await client.request("PUT", family_path(board), fields, **query)
     unfit = answer.pop("unfit", ())
     describe(answer)
     if unfit:

@@ -53,12 +53,15 @@ def add(db: Transaction, rows: Sequence[Sequence[Any]], span: int) -> None:
     db.put(_PARTITIONED_TRAIL if span else _TRAIL, rows)
 
 
-def add_amendment(db: Transaction, origin: Origin, amended: Amended, recorded_at: int, span: int) -> None:
-    """For an archived entry, of which Redis has no change to tell. No freeze hides it."""
+def add_amendment(
+    db: Transaction, origin: Origin, amended: Amended, recorded_at: int, span: int, hidden_by: int = 0
+) -> None:
+    """For a change that Redis does not tell of. `hidden_by` is a freeze; none hides an archived entry."""
     layout, new = layout_of(origin.columns), amended.new
     key, ranking = (origin.board, amended.player, recorded_at), (amended.period, amended.group)
     score, at = (layout.units(new), layout.time(new)) if new else (None, None)
-    add(db, [(*key, *ranking, score, at, new[: layout.head], layout.stored(amended.old), 0, 0, "")], span)
+    results = new[: layout.head], layout.stored(amended.old)
+    add(db, [(*key, *ranking, score, at, *results, hidden_by, 0, "")], span)
 
 
 def _gaps(db: Transaction, start: int, until: int) -> list[tuple[int, int]]:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec import json, msgpack
+from msgspec.structs import replace
 
 from live.ranking.addresses import Address
 from live.ranking.attempts import Attempt
@@ -74,19 +75,18 @@ def put(db: Transaction, board: Board, batch: Batch, trail_span: int) -> None:
     if rewriting.lock_cursor(db, board) != batch.cursor:
         return
     rewriting.move_cursor(db, board, batch.cursor._replace(reached=[batch.players[-1].holder.player]))
-    layout, rows = board.reworked.layout, Rows(db)
-    origin, detail = (
-        Origin(board.id, layout.columns, 0, board.rules.history),
-        json.encode({"periods": batch.periods}),
-    )
+    rows, detail = Rows(db), json.encode({"periods": batch.periods})
+    origin = Origin(board.id, board.layout.columns, board.frozen_since, board.rules.history)
     for (player, before, *_, last_serial), attempts, results, line_id, stamp in batch.players:
         for recorded_at, (address, result) in enumerate(results.items(), stamp):
+            layout = board.during(address.period).layout
             old, new = (layout.rung(player.encode(), each) for each in (before[address], result))
             key = board.id, address.period, player, address.group
             rows.put(ENTRIES, key, layout.units(new), layout.time(new), new)
             if origin.history and old[: layout.head] != new[: layout.head]:
                 change = Amended(player, address.period, address.group, old, new)
-                trail.add_amendment(db, origin, change, recorded_at, trail_span)
+                own = replace(origin, columns=layout.columns)
+                trail.add_amendment(db, own, change, recorded_at, trail_span, board.frozen_since)
         if attempts:
             line = Line(line_id, audit.REWORK, "", "", detail.decode(), attempts=msgpack.encode(attempts))
             traces = [Trace(a.ladder, a.prefix, before[a], result) for a, result in results.items()]

@@ -31,6 +31,7 @@ _Stage = Callable[[Transaction, _Key], _Key]
 
 class Cursor(NamedTuple):
     stage: int
+    """0 is for going through the players, which comes before any rewriting."""
     reached: _Key
 
 
@@ -53,15 +54,15 @@ def move_cursor(db: Transaction, board: Board, cursor: Cursor) -> None:
 
 
 def step(db: Transaction, board: Board) -> bool:
-    """Returns whether there is more to do. Afterwards the cursor is free for going through the players."""
-    cursor, stages = lock_cursor(db, board), _stages(board)
-    if not cursor or cursor.stage >= len(stages):
+    """Returns whether there is more to do."""
+    cursor, stages = lock_cursor(db, board), dict(enumerate(_stages(board), 1))
+    if not cursor:
         return False
-    stage, reached = cursor
-    while stage < len(stages) and not (reached := stages[stage](db, reached)):
+    stage, reached = cursor if cursor.stage else Cursor(1, ())
+    while stage in stages and not (reached := stages[stage](db, reached)):
         stage += 1
     move_cursor(db, board, Cursor(stage, reached))
-    return stage < len(stages)
+    return stage in stages
 
 
 def _stages(board: Board) -> list[_Stage]:

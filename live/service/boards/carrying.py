@@ -1,14 +1,16 @@
 """Carrying a change of rules on to a family's boards, or to a derived board's sources."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from live import codec
 from live.batching import all_of
 from live.errors import Invalid, Refusal, quoted
-from live.ranking import fields, patterns
+from live.ranking import carried, checks, fields, patterns
 from live.ranking.board import Board, decode_board
 from live.record import boards, documents
 from live.service.boards.changing import Change
@@ -28,47 +30,33 @@ class Unfit(Struct, omit_defaults=True):
     reason: str = ""
 
 
-async def along_sources(call: Call, name: str, is_dry: bool, patch: dict[str, Any]) -> Board:
-    """Changes a derived board, its sources, and whatever else adds those up. All are checked first.
+async def along_sources(change: Change, name: str) -> Board:
+    """Changes a derived board, its sources, and whatever else is made from those. All are checked first.
 
     Sources go last, so that the others have room for their decimals.
     """
-    backend, (top, *sources) = call.backend, await _with_sources(call, name)
-    assert top.rules.from_
-    in_common = ("decimals", "timezone", *(() if top.rules.from_.points else ("order", "format")))
-    shared = {field: patch[field] for field in in_common if field in patch}
-    own = {board.name for board in (top, *sources)}
-    fed = [board for feature in backend.features for board in await feature.fed_by(backend, sources)]
-    others = [
-        board
-        for board in fed
-        if board.name not in own and _adds_scores(board) and call.caller.covers(board.name)
-    ]
-    listed = {
-        pattern for board in (top, *sources) if board.rules.from_ for pattern in board.rules.from_.boards
-    }
+    call, backend = change.call, change.call.backend
+    top, *sources = below = await _with_sources(call, name)
+    fed = [board for feature in backend.features for board in await feature.fed_by(backend, below)]
     ruled = await backend.record.read(documents.families)
-    feeding = [family for family in ruled if patterns.reach(listed, family) and call.caller.covers(family)]
-    together = {*own, *feeding, *(board.name for board in others)}
-    for dry in (True,) if is_dry else (True, False):
-        changed, unfit = await Change(call, patch, dry, together).put(name), []
-        for other in others:
-            decimals = (
-                max(other.rules.decimals, changed.reworked.rules.decimals) if "decimals" in shared else None
-            )
-            unfit += await on_each(Change(call, shared | {"decimals": decimals}, dry, together), [other.name])
-        unfit += await on_each(Change(call, shared, dry, together), [source.name for source in sources])
-        for each in unfit:
-            raise Refusal(
-                each.code, f"{quoted(each.board)} cannot follow: {each.message}", each.field, each.reason
-            )
-    for family in feeding if shared and not is_dry else ():
-        await families.put(call, family, shared, is_dry=False)
+    rules = {board.name: board.reworked.rules for board in (*fed, *below)} | ruled
+    rules = {other: own for other, own in rules.items() if call.caller.covers(other)}
+    rules[name] = checks.patched(top.reworked.rules, change.patch, backend.clock.now())
+    patches = carried.patches(name, codec.tidy(change.patch), rules)
+    together = {other: replace(rules[other], **patch) for other, patch in patches.items()} | {
+        name: rules[name]
+    }
+    lower = {source.name for source in sources}
+    for is_dry in (True,) if change.is_dry else (True, False):
+        own = replace(change, is_dry=is_dry, together=together)
+        changed = await own.put(name)
+        for some in patches.keys() - ruled.keys() - lower, patches.keys() & lower:
+            for each in await on_each(own, {other: patches[other] for other in some}):
+                why = f"{quoted(each.board)} cannot follow: {each.message}"
+                raise Refusal(each.code, why, each.field, each.reason)
+    for family in () if change.is_dry else patches.keys() & ruled.keys():
+        await families.put(call, family, patches[family], is_dry=False)
     return changed
-
-
-def _adds_scores(board: Board) -> bool:
-    return bool(board.rules.from_ and not board.rules.from_.points)
 
 
 async def _with_sources(call: Call, name: str) -> list[Board]:
@@ -108,17 +96,18 @@ async def boards_of(call: Call, prefix: str) -> list[str]:
     ]
 
 
-async def on_each(change: Change, names: Sequence[str]) -> list[Unfit]:
+async def on_each(change: Change, patches: Mapping[str, dict[str, Any]]) -> list[Unfit]:
+    """Gives each of these boards its fields, in the manner of `change`."""
     room, unfit = asyncio.Semaphore(_AT_ONCE), []
 
     async def on(name: str) -> None:
         try:
             async with room:
-                await change.put_if_there(name)
+                await replace(change, patch=patches[name]).put_if_there(name)
         except Refusal as refusal:
             if refusal.code == "unavailable":
                 raise
             unfit.append(Unfit(name, refusal.code, refusal.message, refusal.field, refusal.reason))
 
-    await all_of(map(on, names))
+    await all_of(map(on, patches))
     return sorted(unfit, key=lambda each: each.board)

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -26,8 +26,10 @@ class Change(Struct, frozen=True):
     patch: dict[str, Any]
     is_dry: bool = False
     """Whether it is only checked."""
-    together: Collection[str] = ()
-    """The boards that get these fields in the same call, and so will fit each other afterwards."""
+    partial: bool = False
+    """Whether results may be worked out again although some attempts are missing."""
+    together: Mapping[str, Rules] = {}
+    """The boards and families that change in the same call, with the rules that they will have."""
 
     async def put(self, name: str) -> Board:
         """Makes the board if there is none."""
@@ -89,13 +91,13 @@ class Change(Struct, frozen=True):
             updates.check_under_scores(board, rules, now)
         changed = updates.with_rules(board, rules, now, empty=False)
         if changed.reworking:
-            await readiness.check(revision, changed)
+            await readiness.check(revision, changed, self.partial)
         changed = await self._fit(board, changed, afresh=False)
         if self.is_dry:
             return changed
         if changed.reworking:
             revision = await revision.pause()
-            await readiness.check_again(revision, changed)
+            await readiness.check_again(revision, changed, self.partial)
         return (await revision.revise(replace(changed, revision=revision.board.revision))).board
 
     async def _start_afresh(self, revision: Revision, changed: Board) -> Board:

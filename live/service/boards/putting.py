@@ -17,6 +17,8 @@ class PutQuery(Struct):
     """Answer as usual, but change nothing."""
     carry: bool = False
     """Change a family's boards too, or a derived board's sources."""
+    partial: bool = False
+    """Work results out again from the attempts that are kept, even if some are not."""
 
 
 class Carried(families.FamilyInfo, frozen=True, kw_only=True):
@@ -27,9 +29,8 @@ class Carried(families.FamilyInfo, frozen=True, kw_only=True):
 
 async def put(call: Call, board: str, query: PutQuery, body: dict[str, Any]) -> BoardInfo:
     """Create a board, or change the fields given."""
-    if query.carry:
-        return (await carrying.along_sources(call, board, query.check, body)).info()
-    return (await Change(call, body, query.check).put(board)).info()
+    change = Change(call, body, query.check, query.partial)
+    return (await (carrying.along_sources(change, board) if query.carry else change.put(board))).info()
 
 
 async def put_family(
@@ -46,6 +47,8 @@ async def put_family(
         call, board, body if has_rules else patch | {"most": 1}, query.check or not has_rules
     )
     names = await carrying.boards_of(call, board)
-    unfit = await carrying.on_each(Change(call, patch, query.check), names)
+    unfit = await carrying.on_each(
+        Change(call, patch, query.check, query.partial), dict.fromkeys(names, patch)
+    )
     shown: dict[str, Any] = structs.asdict(family) | ({} if has_rules else {"most": 0})
     return Carried(**shown, carried=len(names) - len(unfit), unfit=unfit)

@@ -154,7 +154,9 @@ async def create_boards(call: Call, names: Iterable[str], check: Callable[[Board
         if not document:
             raise unknown_board(name)
         check(board := updates.created(name, _decode(document).rules, now))
-        wanted[document].append(await backend.features.fit(backend, call.caller, None, board, afresh=True))
+        wanted[document].append(
+            await backend.features.fit(backend, call.caller, None, board, afresh=True, together={})
+        )
     for document, own in wanted.items():
         await _create(backend, _decode(document).pattern, own)
 

@@ -192,8 +192,8 @@ def _holders(board: Board, editor: Editor, address: Address) -> set[Address]:
 
 def _is_alike(board: Board, one: Address, other: Address) -> bool:
     """Whether an attempt does the same in both. The rules may have changed after one was final."""
-    ours, theirs = board.during(one.period).rules, board.during(other.period).rules
-    return (ours.order, ours.keep) == (theirs.order, theirs.keep)
+    ours, theirs = board.during(one.period), board.during(other.period)
+    return (ours.layout.columns, ours.rules.keep) == (theirs.layout.columns, theirs.rules.keep)
 
 
 def _enclosing(board: Board, address: Address, at: int) -> list[Address]:

@@ -45,7 +45,8 @@ async def standing(access: Access, query: LeagueQuery) -> PlayerLeague:
     (stored,) = await backend.documents.facts(shard, "tiers", [player])
     given = Placement.parse(stored.decode()) if stored else None
     tier = found.tier if found else await seating.tier_in(revision, period, player, given)
-    return PlayerLeague(player, period.name, found, tier, given and given.tier)
+    next_tier = given and given.tier_in(access.board, max(given.since, period.start))
+    return PlayerLeague(player, period.name, found, tier, next_tier)
 
 
 class Tier(wire.Request):

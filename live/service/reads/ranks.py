@@ -11,6 +11,7 @@ from live.errors import Invalid, Refusal, quoted
 from live.ranking.pages import percentile
 from live.ranking.rungs import LAST, pack
 from live.ranking.scores import from_units, to_units
+from live.ranking.submissions import Intake
 from live.service.current.access import Access, Asking
 from live.service.reads.opening import open_ranking
 from live.service.reads.rankings import estimated
@@ -76,7 +77,8 @@ async def _prospect(access: Access, query: RankQuery) -> wire.Prospect:
             f"subscores is {quoted(query.subscores)}: expected numbers with commas between"
         ) from None
     units = to_units(query.score, layout.decimals, "score")
-    result = pack([layout.sign * units, *access.revision.intake.subscores(given)])
+    intake = access.revision.intake if ranking.board is access.board else Intake(ranking.board)
+    result = pack([layout.sign * units, *intake.subscores(given)])
     total, found = await ranking.prospect(result + LAST)
     score, share = from_units(units, layout.decimals), percentile(found.rank, total + 1)
     return estimated(

@@ -19,12 +19,15 @@ async def apply(
         bool, Option("--check", help="Change nothing, and exit with 1 if anything would change.")
     ] = False,
     carry: Annotated[bool, Option(help="Have a family's boards follow its changes.")] = True,
+    partial: Annotated[
+        bool, Option("--partial", help="Change order or keep although some attempts were not kept.")
+    ] = False,
 ) -> None:
     """Make the server's boards, families and webhooks match a file. Deletes nothing."""
     from live.cli.remote.applying import planning, printing, writing
     from live.cli.remote.applying.file import read
 
-    plan = await planning.checked_plan(client, read(file), carry)
+    plan = await planning.checked_plan(client, read(file), carry, partial)
     printing.print_plan(plan)
     if not check:
         await writing.carry_out(client, plan)

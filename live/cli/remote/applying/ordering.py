@@ -9,6 +9,7 @@ from live.cli.remote.applying.problems import Problems
 from live.cli.remote.applying.relations import Relations
 from live.cli.remote.applying.settings import Change, Settings
 from live.errors import Invalid, quoted
+from live.ranking import carried
 
 Step = list[Change]
 """Changes that do not depend on each other."""
@@ -50,9 +51,7 @@ def in_steps(
         steps.append([*step.values()])
         for change in step.values():
             state[change.name] = change.new
-            # The server does not carry to every kind of family, so each still gets a PUT of its own.
-            for source in {*change.along} - now.families:
-                state[source] = state[source].patched(change.patch)
+            state |= {name: state[name].patched(patch) for name, patch in change.along.items()}
         rest = (Change(each.name, state.get(each.name), each.new, each.follows) for each in changes)
         changes = [change for change in rest if change.old != change.new]
     return steps
@@ -93,9 +92,12 @@ def _joint_parts(changes: list[Change], now: Relations, after: Relations) -> Ite
     """The fields that a total must share with its sources, if all that its PUT carries them to want them."""
     for change in reversed(changes):
         shared = {field: value for field, value in change.patch.items() if field in ("order", "timezone")}
-        if not (change.old and shared and (below := now.all_below(change.name))):
+        if not (change.old and change.old.rules.from_ and shared):
             continue
-        above = {name for source in below for name in now.all_above(source)} - {change.name}
-        along = below | {name for name in above if (rule := now.rules[name].from_) and not rule.points}
-        if all(getattr(after.rules[name], field) == shared[field] for name in along for field in shared):
-            yield Change(change.name, change.old, change.old.patched(shared), along=tuple(along))
+        part = change.old.patched(shared)
+        along = carried.patches(change.name, shared, now.rules | {change.name: part.rules})
+        wanted = (
+            getattr(after.rules[name], field) == shared[field] for name in along for field in along[name]
+        )
+        if along and all(wanted):
+            yield Change(change.name, change.old, part, along=along)

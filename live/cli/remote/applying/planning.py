@@ -20,6 +20,7 @@ class Plan(Struct, frozen=True):
     file: RulesFile
     present: Mapping[str, Settings]
     carry: bool
+    partial: bool
     changes: dict[str, Change]
     """To boards and families."""
     steps: list[Step]
@@ -29,7 +30,7 @@ class Plan(Struct, frozen=True):
     """What is allowed, but may not be meant."""
 
 
-async def checked_plan(client: Client, file: RulesFile, carry: bool) -> Plan:
+async def checked_plan(client: Client, file: RulesFile, carry: bool, partial: bool) -> Plan:
     problems, notes = Problems(file.path), list[str]()
     hooks = await _webhook_changes(client, file, problems, notes)
     present = await server.boards(client, with_logos(file))
@@ -52,9 +53,11 @@ async def checked_plan(client: Client, file: RulesFile, carry: bool) -> Plan:
     problems.stop_if_any()
 
     steps = ordering.in_steps([changes[name] for name in order if name in changes], present, after, problems)
-    await _dry_run(client, changes, steps, Relations(present), after, problems)
+    await _dry_run(client, changes, steps, Relations(present), after, problems, partial)
     problems.stop_if_any()
-    return Plan(file, present, carry, changes, steps, hooks, [*notes, *_idle_prefixes(changes, after)])
+    return Plan(
+        file, present, carry, partial, changes, steps, hooks, [*notes, *_idle_prefixes(changes, after)]
+    )
 
 
 def with_logos(file: RulesFile) -> list[str]:
@@ -91,6 +94,7 @@ async def _dry_run(
     before: Relations,
     after: Relations,
     problems: Problems,
+    partial: bool,
 ) -> None:
     """The server judges each change beside the boards that it has now.
 
@@ -107,7 +111,7 @@ async def _dry_run(
     async def check(change: Change) -> None:
         with problems.noting("boards", change.name, change.follows):
             try:
-                await server.put(client, change, check=True)
+                await server.put(client, change, partial, check=True)
             except LiveError as error:
                 if error.code != "invalid" or change.along or not leans_on_others(change):
                     raise

@@ -33,14 +33,6 @@ class Relations:
         rule = self._derived.get(name)
         return self._sources(rule) if rule else []
 
-    def all_below(self, name: str) -> set[str]:
-        """Its sources, and theirs."""
-        return {each for source in self.sources(name) for each in (source, *self.all_below(source))}
-
-    def all_above(self, name: str) -> set[str]:
-        """The boards that are made from it, directly or through others."""
-        return {each for derived in self.made_from(name) for each in (derived, *self.all_above(derived))}
-
     def _sources(self, rule: Sources) -> list[str]:
         boards = dict.fromkeys(board for pattern in rule.boards for board in self.matching(pattern))
         return [*boards, *source_rules.families_feeding(rule, self.families, boards)]

@@ -50,12 +50,11 @@ def _settings(fields: Table) -> Settings:
     return Settings(rules, fields.get("most")).without_past_freeze()
 
 
-async def put(client: Client, change: Change, check: bool = False) -> None:
+async def put(client: Client, change: Change, partial: bool, check: bool = False) -> None:
     """With `check`, as a dry run."""
-    if check or change.along:
-        await client.request(
-            "PUT", family_path(change.name), change.patch, check=check, carry=bool(change.along)
-        )
+    query = {"check": check, "carry": bool(change.along), "partial": partial}
+    if any(query.values()):
+        await client.request("PUT", family_path(change.name), change.patch, **query)
     else:  # This one is tried again if the server is busy.
         await client.put_board(change.name, **change.patch)
 

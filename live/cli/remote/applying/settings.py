@@ -56,8 +56,8 @@ class Change(Struct, frozen=True):
     new: Settings
     follows: str | None = None
     """The family whose change this is, for a board that has no table of its own."""
-    along: tuple[str, ...] = ()
-    """The boards and families to which a total's PUT carries the same fields."""
+    along: dict[str, Table] = {}
+    """What a total's PUT carries to other boards and families."""
 
     @property
     def patch(self) -> Table:

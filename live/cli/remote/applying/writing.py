@@ -21,7 +21,7 @@ async def carry_out(client: Client, plan: Plan) -> None:
 
     async def set_board(change: Change) -> None:
         with problems.noting("boards", change.name, change.follows):
-            await server.put(client, change)
+            await server.put(client, change, plan.partial)
 
     try:
         # Webhooks go first, so that they miss no event of the new boards.
