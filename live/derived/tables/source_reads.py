@@ -78,7 +78,7 @@ def _scan(db: Transaction, board: int, task: Task, planned: Agenda) -> Task | No
             return _scan_source(db, task, changes)
         case ScanParts(source, after):
             names = "derived_parts", "derived_places"
-            tables = [(f"{name} WHERE board = ? AND source = ?", (board, source)) for name in names]  # type: ignore[misc]
+            tables = [(f"{name} WHERE board = ? AND source = ?", (board, source)) for name in names]
             found = _next(db, "player", tables, after)
             changes.part_keys += part_rows.part_keys_of(db, board, [(source, player) for player in found])
         case ScanTotals(after):
