@@ -75,6 +75,24 @@ async def test_moving_the_closing_later_opens_an_event_again(event, stage, days)
     await verify(stage)
 
 
+@pytest.mark.parametrize("days", [0, 9], ids=["in Redis", "archived"])
+async def test_an_event_that_opens_again_follows_the_bans_of_the_meantime(event, stage, days):
+    await event.post("bans", {"player": "bo"})
+    stage.clock.advance(days=days, minutes=5)
+    await event.reaches("final", "all", "all")
+    if days:
+        await eventually(lambda: stage.redis.call("KEYS", "*:all:order"), [])
+    await event.post("bans", {"player": "ada"})
+    await event.delete("bans", player="bo")
+    assert await event.scores() == [("ada", 5)]
+    for _ in range(2):
+        await event.update(closes_at=later(stage, hours=1))
+        assert await event.scores() == [("bo", 3)]
+    await event.delete("bans", player="ada")
+    assert await event.scores() == [("ada", 5), ("bo", 3)]
+    await verify(stage)
+
+
 async def test_a_view_keeps_the_last_standings_after_closing(staged, stage):
     board = await staged.create(windows=["daily"], closes_at=later(stage, hours=1))
     await board.submit("ada", 5)

@@ -31,6 +31,7 @@ def move_closing(board, closes_at, now):
         board.change({"closes_at": closes_at})
     else:
         _rescore(board, board.rules)
+        board.catch_up_with_bans()
 
 
 def has_closed(board):

@@ -268,6 +268,20 @@ class HostedBoard(ScoredBoard):
             if not self.league:
                 self.move(player, team)
 
+    def catch_up_with_bans(self):
+        """Those that were made or lifted while a period was final that is now open again."""
+        for player in sorted({line.player for line in self.log if line.action == "ban"}):
+            if self.is_banned(player):
+                if self._changeable(player):
+                    self.ban(player)
+                continue
+            own, refolded = self.true.of(player), self._refolded(player, [None])
+            if changes := {where: new for where, new in refolded.items() if new and where not in own}:
+                self._log("unban", player, changes)
+                for where, new in self.with_cohorts(player, changes).items():
+                    self.put(self.true, where, player, new)
+                self._take_seats(player, changes)
+
     def _take_back(self, copy, player):
         taken = {where: copy.put_aside.pop((where, p)) for where, p in [*copy.put_aside] if p == player}
         return {where: result for where, result in taken.items() if not self.is_final(where.period)}

@@ -95,6 +95,11 @@ def of_player(db: Transaction, board: int, player: str) -> list[Logged]:
     ]
 
 
+def ever_banned(db: Transaction, board: int) -> list[str]:
+    sql = "SELECT DISTINCT player FROM actions WHERE board = ? AND action = 'ban'"
+    return sorted(row[0] for row in db.rows(sql, board))
+
+
 class Wanted(NamedTuple):
     """Which lines to list."""
 

@@ -16,6 +16,7 @@ from live.record import boards
 from live.service.boards import readiness
 from live.service.current.access import Call
 from live.service.current.revision import PATIENCE, Revision
+from live.service.hosting import bans
 from live.wire import Rules
 
 
@@ -39,7 +40,12 @@ class Change(Struct, frozen=True):
 
     async def put_if_there(self, name: str) -> Board | None:
         board = await self.call.backend.catalog.use_if_there(name, self._change)
-        return await self._settled(board) if board else None
+        if not board:
+            return None
+        board = await self._settled(board)
+        if "closes_at" in self.patch and board.closes_after and not self.is_dry:
+            await self.call.on(name, bans.catch_up)
+        return board
 
     async def _settled(self, board: Board) -> Board:
         """Waits for the steps that the new rules have set off, unless they take long."""

@@ -5,20 +5,24 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from live.batching import in_parts
 from live.errors import Refusal, quoted
 from live.ranking import fields, leagues, player_commands, stand_ins
 from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.ledger import Removal
 from live.ranking.player_commands import Note, Step
-from live.record.by_player.audit import Logged
+from live.record.by_player.audit import Logged, ever_banned
 from live.record.upkeep import recorders
 from live.service.current.access import Access
-from live.service.current.locking import locked
+from live.service.current.locking import Action, locked
 from live.service.families import inheriting
 from live.service.hosting import audit, held, teams
-from live.service.hosting.editing import editing
+from live.service.hosting.editing import Editor, editing, editing_together
 from live.wire import Id, Request, Scope
+
+_AT_ONCE = 100
+"""Players who are locked together."""
 
 
 class Whom(Request):
@@ -39,10 +43,14 @@ async def ban(access: Access, body: Whom) -> Ban:
     access.check_not_derived("ban the player on those")
     player = fields.identifier(body.player)
     async with locked(access, player) as action:
-        changes = dict.fromkeys(filter(access.board.can_change, action.results), b"")
-        note = Note(player, audit.line(access, "ban"), action.traces(changes))
-        await action.commit(action.puts(changes), [player_commands.Ban(player), note])
+        await _take_out(access, action)
     return Ban(player, True)
+
+
+async def _take_out(access: Access, action: Action) -> None:
+    changes = dict.fromkeys(filter(access.board.can_change, action.results), b"")
+    note = Note(action.player, audit.line(access, "ban"), action.traces(changes))
+    await action.commit(action.puts(changes), [player_commands.Ban(action.player), note])
 
 
 async def unban(access: Access, query: PlayerQuery) -> Ban:
@@ -123,6 +131,28 @@ def _taken_by_bans(board: Board, lines: Sequence[Logged]) -> dict[Address, bytes
                 if old and board.can_change(address) and (same_freeze or not address.public):
                     taken[address] = old
     return taken
+
+
+async def catch_up(access: Access) -> None:
+    """Makes periods that have opened again follow the bans that were made or lifted while they were final."""
+    board = access.board
+    for some in in_parts(await access.revision.recorded(ever_banned, board.id), _AT_ONCE):
+        async with editing_together(access, some) as editors:
+            for editor in editors:
+                if not editor.dossier.facts.banned:
+                    await _put_back(access, editor)
+                elif any(map(board.can_change, editor.action.results)):
+                    await _take_out(access, editor.action)
+
+
+async def _put_back(access: Access, editor: Editor) -> None:
+    action = editor.action
+    refolded = await editor.refolded(sorted(editor.ledger.inputs.keys() - action.results.keys()))
+    if changes := {address: result for address, result in refolded.items() if result}:
+        note = Note(action.player, audit.line(access, "unban"), action.traces(changes))
+        await action.commit(
+            [*action.puts(editor.with_repeats(changes)), *await editor.seatings(changes)], [note]
+        )
 
 
 class RemoveQuery(Struct):
