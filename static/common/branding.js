@@ -5,6 +5,9 @@ import { option } from "./address.js";
 
 /** @import { Board } from "./types.js" */
 
+/** The colour of a page whose board has none. */
+export const USUAL_ACCENT = "#2ee6c5";
+
 /**
  * The address overrules the board. An unescaped "#" would start its fragment, so a hex colour has none there.
  * @param {Board} [board]

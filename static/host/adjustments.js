@@ -1,7 +1,6 @@
 // @ts-check
 // Penalties and bonuses on a board that is made from others.
 
-import { randomId } from "../client.js";
 import { boardPath } from "../common/address.js";
 import { el, fill, select } from "../common/dom.js";
 import { formatScore } from "../common/format.js";
@@ -32,8 +31,6 @@ export function adjustmentsSection(client, board, player, onChange) {
   const step = 10 ** -board.decimals;
   const amount = input({ type: "number", min: step, step: "any", required: true });
   const reason = input({ required: true, maxlength: 200, dir: "auto" });
-  /** Pressing the button again after a failure sends the same id. @type {Record<string, string>} */
-  let ids = {};
 
   /** @param {Adjustment} adjustment */
   function draw({ id, value, reason }) {
@@ -50,10 +47,9 @@ export function adjustmentsSection(client, board, player, onChange) {
 
   async function add() {
     const sign = kind.value === "penalty" ? penaltySign : -penaltySign;
-    const typed = { player, amount: sign * amount.valueAsNumber, reason: reason.value };
-    const id = (ids[JSON.stringify(typed)] ??= randomId());
-    await client.request("POST", path, { body: { ...typed, id } });
-    [ids, amount.value, reason.value] = [{}, "", ""];
+    const body = { player, amount: sign * amount.valueAsNumber, reason: reason.value };
+    await client.request("POST", path, { body });
+    amount.value = reason.value = "";
     toast(kind.value === "penalty" ? "Penalty given." : "Bonus given.");
     await Promise.all([read(), onChange()]);
   }

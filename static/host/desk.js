@@ -66,10 +66,6 @@ export class Desk {
     return this.client.request(method, boardPath(on, route), options);
   }
 
-  upload(route, file, options) {
-    return this.call("POST", route, { ...options, file });
-  }
-
   /** Calls a route that changes something, and resolves once the screen shows the outcome. */
   async change(method, route, options) {
     try {

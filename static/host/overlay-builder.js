@@ -1,6 +1,7 @@
 // The overlay tab: choose a look, see it live, and take its address or its launcher to OBS.
 
 import { read } from "../common/address.js";
+import { USUAL_ACCENT } from "../common/branding.js";
 import { el, fill, select, setText } from "../common/dom.js";
 import { nounOf, titleOf } from "../common/format.js";
 import { LAYOUTS, MOST_SECONDS } from "../overlay/layouts.js";
@@ -10,7 +11,6 @@ import { launcher } from "./launcher.js";
 import { recallChoices, saveChoices } from "./storage.js";
 import { copyField, makeToken, publicRoot, withToken } from "./sharing.js";
 
-const USUAL_ACCENT = "#2ee6c5";
 const MOST_TEAMS = 1000;
 const ADVICE =
   "In OBS, add a Browser source of 1920 × 1080 with this address. If OBS may start before the server, " +

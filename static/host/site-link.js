@@ -1,14 +1,13 @@
 // @ts-check
 // The host's own look for the audience's pages, and the code that puts the board on their website.
 
+import { USUAL_ACCENT } from "../common/branding.js";
 import { el } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
 import { button, field, input, toast } from "./controls.js";
 import { logoField } from "./logo.js";
 import { explain } from "./refusals.js";
 import { copyField, withOptions } from "./sharing.js";
-
-const USUAL_ACCENT = "#2ee6c5";
 
 /** @param {any} desk */
 function accentField(desk) {

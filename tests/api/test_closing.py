@@ -13,11 +13,17 @@ def later(stage, **delta):
     return (stage.clock.time + timedelta(**delta)).isoformat()
 
 
+def all_time_keys(stage):
+    return {*stage.redis.call("KEYS", "*:all:order")}
+
+
 @pytest.fixture
 async def event(staged, stage):
     """It has closed a minute ago, and is within its grace."""
     board = await staged.create(windows=["all", "daily"], closes_at=later(stage, hours=1))
+    of_others = all_time_keys(stage)
     await board.fill({"ada": 5, "bo": 3})
+    board.leaves_redis = lambda: eventually(lambda: all_time_keys(stage) - of_others, set())
     stage.clock.advance(minutes=61)
     return board
 
@@ -61,7 +67,7 @@ async def test_moving_the_closing_later_opens_an_event_again(event, stage, days)
     stage.clock.advance(days=days, minutes=5)
     await event.reaches("final", "all", "all")
     if days:
-        await eventually(lambda: stage.redis.call("KEYS", "*:all:order"), [])
+        await event.leaves_redis()
     with refused(409, "conflict", "order", "closes_at"):
         await event.update(order="asc")
     await event.update(closes_at=later(stage, hours=1), order="asc")
@@ -81,7 +87,7 @@ async def test_an_event_that_opens_again_follows_the_bans_of_the_meantime(event,
     stage.clock.advance(days=days, minutes=5)
     await event.reaches("final", "all", "all")
     if days:
-        await eventually(lambda: stage.redis.call("KEYS", "*:all:order"), [])
+        await event.leaves_redis()
     await event.post("bans", {"player": "ada"})
     await event.delete("bans", player="bo")
     assert await event.scores() == [("ada", 5)]
@@ -137,7 +143,7 @@ async def test_a_frozen_board_opens_again_behind_its_freeze(event, stage):
 async def test_a_board_that_was_frozen_after_it_was_archived_is_thawed_first(event, stage):
     stage.clock.advance(days=9)
     await event.reaches("final", "all", "all")
-    await eventually(lambda: stage.redis.call("KEYS", "*:all:order"), [])
+    await event.leaves_redis()
     await event.post("freeze")
     with refused(409, "conflict", "closes_at", "thaw"):
         await event.update(closes_at=None)
