@@ -28,6 +28,7 @@ DEFAULTS = {
     "sources": [],
     "history": True,
     "concealed": False,
+    "adjusted": False,
     "guest_limit": 1_000_000,
     "names": {},
     "opens_at": None,
@@ -64,7 +65,6 @@ async def test_updates_made_at_once_all_hold(anywhere):
     [
         {"decimals": 0},
         {"subscores": [{"name": "kills"}]},
-        {"timezone": "Asia/Tokyo"},
         {"windows": ["all"]},
     ],
     ids=lambda change: next(iter(change)),

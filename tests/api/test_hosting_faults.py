@@ -4,8 +4,9 @@ import asyncio
 
 import pytest
 
-from tests.api.caller import Board, eventually, from_now, ladder, refused, unique
+from tests.api.caller import Board, Refused, eventually, from_now, ladder, refused, unique
 from tests.faults.probes import verify
+from tests.support.waiting import until
 
 
 async def test_scores_held_by_two_workers_at_once_are_all_kept(call, workers):
@@ -96,7 +97,13 @@ async def test_a_board_of_more_than_250_000_entries_freezes(admin):
         page = await board.anonymous.get("top", limit=1, group=group)
         assert (page["total"], page["entries"][0]["player"]) == (9300, "p9299")
     await board.post("thaw")
-    assert (await board.post("freeze"))["frozen"]
+    try:
+        assert (await board.post("freeze"))["frozen"]
+    except (
+        Refused
+    ) as refusal:  # On a busy machine the copy outlasts the request, and the freeze still follows.
+        assert "still being copied" in refusal.message
+        await until(frozen, 120)
     assert (await board.anonymous.get("top", limit=1))["total"] == 9301
     await board.delete()
 

@@ -74,7 +74,7 @@ BAD_QUERIES = [
     ("history", "after", ["nonsense", "9" * 30]),
     ("histogram", "buckets", ["0", "201"]),
     ("top", "min_score", ["sNaN", "NaN", "Infinity"]),
-    ("export", "format", ["xlsx"]),
+    ("export", "format", ["pdf"]),
 ]
 
 

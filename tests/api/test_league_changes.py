@@ -74,11 +74,11 @@ async def test_a_score_below_min_score_does_not_go_up(staged, stage, days):
     assert await zones(board, period=day) == ["promote", "stay"]
 
 
-async def test_a_tier_that_a_host_has_set_follows_when_it_is_dropped(board, stage):
+async def test_a_tier_that_a_host_has_set_follows_when_it_is_dropped(board):
     await board.put("league", {"player": "pro", "tier": "gold"})
     league = (await board.get())["league"]
     await board.update(league=league | {"tiers": ["bronze", "silver"], "merged": {"gold": "silver"}})
-    stage.clock.advance(days=1)
+    await end_season(board)
     standing = await board.get("league", player="pro")
     assert (standing["tier"], standing["next_tier"]) == ("silver", "silver")
 

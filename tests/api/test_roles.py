@@ -54,6 +54,8 @@ ON_A_BOARD = {
     "GET /attempts": ("host", PLAYER),
     "PUT /attempts/{id}": ("host", {"state": "withdrawn"}),
     "POST /corrections": ("host", SCORE),
+    "POST /adjustments": ("host", {"player": "Walker", "amount": 1, "reason": "Fair play"}),
+    "DELETE /adjustments/{id}": ("host", ""),
     "POST /players": ("host", [{"player": "Walker", "name": "Ada"}]),
     "POST /bans": ("host", {"player": "B"}),
     "DELETE /bans": ("host", "?player=B"),
@@ -119,11 +121,12 @@ async def attempt(caller, route, board, id="0" * 22, receiver=""):
     )
     url = caller.url + (path + query).format(board=board, id=id)
     async with caller.http.stream(method, url, content=body, headers=caller.headers) as answer:
-        if route.endswith(("/parts", "/rounds", "/teams")) and answer.status_code == 409:
-            return 200, ""  # Let in, to learn that the board is of another kind.
-        return answer.status_code, (await answer.aread()).decode().replace(
-            board, ""
-        ) if answer.is_error else ""
+        refusal = (await answer.aread()).decode().replace(board, "") if answer.is_error else ""
+    if route.endswith(("/parts", "/rounds", "/teams", "/adjustments")) and answer.status_code == 409:
+        return 200, ""  # Let in, to learn that the board is of another kind.
+    if route.endswith("/adjustments/{id}") and '"not_found"' in refusal:
+        return 200, ""  # Likewise, so it has none.
+    return answer.status_code, refusal
 
 
 async def ids_for(board, caller):

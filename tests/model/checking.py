@@ -117,7 +117,7 @@ async def _check_hosts_lists(table, model):
         held = (await board.get("held", limit=1000, player=player))["held"]
         assert [(each["player"], each["score"], each["reason"]) for each in held] == [
             (score.player, float(score.result.score), reason)
-            for score, reason in model.held
+            for score, reason, _ in model.held
             if player in (None, score.player)
         ]
         log = (await board.get("log", limit=1000, player=player))["log"]

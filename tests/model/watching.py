@@ -108,7 +108,8 @@ class Views:
 
             print("view", model.name, fields, scope)
             entries = shows(standings, exact_top)
-            if self.shown is as_on_the_page and (countdown := finale.running_in(model, where)):
+            follows_reveals = self.shown is as_on_the_page and not scope.keys() & {"period", "cohort_of"}
+            if follows_reveals and (countdown := finale.running_in(model, where)):
                 covered = [{"rank": rank + 1, "name": "?"} for rank in range(countdown.covered)]
                 entries = covered[-3:] + countdown.seen()["entries"]
             await eventually(seen, plain([*map(self.shown, entries)]))

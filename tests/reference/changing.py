@@ -1,5 +1,6 @@
 """Changing the rules of a board that holds scores. A change that is refused gives the code."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tests.reference.board import Change
@@ -84,7 +85,9 @@ def _rescore(board, rules):
     for copy in board.copies:
         _adopt(new, copy, periods)
     for index, held in enumerate(board.held):
-        board.held[index] = held._replace(score=held.score._replace(result=new.adopted(held.score.result)))
+        old = held.score.result
+        result = new.adopted(replace(old, columns=(old.score, *new.rounded(0, held.subscores)[1:])))
+        board.held[index] = held._replace(score=held.score._replace(result=result))
     for player, ledger in board.ledgers.items():
         for attempt in ledger.listed:
             attempt.result = new.adopted(attempt.result)

@@ -63,7 +63,7 @@ def _pass_held(board, giver, taker, left, joined):
     own = [index for index, held in enumerate(board.held) if held.score.player == giver]
     own = [index for index in own if not board.has_no_attempts_left(taker, board.held[index].score.result.at)]
     for index in own:
-        score, reason = held = board.held[index]
+        score, reason, _ = held = board.held[index]
         groups = [*{*score.groups} - left | joined | {*board.members.get(taker, ())}]
         board.held[index] = held._replace(score=score._replace(player=taker, groups=groups))
         board.known.add(taker)

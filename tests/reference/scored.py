@@ -23,6 +23,8 @@ class Score(NamedTuple):
 class Held(NamedTuple):
     score: Score
     reason: str
+    subscores: list | None
+    """As they were sent. One that was left out means what the rules say when it is decided."""
 
 
 class Line(NamedTuple):
@@ -118,7 +120,7 @@ class ScoredBoard(Board):
             Where(self.answered_from(at, now))
         ]
         if reason := self._broken_limit(result, baseline.get(player)):
-            self.held.append(Held(score, reason))
+            self.held.append(Held(score, reason, item.get("subscores")))
             self.story.add(
                 "score.held", bool(self.public), player=player, score=float(result.score), reason=reason
             )
