@@ -83,6 +83,8 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
     """The generation that resharding is filling."""
     reloading: bool = False
     """A period that was archived has opened again, and comes back to Redis in a new generation."""
+    has_reopened: bool = False
+    """A final period has opened again. It must follow the bans of the meantime before it is sealed."""
     retired: tuple[Generation, ...] = ()
     """Generations whose keys are yet to be dropped."""
     sources: tuple[Source, ...] = ()
@@ -341,7 +343,7 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
 
     def next_chore(self, archive_after: int) -> int:
         """When the janitor next has work here."""
-        if self.resharding or self.freezing or self.copy in ("filling", "dropping"):
+        if self.resharding or self.has_reopened or self.freezing or self.copy in ("filling", "dropping"):
             return 0
         soonest = min(self.paused_until or NEVER, self.freezes_at - (0 if self.copy else _COPY_AHEAD))
         if self.frozen_since:

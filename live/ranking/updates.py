@@ -162,7 +162,10 @@ def _with_sealed(board: Board, sealed: dict[Window, int], archived: dict[Window,
     """Periods that have opened again come back to Redis, and take the board's present rules."""
     reloading = board.reloading or any(archived[window] > sealed[window] for window in sealed)
     copy = "dropping" if reloading and board.copy else board.copy  # It lacks the periods that were archived.
-    board = replace(board, sealed=sealed, archived=archived, reloading=reloading, copy=copy)
+    has_reopened = board.has_reopened or (sealed != board.sealed and not board.rules.from_)
+    board = replace(
+        board, sealed=sealed, archived=archived, reloading=reloading, has_reopened=has_reopened, copy=copy
+    )
     is_behind = any(past.within(sealed) != past for past in board.past_scorings)
     return replace(board, reworking=Rework(board.rules, board.revision)) if is_behind else board
 

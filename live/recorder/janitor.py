@@ -6,6 +6,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from live.auth.callers import OWNER
 from live.batching import in_parts
 from live.clock import SECOND
 from live.errors import Unavailable
@@ -22,8 +23,10 @@ from live.runner import Aside, Chore, Duty, Turn
 from live.service.backend import Backend
 from live.service.boards.sealing import seal
 from live.service.current import locking
+from live.service.current.access import Access
 from live.service.current.revision import Revision
 from live.service.families import spreading
+from live.service.hosting import bans
 from live.service.players import merging, privacy
 from live.service.replays import keeping
 from live.store.documents import BoardChange
@@ -91,7 +94,7 @@ class Janitor(Duty):
         board = decode_board(due.document)
         if board.rules.limits != Limits() or board.rules.from_ or board.generation.shards > 1:
             return None
-        if board.frozen_since or board.is_watched or now not in board.writable:
+        if board.frozen_since or board.is_watched or board.has_reopened or now not in board.writable:
             return None
         turned = replace(board, sealed=board.advanced(board.sealed, now - board.grace))
         if turned.sealed == board.sealed or (following := turned.next_chore(self._archive_after)) <= now:
@@ -127,6 +130,10 @@ class Janitor(Duty):
             if revision.board.resharding:
                 revision = await reshard(self._log, revision)
             revision = await backend.catalog.take_steps(revision, patience=None)
+        if revision.board.has_reopened:
+            async with turn.aside():
+                await bans.catch_up(Access(OWNER, revision))
+            revision = await revision.revise(replace(revision.board, has_reopened=False))
         revision = await seal(await spreading.join_late(revision) if due.woken else revision)
         await revision.settle()
         if revision.board.rules.windows != ("all",) or revision.board.sealed["all"] or due.woken:

@@ -91,9 +91,8 @@ async def test_an_event_that_opens_again_follows_the_bans_of_the_meantime(event,
     await event.post("bans", {"player": "ada"})
     await event.delete("bans", player="bo")
     assert await event.scores() == [("ada", 5)]
-    for _ in range(2):
-        await event.update(closes_at=later(stage, hours=1))
-        assert await event.scores() == [("bo", 3)]
+    await event.update(closes_at=later(stage, hours=1))
+    assert await event.scores() == [("bo", 3)]
     await event.delete("bans", player="ada")
     assert await event.scores() == [("ada", 5), ("bo", 3)]
     await verify(stage)

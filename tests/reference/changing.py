@@ -25,14 +25,16 @@ def move_closing(board, closes_at, now):
     begun = max(calendar.latest(window, now).start for window in board.rules["windows"])
     closes = max(datetime.fromisoformat(closes_at), begun + timedelta(microseconds=1)) if closes_at else DOOM
     board.rules["closes_at"], calendar.closes = closes_at, closes
-    for window, until in board.final_until.items():
+    final_until = dict(board.final_until)
+    for window, until in final_until.items():
         if until == was != calendar.closes:
             board.final_until[window] = calendar.at(window, was).start
     if "from" in board.rules:
         board.change({"closes_at": closes_at})
     else:
         _rescore(board, board.rules)
-        board.catch_up_with_bans()
+        if board.final_until != final_until:
+            board.catch_up_with_bans()
 
 
 def has_closed(board):

@@ -16,7 +16,6 @@ from live.record import boards
 from live.service.boards import readiness
 from live.service.current.access import Call
 from live.service.current.revision import PATIENCE, Revision
-from live.service.hosting import bans
 from live.wire import Rules
 
 
@@ -40,12 +39,7 @@ class Change(Struct, frozen=True):
 
     async def put_if_there(self, name: str) -> Board | None:
         board = await self.call.backend.catalog.use_if_there(name, self._change)
-        if not board:
-            return None
-        board = await self._settled(board)
-        if "closes_at" in self.patch and board.closes_after and not self.is_dry:
-            await self.call.on(name, bans.catch_up)
-        return board
+        return await self._settled(board) if board else None
 
     async def _settled(self, board: Board) -> Board:
         """Waits for the steps that the new rules have set off, unless they take long."""
@@ -55,7 +49,7 @@ class Change(Struct, frozen=True):
         if backend.clock.now() >= board.freezes_at:
             with suppress(Unavailable):  # The rules stand, and writers wait until the freeze has begun.
                 board = (await backend.catalog.use(board.name, backend.catalog.take_steps)).board
-        while board.resharding and time.monotonic() < deadline:
+        while (board.resharding or board.has_reopened) and time.monotonic() < deadline:
             await asyncio.sleep(0.03)
             if not (current := await backend.catalog.fresh(board.name)):
                 break

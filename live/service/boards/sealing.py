@@ -16,6 +16,7 @@ async def seal(revision: Revision) -> Revision:
         board.frozen_since
         or board.paused_until
         or board.reworking
+        or board.has_reopened
         or now < board.next_end(board.sealed) + board.grace
     ):
         return revision
