@@ -75,7 +75,7 @@ class _Packed(Struct, omit_defaults=True):
     mirrors: bool = False
     banded: bool = False
     max_attempts: int | None = None
-    attempts_since: int = 0
+    attempts_since: int | None = None
     """Counts of earlier periods are no longer needed."""
     max_gain: int | None = None
     per_minute: int | None = None
@@ -103,7 +103,7 @@ class ShardRules:
                 board.mirrors,
                 bool(board.generation.exact_top),
                 rules.max_attempts,
-                board.sealed[rules.windows[0]] if rules.max_attempts else 0,
+                board.sealed[rules.windows[0]] if rules.max_attempts else None,
                 None if rules.limits.max_gain is None else limits_in_units(rules)[2],
                 rules.limits.per_minute,
                 _League.of(board, shard.index),

@@ -98,6 +98,22 @@ async def test_an_event_that_opens_again_follows_the_bans_of_the_meantime(event,
     await verify(stage)
 
 
+async def test_a_total_that_has_closed_gets_no_later_scores_through_an_amendment(staged, stage):
+    source = await staged.create(keep="sum", closes_at=later(stage, hours=3))
+    totals = [
+        await staged.create(closes_at=later(stage, hours=hours), **{"from": {"boards": [source.name]}})
+        for hours in (1, 3)
+    ]
+    for total in totals:
+        await source.submit("ada", 5)
+        stage.clock.advance(minutes=100)
+        await total.reaches("final", "all", "all")
+    await source.post("corrections", {"player": "ada", "score": 9}, period="all")
+    await eventually(totals[1].scores, [("ada", 9)])
+    await verify(stage)
+    assert await totals[0].scores() == [("ada", 5)]
+
+
 async def test_a_view_keeps_the_last_standings_after_closing(staged, stage):
     board = await staged.create(windows=["daily"], closes_at=later(stage, hours=1))
     await board.submit("ada", 5)
@@ -126,6 +142,13 @@ async def test_a_daily_challenge_can_be_played_each_day_and_withdrawing_gives_an
     assert await used() == [0]
     await board.submit("ada", 4)
     assert (await used(), await board.scores()) == ([1], [("ada", 4)])
+
+
+async def test_attempts_start_again_while_the_first_season_is_still_within_its_grace(staged):
+    board = await staged.create(windows=["season"], max_attempts=1)
+    await board.submit("ada", 5)
+    await board.post("seasons", {"end": "S1"})
+    assert (await board.submit("ada", 3))["score"] == 3
 
 
 async def test_a_frozen_board_opens_again_behind_its_freeze(event, stage):

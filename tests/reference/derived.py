@@ -182,6 +182,11 @@ class DerivedBoard(Board):
             return []
         old = {key: part for key, part in self.parts.items() if key[0].round == (source, period)}
         new, before = self._parts_from(source, series, {period}), fields_of(self.parts)
+        if self.calendar.closes < source.calendar.named(period).end:  # It has scores from after the closing.
+            if revision.cause != "erase":
+                return []
+            stand_ins = {key: part for key, part in new.items() if key[0].player.startswith("erased-")}
+            new = stand_ins | {key: part for key, part in old.items() if key in new}
         self.parts = {key: part for key, part in self.parts.items() if key not in old} | new
         if revision.cause == "erase":
             return []
