@@ -228,8 +228,10 @@ def drop_some(db: Transaction, board: int) -> bool:
     for table in "derived_links", "derived_patterns":
         db.run(f"DELETE FROM {table} WHERE board = ?", board)
     for table, key in _LARGE_TABLES.items():
-        some = f"SELECT {key} FROM {table} WHERE board = ? ORDER BY {key} LIMIT {_ROWS_AT_ONCE}"
-        if db.run(f"DELETE FROM {table} WHERE board = ? AND ({key}) IN ({some})", board, board):
+        sql = f"SELECT {key} FROM {table} WHERE board = ? ORDER BY {key} LIMIT 1 OFFSET {_ROWS_AT_ONCE}"
+        last = next(iter(db.rows(sql, board)), ())
+        up_to = f"AND ({key}) <= ({', '.join('?' * len(last))})" if last else ""
+        if db.run(f"DELETE FROM {table} WHERE board = ? {up_to}", board, *last):
             return True
     for table in "derived_pasts", "derived_work", "derived_boards":
         db.run(f"DELETE FROM {table} WHERE board = ?", board)

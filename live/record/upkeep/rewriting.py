@@ -81,9 +81,9 @@ def _next_rows(
 ) -> tuple[list[Any], _Key]:
     """Each row has its key without the board, and then the `columns`. With them, the key to go on after."""
     key = KEYS[table].removeprefix("board, ")
-    after = f"AND ({KEYS[table]}) > ({', '.join('?' * (1 + len(reached)))})" if reached else ""
+    after = f"AND ({key}) > ({', '.join('?' * len(reached))})" if reached else ""
     sql = f"SELECT {key}, {columns} FROM {table} WHERE board = ? {after} ORDER BY {KEYS[table]} LIMIT ?"
-    rows = db.rows(sql, board, *((board, *reached) if reached else ()), most)
+    rows = db.rows(sql, board, *reached, most)
     return rows, rows[-1][: key.count(",") + 1] if len(rows) == most else ()
 
 
