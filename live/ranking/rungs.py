@@ -203,13 +203,13 @@ class Layout:
         return entries
 
     def reasons(self, rows: Sequence[Row]) -> list[AheadBy | None]:
-        """For each row but the last, why it is ahead of the next, if their scores are equal."""
+        """For each row but the last, why it is ahead of the next, unless its score is better."""
         return (
             [self._ahead_by(one[0], other[0]) for one, other in pairwise(rows)] if self._last_resort else []
         )
 
     def _ahead_by(self, one: bytes, other: bytes) -> AheadBy | None:
-        if one[self.score] != other[self.score]:
+        if one[self.score] < other[self.score]:
             return None
         if one[: self.score.start] != other[: self.score.start]:
             return "parts"

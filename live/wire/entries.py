@@ -37,7 +37,7 @@ class Entry(Struct, omit_defaults=True, gc=False):
     missed: list[str] | None = None
     """The sources whose part is that of `from.missing`."""
     ahead_by: AheadBy | None = None
-    """On a derived board, why it is ahead of the next entry of the list, which has the same score."""
+    """On a derived board, why it is ahead of the next entry of the list, unless its score is better."""
 
 
 class Standing(Entry, kw_only=True):

@@ -17,7 +17,7 @@ import { formatScore, titleOf } from "./format.js";
 const MOST_SOURCES = 32;
 
 const AHEAD_BY = {
-  parts: "more rounds",
+  parts: "more results",
   countback: "countback",
   latest: "later rounds",
   earliest: "got there first",
@@ -33,7 +33,7 @@ export function shownSources({ board, from, sources = [], adjusted }) {
   return [...(repeatsTheScore ? [] : sources), ...(adjusted ? [{ board, title: "Adjusted" }] : [])];
 }
 
-/** Why an entry is ahead of the next, which has the same total. @param {Entry} entry */
+/** Why an entry is ahead of the next, although its total is no better. @param {Entry} entry */
 export const whyAhead = ({ ahead_by: reason }) => (reason ? `Ahead: ${AHEAD_BY[reason]}` : null);
 
 /**

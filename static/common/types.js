@@ -12,7 +12,7 @@
  * @property {Record<string, number>} [parts] What each source of a derived board gave.
  * @property {string[]} [dropped] The sources whose parts do not count.
  * @property {string[]} [missed] The sources whose parts stand for a round that was missed.
- * @property {"parts" | "countback" | "latest" | "earliest"} [ahead_by] Why it is ahead of an equal total.
+ * @property {"parts" | "countback" | "latest" | "earliest"} [ahead_by] Why it is ahead with no better total.
  * @property {boolean} [estimated]
  * @property {"promote" | "stay" | "relegate"} [zone]
  *

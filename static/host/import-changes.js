@@ -33,9 +33,11 @@ function drawListed(heading, { count, first }, detail = () => "") {
  * Where a list would only repeat the whole file, a sentence stands for it.
  * @param {Changes} changes
  * @param {number} results
- * @param {any} board
+ * @param {{board: any, labelled: (change: Change) => Change}} context
  */
-export function drawChanges({ added, changed, removed, new_players: newPlayers }, results, board) {
+export function drawChanges({ added, changed, removed, new_players: newPlayers }, results, { board, labelled }) {
+  /** @param {Listed} listed */
+  const withBibs = ({ count, first }) => ({ count, first: first.map(labelled) });
   /** @param {number} [score] */
   const shown = (score) => formatScore(score, board);
   /** @param {Change} change */
@@ -47,11 +49,11 @@ export function drawChanges({ added, changed, removed, new_players: newPlayers }
   const isSame = results > 0 && !(added.count || changed.count || removed.count);
   return [
     isSame && el("p", {}, "These results are on the board already."),
-    drawListed("Removed", removed, lost),
-    drawListed("Changed", changed, fromTo),
+    drawListed("Removed", withBibs(removed), lost),
+    drawListed("Changed", withBibs(changed), fromTo),
     areAllAdded
       ? el("p", {}, areAllNew ? "All are added, as new players." : "All are added.")
-      : drawListed("Added", added, ({ score }) => ` ${shown(score)}`),
+      : drawListed("Added", withBibs(added), ({ score }) => ` ${shown(score)}`),
     !areAllNew && drawListed("New players", newPlayers),
   ];
 }

@@ -34,6 +34,7 @@ import { drawChanges } from "./import-changes.js";
  * @property {boolean} roster
  * @property {Answers} answers
  * @property {(more: Partial<Answers>) => unknown} answer
+ * @property {<T extends Row>(row: T) => T} labelled Adds the bib to the name of a namesake.
  * @property {() => unknown} forget Takes all the answers back.
  */
 
@@ -205,7 +206,7 @@ export function drawReading(reading, context) {
   const part = sample.length < count ? `, starting with these ${formatNumber(sample.length)}` : "";
   const leftOut = Object.entries(unranked).map(([status, players]) => `${formatNumber(players)} ${status}`);
   const teams = Object.entries(reading.teams).map(([team, players]) => `${team} (${formatNumber(players)})`);
-  const rows = context.roster ? drawPlayers(sample) : drawResults(sample, context.board);
+  const rows = context.roster ? drawPlayers(sample) : drawResults(sample.map(context.labelled), context.board);
   return [
     ...reading.questions.map((question) => drawQuestion(question, context)),
     reading.bad_rows > 0 && drawBadRows(reading, context),
@@ -213,7 +214,7 @@ export function drawReading(reading, context) {
     hasAnswered && el("div.buttons", {}, button("Take my answers back", context.forget)),
     sample.length > 0 && el("strong", {}, summary + part),
     sample.length > 0 && scrolling("Preview", rows),
-    ...(changes && !context.roster ? drawChanges(changes, count, context.board) : []),
+    ...(changes && !context.roster ? drawChanges(changes, count, context) : []),
     changes?.new_teams.length ? el("p", {}, `New teams: ${changes.new_teams.join(", ")}.`) : null,
     teams.length > 0 && el("p", {}, `Teams: ${teams.join(", ")}.`),
     leftOut.length > 0 && el("p.muted", {}, `Not ranked: ${leftOut.join(", ")}.`),

@@ -192,6 +192,7 @@ class ImportForm {
       roster: this.#isRoster,
       answers: this.#answers,
       forget,
+      labelled: (/** @type {any} */ row) => ({ ...row, name: this.#desk.roster.label(row) }),
       /** @param {Partial<Answers>} more */
       answer: (more) => this.#answer({ ...this.#answers, ...more, columns: { ...this.#answers.columns, ...more.columns } }),
     };

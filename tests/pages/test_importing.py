@@ -133,3 +133,12 @@ async def test_a_workbook_is_downloaded_with_the_bibs(visit, arena):
     with (await download.path()).open("rb") as file:
         sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_index(0, load_merged_cells=False)
     assert sheet.to_python()[1:] == [[1, "12", "Sam Lee", 12], [2, "7", "Sam Lee", 7]]
+
+
+async def test_a_preview_tells_namesakes_apart(visit, arena):
+    await arena.create()
+    await arena.call("POST", "/players", [{"player": bib, "name": "Sam Lee"} for bib in ("3", "4")])
+    await arena.call("POST", "/scores", [{"player": bib, "score": 5} for bib in ("3", "4")])
+    page = await visit(await arena.console(tab="results"))
+    await expect(page.get_by_text("Sam Lee (4)").first).to_be_visible()
+    await paste(page, "Bib,Name,Score\n3,Sam Lee,5\n4,Sam Lee,6", "Sam Lee (4) 5 → 6")

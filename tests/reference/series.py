@@ -132,8 +132,9 @@ class Criteria(tuple):
 
 
 def ahead_by(one, other, shared):
-    """Why one result is ahead of the next, if they have the same score."""
-    if one.score != other.score:
+    """Why one result is ahead of the next, unless it has the better score."""
+    is_worse = one.badness.names[0] == "parts" and one.score > other.score
+    if one.score != other.score and not is_worse:
         return None
     differing = (name for name, a, b in zip(one.badness.names, one.badness, other.badness) if a != b)
     return next(differing, None if shared or one.at == other.at else "earliest")

@@ -42,6 +42,11 @@ def told(entries):
     return [(entry.player, entry.score, entry.ahead_by) for entry in entries]
 
 
+def test_a_worse_total_that_is_ahead_says_why():
+    entries = standings({"A": [5, 6], "B": [4, None], "C": [7, None]}, {"order": "asc"})
+    assert told(entries) == [("A", 11, "parts"), ("B", 4, None), ("C", 7, None)]
+
+
 def test_in_sailing_most_firsts_among_the_counted_races_win_and_then_the_last_race():
     """Rules A8.1 and A8.2 of the Racing Rules of Sailing, with the worked example that race officers get."""
     races = {"A": [3, 4, 1, 6, 2, 7], "B": [4, 3, 2, 1, 6, 6], "C": [1, 2, 7, 3, 3, 14]}
