@@ -22,12 +22,8 @@ def periods(board: Board, source: Board, now: int) -> tuple[str, ...]:
 
 def in_order(by_source: Mapping[int, Sequence[str]]) -> list[Round]:
     """Oldest first, and those of one day in the order of their sources."""
-    ages = {
-        Round(source, period): age
-        for source, own in by_source.items()
-        for age, period in enumerate(reversed(own))
-    }
-    return sorted(ages, key=lambda round: -ages[round])
+    rounds = (Round(source, period) for source, own in by_source.items() for period in own)
+    return sorted(rounds, key=lambda round: (len(round.period), round.period))
 
 
 def next_turn(board: Board, sources: Iterable[Board], now: int) -> int:

@@ -104,7 +104,7 @@ class Attempts:
         result, maker, scoring = None, None, self.board.scoring_in(where.period)
         for attempt in self.counted(where):
             old, new = result, scoring.adopted(attempt.result)
-            result = new if attempt.kind == "result" else scoring.folded(result, new)
+            result = scoring.filled(new) if attempt.kind == "result" else scoring.folded(result, new)
             maker = maker if result.is_like(old) else attempt
         return result, maker
 

@@ -80,12 +80,8 @@ class DerivedBoard(Board):
     def series(self, period=None):
         if period in self._made:
             return self._made[period]
-        rounds = [
-            (source, self._rolling[source][back])
-            for back in reversed(range(self.rule.get("last", 0)))
-            for source in self.sources
-            if back < len(self._rolling[source])
-        ]
+        rounds = [(source, name) for source in self.sources for name in self._rolling.get(source, ())]
+        rounds.sort(key=lambda round: (len(round[1]), round[1]))
         return Series(self, self.rule, self.sources, rounds if "last" in self.rule else self.sources)
 
     def matching(self, boards):

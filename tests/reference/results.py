@@ -58,12 +58,17 @@ class Scoring:
     def result(self, columns, at, meta=None):
         return Result(tuple(columns), self.badness(columns), at, at, {"meta": meta} if meta else {})
 
+    def filled(self, result):
+        """A sum has no missing subscores, but an attempt may have come before the board was one."""
+        if self.keep != "sum" or MISSING not in result.columns:
+            return result
+        return self.adopted(
+            replace(result, columns=tuple(Decimal(0) if n == MISSING else n for n in result.columns))
+        )
+
     def folded(self, old, new):
         """The result that stands once `new` has been submitted."""
-        if self.keep == "sum" and MISSING in new.columns:  # It came before the board was one.
-            new = self.adopted(
-                replace(new, columns=tuple(Decimal(0) if n == MISSING else n for n in new.columns))
-            )
+        new = self.filled(new)
         if self.keep == "sum" and not any(new.columns):
             return old or replace(new, newest=None)
         if not old:
