@@ -6,8 +6,6 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from live.clock import SECOND
 from live.derived import amending
 from live.derived.arithmetic import Formula
@@ -195,9 +193,9 @@ def _add_up(
     of_deleted = [key for key in changes.part_keys if key.source not in agenda.links and key not in readings]
     places = place_rows.move(db, board.id, formula, readings, may_stop=True) if formula.rule.points else {}
     if formula.rule.points and (put_off := [key for key in readings if key not in places]):
-        # Erasures come last, after the entries that they took away.
-        rest = PutOff(put_off, erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)
-        changes = replace(changes, erased_at_source=[], erased_here=[])
+        changes, erasures = changes.split_off_erasures()
+        rest = PutOff(put_off)
+        rest.extend(erasures)
         readings = {key: reading for key, reading in readings.items() if key in places}
     changed = part_rows.exchange(db, board.id, formula, readings, places)
     restated = [each for each in changes.restated if each.frozen_since == board.frozen_since]
@@ -257,6 +255,7 @@ def _add_up(
 
 def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> None:
     """In open periods, an erasure is followed like any other change."""
+    stand_ins = dict(agenda.changes.stand_ins)
     for player in {*agenda.changes.erased_at_source, *agenda.changes.erased_here}:
         part_keys = part_rows.part_keys_of(db, board.id, [(source, player) for source in agenda.links])
         total_keys = [] if board.ranks_groups else part_rows.total_keys_of(db, board.id, [player])
@@ -264,7 +263,7 @@ def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> 
         final_totals = [key for key in total_keys if not board.is_open(key.period)]
         if board.rules.from_ and board.rules.from_.last:  # No stand-in will bring these parts back.
             part_rows.make_anonymous(db, board.id, final_parts)
-        if stand_in := part_rows.stand_in_of(db, player):
+        if stand_in := stand_ins.get(player):
             part_rows.pass_to_stand_in(db, board.id, final_totals, stand_in)
         part_rows.drop_final(db, board.id, final_parts, final_totals)
         tally_rows.drop(db, board.id, final_totals)

@@ -155,6 +155,22 @@ async def test_a_deleted_sources_share_stays_in_a_final_total_and_its_parts(stag
     await becomes(total, [("ada", 12), (stand_in, 5)])
 
 
+async def test_a_total_that_is_far_behind_keeps_the_shares_and_penalties_of_an_erased_player(staged, finish):
+    kept, deleted = [await staged.create(**SEASONS) for _ in range(2)]
+    total, gone = await made_from(staged, [kept, deleted]), unique("gone")
+    for board in kept, deleted:
+        await board.fill({gone: 30})
+    await finish([kept, deleted], [total])
+    await deleted.delete()
+    await total.post("adjustments", {"player": gone, "amount": -2, "reason": "Late"}, period="S1")
+    await becomes(total, [(gone, 58)])
+    await kept.fill(ladder(10_000))  # The total is still adding these up when the erasure has ended.
+    await staged.delete("/v1/players", player=gone)
+    ((stand_in, _),) = await total.scores(period="S1")
+    await total.post("adjustments", {"player": stand_in, "amount": -1, "reason": "Late"}, period="S1")
+    await becomes(total, [(stand_in, 57)])
+
+
 async def test_an_amendment_that_comes_by_a_short_and_a_long_way_is_told_once(staged, finish):
     race = await staged.create(**SEASONS)
     cup = await made_from(staged, [race], points=[10, 6])

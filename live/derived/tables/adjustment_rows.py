@@ -13,8 +13,7 @@ from msgspec.structs import replace
 
 from live import codec
 from live.derived.arithmetic import Entrant
-from live.derived.tables.part_rows import stand_in_of
-from live.derived.tables.work_queue import TotalKey
+from live.derived.tables.work_queue import StandIn, TotalKey
 from live.ranking.board import Board
 from live.ranking.commands import Line
 from live.ranking.scores import to_units
@@ -84,11 +83,10 @@ def added_to(
     return {key: own._replace(adjustment=sums.get(key._replace(group=""))) for key, own in entrants.items()}
 
 
-def pass_to_stand_in(db: Transaction, board: Board, player: str) -> None:
+def pass_to_stand_in(db: Transaction, board: Board, stand_in: StandIn) -> None:
     """Call before an erasure takes the player's lines. In a final period, their total must stay as it is."""
-    stand_in = stand_in_of(db, player)
-    for each in of(db, board, [player]) if stand_in else ():
+    for each in of(db, board, [stand_in.player]):
         if not (each.is_withdrawn or board.is_open(each.detail.period)):
             detail = codec.to_json(replace(each.detail, reason="", key=None)).decode()
             sql = "UPDATE actions SET player = ?, detail = ? WHERE board = ? AND id = ?"
-            db.run(sql, stand_in, detail, board.id, each.id)
+            db.run(sql, stand_in.id, detail, board.id, each.id)

@@ -4,10 +4,20 @@ A batch of which nothing feeds a derived board costs one query.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from live.derived.tables import adjustment_rows, shown_rows, work_queue
-from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, Review, ScanTotals, Task
+from live.derived.tables.work_queue import (
+    STEP,
+    Amendment,
+    Changes,
+    Naming,
+    PartKey,
+    Review,
+    ScanTotals,
+    StandIn,
+    Task,
+)
 from live.ranking.addresses import Address
 from live.ranking.board import Board, decode_board
 from live.ranking.effects import (
@@ -26,9 +36,10 @@ from live.ranking.effects import (
     Revised,
 )
 from live.ranking.patterns import matching
-from live.record import boards
+from live.record import boards, documents
 from live.record.sql.database import Bulk, Transaction
 from live.record.sql.rows import look_up
+from live.wire import ERASED
 
 _BOARDS = Bulk("derived_boards", "board", "name, home")
 _PATTERNS = Bulk("derived_patterns", "pattern, board", "")
@@ -84,11 +95,13 @@ class DerivedNotes:
         for board, player in self._erased:
             if derived := self._derived(board):
                 changes[board].erased_here.append(player)
-                adjustment_rows.pass_to_stand_in(self._db, derived, player)
+                for stand_in in _stand_ins(self._db, [player]):
+                    adjustment_rows.pass_to_stand_in(self._db, derived, stand_in)
         for board, lines in self._lines.items():
             if derived := self._derived(board):
                 changes[board].amendments += [_as_amendment(derived, noted) for noted in lines]
         for board, own in changes.items():
+            own.stand_ins = _stand_ins(self._db, {*own.erased_at_source, *own.erased_here})
             work[board] += _in_steps(own)
         for board, tasks in work.items():
             work_queue.add(self._db, board, tasks)
@@ -110,6 +123,12 @@ class DerivedNotes:
         rows += look_up(db, "derived_links", "source", "board", ids)
         rows += look_up(db, "derived_boards", "board", "board", ids)
         return {board for (board,) in rows}
+
+
+def _stand_ins(db: Transaction, players: Iterable[str]) -> list[StandIn]:
+    """An erasure stays on record, with its stand-in, until the tables have all that it has done."""
+    found = (StandIn(player, documents.one(db, "erasing", player) or "") for player in players)
+    return [stand_in for stand_in in found if stand_in.id.startswith(ERASED)]
 
 
 def _as_amendment(board: Board, noted: Noted) -> Amendment:
@@ -144,11 +163,11 @@ def _note(changes: Changes, origin: Origin, effect: Effect, periods: str) -> Non
 
 
 def _in_steps(changes: Changes) -> Iterator[Changes]:
-    """Erasures come last, after the entries that they took away."""
+    changes, erasures = changes.split_off_erasures()
     part_keys, names = [*dict.fromkeys(changes.part_keys)], changes.names
     for start in range(0, max(len(part_keys), len(names)), STEP):
         yield Changes(part_keys=part_keys[start : start + STEP], names=names[start : start + STEP])
     for amendment in changes.amendments:
         yield Changes(amendments=[amendment])
-    if changes.erased_at_source or changes.erased_here:
-        yield Changes(erased_at_source=changes.erased_at_source, erased_here=changes.erased_here)
+    if erasures:
+        yield erasures

@@ -129,12 +129,6 @@ def entries_of_stand_ins(db: Transaction, board: int, period: str) -> list[Total
     return [TotalKey(*row) for row in db.rows(sql, board, period, ERASED, ERASED + "~")]
 
 
-def stand_in_of(db: Transaction, player: str) -> str | None:
-    """While the player is being erased."""
-    found: str = db.value("SELECT document FROM tokens WHERE kind = 'erasing' AND id = ?", player) or ""
-    return found if found.startswith(ERASED) else None
-
-
 def pass_to_stand_in(db: Transaction, board: int, total_keys: list[TotalKey], stand_in: str) -> None:
     """The parts from sources that have been deleted, which nothing else would give them."""
     sql = f"""UPDATE derived_parts SET entrant = ? WHERE {_IS_OF_A_TOTAL}

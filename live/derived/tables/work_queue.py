@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import ClassVar, Literal, NamedTuple
 
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from live.derived.commands import Restate
 from live.ranking.addresses import Address
@@ -45,6 +46,13 @@ class Naming(NamedTuple):
     source: int
     player: str
     cause: Literal["joined", "renamed", "thawed"]
+
+
+class StandIn(NamedTuple):
+    """The id under which an erased player's entries stay in final periods."""
+
+    player: str
+    id: str
 
 
 class Amendment(NamedTuple):
@@ -95,9 +103,18 @@ class Changes(Task):
     amendments: list[Amendment] = []
     revisings: list[Revising] = []
     """To be sent again."""
+    stand_ins: list[StandIn] = []
+    """Of those who are erased. Nothing else knows them once the erasure has ended."""
 
     def __len__(self) -> int:
         return sum(len(getattr(self, field)) for field in self.__struct_fields__)
+
+    def split_off_erasures(self) -> tuple["Changes", "Changes"]:
+        """The rest, and the erasures. Those come last, after the entries that they took away."""
+        erasures = Changes(
+            erased_at_source=self.erased_at_source, erased_here=self.erased_here, stand_ins=self.stand_ins
+        )
+        return replace(self, erased_at_source=[], erased_here=[], stand_ins=[]), erasures
 
     def extend(self, other: "Changes") -> None:
         for field in self.__struct_fields__:

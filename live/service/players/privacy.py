@@ -171,6 +171,8 @@ async def finish_erasing(backend: Backend, player: str, resumed: bool) -> list[B
     await on_their_boards(backend, player, _prepare)
     erased_from = await on_their_boards(backend, player, partial(_erase, player, stand_in, resumed))
     await answers.forget_all(backend.store)
+    # Derived boards read the stand-in from the document when the erasure reaches the tables.
+    await backend.tables.wait_for_all()
     await backend.documents.put("erasing", player, b"", 0)
     await backend.tables.wait_for_all()
     return [*erased_from.values()]
