@@ -140,5 +140,5 @@ async def test_a_preview_tells_namesakes_apart(visit, arena):
     await arena.call("POST", "/players", [{"player": bib, "name": "Sam Lee"} for bib in ("3", "4")])
     await arena.call("POST", "/scores", [{"player": bib, "score": 5} for bib in ("3", "4")])
     page = await visit(await arena.console(tab="results"))
-    await expect(page.get_by_text("Sam Lee (4)").first).to_be_visible()
+    await expect(page.get_by_role("table", name="Standings")).to_contain_text("Sam Lee (4)")
     await paste(page, "Bib,Name,Score\n3,Sam Lee,5\n4,Sam Lee,6", "Sam Lee (4) 5 → 6")
