@@ -4,6 +4,8 @@ from contextlib import closing
 
 import pytest
 
+from live.derived.tables import part_rows
+from live.ranking.addresses import Address
 from live.record.by_player import audit, held
 from live.record.migrate import migrate
 from live.record.sql.database import Record
@@ -15,6 +17,7 @@ READS = {
     "held scores": lambda db: held.of_player(db, 1, "ada"),
     "those of several": lambda db: held.of_players(db, 1, ["ada", "bo"]),
     "a step of a rework": lambda db: rewriting._next_rows(db, "entries", 1, "at", ("all", "ada", "")),
+    "a day's parts": lambda db: part_rows._delete(db, 1, 2, Address("all", ""), [*map(str, range(100))]),
 }
 
 
@@ -29,6 +32,6 @@ def test_the_search_is_by_player(tmp_path, read):
                 steps.extend(step for *_, step in rows(f"EXPLAIN QUERY PLAN {sql}", *values))
                 return []
 
-            db.rows = explain
+            db.rows = db.run = explain
             READS[read](db)
     assert "player" in next(step for step in steps if step.startswith("SEARCH")).partition("(")[2]

@@ -4,23 +4,26 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from live.batching import in_parts
 from live.derived.arithmetic import Formula, Part
 from live.derived.tables import place_rows
 from live.derived.tables.place_rows import Placings, Reading
 from live.derived.tables.work_queue import PartKey, TotalKey
 from live.ranking import stand_ins
+from live.ranking.addresses import Address
 from live.ranking.board import Board
 from live.ranking.rungs import CEILING
 from live.record.sql.database import Bulk, Transaction
-from live.record.sql.rows import delete_rows, look_up
+from live.record.sql.rows import look_up, look_up_each
 from live.wire import ERASED
 
-_PART_KEY = "board, source, player, period"
+_DELETED_AT_ONCE = 100
+_PART_KEY = "source, player, period"
 _TOTAL_KEY = "entrant, total_period, total_group"
 _PART = "cost, at, source, player, place, period"
 _IS_OF_A_TOTAL = "board = ? AND entrant = ? AND total_period = ? AND total_group = ?"
 _OF_A_TOTAL = f"derived_parts WHERE {_IS_OF_A_TOTAL}"
-_PARTS = Bulk("derived_parts", f"{_PART_KEY}, grp", f"{_TOTAL_KEY}, cost, at, place")
+_PARTS = Bulk("derived_parts", f"board, {_PART_KEY}, grp", f"{_TOTAL_KEY}, cost, at, place")
 
 
 class Exchange(NamedTuple):
@@ -34,22 +37,22 @@ Changed = dict[TotalKey, list[Exchange]]
 
 def of(db: Transaction, board: int, total_keys: Iterable[TotalKey]) -> dict[TotalKey, list[Part]]:
     found: dict[TotalKey, list[Part]] = {total_key: [] for total_key in total_keys}
-    keys = [(board, *total_key) for total_key in found]
-    for row in look_up(db, "derived_parts", f"board, {_TOTAL_KEY}", f"{_TOTAL_KEY}, {_PART}", keys):
-        found[row[:3]].append(Part(*row[3:]))
+    for total_key, row in look_up_each(db, "derived_parts", _TOTAL_KEY, _PART, board, found):
+        found[total_key].append(Part(*row))
     return found
 
 
 def summed(db: Transaction, board: int, total_keys: Iterable[TotalKey]) -> dict[TotalKey, list[Part]]:
     """One part for each source and place. For entrants with at most 300, as SQL's sums could overflow."""
     found: dict[TotalKey, list[Part]] = {total_key: [] for total_key in total_keys}
-    keys, alike = [(board, *total_key) for total_key in found], f"{_TOTAL_KEY}, source, place"
-    columns, overflowed = f"{alike}, sum(cost), max(at), count(*), max(abs(cost))", []
-    for row in look_up(db, "derived_parts", f"board, {_TOTAL_KEY}", columns, keys, alike):
-        source, place, cost, at, times, largest = row[3:]
-        found[row[:3]].append(Part(int(cost), at, source, "", place, "", times))
+    columns, overflowed = "source, place, sum(cost), max(at), count(*), max(abs(cost))", []
+    for total_key, row in look_up_each(
+        db, "derived_parts", _TOTAL_KEY, columns, board, found, "source, place"
+    ):
+        source, place, cost, at, times, largest = row
+        found[total_key].append(Part(int(cost), at, source, "", place, "", times))
         if largest == CEILING:
-            overflowed.append(TotalKey(*row[:3]))
+            overflowed.append(total_key)
     return found | of(db, board, overflowed)
 
 
@@ -65,11 +68,11 @@ def exchange(
 ) -> Changed:
     """Make the parts those that were read, at these places."""
     held: dict[PartKey, dict[str, Part]] = {part_key: {} for part_key in (*readings, *placings)}
-    keys = [(board, *part_key) for part_key in held]
-    for row in look_up(db, "derived_parts", _PART_KEY, f"grp, {_PART}", keys):
-        group, part = row[0], Part(*row[1:])
-        held[PartKey(part.source, part.player, part.period)][group] = part
-    changed, gone, rows = defaultdict[TotalKey, list[Exchange]](list), [], []
+    stored = look_up_each(db, "derived_parts", _PART_KEY, "grp, cost, at, place", board, held)
+    for part_key, (group, cost, at, place) in stored:
+        held[part_key][group] = Part(cost, at, part_key.source, part_key.player, place, part_key.period)
+    changed, rows = defaultdict[TotalKey, list[Exchange]](list), []
+    gone = defaultdict[tuple[int, str, str], list[str]](list)
     for part_key, olds in held.items():
         news = readings[part_key].parts if part_key in readings else olds
         for group in olds.keys() | news.keys():
@@ -83,10 +86,18 @@ def exchange(
             if new:
                 rows.append((board, *part_key, group, *total_key, new.cost, new.at, new.place))
             else:
-                gone.append((board, *part_key, group))
-    delete_rows(db, _PARTS, sorted(gone))
+                gone[part_key.source, part_key.period, group].append(part_key.player)
+    for (source, period, group), players in gone.items():
+        _delete(db, board, source, Address(period, group), players)
     db.put(_PARTS, sorted(rows))
     return changed
+
+
+def _delete(db: Transaction, board: int, source: int, at: Address, players: list[str]) -> None:
+    """A day that rolls off takes a part from every player, so they go many to a statement."""
+    sql = "DELETE FROM derived_parts WHERE board = ? AND source = ? AND period = ? AND grp = ? AND player IN"
+    for some in in_parts(players, _DELETED_AT_ONCE):
+        db.run(f"{sql} ({', '.join('?' * len(some))})", board, source, at.period, at.group, *some)
 
 
 def _total_key(formula: Formula, part_key: PartKey, group: str) -> TotalKey:

@@ -2,14 +2,17 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import chain
 from typing import Any, TypeVar
 
+from live.batching import in_parts
 from live.ranking import patterns
 from live.record.sql.database import Bulk, Transaction
 
 T = TypeVar("T")
+K = TypeVar("K", bound=tuple[Any, ...])
 _RUN = 4000
 _KEYS_IN_A_QUERY = 256
 
@@ -67,17 +70,44 @@ def reached_by(column: str, wanted: Sequence[str]) -> tuple[str, list[str]]:
 
 
 def look_up(
-    db: Transaction, table: str, by: str, columns: str, keys: Iterable[Sequence[object]], grouped_by: str = ""
+    db: Transaction, table: str, by: str, columns: str, keys: Iterable[Sequence[object]]
 ) -> list[Any]:
     """The `columns` of the rows that have one of these keys in the columns `by`."""
-    wanted, names, found = sorted({*map(tuple, keys)}), by.split(", "), []
-    matching = " AND ".join(f"{name} = wanted.column{number}" for number, name in enumerate(names, 1))
-    for start in range(0, len(wanted), _KEYS_IN_A_QUERY):
-        some = wanted[start : start + _KEYS_IN_A_QUERY]
-        # SQLite keeps each statement that it has compiled, so there are few sizes. NULL matches nothing.
-        some += [(None,) * len(names)] * (2 ** (len(some) - 1).bit_length() - len(some))
-        marks = ", ".join([f"({', '.join('?' * len(names))})"] * len(some))
-        sql = f"SELECT {columns} FROM (VALUES {marks}) AS wanted CROSS JOIN {table} WHERE {matching}"
-        sql += grouped_by and f" GROUP BY {grouped_by}"
-        found += db.rows(sql, *(value for key in some for value in key))
+    found = []
+    for some in in_parts(sorted({*map(tuple, keys)}), _KEYS_IN_A_QUERY):
+        found += _with_keys(db, table, by, columns, some)
     return found
+
+
+def look_up_each(
+    db: Transaction, table: str, by: str, columns: str, board: int, keys: Iterable[K], grouped_by: str = ""
+) -> Iterator[tuple[K, Any]]:
+    """The same within one board, with each row beside its key. No key may be given twice.
+
+    The database tells which key a row has by a number, which costs far less than reading the key back.
+    """
+    number = f"wanted.column{by.count(',') + 3}"
+    grouping = grouped_by and f"GROUP BY {number}, {grouped_by}"
+    for some in in_parts(sorted(keys), _KEYS_IN_A_QUERY):
+        whole = [(board, *key) for key in some]
+        for row in _with_keys(db, table, f"board, {by}", f"{number}, {columns}", whole, grouping):
+            yield some[row[0]], row[1:]
+
+
+def _with_keys(
+    db: Transaction, table: str, by: str, columns: str, keys: Sequence[Sequence[object]], grouping: str = ""
+) -> list[Any]:
+    # SQLite keeps each statement that it has compiled, so there are few sizes. NULL matches nothing.
+    size = 2 ** (len(keys) - 1).bit_length()
+    nulls = [None] * len(keys[0]) * (size - len(keys))
+    sql = f"SELECT {columns} FROM {_joined(table, by, size)} {grouping}"
+    return db.rows(sql, *chain.from_iterable(keys), *nulls)
+
+
+@cache
+def _joined(table: str, by: str, size: int) -> str:
+    """The table beside that many keys, each of which ends in its own number."""
+    names = by.split(", ")
+    marks = ", ".join(f"({'?, ' * len(names)}{number})" for number in range(size))
+    matching = " AND ".join(f"{name} = wanted.column{number}" for number, name in enumerate(names, 1))
+    return f"(VALUES {marks}) AS wanted CROSS JOIN {table} WHERE {matching}"
