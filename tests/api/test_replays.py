@@ -118,6 +118,17 @@ async def test_only_a_few_of_one_players_held_scores_have_one(admin):
     assert [await board.upload("A", key, b"ghost") for key in keys] == [True] * 5 + [False]
 
 
+async def test_a_held_score_keeps_its_replay_when_a_merge_puts_it_behind_five_others(admin):
+    board = await admin.create(**FIRST_TWO, limits={"max": 100})
+    for _ in range(5):
+        await board.submit("A", 500)
+    held, beaten = await race(board, "B", 500), await race(board, "A", 1)
+    await admin.post("/v1/players/merge", {"from": "B", "into": "A", "boards": [board.name]})
+    await race(board, "A", 2)
+    await until(lambda: is_gone(board, "A", beaten))
+    assert await board.replay("A", key=held) == b"B 500"
+
+
 async def test_a_retried_submission_gets_the_key_of_its_first_try(admin):
     board = await admin.create(**FIRST_TWO)
     first, again = [await board.submit("A", 5, id="run") for _ in range(2)]

@@ -21,9 +21,9 @@ class Replays:
         self._needed = set()
         """Those that have been held or in the first places ever since."""
 
-    def _leading(self, model, player):
+    def _leading(self, model, player, most_held=None):
         """The times of the player's attempts that are held, or lead a period that is not final."""
-        times = [held.score.result.at for held in model.held if held.score.player == player][:5]
+        times = [held.score.result.at for held in model.held if held.score.player == player][:most_held]
         for public in {False, bool(model.public)}:
             for period in self.table.periods(model):
                 entry = not model.is_final(period) and model.standings(period, None, public).entry(player)
@@ -32,7 +32,7 @@ class Replays:
 
     async def upload(self, board, model, player, key, at):
         upload = Upload(model, player, plain({"at": at})["at"])
-        is_leading = upload.at in self._leading(model, player)
+        is_leading = upload.at in self._leading(model, player, most_held=5)
         kept = await board.upload(player, key, key.encode())
         if is_leading or not (upload in self._keys or model.public):
             assert kept == is_leading

@@ -17,6 +17,8 @@ from live.wire import Kept, Scope
 
 Key = Annotated[str, Meta(pattern="^[0-9a-f]{1,14}$")]
 """An attempt's time: see `attempts.replay_key`."""
+_MOST_HELD = 5
+"""Of one player's held scores, so many of the oldest can be given one."""
 
 
 class UploadQuery(Struct):
@@ -40,7 +42,7 @@ async def upload(access: Access, query: UploadQuery, body: bytes) -> Kept:
         worth = await keeping.worth_keeping(access, action)
         # Anyone can have a score held, so those leave half of the room to the first places.
         room = backend.settings.replay_bytes // (1 if at in worth.leading else 2)
-        is_wanted = at in {*stored, *worth.leading, *worth.held}
+        is_wanted = at in {*stored, *worth.leading, *worth.held[:_MOST_HELD]}
         if is_kept := is_wanted and await backend.record.write(_add, board.id, player, at, body, room):
             await keeping.mark(access, action, {*stored, at})
     if access.sees_copy():  # Any other answer would tell of a rank that the freeze hides.

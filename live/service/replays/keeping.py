@@ -18,9 +18,6 @@ from live.service.current.locking import Action, locked
 from live.service.current.revision import Revision
 from live.service.reads.opening import open_ranking
 
-_MOST_HELD = 5
-"""Of one player's held scores, so many of the oldest can have one."""
-
 
 async def _leading(
     revision: Revision, addresses: Iterable[Address], wanted: Collection[str]
@@ -40,7 +37,8 @@ class Worth(NamedTuple):
     """The times of a player's attempts whose replays are kept."""
 
     leading: set[int]
-    held: set[int]
+    held: list[int]
+    """Oldest first."""
 
 
 async def worth_keeping(access: Access, action: Action) -> Worth:
@@ -48,7 +46,7 @@ async def worth_keeping(access: Access, action: Action) -> Worth:
     waiting = await access.revision.recorded(held.of_player, board.id, player) if board.rules.replays else []
     whole = [address for address in action.results if not address.group and board.can_change(address)]
     leading = await _leading(access.revision, whole, [player])
-    return Worth({at for _, at in leading}, {row.at for row in waiting[:_MOST_HELD]})
+    return Worth({at for _, at in leading}, [row.at for row in waiting])
 
 
 async def mark(access: Access, action: Action, replayed: Collection[int]) -> None:
