@@ -28,6 +28,8 @@ class Recipe(Struct, array_like=True, frozen=True):
     boards: tuple[str, ...] = ()
     """Only where the order of the sources decides ties."""
     closes: int = NEVER
+    eras: int = 0
+    """Only on a board that closes, as that takes in a season no sooner than it begins there."""
 
     @classmethod
     def of(cls, board: Board) -> "Recipe":
@@ -39,6 +41,7 @@ class Recipe(Struct, array_like=True, frozen=True):
             shows_parts=len(board.sources) <= MAX_PARTS,
             boards=rule.boards if "latest" in tiebreaks_of(rule) else (),
             closes=board.closes,
+            eras=len(board.eras) if board.closes < NEVER else 0,
             **{field: getattr(rule, field) for field in _OF_THE_RULE},
         )
 

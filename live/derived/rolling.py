@@ -38,5 +38,14 @@ def feeds_an_open_period(board: Board, period: str) -> bool:
     """Whether a source's period of this name does, or with `last` may have done."""
     if board.rules.from_ and board.rules.from_.last:
         return period != "all" and board.is_open("all")
-    # A season that a host has begun on only some of the sources has no start here yet.
-    return board.is_open(period) and not board.closes <= board.calendar.named(period).start < NEVER
+    return board.is_open(period)
+
+
+def may_never_begin(board: Board, period: str) -> bool:
+    """Whether a period that `feeds_an_open_period` has no start before the board closes.
+
+    A season that a host has begun on only some of the sources has no start here yet.
+    """
+    if board.closes == NEVER or (board.rules.from_ and board.rules.from_.last):
+        return False
+    return board.closes <= board.calendar.named(period).start

@@ -56,9 +56,10 @@ def misfit(rules: Rules, source: Rules) -> str | None:
 
 def season_misfit(board: Board, source: Board, now: int) -> str | None:
     """Periods are matched by name, so two running boards must be in the same season when they are joined."""
-    if "season" not in board.rules.windows or min(board.closes, source.closes) <= now:
+    closes = min(board.closes, source.closes)
+    if "season" not in board.rules.windows or closes <= now:
         return None
     ours, theirs = (each.calendar.at("season", now) for each in (board, source))
     if ours.name != theirs.name:
         return f"it is in the season {theirs.name}, not {ours.name}"
-    return None if ours.end == theirs.end else "its season ends at another time"
+    return None if min(ours.end, closes) == min(theirs.end, closes) else "its season ends at another time"

@@ -11,7 +11,7 @@ from live.derived import amending
 from live.derived.arithmetic import Formula
 from live.derived.commands import Forget, Restate, TakeName, Total
 from live.derived.recipes import Recipe
-from live.derived.rolling import feeds_an_open_period
+from live.derived.rolling import feeds_an_open_period, may_never_begin
 from live.derived.tables import (
     adjustment_rows,
     field_rows,
@@ -28,7 +28,6 @@ from live.derived.tables.place_rows import Reading
 from live.derived.tables.source_reads import Agenda
 from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, PutOff, Queued, Revising
 from live.ranking.board import Board
-from live.ranking.periods import window_of
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import Revision
@@ -104,7 +103,7 @@ async def _work_out(revision: Revision, agenda: Agenda) -> _Sending:
         each for each in {key.period for key in changes.part_keys} if feeds_an_open_period(board, each)
     }
     part_keys = [part_key for part_key in changes.part_keys if part_key.period in periods]
-    counting = [part_key for part_key in part_keys if _counts(links, part_key)]
+    counting = [part_key for part_key in part_keys if _counts(board, links, part_key)]
     changes.amendments = [each for each in changes.amendments if each.source in (*links, board.id)]
     amended = _of_final_periods(board, changes.amendments)
     read = {each.source for each in (*counting, *amended, *changes.names)}  # type: ignore[attr-defined]
@@ -144,14 +143,14 @@ def _must_gather(board: Board, agenda: Agenda) -> bool:
     return abs(time.time_ns() // 1000 - min(queued.since for queued in agenda.done)) < _LONGEST_GATHERING
 
 
-def _counts(links: Mapping[int, FollowedSource], part_key: PartKey) -> bool:
-    """If not, its source has left or its day has rolled off."""
-    return part_key.source in links and links[part_key.source].takes(part_key.period)
+def _counts(board: Board, links: Mapping[int, FollowedSource], part_key: PartKey) -> bool:
+    """If not, its source has left, its day has rolled off, or the board closes before its period."""
+    source, _, period = part_key
+    return source in links and links[source].takes(period) and not may_never_begin(board, period)
 
 
 def _of_final_periods(board: Board, amendments: Sequence[Amendment]) -> list[Amendment]:
-    own = [each for each in amendments if window_of(each.revised.period) in board.rules.windows]
-    return [each for each in own if board.has_sealed(each.revised.period)]
+    return [each for each in amendments if board.has_final(each.revised.period)]
 
 
 async def _sources(backend: Backend, links: Mapping[int, FollowedSource], cached: bool) -> dict[int, Board]:
@@ -200,7 +199,7 @@ def _add_up(
     changed = part_rows.exchange(db, board.id, formula, readings, places)
     restated = [each for each in changes.restated if each.frozen_since == board.frozen_since]
     if board.frozen_since:
-        counting = {key: found for key, found in readings.items() if _counts(agenda.links, key)}
+        counting = {key: found for key, found in readings.items() if _counts(board, agenda.links, key)}
         restated += shown_rows.follow(db, board, formula, changed, counting)
         shown_rows.erase(db, board.id, changes.erased_at_source)
     part_rows.make_anonymous(db, board.id, of_deleted)

@@ -319,6 +319,10 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         """Whether the board has a period of this name that is not final."""
         return window_of(period) in self.rules.windows and not self.has_sealed(period)
 
+    def has_final(self, period: str) -> bool:
+        """Whether the board has a period of this name that is final."""
+        return window_of(period) in self.rules.windows and self.has_sealed(period)
+
     def is_final(self, period: Period) -> bool:
         """Once the board has closed, so are those that never began."""
         return min(period.end, self.closes) <= self.sealed[period.window]

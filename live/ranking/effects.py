@@ -209,6 +209,8 @@ class Amended(Effect):
 
 ERASURE = "erase"
 """The cause of a revision in which a stand-in has taken a player's place. Others are named as in the log."""
+REOPENED = "reopened"
+"""The cause where a period has become final for the second time, since `closes_at` was moved."""
 
 
 class Revised(Effect):

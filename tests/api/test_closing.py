@@ -114,6 +114,47 @@ async def test_a_total_that_has_closed_gets_no_later_scores_through_an_amendment
     assert await totals[0].scores() == [("ada", 5)]
 
 
+async def test_a_final_total_follows_a_round_that_has_been_open_again(staged, stage):
+    rules = {"windows": ["season"], "grace": "PT0S"}
+    closed, other = (
+        await staged.create(closes_at=later(stage, hours=1), **rules),
+        await staged.create(**rules),
+    )
+    total = await staged.create(
+        **rules, **{"from": {"boards": [closed.name, other.name], "points": [3, 2, 1]}}
+    )
+    await closed.fill({"ada": 5, "bo": 3})
+    stage.clock.advance(hours=2)
+    await other.post("seasons", {"end": "S1"})
+    await total.reaches("final", "season", "S1")
+    await closed.post("bans", {"player": "ada"})
+    await closed.update(closes_at=later(stage, hours=1))
+    await closed.submit("cy", 1)
+    stage.clock.advance(hours=2)
+    await eventually(lambda: total.scores(period="S1"), [("bo", 3), ("cy", 2)])
+    await eventually(
+        lambda: finals(total), [("period.final", "S1", None), ("period.revised", "S1", "reopened")]
+    )
+    await verify(stage)
+
+
+async def test_a_total_that_closes_has_no_season_that_only_its_sources_have_begun(staged, stage):
+    ahead, behind = [await staged.create(windows=["season"]) for _ in range(2)]
+    rules = {"windows": ["season"], "from": {"boards": [ahead.name, behind.name]}}
+    early, late = [await staged.create(**rules) for _ in range(2)]
+    await ahead.post("seasons", {"end": "S1"})
+    await ahead.submit("ada", 5)
+    for total, hours in (early, 1), (late, 9):
+        await eventually(lambda total=total: total.scores(period="S2"), [("ada", 5)])
+        await total.update(closes_at=later(stage, hours=hours))
+        await eventually(lambda total=total: total.scores(period="S2"), [])
+    stage.clock.advance(hours=2)
+    await behind.post("seasons", {"end": "S1"})
+    await eventually(late.scores, [("ada", 5)])
+    assert ([*await early.periods("season")], await early.scores(period="S2")) == (["S1"], [])
+    await verify(stage)
+
+
 async def test_a_view_keeps_the_last_standings_after_closing(staged, stage):
     board = await staged.create(windows=["daily"], closes_at=later(stage, hours=1))
     await board.submit("ada", 5)

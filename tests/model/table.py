@@ -93,9 +93,8 @@ class Table:
     def periods(self, model):
         """Those that are running, and those that have had scores."""
         running = [model.calendar.at(window, self.now).name for window in model.rules["windows"]]
-        return [
-            *dict.fromkeys([*running, *sorted(w.period for w, own in model.true.rankings.items() if own)])
-        ]
+        scored = sorted(where.period for where, own in model.true.rankings.items() if own)
+        return [*dict.fromkeys([*running, *scored])]
 
     def any_ranking(self, model, player=None):
         """Mostly one that has entries, and one of the player's if they are given."""
@@ -123,7 +122,7 @@ class Table:
             listed = (await self.board(model).get("periods"))["periods"]
             missing = {*self.periods(model)} - {period["period"] for period in listed}
             return missing or [
-                period
+                (model.name, period["period"], period["state"])
                 for period in listed
                 if period["state"] != model.state(model.calendar.named(period["period"]), self.now)
             ]

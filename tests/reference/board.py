@@ -193,6 +193,7 @@ class Board:
                 if self.waits_for(period, now):
                     break
                 self.final_until[window] = period.end
+                self.revisions.append(Revision(period.name, "reopened", None))
                 if period.name in self._announced:
                     self.tell_of(period.name, "period.revised", cause="reopened")
                 else:
@@ -203,6 +204,8 @@ class Board:
         raise NotImplementedError
 
     def state(self, period, now):
+        if now < period.start:
+            return "upcoming"
         return "final" if self.is_final(period.name) else "closing" if period.end <= now else "open"
 
     def freeze(self):

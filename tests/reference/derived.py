@@ -156,9 +156,8 @@ class DerivedBoard(Board):
         window = "season" if period.startswith("S") else self.calendar.named(period).window
         if source not in self.sources or window not in self.rules["windows"]:
             return False
-        return (
-            not self.is_final(period) and not self.calendar.closes <= self.calendar.named(period).start < DOOM
-        )
+        closes = self.calendar.closes
+        return not self.is_final(period) and (closes == DOOM or self.calendar.named(period).start < closes)
 
     def _entries_in(self, period):
         return {w: dict(own) for w, own in self.true.rankings.items() if w.period == period and own}

@@ -14,6 +14,7 @@ from live.derived.tables.work_queue import (
     Naming,
     PartKey,
     Review,
+    ScanReopened,
     ScanTotals,
     StandIn,
     Task,
@@ -54,6 +55,7 @@ class DerivedNotes:
         self._lines: defaultdict[int, list[Noted]] = defaultdict(list)
         self._changed_names: set[str] = set()
         self._changed_ids: set[int] = set()
+        self._with_closing_moved: list[BoardChanged] = []
 
     def take(self, origin: Origin, effect: Effect, at: int) -> None:
         if type(effect) in _FOLLOWED:
@@ -69,6 +71,8 @@ class DerivedNotes:
             board = decode_board(effect.document)
             self._changed_names.add(board.name)
             self._changed_ids.add(board.id)
+            if board.closes_after and effect.replaced:
+                self._with_closing_moved.append(effect)
             if effect.afresh:
                 self._db.run("DELETE FROM derived_pasts WHERE board = ?", board.id)
             if board.rules.from_ and board.reworking:  # Its entries may be about to go.
@@ -84,6 +88,9 @@ class DerivedNotes:
         work: defaultdict[int, list[Task]] = defaultdict(list)
         for board in self._to_review():
             work[board].append(Review())
+        while self._with_closing_moved:
+            for board, scan in self._final_again(self._with_closing_moved.pop()):
+                work[board].append(scan)
         changes: defaultdict[int, Changes] = defaultdict(Changes)
         links = look_up(
             self._db, "derived_links", "source", "source, board, periods, has_left", zip(self._effects)
@@ -113,6 +120,18 @@ class DerivedNotes:
         is_derived = self._db.value("SELECT 1 FROM derived_boards WHERE board = ?", board)
         found = boards.by_id(self._db, board) if is_derived else None
         return found if found and found.rules.from_ else None
+
+    def _final_again(self, change: BoardChanged) -> Iterator[tuple[int, ScanReopened]]:
+        """A derived board waits for its sources, so a period that is final there first has been reopened."""
+        old, new = decode_board(change.replaced), decode_board(change.document)
+        if old.sealed == new.sealed:
+            return
+        periods = [*filter(new.has_final, boards.open_periods(self._db, old))]
+        for (board,) in look_up(self._db, "derived_links", "source", "board", [(new.id,)]):
+            if derived := self._derived(board):
+                yield from (
+                    (board, ScanReopened(new.id, each)) for each in periods if derived.has_final(each)
+                )
 
     def _to_review(self) -> set[int]:
         db, ids = self._db, [*zip(self._changed_ids)]

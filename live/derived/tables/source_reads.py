@@ -16,18 +16,21 @@ from live.derived.tables.work_queue import (
     CHANGES,
     SCANS,
     STEP,
+    Amendment,
     Changes,
     Naming,
     PartKey,
     PutOff,
     Queued,
     ScanParts,
+    ScanReopened,
     ScanSource,
     ScanTotals,
     Task,
 )
 from live.ranking.addresses import Address, stored_id
 from live.ranking.board import Board
+from live.ranking.effects import REOPENED, Revised
 from live.record.sql.database import Transaction
 from live.record.sql.rows import look_up
 from live.wire import ERASED
@@ -72,15 +75,21 @@ def agenda(db: Transaction, board: int, only_scans: bool = False) -> Agenda:
 
 def _scan(db: Transaction, board: int, task: Task, planned: Agenda) -> Task | None:
     """Adds a step of the scan to the agenda, and returns the rest."""
-    changes = planned.changes
+    changes, of_sources = planned.changes, ("derived_parts", "derived_places")
+    tables: list[tuple[str, Sequence[object]]]
     match task:
         case ScanSource():
             return _scan_source(db, task, changes)
         case ScanParts(source, after):
-            names = "derived_parts", "derived_places"
-            tables = [(f"{name} WHERE board = ? AND source = ?", (board, source)) for name in names]
+            tables = [(f"{name} WHERE board = ? AND source = ?", (board, source)) for name in of_sources]
             found = _next(db, "player", tables, after)
             changes.part_keys += part_rows.part_keys_of(db, board, [(source, player) for player in found])
+        case ScanReopened(source, period, after):
+            within = "WHERE board = ? AND source = ? AND period = ?"
+            tables = [(f"{name} {within}", (board, source, period)) for name in of_sources]
+            tables.append(("entries WHERE board = ? AND period = ?", (source, period)))
+            if found := _next(db, "player", tables, after):
+                changes.amendments.append(Amendment(source, Revised(period, found, REOPENED, "")))
         case ScanTotals(after):
             found = _next(db, "entrant", [("derived_parts WHERE board = ?", (board,))], after)
             changes.total_keys += part_rows.total_keys_of(db, board, found)

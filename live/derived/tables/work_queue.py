@@ -142,13 +142,23 @@ class ScanParts(Task):
     after: str = ""
 
 
+class ScanReopened(Task):
+    """Take in a source's period that has been open again, while it stayed final here."""
+
+    source: int
+    period: str
+    after: str = ""
+
+
 class ScanTotals(Task, tag="ScanTallies"):
     """Send every entry again."""
 
     after: str = ""
 
 
-_decode = msgpack.Decoder(Review | Changes | PutOff | ScanSource | ScanParts | ScanTotals).decode
+_decode = msgpack.Decoder(
+    Review | Changes | PutOff | ScanSource | ScanParts | ScanReopened | ScanTotals
+).decode
 
 
 class Queued(NamedTuple):

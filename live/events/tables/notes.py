@@ -187,7 +187,9 @@ class EventNotes:
         for key, (sealing, period) in zip(keys, finals):
             kind: EventType = "period.revised" if announced.get(key) else "period.final"
             data = {"window": period.window, "period": period.name} | (
-                {"cause": "reopened" if sealing.board.closes_after else "clock"} if announced.get(key) else {}
+                {"cause": effects.REOPENED if sealing.board.closes_after else "clock"}
+                if announced.get(key)
+                else {}
             )
             self._drafts.append((sealing.order, feed_rows.Draft(sealing.board.id, kind, data)))
             if key in announced:

@@ -37,6 +37,8 @@ async def listed(access: Access, query: PeriodsQuery) -> wire.PeriodList:
         undecided = set() if hidden else await read(held.undecided, board.id)
     names = {period.name for period in stored if period.archived or not hidden} | {p.name for p in copied}
     scored = {board.calendar.named(name) for name in names | undecided}
+    if now >= board.closes:  # A derived board may have held a season that only its sources had begun.
+        scored = {period for period in scored if period.start < board.closes}
     listing = []
     for window in [query.window] if query.window else board.rules.windows:
         current = board.period(Scope(window=window), now)
