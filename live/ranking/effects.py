@@ -13,13 +13,15 @@ from msgspec import Struct
 from live.ranking.commands import HeldSubmission, Line, Trace
 
 
-class Origin(Struct, array_like=True, frozen=True):
+class Origin(Struct, array_like=True, frozen=True, omit_defaults=True):
     """The board that a run of effects belongs to, as it was set at the time."""
 
     board: int
     columns: Sequence[Sequence[int]]
     frozen_since: int
     history: bool
+    has_past_orders: bool = False
+    """Whether some final period was ranked in the other order, so that `columns` do not hold there."""
 
 
 class Effect(Struct, array_like=True, tag=True, gc=False):

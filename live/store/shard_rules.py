@@ -90,7 +90,8 @@ class ShardRules:
     def __init__(self, board: Board, shard: Shard) -> None:
         rules, layout = board.rules, board.layout
         self.shard = shard
-        origin = encode(Origin(board.id, layout.columns, board.frozen_since, rules.history))
+        has_past_orders = any(past.scoring.orders[0] != rules.order for past in board.past_scorings)
+        origin = encode(Origin(board.id, layout.columns, board.frozen_since, rules.history, has_past_orders))
         packed = encode(
             _Packed(
                 rules.keep,

@@ -205,6 +205,7 @@ async def test_a_final_period_keeps_its_rules_and_can_still_be_amended(anywhere)
     await board.post("corrections", {"player": "bo", "withdraw": True}, period="S1")
     assert await board.scores(period="S1") == [("ada", 89), ("cy", 89), ("bo", 85)]
     assert ranks(await board.entries(period="S1")) == [(1, "ada"), (2, "cy"), (3, "bo")]
+    assert await history(board, "bo", period="S1") == [85, 125, 85, 63]
     assert await board.scores(window="all") == [("ada", 81), ("bo", 85), ("cy", 89)]
 
 

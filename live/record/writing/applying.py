@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Protocol
 
+from msgspec.structs import replace
+
 from live import codec
 from live.clock import SECOND
 from live.ranking import effects, facts, fields, patterns
-from live.ranking.addresses import stored_id
+from live.ranking.addresses import Address, stored_id
 from live.ranking.board import Board, decode_board
 from live.ranking.effects import Effect, Origin
 from live.ranking.encoding import read_entry, split_entry
@@ -129,6 +131,7 @@ class _Tables:
 
     def _start_over(self) -> None:
         self._rows = Rows(self._db)
+        self._with_past_orders: dict[int, Board | None] = {}
         self._entries = EntryRows(self._db, self._rows, self._trail_span)
         self._notes = {taker: taker(self._db) for taker in self._note_takers}
 
@@ -171,6 +174,8 @@ class _Tables:
         board, rows = origin.board, self._rows
         match effect:
             case effects.Changed():
+                if origin.has_past_orders:
+                    origin = self._during(origin, Address.parse(effect.ladder).period)
                 self._entries.add(origin, effect, self.stamp + 1, self._before_attempts)
                 self.serial = max(self.serial, self._before_attempts + max(effect.attempts, default=0))
                 self.stamp += len(effect.players)
@@ -216,6 +221,8 @@ class _Tables:
             case effects.Finished():
                 rows.delete(_JOBS, (board, effect.player))
             case effects.Amended():
+                if origin.has_past_orders:
+                    origin = self._during(origin, effect.period)
                 self.stamp += 1
                 if archive.amend(self.write(), origin, effect) and origin.history:
                     trail.add_amendment(self._db, origin, effect, self.stamp, self._trail_span)
@@ -235,6 +242,15 @@ class _Tables:
             case effects.DocumentChanged(kind, name, document, expires):
                 rows.put(_DOCUMENTS, (kind, name), document, expires)
 
+    def _during(self, origin: Origin, period: str) -> Origin:
+        """With the order that a final period has kept, which gives its scores their sign."""
+        if origin.board not in self._with_past_orders:
+            self._with_past_orders[origin.board] = boards.by_id(self.write_boards(), origin.board)
+        board = self._with_past_orders[origin.board]
+        if not (board and board.has_final(period)):
+            return origin
+        return replace(origin, columns=board.during(period).layout.columns)
+
     def _next_serial(self) -> int:
         """The attempts that follow in this section come after it."""
         step = max(1, self.stamp - self.serial)
@@ -244,6 +260,7 @@ class _Tables:
 
     def _put_board(self, effect: effects.BoardChanged) -> None:
         board, text = decode_board(effect.document), effect.document.decode()
+        self._with_past_orders.pop(board.id, None)
         settings = effect.home, int(board.rules.public and not board.rules.concealed), board.rules.decimals
         watched, due = int(board.is_watched), (effect.due, boards.due_token())
         names = board.name, patterns.sort_key(board.name)
