@@ -84,8 +84,7 @@ def add_up(
         return None
     before = field_rows.counted(db, board.id, formula, period)
     followed = [] if formula.rule.last else [each for each in amendments if each.source in formula.sources]
-    if revised.cause != ERASURE:
-        followed = [each for each in followed if not _has_outlasted(sources[each.source], board, period)]
+    followed = [each for each in followed if not has_outlasted(sources[each.source], board, period)]
     changed = {*_exchange(db, board, formula, followed, sources, readings), *adjusted(db, board, amendments)}
     if revised.cause == ERASURE or not changed:
         return None
@@ -105,7 +104,7 @@ def add_up(
     return Revising(revised, totals) if totals else None
 
 
-def _has_outlasted(source: Board, board: Board, period: str) -> bool:
+def has_outlasted(source: Board, board: Board, period: str) -> bool:
     """Whether it went on after the board had closed, so that its results hold scores that must not count."""
     return board.closes < source.calendar.named(period).end
 

@@ -28,6 +28,7 @@ from live.derived.tables.place_rows import Reading
 from live.derived.tables.source_reads import Agenda
 from live.derived.tables.work_queue import STEP, Amendment, Changes, Naming, PartKey, PutOff, Queued, Revising
 from live.ranking.board import Board
+from live.record import boards
 from live.record.sql.database import Transaction
 from live.service.backend import Backend
 from live.service.current.revision import Revision
@@ -260,9 +261,17 @@ def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> 
         total_keys = [] if board.ranks_groups else part_rows.total_keys_of(db, board.id, [player])
         final_parts = [key for key in part_keys if not feeds_an_open_period(board, key.period)]
         final_totals = [key for key in total_keys if not board.is_open(key.period)]
-        if board.rules.from_ and board.rules.from_.last:  # No stand-in will bring these parts back.
-            part_rows.make_anonymous(db, board.id, final_parts)
+        part_rows.make_anonymous(db, board.id, _never_read_again(db, board, final_parts))
         if stand_in := stand_ins.get(player):
             part_rows.pass_to_stand_in(db, board.id, final_totals, stand_in)
         part_rows.drop_final(db, board.id, final_parts, final_totals)
         tally_rows.drop(db, board.id, final_totals)
+
+
+def _never_read_again(db: Transaction, board: Board, final_parts: list[PartKey]) -> list[PartKey]:
+    """No stand-in on their source will bring these parts back."""
+    if board.rules.from_ and board.rules.from_.last:
+        return final_parts
+    sources = boards.by_ids(db, {key.source for key in final_parts}) if board.rules.closes_at else {}
+    linked = (key for key in final_parts if key.source in sources)
+    return [key for key in linked if amending.has_outlasted(sources[key.source], board, key.period)]

@@ -13,6 +13,7 @@ from live.errors import Unavailable
 from live.ranking.board import Board, decode_board
 from live.record import boards
 from live.record.boards import Signposts, StoredPeriod
+from live.record.by_player import replays
 from live.record.rankings.files import Files
 from live.record.upkeep import chores
 from live.record.upkeep.chores import Due, Job
@@ -133,6 +134,7 @@ class Janitor(Duty):
         if revision.board.has_reopened:
             async with turn.aside():
                 await bans.catch_up(Access(OWNER, revision))
+            await self._record.write(replays.unsettle_all, revision.board.id)
             revision = await revision.revise(replace(revision.board, has_reopened=False))
         revision = await seal(await spreading.join_late(revision) if due.woken else revision)
         await revision.settle()

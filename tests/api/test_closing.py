@@ -4,8 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from tests.api.caller import eventually, refused
+from tests.api.caller import eventually, refused, unique
 from tests.api.test_events import all_so_far, told
+from tests.api.test_replays import is_gone, race
 from tests.faults.probes import verify
 
 
@@ -153,6 +154,31 @@ async def test_a_total_that_closes_has_no_season_that_only_its_sources_have_begu
     await eventually(late.scores, [("ada", 5)])
     assert ([*await early.periods("season")], await early.scores(period="S2")) == (["S1"], [])
     await verify(stage)
+
+
+async def test_a_team_that_has_closed_keeps_what_an_erased_member_gave_it(staged, stage):
+    source, ada = await staged.create(keep="sum"), unique("ada")
+    rule = {"from": {"boards": [source.name], "by": "group"}}
+    teams = await staged.create(closes_at=later(stage, hours=1), **rule)
+    for player, score in (ada, 5), ("bo", 3):
+        await source.submit(player, score, groups=["red"])
+    stage.clock.advance(hours=2)
+    await teams.reaches("final", "all", "all")
+    await staged.call("DELETE", "/v1/players", player=ada)
+    await teams.post("adjustments", {"player": "red", "amount": -1, "reason": "Late"}, period="all")
+    await eventually(teams.scores, [("red", 7)])
+    assert ada not in str(await teams.get("parts", player="red"))
+
+
+async def test_a_replay_that_a_final_period_kept_can_be_beaten_once_that_is_open_again(staged, stage):
+    board = await staged.create(replays={"top": 1}, closes_at=later(stage, hours=1))
+    key = await race(board, "ada", 5)
+    stage.clock.advance(hours=2)
+    await board.reaches("final", "all", "all")
+    await board.post("corrections", {"player": "bo", "score": 1}, period="all")
+    await board.update(closes_at=later(stage, hours=1))
+    await board.submit("bo", 9)
+    await eventually(lambda: is_gone(board, "ada", key), True)
 
 
 async def test_a_view_keeps_the_last_standings_after_closing(staged, stage):

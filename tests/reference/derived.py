@@ -170,18 +170,17 @@ class DerivedBoard(Board):
                 period = self.calendar.at(window, start)
                 self._made[period.name], start = self.series(), period.end
 
+    def _is_cut_off(self, source, period):
+        """Whether the source's period may have scores from after the closing."""
+        return "last" in self.rule or self.calendar.closes < source.calendar.named(period).end
+
     def _amend(self, source, revision):
         """Gives the source with each player who has got a first entry in the period."""
         period, series = revision.period, self._made.get(revision.period)
-        if not (series and source in series.sources) or "last" in self.rule:
+        if not (series and source in series.sources) or self._is_cut_off(source, period):
             return []
         old = {key: part for key, part in self.parts.items() if key[0].round == (source, period)}
         new, before = self._parts_from(source, series, {period}), fields_of(self.parts)
-        if self.calendar.closes < source.calendar.named(period).end:  # It has scores from after the closing.
-            if revision.cause != "erase":
-                return []
-            stand_ins = {key: part for key, part in new.items() if key[0].player.startswith("erased-")}
-            new = stand_ins | {key: part for key, part in old.items() if key in new}
         self.parts = {key: part for key, part in self.parts.items() if key not in old} | new
         if revision.cause == "erase":
             return []
@@ -387,7 +386,7 @@ class DerivedBoard(Board):
             final = [key for key in self.parts if key[1].entrant == player and self._is_final(key)]
             for origin, total in final:
                 part = self.parts.pop((origin, total))
-                if origin.source not in self._existing:
+                if origin.source not in self._existing or self._is_cut_off(*origin.round):
                     self.parts[origin, total._replace(entrant=stand_in)] = part
             self._frozen_parts = {k: part for k, part in self._frozen_parts.items() if k[1].entrant != player}
             self.adjustments = [

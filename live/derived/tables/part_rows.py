@@ -141,9 +141,10 @@ def entries_of_stand_ins(db: Transaction, board: int, period: str) -> list[Total
 
 
 def pass_to_stand_in(db: Transaction, board: int, total_keys: list[TotalKey], stand_in: str) -> None:
-    """The parts from sources that have been deleted, which nothing else would give them."""
+    """The parts that nothing else would give them: anonymous ones, and those of deleted sources."""
     sql = f"""UPDATE derived_parts SET entrant = ? WHERE {_IS_OF_A_TOTAL}
-        AND source NOT IN (SELECT source FROM derived_links WHERE board = ?)"""
+        AND (player BETWEEN '{ERASED}' AND '{ERASED}~'
+            OR source NOT IN (SELECT source FROM derived_links WHERE board = ?))"""
     db.run_each(sql, [(stand_in, board, *total_key, board) for total_key in total_keys])
 
 

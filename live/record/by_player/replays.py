@@ -55,6 +55,10 @@ def unsettle(db: Transaction, board: int, player: str) -> None:
     db.run("UPDATE replays SET settled = 0 WHERE board = ? AND player = ?", board, player)
 
 
+def unsettle_all(db: Transaction, board: int) -> None:
+    db.run("UPDATE replays SET settled = 0 WHERE board = ? AND settled = 1", board)
+
+
 def unsettled(db: Transaction, board: int) -> dict[str, set[int]]:
     """The times, by player. Those who are banned are left out, as their entries may come back."""
     sql = """SELECT r.player, r.at FROM replays r WHERE r.board = ? AND r.settled = 0 AND NOT EXISTS (
