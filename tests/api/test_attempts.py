@@ -29,6 +29,16 @@ async def withdraw(board, player="A", **query):
     return await board.post("corrections", {"player": player, "withdraw": True}, **query)
 
 
+async def test_a_repeat_of_the_latest_score_for_another_group_is_an_attempt_of_its_own(admin):
+    board = await admin.create(keep="latest", max_attempts=5)
+    await board.submit("A", 2, meta={"lap": 1})
+    await board.submit("A", 2, meta={"lap": 2}, groups=["eu"])
+    second, first = await attempts(board)
+    assert (first["meta"], second["meta"], first["at"] == second["at"]) == ({"lap": 1}, {"lap": 2}, False)
+    await withdraw(board, group="eu")
+    assert (await board.scores(), await board.scores(group="eu")) == ([("A", 2)], [])
+
+
 async def test_withdrawing_each_players_best_leaves_their_next_best(anywhere):
     board = await anywhere.create(order="asc", format="time")
     for player, times in {"A": (89, 62, 81), "B": (63, 85, 125)}.items():

@@ -117,7 +117,7 @@ class League:
             "zone": entry["zone"],
         }
 
-    def follow(self, player, name):
+    def follow(self, player, name, lasts=False):
         """An open cohort has the player's result on the whole board. A first result takes a seat."""
         board, period = self.board, self.board.calendar.named(name)
         result, seats = board.true.rankings[Where(name)].get(player), self.seats[player]
@@ -126,7 +126,7 @@ class League:
         if result and all(board.calendar.named(other).start < period.start for other in seats):
             seats[name] = self._seat(player, name)
         if name in seats and self._is_open(player, name):
-            board.put(board.true, seats[name].where, player, result)
+            board.put(board.true, seats[name].where, player, result, lasts)
 
     def _is_open(self, player, period):
         return [*self.seats[player]][-1] == period and not self.seats[player][period].closed

@@ -212,7 +212,7 @@ class ScoredBoard(Board):
             self.keep(player, attempt, before, logged)
         else:
             self.unkept.update(score.periods)
-        self.follow_in_league(player, score.periods)
+        self.follow_in_league(player, score.periods, lasts)
         if score.name and not (own and self.is_pinned(player)):
             self.set_name(player, score.name, own)
         else:
@@ -228,11 +228,11 @@ class ScoredBoard(Board):
                 self.unkept |= {where.period} if old != self.true.rankings[where][player] else set()
                 self.ledgers[player].went_unkept(where, old, self.true.rankings[where][player])
 
-    def follow_in_league(self, player, periods):
+    def follow_in_league(self, player, periods, lasts=False):
         for period in (
             sorted(periods, key=lambda name: self.calendar.named(name).start) if self.league else ()
         ):
-            self.league.follow(player, period)
+            self.league.follow(player, period, lasts)
 
     def waits_for(self, period, now):
         is_undecided = any(period.name in held.score.periods for held in self.held)
