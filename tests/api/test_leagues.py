@@ -220,6 +220,18 @@ async def test_a_cohort_that_has_closed_gives_one_answer_after_a_removal(admin, 
     assert answers == [[(3, "stay")]] * 6
 
 
+async def test_a_player_without_an_entry_does_not_close_an_archived_cohort(staged, stage):
+    board, ada = await staged.create(windows=["daily"], league=LEAGUE, shards=1), unique("ada")
+    day, cohort = stage.clock.today, (await board.submit(ada, 5))["league"]["cohort"]
+    await board.submit("bo", 3)
+    await board.post("corrections", {"player": "bo", "withdraw": True})
+    stage.clock.advance(days=9)
+    await until(lambda: not any(day in key for key in keys_with(stage, ada)))
+    await board.submit("bo", 1)
+    await board.post("corrections", {"player": ada, "score": 4}, period=day)
+    assert await board.scores(period=day, group=cohort) == [(ada, 4)]
+
+
 @pytest.mark.parametrize("between", [0, 400], ids=["one flush", "two flushes"])
 async def test_a_score_that_waits_for_an_archived_cohort_is_not_overtaken(staged, stage, between):
     board, ada = await staged.create(keep="sum", windows=["all", "daily"], league=LEAGUE), unique("ada")

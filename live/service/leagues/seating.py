@@ -90,8 +90,12 @@ async def close_archived(revision: Revision, players: Iterable[str]) -> None:
         if period.window in board.rules.windows and (league := board.during_period(period).rules.league):
             ranking = Ranking(revision, period, Address(seat.period, seat.cohort))
             found, zones = await ranking.from_place(0, league.size), leagues.Zones(ranking.board, seat.cohort)
-            for (rung, _), rank in zip(found.rows, ranking.ranks(found)):
-                places[board.layout.player(rung).decode()] = leagues.place_as_text(rank, zones.is_short(rung))
+            placed = {
+                board.layout.player(rung).decode(): leagues.place_as_text(rank, zones.is_short(rung))
+                for (rung, _), rank in zip(found.rows, ranking.ranks(found))
+            }
+            if placed.keys() & own:  # As in Redis, one who has no entry there closes it for nobody else.
+                places |= placed
         shard = shard_of(own[0].encode(), len(revision.shards))
         commands[shard].append(Close(seat.period, [*places], [*places.values()]))
     await revision.send_to_shards(commands)
