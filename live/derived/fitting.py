@@ -10,6 +10,7 @@ from live.derived import source_rules
 from live.derived.source_rules import MOST_LEVELS, MOST_SOURCES
 from live.derived.tables import link_rows
 from live.errors import Invalid, Refusal, quoted
+from live.ranking import updates
 from live.ranking.board import Board
 from live.record import documents
 from live.record.sql.database import Transaction
@@ -55,6 +56,8 @@ async def fitted(
     _check_chain(caller, board, chain)
     if len(sources) > MOST_SOURCES and (not old or old.rules.from_ != rule):
         raise Invalid(f"from.boards matches more than {MOST_SOURCES:,} boards: expected at most that many")
+    if old and not afresh and updates.starts_anew(old.rules, board.rules):
+        await _check_feeds_none_frozen(backend, caller, old, board)
     if afresh:
         board = _in_days_with(board, [*sources, *fed], now)
         board = _reaching_back(_in_season_with(board, [*sources, *fed], now), sources)
@@ -91,6 +94,17 @@ async def fitted(
         raise Invalid(f"current is {quoted(current)}: there is no such board yet")
     listed = source_rules.in_order(rule, sources[:MOST_SOURCES]) if rule else []
     return board.with_sources(listed)
+
+
+async def _check_feeds_none_frozen(backend: Backend, caller: Caller, old: Board, new: Board) -> None:
+    """A frozen board takes an entry off in public when its source does, and could not bring it back."""
+    for other in await backend.recorded(link_rows.fed_by, [old]):
+        if other.frozen_since:
+            name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
+            field = updates.scoring_field(old.rules, new.rules) or "from"
+            raise updates.cannot_change(
+                new.rules, field, "frozen", f"it feeds {name}, which is frozen; thaw that first"
+            )
 
 
 def _in_common(rules: Rules) -> object:

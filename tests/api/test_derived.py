@@ -88,6 +88,19 @@ async def test_entries_show_parts_up_to_32_sources_and_the_route_beyond(admin, e
     assert len((await stars.get("rank", player="ada"))["parts"]) == 32
 
 
+async def test_a_total_is_not_worked_out_anew_under_a_frozen_board_that_it_feeds(admin, event):
+    (race,) = await rounds(admin, event, 1)
+    await race.fill({"ada": 5, "bob": 3})
+    total = await derive(admin, event)
+    finale = await admin.create(public=True, **{"from": {"boards": [total.name], "points": [2, 1]}})
+    await finale.post("freeze")
+    with refused(409, "conflict", finale.name, "thaw"):
+        await admin.call("PUT", total.path, {"order": "asc"}, carry=True)
+    await finale.post("thaw")
+    await admin.call("PUT", total.path, {"order": "asc"}, carry=True)
+    await eventually(finale.anonymous.scores, [("bob", 2), ("ada", 1)])
+
+
 async def test_a_large_source_is_taken_in_and_a_new_leader_moves_every_place(admin, event):
     (race,) = await rounds(admin, event, 1, exact_top=100)
     await race.fill(ladder(1100))

@@ -89,6 +89,10 @@ class Changing:
         if not all(any(each.true.rankings.values()) for each in (*totals, *rounds)):
             return False
         is_refused = any(changing.refuses(each, {"order": order}) for each in (*totals, *rounds))
+        fed = {*totals}
+        for each in self.world.derived:
+            fed |= {each} if fed & {*each.sources} else set()
+        is_refused |= any(each.public for each in fed)
         request = self.table.admin.call("PUT", f"/v1/boards/{totals[0].name}", {"order": order}, carry=True)
         assert (await outcome(request))[1] == ("conflict" if is_refused else None)
         if not is_refused:
