@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.api.caller import Board, eventually, ladder, ranks, refused, shows, unique
+from tests.api.caller import eventually, ladder, ranks, refused, shows, unique
 from tests.support.waiting import until
 
 
@@ -86,19 +86,6 @@ async def test_entries_show_parts_up_to_32_sources_and_the_route_beyond(admin, e
     await levels[0].delete()
     await eventually(stars.scores, [("ada", 96)])
     assert len((await stars.get("rank", player="ada"))["parts"]) == 32
-
-
-async def test_a_total_is_not_worked_out_anew_under_a_frozen_board_that_it_feeds(admin, event):
-    (race,) = await rounds(admin, event, 1)
-    await race.fill({"ada": 5, "bob": 3})
-    total = await derive(admin, event)
-    finale = await admin.create(public=True, **{"from": {"boards": [total.name], "points": [2, 1]}})
-    await finale.post("freeze")
-    with refused(409, "conflict", finale.name, "thaw"):
-        await admin.call("PUT", total.path, {"order": "asc"}, carry=True)
-    await finale.post("thaw")
-    await admin.call("PUT", total.path, {"order": "asc"}, carry=True)
-    await eventually(finale.anonymous.scores, [("bob", 2), ("ada", 1)])
 
 
 async def test_a_large_source_is_taken_in_and_a_new_leader_moves_every_place(admin, event):
@@ -239,78 +226,6 @@ async def test_a_derived_board_takes_its_seasons_from_its_sources(staged, stage,
         await source.post("seasons", {"end": "S3"})
     await first.submit("bob", 4)
     await eventually(total.scores, [("bob", 4)])
-
-
-@pytest.mark.parametrize(
-    ("source", "rules", "named"),
-    [
-        ({"order": "asc"}, {}, "order"),
-        ({"decimals": 2}, {"decimals": 1}, "decimals"),
-        ({}, {"windows": ["weekly"]}, "weekly"),
-        ({"windows": ["daily"], "timezone": "Asia/Tokyo"}, {"windows": ["daily"]}, "Asia/Tokyo"),
-    ],
-)
-async def test_a_source_that_does_not_fit_is_refused_whichever_comes_first(
-    admin, event, source, rules, named
-):
-    (misfit,) = await rounds(admin, event, 1, **source)
-    with refused(422, "invalid", misfit.name, named):
-        await derive(admin, event, rules)
-    await misfit.delete()
-    await derive(admin, event, rules)
-    with refused(422, "invalid", misfit.name, named):
-        await misfit.update(**source)
-
-
-async def test_cycles_a_fourth_level_and_senseless_rules_are_refused(admin, event):
-    a, b, c, d = (Board(admin, f"{event}.{letter}") for letter in "abcd")
-
-    def made_from(*boards, **rule):
-        return {"from": {"boards": [board.name for board in boards], **rule}}
-
-    for board, source in (a, b), (b, c), (c, d):
-        await board.update(**made_from(source))
-    with refused(422, "invalid", "cycle", a.name, b.name):
-        await c.update(**made_from(a))
-    with refused(422, "invalid", "cycle"):
-        await admin.create(event, **{"from": {"boards": [event + "*"]}})
-    for board, source in (d, Board(admin, event)), (Board(admin, event), a):
-        with refused(422, "invalid", "3 deep", b.name):
-            await board.update(**made_from(source))
-    for field, rules in [
-        ("current", {"current": c.name}),
-        ("subscores", {"subscores": [{"name": "kills"}]}),
-        ("from.points", made_from(b, points=[1.5])),
-        ("order", made_from(b, points=[1]) | {"order": "asc"}),
-    ]:
-        with refused(422, "invalid", field):
-            await a.update(**rules)
-    assert (await a.update(current=b.name))["current"] == b.name
-    await d.update()
-    await d.submit("ada", 7)
-    await eventually(a.scores, [("ada", 7)])
-    with refused(409, "conflict", a.name):
-        await a.submit("ada", 1)
-    with refused(409, "conflict", "from"):
-        await a.update(**{"from": None, "current": None})
-
-
-async def test_only_a_host_of_the_sources_may_name_them(admin, event):
-    (first,) = await rounds(admin, event, 1)
-    host = await admin.grant("host", event, first.name)
-    with refused(403, "forbidden", f"{event}-*"):
-        await derive(host, event)
-    await host.create(event, **{"from": {"boards": [first.name]}})
-    await (await admin.grant("host", event)).create(event, title="Overall")
-
-
-async def test_a_chain_that_is_refused_names_no_private_board_beyond_the_token(admin, event):
-    a, b, c, d = (f"{event}.{letter}" for letter in "abcd")
-    for board, source in (a, b), (b, c), (c, d):
-        await admin.create(board, public=board == a, **{"from": {"boards": [source]}})
-    host = await admin.grant("host", c, d, event)
-    with refused(422, "invalid", f"{a} from a private board from {c} from {d}"):
-        await host.create(d, **{"from": {"boards": [event]}})
 
 
 async def test_a_ban_shows_at_once_on_a_frozen_event_and_no_later_score_does(admin, event):

@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tests.reference.board import Board, Where
+from tests.reference.naming import FollowedNames
 from tests.reference.periods import DAWN, DOOM
 from tests.reference.results import Scoring
 from tests.reference.series import UNPLACED, Field, Origin, Part, Series, ahead_by
@@ -58,8 +59,7 @@ class DerivedBoard(Board):
         self._frozen_series, self._had_missing = None, False
         self._taken_off = {}
         """For a frozen part whose source no longer ranks its player, the time of their last entry."""
-        self._names_seen = {}
-        self._frozen_sources = set()
+        self._names = FollowedNames(self)
         self._made = {}
         """By final period, the series that it was."""
         self._existing = []
@@ -100,7 +100,7 @@ class DerivedBoard(Board):
 
         self.parts = {key: part for key, part in old.items() if self._is_final(key)}
         for source in sources:
-            periods = {where.period for where in source.shown.rankings if self._counts(source, where.period)}
+            periods = {where.period for where in source.shown.rankings if self.counts(source, where.period)}
             self.parts |= self._parts_from(source, self.series(), periods)
         newcomers = set()
         for revision in dict.fromkeys(revision for source in boards for revision in source.revisions):
@@ -118,7 +118,8 @@ class DerivedBoard(Board):
         if self.public:
             self._take_off_in_public(old)
         if self.rule.get("by") != "group":
-            self._follow_names(old, newcomers, followed)
+            new = [key[0] for key in self.parts if key not in old and not self._is_final(key)]
+            self._names.follow(new, newcomers, [source for source in boards if source not in followed])
         self._had_missing = "missing" in self.rule
 
     def _follow_seasons(self, now):
@@ -149,7 +150,7 @@ class DerivedBoard(Board):
     def _is_final(self, key):
         return self.is_final(key[1].where.period)
 
-    def _counts(self, source, period):
+    def counts(self, source, period):
         """Whether this period of the source feeds one that is open."""
         if "last" in self.rule:
             return period in self._rolling.get(source, ()) and not self.is_final("all")
@@ -299,7 +300,7 @@ class DerivedBoard(Board):
         before, (were, are) = self._public_parts(), (_last_times(parts) for parts in (old, self.parts))
         for key in [key for key in self._frozen_parts if not self._is_final(key)]:
             origin = key[0], key[1].where.group
-            if origin in were and origin not in are and self._counts(*key[0].round):
+            if origin in were and origin not in are and self.counts(*key[0].round):
                 self._taken_off[key] = were[origin]
             elif origin in are and self._taken_off.pop(key, are[origin]) != are[origin]:
                 del self._frozen_parts[key]
@@ -314,45 +315,6 @@ class DerivedBoard(Board):
             pairs = [[self._totals(parts, *way).get(total) for parts in own] for way in ways]
             results = [new for was, new in pairs if (shown.is_like(was) if shown else not was)]
             self.put(self.public, *total, next(iter(results), None))
-
-    def _follow_names(self, old, newcomers, followed):
-        for source, player in newcomers:
-            name, pinned = source.shown.names.get(player), player in source.pinned
-            if source not in self.sources and name and self._is_outranked(player, pinned):
-                self._take_name(player, name, pinned)
-        were_frozen, self._frozen_sources = self._frozen_sources, {s for s in self.sources if s.public}
-        self._names_seen |= {
-            (source, player): (name, player in source.pinned)
-            for source in self._existing
-            if source not in followed
-            for player, name in source.shown.names.items()
-        }
-        for source in self.sources:
-            has_thawed = source in were_frozen and not source.public
-            new = (key[0] for key in self.parts if key not in old and not self._is_final(key))
-            joined = {o.player for o in new if o.source is source} | {p for s, p in newcomers if s is source}
-            rankings = source.shown.rankings.items()
-            playing = {
-                player for where, own in rankings if self._counts(source, where.period) for player in own
-            }
-            for player, name in source.shown.names.items():
-                pinned = player in source.pinned
-                was, was_pinned = self._names_seen.get((source, player), (None, False))
-                self._names_seen[source, player] = name, pinned
-                if has_thawed:
-                    renamed = player in playing and not pinned
-                else:
-                    renamed = name != was or pinned > was_pinned
-                outranks = self._is_outranked(player, pinned)
-                if name and (renamed or (outranks and player in (playing if has_thawed else joined))):
-                    self._take_name(player, name, pinned)
-
-    def _is_outranked(self, player, pinned):
-        return not self.true.names.get(player) or (pinned and player not in self.pinned)
-
-    def _take_name(self, player, name, pinned):
-        self.set_name(player, name, own=not pinned, in_public=pinned)
-        self.pinned |= {player} if pinned else set()
 
     def waits_for(self, period, now):
         """It waits for no period of a source that goes on after its own closing."""
@@ -394,7 +356,7 @@ class DerivedBoard(Board):
                 for each in self.adjustments
                 if each.entrant != player or self.is_final(each.period)
             ]
-        self._names_seen = {key: seen for key, seen in self._names_seen.items() if key[1] != player}
+        self._names.erase(player)
 
 
 def _last_times(parts):
