@@ -82,7 +82,7 @@ def _settled_sources(db: Transaction, board: Board) -> list[Board] | None:
 
 def _is_through_with(board: Board, source: Board, period: Period) -> bool:
     """A board that closes before its source does not wait for it."""
-    if board.rules.from_ and board.rules.from_.last:
+    if board.rolls:
         theirs = source.calendar.at(source.rules.windows[0], period.end - 1)
     else:
         theirs = source.calendar.named(period.name)
@@ -95,7 +95,7 @@ async def _catches_up(backend: Backend, board: Board, patience: float) -> bool:
     for source in await backend.record.read(link_rows.of, board):
         if source.rules.from_ and not await _catches_up(backend, source, deadline - time.monotonic()):
             return False
-    if board.rules.from_ and board.rules.from_.last:
+    if board.rolls:
         await backend.record.write(work_queue.ask_for_overdue_reviews, [board.id], backend.clock.now())
     owed = await backend.recorded(work_queue.span, board.id)
     while owed and (left := await backend.record.read(work_queue.span, board.id)) and left.start < owed.stop:

@@ -80,7 +80,7 @@ async def fitted(
         if not old and len(other.sources) >= MOST_SOURCES:
             why = f"that has {MOST_SOURCES:,} sources already"
         if why:
-            name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
+            name = _as_named_to(caller, other)
             raise Invalid(
                 f"{quoted(board.name)} would be a source of {name}, and cannot be: {why}{instead}",
                 reason="misfit",
@@ -100,7 +100,7 @@ async def _check_feeds_none_frozen(backend: Backend, caller: Caller, old: Board,
     """A frozen board takes an entry off in public when its source does, and could not bring it back."""
     for other in await backend.recorded(link_rows.fed_by, [old]):
         if other.frozen_since:
-            name = quoted(other.name) if _may_know(caller, other) else _PRIVATE
+            name = _as_named_to(caller, other)
             field = updates.scoring_field(old.rules, new.rules) or "from"
             raise updates.cannot_change(
                 new.rules, field, "frozen", f"it feeds {name}, which is frozen; thaw that first"
@@ -123,12 +123,16 @@ async def check_family(backend: Backend, caller: Caller, family: str, rules: Rul
 
 def _check_family(caller: Caller, family: str, rules: Rules, board: Board) -> None:
     if why := source_rules.misfit(board.rules, rules):
-        name = quoted(board.name) if _may_know(caller, board) else _PRIVATE
+        name = _as_named_to(caller, board)
         raise Invalid(f"The family {quoted(family)} cannot make sources of {name}: {why}")
 
 
 def _may_know(caller: Caller, board: Board) -> bool:
     return board.rules.public or caller.covers(board.name)
+
+
+def _as_named_to(caller: Caller, board: Board) -> str:
+    return quoted(board.name) if _may_know(caller, board) else _PRIVATE
 
 
 def _check_chain(caller: Caller, board: Board, chain: Sequence[Board]) -> None:

@@ -28,7 +28,7 @@ def in_order(by_source: Mapping[int, Sequence[str]]) -> list[Round]:
 
 def next_turn(board: Board, sources: Iterable[Board], now: int) -> int:
     """When those periods next change by themselves."""
-    if not (board.rules.from_ and board.rules.from_.last):
+    if not board.rolls:
         return NEVER
     ends = (source.calendar.at(source.rules.windows[0], now).end for source in sources)
     return min((end for end in ends if end < board.closes), default=NEVER)
@@ -36,7 +36,7 @@ def next_turn(board: Board, sources: Iterable[Board], now: int) -> int:
 
 def feeds_an_open_period(board: Board, period: str) -> bool:
     """Whether a source's period of this name does, or with `last` may have done."""
-    if board.rules.from_ and board.rules.from_.last:
+    if board.rolls:
         return period != "all" and board.is_open("all")
     return board.is_open(period)
 
@@ -46,6 +46,6 @@ def may_never_begin(board: Board, period: str) -> bool:
 
     A season that a host has begun on only some of the sources has no start here yet.
     """
-    if board.closes == NEVER or (board.rules.from_ and board.rules.from_.last):
+    if board.closes == NEVER or board.rolls:
         return False
     return board.closes <= board.calendar.named(period).start

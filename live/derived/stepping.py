@@ -270,7 +270,7 @@ def _erase_from_final_periods(db: Transaction, board: Board, agenda: Agenda) -> 
 
 def _never_read_again(db: Transaction, board: Board, final_parts: list[PartKey]) -> list[PartKey]:
     """No stand-in on their source will bring these parts back."""
-    if board.rules.from_ and board.rules.from_.last:
+    if board.rolls:
         return final_parts
     sources = boards.by_ids(db, {key.source for key in final_parts}) if board.rules.closes_at else {}
     linked = (key for key in final_parts if key.source in sources)

@@ -259,6 +259,11 @@ class Board(Struct, frozen=True, kw_only=True, dict=True):
         """Whether its entries are clans or teams, which have nothing to do with a player of the same id."""
         return bool(self.rules.from_ and (self.rules.from_.by == "group" or self.sources_rank_groups))
 
+    @property
+    def rolls(self) -> bool:
+        """Whether it adds up the last periods of its sources, whatever their names."""
+        return bool(self.rules.from_ and self.rules.from_.last)
+
     def with_sources(self, sources: Sequence["Board"]) -> "Board":
         return structs.replace(
             self,

@@ -53,15 +53,17 @@ def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
     layout, sent = board.layout, read_sent(rows[0].sent or "")
     changes = [row for row in rows if row.address.period and is_folded(row.address)]
     transitions = sorted(Transition(row.address, row.before or b"", row.result) for row in changes)
-    # A repeat of the latest result leaves the earlier one's time and meta, so those changes come last.
-    telling = sorted(transitions, key=lambda each: sent.keeping != RESULT and _is_repeat(board, each))
-    period = (telling[0] if telling else rows[0]).address.period
+    # A repeat of the latest result leaves the earlier one's time and meta, so any other change tells more.
+    (period, _, _), old, own = min(
+        transitions,
+        key=lambda each: sent.keeping != RESULT and each.old[: layout.head] == each.new[: layout.head],
+        default=Transition(rows[0].address, b"", rows[0].result),
+    )
     is_added = bool(period) and board.during(period).rules.keep == "sum" and sent.keeping != RESULT
     if described := next((row for row in rows if not row.address.period), None):
         own, groups = described.result, fields.stored_groups(described.before)
         columns: Sequence[int] = layout.values(own)
     else:
-        _, old, own = telling[0] if telling else Transition(rows[0].address, b"", rows[0].result)
         groups = [*dict.fromkeys(row.address.group for row in changes if row.address.group)]
         columns = board.signed_for(period, gain(layout, old if is_added else b"", own))
     at, rankings = layout.time(own), [transition.address for transition in transitions]
@@ -82,10 +84,6 @@ def _unlogged(board: Board, number: int, rows: Sequence[trail.Row]) -> Attempt:
         transitions,
         part_of=sent.part_of,
     )
-
-
-def _is_repeat(board: Board, transition: Transition) -> bool:
-    return transition.old[: board.layout.head] == transition.new[: board.layout.head]
 
 
 def _logged(lines: Sequence[Logged]) -> Iterator[Attempt]:
